@@ -1,0 +1,37 @@
+# Every target installs what it needs into .venv. Needs Python 3.11+, git and make.
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint torture bench test-hosts
+
+demo: .venv/.product
+	@$(BIN)/gitmem demo
+
+test: .venv/.dev
+	$(BIN)/pytest -n auto
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+torture: .venv/.dev
+	$(BIN)/python tests/torture/run.py
+
+bench: .venv/.dev
+	$(BIN)/python tests/bench/run.py
+
+test-hosts: .venv/.dev
+	sh tests/hosts/run.sh
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.product: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	@touch $@
+
+.venv/.dev: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	@touch $@ .venv/.product

@@ -1,0 +1,1 @@
+"""Version control for an AI agent's Markdown memory."""

@@ -1,0 +1,1 @@
+"""Questions about the past, and ways to undo it."""

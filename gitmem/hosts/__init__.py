@@ -1,0 +1,1 @@
+"""Hook events, installers and the MCP server. No logic."""

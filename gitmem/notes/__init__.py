@@ -1,0 +1,1 @@
+"""What a conversation writes and reads: WAL, checkpoints, recovery, distillation."""

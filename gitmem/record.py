@@ -1,0 +1,63 @@
+"""The base of every value that gitmem passes around or returns.
+
+`dataclasses` and `typing` each cost more to import than a WAL write takes, so the
+per-message path uses this class and `TYPE_CHECKING = False` in their place.
+"""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Self, dataclass_transform
+else:
+
+    def dataclass_transform(**_):
+        return lambda cls: cls
+
+
+@dataclass_transform(kw_only_default=True)
+class Record:
+    """Annotated fields, given by keyword. A list or dict default is copied per instance."""
+
+    def __init_subclass__(cls) -> None:
+        inherited = getattr(cls, "_fields", ())
+        cls._fields = (*inherited, *cls.__annotations__)  # type: ignore[attr-defined]
+
+    def __init__(self, **values: Any) -> None:
+        kind = type(self)
+        for name in kind._fields:  # type: ignore[attr-defined]
+            if name in values:
+                value = values.pop(name)
+            elif hasattr(kind, name):
+                value = getattr(kind, name)
+                value = value.copy() if isinstance(value, list | dict) else value
+            else:
+                raise TypeError(f"{kind.__name__} needs {name}")
+            setattr(self, name, value)
+        if values:
+            raise TypeError(f"{kind.__name__} has no field {next(iter(values))}")
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(other) == vars(self)
+
+    def __repr__(self) -> str:
+        fields = ", ".join(f"{name}={value!r}" for name, value in vars(self).items())
+        return f"{type(self).__name__}({fields})"
+
+    def replace(self, **changes: Any) -> Self:
+        """A copy with some fields changed."""
+        return type(self)(**{**vars(self), **changes})
+
+    def as_dict(self) -> dict[str, Any]:
+        """The plain data that `--json` prints."""
+        return {name: _plain(value) for name, value in vars(self).items()}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Record):
+        return value.as_dict()
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    return value

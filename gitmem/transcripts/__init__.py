@@ -1,0 +1,1 @@
+"""One reader per transcript format, behind one interface."""
