@@ -1,0 +1,259 @@
+"""The table of secret rules: what each looks for, and the cheap hint that wakes it.
+
+This is plain data, because it is imported on every message. A rule's pattern is compiled
+only when one of its hints occurs in its view of the text (see `secrets._views`).
+
+A pattern must not cross a line end and must run in linear time: every unbounded repeat
+either succeeds, and so is consumed, or stops at a character that each new attempt needs.
+"""
+
+from __future__ import annotations
+
+PRIVATE_KEY = "private-key"  # spans lines, so it has a scanner of its own: secret_keys.py
+
+
+class Rule:
+    """One way to spot a secret. Several rows may share a name."""
+
+    __slots__ = ("check", "hints", "ignore_case", "name", "pattern", "view")
+
+    def __init__(
+        self,
+        name: str,
+        view: str,
+        hints: tuple[str, ...],
+        pattern: str,
+        check: str,
+        ignore_case: bool = False,
+    ) -> None:
+        self.name = name
+        self.view = view
+        self.hints = hints
+        self.pattern = pattern  # its group `value` is the secret
+        self.check = check  # a key of secret_checks.CHECKS, which has the last word
+        self.ignore_case = ignore_case  # the pattern reads a lower-case copy of the text
+
+
+_ALNUM = "[A-Za-z0-9]"
+_URLSAFE = "[A-Za-z0-9_-]"
+_END = "(?![A-Za-z0-9])"
+
+
+def _token(name: str, prefixes: str, body: str, check: str = "token") -> Rule:
+    """A token with a vendor's prefix, which starts a word or follows an escape such as %20."""
+    hints = tuple(prefixes.split())
+    width = len(hints[0])  # the same for all, as a look-behind needs
+    # The prefix comes first so that the regex engine can skip ahead to it.
+    start = "|".join(hints).replace(".", r"\.")
+    edge = rf"(?:(?<!{_ALNUM}.{{{width}}})|(?<=(?:.\\[nrt]|%..).{{{width}}})|(?<=\\n.{{{width}}}))"
+    return Rule(name, "tokens", hints, f"(?P<value>(?:{start}){edge}{body})", check)
+
+
+# Closing quotes and Markdown emphasis may stand between a label and its colon.
+_CLOSE = r"""[\\"'`*_\]]{0,4}[ \t]{0,40}"""
+_SIGN = r"(?P<sign>:=|=>|[:=：|]|(?<=[ \t])(?:is|was|to)(?::|(?= ))(?: now| set to)?|是|为)"
+_OPEN = r"(?:(?:\*\*?|__)(?=[ \t])|\*\*(?!\*))?[ \t]{0,40}(?:\*\*(?=\w))?"
+# A bare value ends at a space, a quote, Chinese text or the next `name=` of a query string.
+_VALUE = (
+    r"""(?:\\?(?P<quote>["'`“‘]))?(?P<value>(?(quote)[^\n"'`”’]+|"""
+    r"""(?:[^\s"'`\\&;,\u3000-\u9fff\uff00-\uffef]|\\(?![nr"])|[&;,](?![\w ]{1,30}=))+))"""
+)
+_OWNER = r"(?: (?:for|of) [^\n:=,;]{1,40}?)?"  # "the password for the router is ..."
+_ASSIGNED = _CLOSE + _SIGN + _OPEN + _VALUE
+
+_PASSWORD_LABELS = ("password", "passwd", "passphrase", "passcode")
+_KEY_KINDS = "api|secret|access|private|auth|app|master|signing|encryption|license|subscription"
+_SECRET_LABELS = ("token", "secret", *[kind + "key" for kind in _KEY_KINDS.split("|")])
+_CARD = (
+    r"(?P<value>[2-6][0-9]{3}(?:[0-9]{10,15}|(?P<gap>[ -])"
+    r"(?:[0-9]{6}(?P=gap)[0-9]{4,5}|[0-9]{4}(?P=gap)[0-9]{4}(?P=gap)[0-9]{4})))"
+    r"(?![A-Za-z0-9_@]|[-.:/][A-Za-z0-9])"
+)
+_CARD_LABELS = ("card", "cc", "pan", "visa", "amex", "number", "cardno")
+
+
+def _labelled(labels: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(
+        [label + sign for label in labels for sign in (":", "is", "was", "to", "for", "of")]
+    )
+
+
+# Where matches overlap, the earlier row names the secret: specific rules come first.
+RULES = (
+    # Clouds
+    _token("aws-access-key-id", "AKIA ASIA", "[A-Z0-9]{16}" + _END),
+    Rule(
+        "aws-secret-key",
+        "words",
+        ("secretaccesskey", "awssecret"),
+        r"(?:secret[ _-]?access[ _-]?key|aws[ _-]?secret(?:[ _-]?key)?)"
+        r"""(?: is|[ \t\\"'`*:=|]){1,12}(?P<value>[a-z0-9/+]{40})(?![a-z0-9/+])""",
+        "token",
+        ignore_case=True,
+    ),
+    _token("google-api-key", "AIza", _URLSAFE + "{35,}"),
+    _token("google-oauth", "GOCSPX-", _URLSAFE + "{24,}"),
+    _token("google-oauth", "ya29.", rf"(?:[a-z]\.)?{_URLSAFE}{{30,}}"),
+    _token("google-oauth", "1//0", _URLSAFE + "{40,}"),
+    Rule(
+        "azure-key",
+        "words",
+        ("accountkey:", "sharedaccesskey:"),
+        r"(?:account|sharedaccess)key=(?P<value>[a-z0-9/+]{40,}={0,2})",
+        "token",
+        ignore_case=True,
+    ),
+    _token("digitalocean-token", "dop_v1_ doo_v1_ dor_v1_", "[a-f0-9]{64,}"),
+    _token("tailscale-key", "tskey-", f"[a-z]{{3,8}}-{_ALNUM}{{6,24}}-{_ALNUM}{{20,}}"),
+    # Forges and registries
+    _token("github-token", "ghp_ gho_ ghu_ ghs_ ghr_", _ALNUM + "{30,}"),
+    _token("github-token", "github_pat_", "[A-Za-z0-9_]{40,}"),
+    _token("gitlab-token", "glpat- glptt-", rf"{_URLSAFE}{{20,}}(?:\.[0-9a-z]{{2}}\.[0-9a-z]+)?"),
+    _token("gitlab-token", "glrt- gldt-", _URLSAFE + "{20,}"),
+    _token("npm-token", "npm_", _ALNUM + "{36,}"),
+    _token("pypi-token", "pypi-AgE", _URLSAFE + "{50,}"),
+    # Model providers
+    _token("anthropic-key", "sk-ant-", _URLSAFE + "{20,}"),
+    _token("openrouter-key", "sk-or-", _URLSAFE + "{20,}"),
+    _token("openai-key", "sk-", _URLSAFE + "{20,}"),
+    _token("huggingface-token", "hf_", _ALNUM + "{30,}"),
+    _token("groq-key", "gsk_", _ALNUM + "{40,}"),
+    _token("nvidia-key", "nvapi-", _URLSAFE + "{40,}"),
+    _token("xai-key", "xai-", _ALNUM + "{40,}"),
+    # Chat bots
+    _token("slack-token", "xoxb- xoxp- xoxa- xoxc- xoxe- xoxr- xoxs- xapp-", "[A-Za-z0-9-]{20,}"),
+    Rule(
+        "slack-webhook",
+        "tokens",
+        ("hooks.slack.com/",),
+        r"hooks\.slack\.com/(?:services|workflows|triggers)/(?P<value>[A-Za-z0-9/]{30,})",
+        "token",
+    ),
+    Rule(
+        "discord-token",
+        "runs",
+        ("aaaa.aaaaaa." + "a" * 27,),
+        rf"(?P<value>[MNO](?<!{_URLSAFE}.)[DTjz]{_URLSAFE}{{21,26}}+"
+        rf"\.{_URLSAFE}{{6}}\.{_URLSAFE}{{27,}})",
+        "token",
+    ),
+    Rule(
+        "discord-webhook",
+        "tokens",
+        ("/webhooks/",),
+        rf"discord(?:app)?\.com/api(?:/v[0-9]+)?/webhooks/[0-9]+/(?P<value>{_URLSAFE}{{40,}})",
+        "token",
+    ),
+    Rule(
+        "telegram-token",
+        "tokens",
+        (":AA", "%3AAA"),
+        rf"(?P<value>[0-9](?<![0-9].)[0-9]{{5,11}}+(?::|%3A)AA{_URLSAFE}{{30,}})",
+        "token",
+    ),
+    # Payment and other services
+    _token("stripe-key", "sk_live_ rk_live_ sk_test_ rk_test_", _ALNUM + "{20,}"),
+    _token("stripe-key", "whsec_", "[A-Za-z0-9+/]{24,}={0,2}"),
+    _token("sendgrid-key", "SG.", rf"{_URLSAFE}{{22}}\.{_URLSAFE}{{40,}}"),
+    _token("notion-token", "ntn_", _ALNUM + "{40,}"),
+    # Shapes that belong to no vendor
+    _token(PRIVATE_KEY, "AGE-SECRET-KEY-1", "[A-Z0-9]{50,}"),
+    # The tail is optional so that a long run without dots is consumed, not tried again.
+    _token("jwt", "eyJ", rf"{_URLSAFE}{{10,}}+(?:\.{_URLSAFE}{{2,}}+\.{_URLSAFE}{{10,}})?", "jwt"),
+    Rule(
+        "authorization-header",
+        "words",
+        ("bearer", "authorization:token"),
+        rf"(?:bearer|authorization{_CLOSE}:[ \t\"']{{0,4}}token)[ \t]{{1,4}}"
+        r"(?P<value>[a-z0-9._~+/|-]{11,}[a-z0-9_-]={0,2})",
+        "token",
+        ignore_case=True,
+    ),
+    Rule(
+        "authorization-header",
+        "words",
+        ("authorization:basic",),
+        rf"authorization{_CLOSE}:[ \t\"']{{0,4}}basic (?P<value>[a-z0-9+/]{{8,}}={{0,2}})",
+        "basic",
+        ignore_case=True,
+    ),
+    Rule(
+        "url-password",
+        "addresses",
+        ("://",),
+        r"""://[^\s:/"`]*+:(?P<value>[^\s/"`]+)@[\w\[]""",
+        "url-password",
+    ),
+    # Personal numbers
+    Rule(
+        "card-number",
+        "digits",
+        (" " + "0" * 14, "0000 0000 0000 0000", "0000-0000-0000-0000", "0 000000 0", "0-000000-0"),
+        r"(?<![A-Za-z0-9_/+@.:-])" + _CARD,
+        "card",
+    ),
+    Rule(
+        "card-number",
+        "words",
+        tuple([f"{label}:{digit}" for label in _CARD_LABELS for digit in "23456"]),
+        rf"(?:card(?:[ _-]?no)?|number|visa|amex|\bcc|\bpan):{_CARD}",
+        "card",
+        ignore_case=True,
+    ),
+    Rule(
+        "iban",
+        "digits",
+        ("AA00 0000 ", "AA00 AAAA ", "AA00 A000 ", "AA00 000A ", "AA00000", "AA00AAA", "AA00A00"),
+        r"(?P<value>[A-Z](?<![A-Za-z0-9].)[A-Z][0-9]{2})(?=(?P<rest>[A-Z0-9 ]{11,38}))",
+        "iban",
+    ),
+    Rule(
+        "us-ssn",
+        "digits",
+        ("000-00-0000",),
+        r"(?P<value>[0-9](?<![A-Za-z0-9_/+.-].)[0-9]{2}-[0-9]{2}-[0-9]{4})"
+        r"(?![A-Za-z0-9_]|[-./][A-Za-z0-9])",
+        "ssn",
+    ),
+    Rule(
+        "us-ssn",
+        "words",
+        (
+            *[label + digit for label in ("ssn", "ssn:", "ssnis") for digit in "012345678"],
+            "socialsecurity",
+        ),
+        r"(?:ssn|social security(?: number| no\.?)?)(?: is|[ \t\"'`*:=#]){1,8}"
+        r"(?P<value>[0-9]{3} ?[0-9]{2} ?[0-9]{4})(?![a-z0-9])",
+        "ssn",
+        ignore_case=True,
+    ),
+    # Anything that its label gives away
+    Rule(
+        "password",
+        "words",
+        (*_labelled(_PASSWORD_LABELS), "pwd:", "pass:"),
+        rf"(?:pass(?:word|wd|phrase|code){_OWNER}|pwd|_pass){_ASSIGNED}",
+        "password",
+        ignore_case=True,
+    ),
+    Rule("password", "text", ("密码",), "密码" + _ASSIGNED, "password"),
+    Rule("password", "text", ("--password ",), "--password(?P<sign> )" + _VALUE, "password"),
+    Rule(
+        "secret-assignment",
+        "words",
+        _labelled(_SECRET_LABELS),
+        rf"(?:token|secret|(?:{_KEY_KINDS})[ _-]?key){_OWNER}{_ASSIGNED}",
+        "assignment",
+        ignore_case=True,
+    ),
+    Rule("secret-assignment", "text", ("密钥",), "密钥" + _ASSIGNED, "assignment"),
+    Rule(
+        "secret-assignment",
+        "text",
+        ("--token ", "--api-key ", "--secret "),
+        "--(?:token|api-key|secret)(?P<sign> )" + _VALUE,
+        "assignment",
+    ),
+)
+
+RULE_NAMES = tuple(dict.fromkeys([rule.name for rule in RULES]))
