@@ -1,0 +1,168 @@
+"""The live branch of a conversation, walked from its tip back to a cursor.
+
+A parent always precedes its child, so one pass over the rows, last first, finds the branch
+while remembering a single id. The pass never turns round, so a cycle cannot hang it.
+"""
+
+from __future__ import annotations
+
+from gitmem.transcripts import times
+from gitmem.transcripts.model import Cursor, Transcript
+from gitmem.transcripts.rows import PREVIOUS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Generator, Iterator
+
+    from gitmem.transcripts.model import FileWrite, Message
+    from gitmem.transcripts.rows import Row
+
+    Warn = Callable[[str], None]
+
+
+class Segment:
+    """The rows under one session id. A reset that changes the id starts a new segment."""
+
+    def __init__(self, session_id: str, warn: Warn) -> None:
+        self.session_id = session_id
+        self.warn = warn
+        self.generation: str | None = None
+        self.ended: str | None = None  # when a reset closed it, where the store says
+        self.reset_reason: str | None = None
+
+    def rows(self) -> Iterator[Row]:
+        """Every row, live or not, last first."""
+        return iter(())
+
+    def holds(self, event_id: str) -> bool:
+        return any(row.id == event_id for row in self.rows())
+
+
+class BranchTranscript(Transcript):
+    """A transcript made of segments. Each format supplies the segments."""
+
+    def _current(self) -> Segment:
+        raise NotImplementedError
+
+    def _earlier(self, after: Cursor | None) -> Iterator[Segment]:
+        """The segments before the current one, newest first."""
+        return iter(())
+
+    def tip(self) -> Cursor | None:
+        segment = self._current()
+        for row, live in _mark_live(segment):
+            if live:
+                return Cursor(
+                    session_id=segment.session_id,
+                    generation=segment.generation,
+                    seq=row.seq,
+                    event_id=row.id,
+                )
+        return None
+
+    def events(
+        self, after: Cursor | None = None, *, across_resets: bool = False
+    ) -> Generator[Message | FileWrite, None, None]:
+        self.stopped = "start"
+        saved = after.event_id if after else None
+        behind_reset = False
+        failed: set[str] = set()
+        for row, live, reset in self._history(after):
+            if saved and row.id == saved:
+                if live:
+                    self.stopped = "cursor"
+                    return
+                # A rewind abandoned the cursor's event: all before the fork is still saved.
+                saved = row.parent
+            writes = _successful_writes(row, failed) if row.results or row.calls else ()
+            behind_reset = behind_reset or (reset and not across_resets)
+            if live and (writes or row.message):
+                if behind_reset:
+                    self.stopped = "reset"
+                    return
+                yield from writes
+                if row.message:
+                    yield row.message
+
+    def _history(self, after: Cursor | None) -> Iterator[tuple[Row, bool, bool]]:
+        """Each row of each segment, whether it is live, and whether a manual reset follows it."""
+        began = None
+        for row, live in _mark_live(self._current()):
+            began = row.time or began
+            yield row, live, live and row.kind == "reset"
+        for segment in self._earlier(after):
+            last = True
+            for row, live in _mark_live(segment):
+                manual = last and not _ended_automatically(segment, row, began)
+                last = False
+                began = row.time or began
+                yield row, live, manual or (live and row.kind == "reset")
+
+
+def _ended_automatically(segment: Segment, last: Row, next_began: str | None) -> bool:
+    if segment.reset_reason in ("daily", "idle"):
+        return True
+    # JSONL stores record no reason. But a session that lay idle over the daily reset was
+    # over already, whatever the user typed next.
+    return times.daily_reset_between(last.time, segment.ended or next_began)
+
+
+def _successful_writes(row: Row, failed: set[str]) -> list[FileWrite]:
+    """Going backwards, a result comes before its call, so its fate is known in time."""
+    for call_id, is_error in row.results:
+        if is_error:
+            failed.add(call_id)
+        else:
+            failed.discard(call_id)
+    writes = [write for call_id, write in reversed(row.calls) if call_id not in failed]
+    failed.difference_update(call_id for call_id, _ in row.calls)
+    return writes
+
+
+def _mark_live(segment: Segment) -> Iterator[tuple[Row, bool]]:
+    """Each row, last first, and whether it is on the live branch.
+
+    When the chain of parents breaks, the rows behind the break come again, all as live.
+    """
+    wanted: str | None = PREVIOUS
+    settled = 0  # how many rows lead up to the last live one
+    passed_over = False  # whether a row since then had something to show
+    reply: list[Row] = []
+    for count, row in enumerate(segment.rows(), 1):
+        if row.kind == "unreadable":
+            if count == settled + 1:  # most likely it was the parent
+                wanted, settled = PREVIOUS, count
+        elif row.kind == "leaf":
+            if row.parent is None and wanted in (None, PREVIOUS, row.id):
+                return  # rewound to before the first message
+            if wanted in (PREVIOUS, row.id):
+                wanted, settled = row.parent, count
+            yield row, False
+        elif row.id == wanted or (wanted == PREVIOUS and row.kind != "side"):
+            # Claude Code forks the chain for parallel tool calls; they are one reply.
+            if reply and reply[0].group == row.group:
+                yield from ((sibling, True) for sibling in reply)
+            yield row, True
+            wanted, settled, passed_over, reply = row.parent, count, False, []
+        else:
+            passed_over = passed_over or bool(row.message or row.calls)
+            if row.group and row.kind != "side":
+                reply = [*reply, row] if reply and reply[0].group == row.group else [row]
+            else:
+                yield row, False
+            if row.group and wanted is not None:
+                yield _link_only(row), False
+    if not passed_over or (wanted == PREVIOUS and settled):
+        return
+    if settled:
+        segment.warn(
+            "The chain of messages is broken, so the older ones are read in file order"
+            " and may include some that a rewind abandoned."
+        )
+    for count, row in enumerate(segment.rows(), 1):
+        if count > settled and row.kind != "unreadable":
+            yield row, row.kind != "leaf"
+
+
+def _link_only(row: Row) -> Row:
+    return type(row)(row.kind, row.id, row.parent)

@@ -1,0 +1,80 @@
+"""What every transcript reader gives its callers."""
+
+from __future__ import annotations
+
+from gitmem.record import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Generator
+
+MAX_WARNINGS = 20
+
+
+class Cursor(Record):
+    """A place in a transcript. Only `event_id` survives rewinds, renumbering and imports."""
+
+    session_id: str
+    generation: str | None
+    seq: int | None
+    event_id: str
+
+
+class Message(Record):
+    """What a user or the assistant said, without envelope, thinking or tool noise."""
+
+    role: str
+    text: str
+    id: str
+    time: str | None
+
+
+class FileWrite(Record):
+    """A `write` or `edit` call that did not fail: the whole content, or each new text."""
+
+    tool: str
+    path: str
+    texts: list[str]
+    id: str
+    time: str | None
+
+
+class Found(Record):
+    """One conversation in a store. `key` is None when nothing says whose it is."""
+
+    key: str | None
+    agent: str
+    state: str
+    source: str
+    updated: str | None
+    resume: str | None
+
+
+class Transcript:
+    """One conversation. The base class itself stands for one that could not be read."""
+
+    def __init__(self, source: str) -> None:
+        self.source = source
+        self.warnings: list[str] = []
+        self.stopped = "start"
+
+    def tip(self) -> Cursor | None:
+        """The live branch's newest event, or None when there is none to be read."""
+        return None
+
+    def events(
+        self, after: Cursor | None = None, *, across_resets: bool = False
+    ) -> Generator[Message | FileWrite, None, None]:
+        """The live branch, newest first and lazily, back to just after `after`.
+
+        Once it is exhausted, `stopped` is "cursor", "reset" (a manual reset with more behind
+        it) or "start". "start" in spite of a cursor means that the cursor's event is gone.
+        """
+        yield from ()
+
+    def warn(self, sentence: str) -> None:
+        """Note a problem once. The sentence must never quote a message."""
+        if sentence in self.warnings or len(self.warnings) > MAX_WARNINGS:
+            return
+        full = len(self.warnings) == MAX_WARNINGS
+        self.warnings.append("There are more problems than are listed here." if full else sentence)
