@@ -7,13 +7,15 @@ where the secret ends, or None for a false alarm.
 from __future__ import annotations
 
 import re
+from functools import cache
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-# Patterns are kept as text: `re` compiles each on first use and remembers it.
-_ELIDED = r"(?i)xxxx|\*\*\*|\.\.\.|…|•|redacted|placeholder|example|your[ _-]|[_-]here$"
+_regex = cache(re.compile)  # on first use, and quicker than the cache inside `re`
+
+_ELIDED = r"xxxx|\*\*\*|\.\.\.|…|•|redacted|placeholder|example|your[ _-]|[_-]here$"
 _REFERENCE = (
     r"\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+|[0-9])$|\$[{(]|\$env:|%\w+%$|%\(|[<{\[(].*[>}\])]$"
     r"|<[A-Za-z_-]+$|[\[(][A-Za-z]+$|\{\{|\[\["  # a placeholder or remark cut at its first space
@@ -24,17 +26,19 @@ _REFERENCE = (
 )
 # What people write about a password that has digits or capitals in it, yet is not one.
 _DESCRIPTION = (
-    r"(?i)(?:1password|lastpass|keepass(?:xc)?|bitwarden|nordpass|icloud|macos|github|openclaw"
+    r"(?:1password|lastpass|keepass(?:xc)?|bitwarden|nordpass|icloud|macos|github|openclaw"
     r"|argon2(?:id|i|d)?|pbkdf2|base64|oauth2?|(?:sha|aes|utf)-?[0-9]+|md5)(?:[-/][a-z/-]+)?$"
     r"|[0-9][0-9+-]*(?:char|digit|bit|byte|word|day|month)[a-z-]*$"
-    r"|[0-9]{4}-[0-9]{2}-[0-9]{2}(?:T[0-9:.]+Z?)?$|[0-9]{8}-[a-z0-9]{8}$"
+    r"|[0-9]{4}-[0-9]{2}-[0-9]{2}(?:t[0-9:.]+z?)?$|[0-9]{8}-[a-z0-9]{8}$"
 )
 _STAND_IN = (
-    r"(?i)(?:(?:my|the|new|old|db|user|some)[ _-]?)?(?:pass(?:word|wd|phrase)?|pwd|pw|secret)$"
+    r"(?:(?:my|the|new|old|db|user|some)[ _-]?)?(?:pass(?:word|wd|phrase)?|pwd|pw|secret)$"
     r"|(?:none|null|true|false|empty|blank|unset|unknown|required|optional|string|hidden|masked"
     r"|removed|todo|undefined|value|token|changeme|prompt|x-oauth-basic)$"
     r"|(?:see|ask|in|stored|same|not|from|enter)\s"
 )
+_ODD_CAPITAL = r"[a-z][A-Z](?![a-z]{2})|[A-Z]{2}[a-z]"  # not as in camelCase
+_NOT_A_WORD = r"[0-9]|[a-z][A-Z]|\w[!@#$%^&*+]+\w"
 # Tokens that name a page or a document and unlock nothing.
 _PUBLIC_TOKEN = r"(?:page|next|continuation|sync|doc|file|folder|node|wiki|obj)[ _-]?$"
 
@@ -80,23 +84,27 @@ def _value(text: str, match: re.Match[str]) -> str:
 
 def _looks_random(value: str) -> bool:
     """Whether some stretch of it is neither a word nor a number, as in a generated key."""
-    for piece in re.findall(r"[A-Za-z0-9]{8,}", value[:_JUDGED]):
-        if piece.isdigit() or re.search(r"(?i)x{6}|(?-i:EXAMPLE)", piece):
+    value = value[:_JUDGED]
+    if "xxxxxxxx" in value.lower() or "EXAMPLE" in value:
+        return False
+    for piece in _regex(r"[A-Za-z0-9]{8,}").findall(value):
+        if piece.isdigit():
             continue
-        if not piece.isalpha() or len(re.findall(r"[a-z][A-Z](?![a-z]{2})|[A-Z]{2}[a-z]", piece)):
+        if not piece.isalpha() or _regex(_ODD_CAPITAL).search(piece):
             return True
-    return False
+    return len(_regex(_ODD_CAPITAL).findall(value)) >= 2  # cut into short pieces by - and _
 
 
 def _is_stand_in(value: str) -> bool:
     """Whether it points at a secret, or holds its place, without being one."""
     value = value[:_JUDGED]
+    lower = value.lower()
     return bool(
         len(set(value)) < 3
-        or re.match(_REFERENCE, value)
-        or re.search(_ELIDED, value)
-        or re.match(_STAND_IN, value)
-        or re.match(_DESCRIPTION, value)
+        or _regex(_REFERENCE).match(value)
+        or _regex(_ELIDED).search(lower)
+        or _regex(_STAND_IN).match(lower)
+        or _regex(_DESCRIPTION).match(lower)
     )
 
 
@@ -104,10 +112,10 @@ def _assigned_value(text: str, match: re.Match[str]) -> str:
     """The value without the punctuation of the sentence around it."""
     value = _value(text, match)
     if match["quote"]:
-        if text[match.end() : match.end() + 1] in tuple("\"'`”’"):
+        if text[match.end() : match.end() + 1] in ('"', "'", "`", "”", "’"):
             return value.rstrip("\\ \t")
         value = value.partition(" ")[0]  # the quote never closes
-    if value.endswith(("...", "***")):
+    if value[-1:].isalnum() or value.endswith(("...", "***")):
         return value
     closers = "".join([pair[1] for pair in ("()", "[]", "{}", "<>") if pair[0] not in value])
     return value.rstrip(".,;:|\\" + closers).removesuffix("**")
@@ -115,6 +123,14 @@ def _assigned_value(text: str, match: re.Match[str]) -> str:
 
 def _token(text: str, match: re.Match[str]) -> int | None:
     return match.end("value") if _looks_random(_value(text, match)) else None
+
+
+def _aws_id(text: str, match: re.Match[str]) -> int | None:
+    # One id in thirty is all letters. After ASIA, that is more likely a shouted word.
+    value = match["value"]
+    if value.startswith("AKIA") and value.isalpha():
+        return None if "EXAMPLE" in value or "XXXXXX" in value else match.end()
+    return _token(text, match)
 
 
 def _jwt(text: str, match: re.Match[str]) -> int | None:
@@ -142,9 +158,9 @@ def _password(text: str, match: re.Match[str]) -> int | None:
     before, after = text[match.start("sign") - 1], text[match.end("sign")]
     is_setting = match["sign"] == "=" and not before.isspace() and not after.isspace()
     if is_setting or (match["quote"] and match["sign"] != "|"):
-        plausible = len(value) >= 4 and re.search(r"[A-Za-z0-9]", value)
+        plausible = len(value) >= 4 and _regex("[A-Za-z0-9]").search(value)
     else:  # prose follows a colon as often as a value does, so plain words do not count
-        plausible = len(value) >= 6 and re.search(r"[0-9]|[a-z][A-Z]|\w[!@#$%^&*+]+\w", value)
+        plausible = len(value) >= 6 and _regex(_NOT_A_WORD).search(value, 0, _JUDGED)
     return match.start("value") + len(value) if plausible and not _is_stand_in(value) else None
 
 
@@ -161,7 +177,7 @@ def _assignment(text: str, match: re.Match[str]) -> int | None:
 
 def _card(text: str, match: re.Match[str]) -> int | None:
     digits = match["value"].replace(" ", "").replace("-", "")
-    if not re.fullmatch(_CARD_ISSUERS, digits):
+    if not _regex(_CARD_ISSUERS).fullmatch(digits):
         return None
     summands = digits[::-2] + digits[-2::-2].translate(_LUHN_DOUBLED)
     total = sum(summands.encode()) - ord("0") * len(summands)
@@ -187,6 +203,7 @@ def _ssn(text: str, match: re.Match[str]) -> int | None:
 
 CHECKS: dict[str, Callable[[str, re.Match[str]], int | None]] = {
     "token": _token,
+    "aws-id": _aws_id,
     "jwt": _jwt,
     "basic": _basic,
     "url-password": _url_password,

@@ -15,7 +15,7 @@ PRIVATE_KEY = "private-key"  # spans lines, so it has a scanner of its own: secr
 class Rule:
     """One way to spot a secret. Several rows may share a name."""
 
-    __slots__ = ("check", "hints", "ignore_case", "name", "pattern", "view")
+    __slots__ = ("check", "followers", "hints", "ignore_case", "name", "pattern", "view")
 
     def __init__(
         self,
@@ -25,10 +25,12 @@ class Rule:
         pattern: str,
         check: str,
         ignore_case: bool = False,
+        followers: tuple[str, ...] = ("",),
     ) -> None:
         self.name = name
         self.view = view
         self.hints = hints
+        self.followers = followers  # a hint counts only with one of these right after it
         self.pattern = pattern  # its group `value` is the secret
         self.check = check  # a key of secret_checks.CHECKS, which has the last word
         self.ignore_case = ignore_case  # the pattern reads a lower-case copy of the text
@@ -61,7 +63,7 @@ _VALUE = (
 _OWNER = r"(?: (?:for|of) [^\n:=,;]{1,40}?)?"  # "the password for the router is ..."
 _ASSIGNED = _CLOSE + _SIGN + _OPEN + _VALUE
 
-_PASSWORD_LABELS = ("password", "passwd", "passphrase", "passcode")
+_SIGN_HINTS = (":", "is", "was", "to", "for", "of")
 _KEY_KINDS = "api|secret|access|private|auth|app|master|signing|encryption|license|subscription"
 _SECRET_LABELS = ("token", "secret", *[kind + "key" for kind in _KEY_KINDS.split("|")])
 _CARD = (
@@ -69,19 +71,12 @@ _CARD = (
     r"(?:[0-9]{6}(?P=gap)[0-9]{4,5}|[0-9]{4}(?P=gap)[0-9]{4}(?P=gap)[0-9]{4})))"
     r"(?![A-Za-z0-9_@]|[-.:/][A-Za-z0-9])"
 )
-_CARD_LABELS = ("card", "cc", "pan", "visa", "amex", "number", "cardno")
-
-
-def _labelled(labels: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(
-        [label + sign for label in labels for sign in (":", "is", "was", "to", "for", "of")]
-    )
 
 
 # Where matches overlap, the earlier row names the secret: specific rules come first.
 RULES = (
     # Clouds
-    _token("aws-access-key-id", "AKIA ASIA", "[A-Z0-9]{16}" + _END),
+    _token("aws-access-key-id", "AKIA ASIA", "[A-Z0-9]{16}" + _END, "aws-id"),
     Rule(
         "aws-secret-key",
         "words",
@@ -195,15 +190,16 @@ RULES = (
     Rule(
         "card-number",
         "words",
-        tuple([f"{label}:{digit}" for label in _CARD_LABELS for digit in "23456"]),
+        ("card:", "cardno:", "number:", "visa:", "amex:", "cc:", "pan:"),
         rf"(?:card(?:[ _-]?no)?|number|visa|amex|\bcc|\bpan):{_CARD}",
         "card",
         ignore_case=True,
+        followers=tuple("23456"),
     ),
     Rule(
         "iban",
         "digits",
-        ("AA00 0000 ", "AA00 AAAA ", "AA00 A000 ", "AA00 000A ", "AA00000", "AA00AAA", "AA00A00"),
+        ("AA000", "AA00A", "AA00 0", "AA00 A"),
         r"(?P<value>[A-Z](?<![A-Za-z0-9].)[A-Z][0-9]{2})(?=(?P<rest>[A-Z0-9 ]{11,38}))",
         "iban",
     ),
@@ -218,40 +214,41 @@ RULES = (
     Rule(
         "us-ssn",
         "words",
-        (
-            *[label + digit for label in ("ssn", "ssn:", "ssnis") for digit in "012345678"],
-            "socialsecurity",
-        ),
+        ("ssn", "socialsecurity", "securitynumber", "securityno"),
         r"(?:ssn|social security(?: number| no\.?)?)(?: is|[ \t\"'`*:=#]){1,8}"
         r"(?P<value>[0-9]{3} ?[0-9]{2} ?[0-9]{4})(?![a-z0-9])",
         "ssn",
         ignore_case=True,
+        followers=(*"012345678:", "is", "."),
     ),
     # Anything that its label gives away
     Rule(
         "password",
         "words",
-        (*_labelled(_PASSWORD_LABELS), "pwd:", "pass:"),
-        rf"(?:pass(?:word|wd|phrase|code){_OWNER}|pwd|_pass){_ASSIGNED}",
+        ("password", "passwd", "passphrase", "passcode", "pwd"),
+        rf"(?:pass(?:word|wd|phrase|code){_OWNER}|pwd){_ASSIGNED}",
         "password",
         ignore_case=True,
+        followers=_SIGN_HINTS,
     ),
+    Rule("password", "text", ("_PASS", "_pass"), "_(?:PASS|pass)" + _ASSIGNED, "password"),
     Rule("password", "text", ("密码",), "密码" + _ASSIGNED, "password"),
     Rule("password", "text", ("--password ",), "--password(?P<sign> )" + _VALUE, "password"),
     Rule(
         "secret-assignment",
         "words",
-        _labelled(_SECRET_LABELS),
+        _SECRET_LABELS,
         rf"(?:token|secret|(?:{_KEY_KINDS})[ _-]?key){_OWNER}{_ASSIGNED}",
         "assignment",
         ignore_case=True,
+        followers=_SIGN_HINTS,
     ),
     Rule("secret-assignment", "text", ("密钥",), "密钥" + _ASSIGNED, "assignment"),
     Rule(
         "secret-assignment",
         "text",
-        ("--token ", "--api-key ", "--secret "),
-        "--(?:token|api-key|secret)(?P<sign> )" + _VALUE,
+        ("-token ", "-api-key ", "-secret "),
+        "(?<=-)(?:token|api-key|secret)(?P<sign> )" + _VALUE,
         "assignment",
     ),
 )

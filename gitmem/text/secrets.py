@@ -13,6 +13,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection
 
+    from gitmem.text.secret_rules import Rule
+
+    _Span = tuple[int, int, str]  # start, end, rule: far cheaper to make than a Secret
+
 MASK_PREFIX = "[gitmem:redacted:"
 
 _DIGITS = b"0123456789"
@@ -50,41 +54,22 @@ def find(text: str, allow: Collection[str] = ()) -> list[Secret]:
 
     `allow` lists false alarms: an exact value, or a rule's name to switch that rule off.
     """
-    found = []
-    if "PRIVATE KEY" in text and PRIVATE_KEY not in allow:
-        from gitmem.text.secret_keys import find_keys
-
-        spans = [span for span in find_keys(text) if text[span[0] : span[1]] not in allow]
-        found = [Secret(rule=PRIVATE_KEY, start=start, end=end) for start, end in spans]
-
-    # Masks, and secrets already found, become line ends, which no rule crosses. So each
-    # round sees just what a scan of the masked text would, and masking is idempotent.
-    rest = _blank(_blank_masks(text), found)
-    rounds = 0
-    while fresh := _scan(rest, allow):
-        rounds += 1
-        if rounds > _EXACT_ROUNDS:
-            fresh = _whole_lines(rest, fresh)
-        found += fresh
-        rest = _blank(rest, fresh)
-    return sorted(found, key=lambda secret: secret.start)
+    return [Secret(rule=rule, start=start, end=end) for start, end, rule in _spans(text, allow)]
 
 
 def mask(text: str, allow: Collection[str] = ()) -> str:
     """`text` with `[gitmem:redacted:RULE]` for each secret; lines and line ends are kept."""
-    secrets = find(text, allow)
-    if not secrets:
+    spans = _spans(text, allow)
+    if not spans:
         return text
     parts, position = [], 0
-    for secret in secrets:
-        parts.append(text[position : secret.start])
-        for line in text[secret.start : secret.end].splitlines(keepends=True):
+    for start, end, rule in spans:
+        parts.append(text[position:start])
+        for line in text[start:end].splitlines(keepends=True):
             # Indentation stays, since it is what ties a line to its entry.
             content = line.strip()
-            parts.append(
-                line.replace(content, f"{MASK_PREFIX}{secret.rule}]", 1) if content else line
-            )
-        position = secret.end
+            parts.append(line.replace(content, f"{MASK_PREFIX}{rule}]", 1) if content else line)
+        position = end
     return "".join(parts) + text[position:]
 
 
@@ -105,6 +90,27 @@ def has_phone_number(text: str) -> bool:
     return re.search(pattern, text) is not None
 
 
+def _spans(text: str, allow: Collection[str]) -> list[_Span]:
+    found = []
+    if "PRIVATE KEY" in text and PRIVATE_KEY not in allow:
+        from gitmem.text.secret_keys import find_keys
+
+        keys = find_keys(text)
+        found = [(start, end, PRIVATE_KEY) for start, end in keys if text[start:end] not in allow]
+
+    # Masks, and secrets already found, become line ends, which no rule crosses. So each
+    # round sees just what a scan of the masked text would, and masking is idempotent.
+    rest = _blank(_blank_masks(text), found)
+    rounds = 0
+    while fresh := _scan(rest, allow):
+        rounds += 1
+        if rounds > _EXACT_ROUNDS:
+            fresh = _whole_lines(rest, fresh)
+        found += fresh
+        rest = _blank(rest, fresh)
+    return sorted(found)
+
+
 def _shape(text: str, table: bytes, drop: bytes = b"") -> str:
     return " " + text.encode("ascii", "replace").translate(table, drop).decode()
 
@@ -123,14 +129,18 @@ def _views(text: str) -> dict[str, str]:
     }
 
 
-def _scan(text: str, allow: Collection[str]) -> list[Secret]:
+def _is_hinted(rule: Rule, views: dict[str, str]) -> bool:
+    view = views[rule.view]
+    for hint in rule.hints:
+        if hint in view and any(hint + follower in view for follower in rule.followers):
+            return True
+    return False
+
+
+def _scan(text: str, allow: Collection[str]) -> list[_Span]:
     """One pass of the rules over a text whose only line end is \\n."""
     views = _views(text)
-    awake = [
-        rule
-        for rule in RULES
-        if any(map(views[rule.view].__contains__, rule.hints)) and rule.name not in allow
-    ]
+    awake = [rule for rule in RULES if _is_hinted(rule, views) and rule.name not in allow]
     if not awake:
         return []
     import re
@@ -145,7 +155,7 @@ def _scan(text: str, allow: Collection[str]) -> list[Secret]:
             if end := check(text, match):
                 matches.append((match.start("value"), end, rank))
     return [
-        Secret(rule=awake[rank].name, start=start, end=end)
+        (start, end, awake[rank].name)
         for start, end, rank in _merge(matches)
         if text[start:end] not in allow
     ]
@@ -174,20 +184,20 @@ def _blank_masks(text: str) -> str:
     return text
 
 
-def _blank(text: str, secrets: list[Secret]) -> str:
+def _blank(text: str, spans: list[_Span]) -> str:
     parts, position = [], 0
-    for secret in secrets:
-        parts += [text[position : secret.start], "\n" * (secret.end - secret.start)]
-        position = secret.end
+    for start, end, _ in spans:
+        parts += [text[position:start], "\n" * (end - start)]
+        position = end
     return "".join(parts) + text[position:]
 
 
-def _whole_lines(text: str, secrets: list[Secret]) -> list[Secret]:
-    """Widen secrets to their lines, to end a chain in which each mask uncovers one more."""
-    widened: list[Secret] = []
-    for secret in secrets:
-        if not widened or secret.start >= widened[-1].end:
-            end = text.find("\n", secret.end)
-            start = text.rfind("\n", 0, secret.start) + 1
-            widened.append(secret.replace(start=start, end=len(text) if end < 0 else end))
+def _whole_lines(text: str, spans: list[_Span]) -> list[_Span]:
+    """Widen spans to their lines, to end a chain in which each mask uncovers one more secret."""
+    widened: list[_Span] = []
+    for start, end, rule in spans:
+        if not widened or start >= widened[-1][1]:
+            line_end = text.find("\n", end)
+            line_start = text.rfind("\n", 0, start) + 1
+            widened.append((line_start, len(text) if line_end < 0 else line_end, rule))
     return widened
