@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from gitmem.transcripts import times
 from gitmem.transcripts.model import Cursor, Transcript
-from gitmem.transcripts.rows import PREVIOUS
+from gitmem.transcripts.rows import AUTOMATIC_RESETS, PREVIOUS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -64,23 +64,24 @@ class BranchTranscript(Transcript):
         self, after: Cursor | None = None, *, across_resets: bool = False
     ) -> Generator[Message | FileWrite, None, None]:
         self.stopped = "start"
-        saved = after.event_id if after else None
+        saved = fork = after.event_id if after else None
         behind_reset = False
         failed: set[str] = set()
         for row, live, reset in self._history(after):
-            if saved and row.id == saved:
-                if live:
-                    self.stopped = "cursor"
-                    return
+            if live and row.id in (saved, fork):
+                self.stopped = "cursor"
+                return
+            if row.id == fork:
                 # A rewind abandoned the cursor's event: all before the fork is still saved.
-                saved = row.parent
-            writes = _successful_writes(row, failed) if row.results or row.calls else ()
+                fork = row.parent
+            if row.results or row.calls:
+                _drop_failed_calls(row, failed)
             behind_reset = behind_reset or (reset and not across_resets)
-            if live and (writes or row.message):
+            if live and (row.calls or row.message):
                 if behind_reset:
                     self.stopped = "reset"
                     return
-                yield from writes
+                yield from (write for _, write in reversed(row.calls))
                 if row.message:
                     yield row.message
 
@@ -100,69 +101,72 @@ class BranchTranscript(Transcript):
 
 
 def _ended_automatically(segment: Segment, last: Row, next_began: str | None) -> bool:
-    if segment.reset_reason in ("daily", "idle"):
+    if segment.reset_reason in AUTOMATIC_RESETS:
         return True
     # JSONL stores record no reason. But a session that lay idle over the daily reset was
     # over already, whatever the user typed next.
     return times.daily_reset_between(last.time, segment.ended or next_began)
 
 
-def _successful_writes(row: Row, failed: set[str]) -> list[FileWrite]:
+def _drop_failed_calls(row: Row, failed: set[str]) -> None:
     """Going backwards, a result comes before its call, so its fate is known in time."""
     for call_id, is_error in row.results:
         if is_error:
             failed.add(call_id)
         else:
             failed.discard(call_id)
-    writes = [write for call_id, write in reversed(row.calls) if call_id not in failed]
-    failed.difference_update(call_id for call_id, _ in row.calls)
-    return writes
+    made = [call_id for call_id, _ in row.calls]
+    row.calls = [call for call in row.calls if call[0] not in failed]
+    failed.difference_update(made)
 
 
 def _mark_live(segment: Segment) -> Iterator[tuple[Row, bool]]:
     """Each row, last first, and whether it is on the live branch.
 
-    When the chain of parents breaks, the rows behind the break come again, all as live.
+    A row may come twice, when it turns out to be live after all.
     """
     wanted: str | None = PREVIOUS
-    settled = 0  # how many rows lead up to the last live one
+    reached: Row | None = None  # the oldest row that the chain has led to
+    adjacent = True  # whether that was the row just seen
     passed_over = False  # whether a row since then had something to show
     reply: list[Row] = []
-    for count, row in enumerate(segment.rows(), 1):
+    for row in segment.rows():
+        follows = wanted in (row.id, PREVIOUS)
         if row.kind == "unreadable":
-            if count == settled + 1:  # most likely it was the parent
-                wanted, settled = PREVIOUS, count
+            if adjacent:  # most likely it was the parent
+                wanted = PREVIOUS
         elif row.kind == "leaf":
-            if row.parent is None and wanted in (None, PREVIOUS, row.id):
+            if row.parent is None and (follows or wanted is None):
                 return  # rewound to before the first message
-            if wanted in (PREVIOUS, row.id):
-                wanted, settled = row.parent, count
+            if follows:
+                wanted, reached = row.parent, row
+            adjacent = follows
             yield row, False
-        elif row.id == wanted or (wanted == PREVIOUS and row.kind != "side"):
+        elif follows and (wanted or row.kind != "side"):
             # Claude Code forks the chain for parallel tool calls; they are one reply.
             if reply and reply[0].group == row.group:
                 yield from ((sibling, True) for sibling in reply)
             yield row, True
-            wanted, settled, passed_over, reply = row.parent, count, False, []
+            wanted, reached, adjacent, passed_over, reply = row.parent, row, True, False, []
         else:
+            adjacent = False
             passed_over = passed_over or bool(row.message or row.calls)
             if row.group and row.kind != "side":
-                reply = [*reply, row] if reply and reply[0].group == row.group else [row]
-            else:
-                yield row, False
-            if row.group and wanted is not None:
-                yield _link_only(row), False
-    if not passed_over or (wanted == PREVIOUS and settled):
-        return
-    if settled:
+                if reply and reply[0].group != row.group:
+                    reply.clear()
+                reply.append(row)
+            yield row, False
+    if passed_over and not (reached and wanted == PREVIOUS):
+        yield from _in_file_order(segment, reached)
+
+
+def _in_file_order(segment: Segment, reached: Row | None) -> Iterator[tuple[Row, bool]]:
+    """The rows behind a break in the chain; or all, of a subagent's file that has no chain."""
+    if reached:
         segment.warn(
             "The chain of messages is broken, so the older ones are read in file order"
             " and may include some that a rewind abandoned."
         )
-    for count, row in enumerate(segment.rows(), 1):
-        if count > settled and row.kind != "unreadable":
+    for row in segment.rows():
+        if row.kind != "unreadable" and (reached is None or row.position < reached.position):
             yield row, row.kind != "leaf"
-
-
-def _link_only(row: Row) -> Row:
-    return type(row)(row.kind, row.id, row.parent)

@@ -139,7 +139,7 @@ class TableSegment(Segment):
                 (self.session_id,),
             ):
                 if row := self._row(connection, query, seq):
-                    row.seq = seq
+                    row.seq = row.position = seq
                     yield row
         except sqlite3.Error as error:
             self._database.fault(error)

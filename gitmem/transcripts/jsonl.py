@@ -84,6 +84,7 @@ class FileSegment(Segment):
                 self.warn(f"Skipped an unreadable row at byte {offset} of {self.name}.")
         # The offset tells equal lines apart; the checksum notices a rewritten file.
         if record and (row := rows.parse(record, f"{offset:x}-{crc32(line.rstrip()):08x}")):
+            row.position = offset
             row.seq = seq if isinstance(seq, int) else None
             yield row
         if damaged:
@@ -102,7 +103,7 @@ class FileSegment(Segment):
 def _open_regular(path: str) -> IO[bytes]:
     if os.path.exists(path) and not os.path.isfile(path):  # opening a pipe would hang
         raise OSError("Not a regular file")
-    return open(path, "rb", buffering=0 if path.endswith(".zst") else -1)
+    return open(path, "rb")
 
 
 class FileTranscript(BranchTranscript):

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from gitmem.transcripts.database import Database
 
 # OpenClaw keeps the case of what follows these, because the channel tells ids apart by it.
-_CASE_SENSITIVE = (":matrix:channel:", ":matrix:group:", ":signal:group:")
+_CASE_SENSITIVE = ("matrix:channel", "matrix:group", "signal:group")
 _FIRST_SCHEMA_WITH_TRANSCRIPTS = 19
 
 
@@ -67,9 +67,8 @@ def _agent_of(key: str) -> str:
 
 def _as_stored(key: str) -> str:
     parts = key.split(":")
-    for marker in _CASE_SENSITIVE:
-        if ":".join(["", *parts[2:4], ""]).lower() == marker:
-            return ":".join([*(part.lower() for part in parts[:4]), *parts[4:]])
+    if ":".join(parts[2:4]).lower() in _CASE_SENSITIVE:
+        return ":".join([*(part.lower() for part in parts[:4]), *parts[4:]])
     return key.lower()
 
 

@@ -6,7 +6,7 @@ from gitmem.record import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Generator
+    from collections.abc import Callable, Generator
 
 MAX_WARNINGS = 20
 
@@ -57,6 +57,8 @@ class Transcript:
         self.source = source
         self.warnings: list[str] = []
         self.stopped = "start"
+        # Not a method: readers keep it, and a cycle would delay closing their files.
+        self.warn = _warner(self.warnings)
 
     def tip(self) -> Cursor | None:
         """The live branch's newest event, or None when there is none to be read."""
@@ -72,9 +74,12 @@ class Transcript:
         """
         yield from ()
 
-    def warn(self, sentence: str) -> None:
+
+def _warner(warnings: list[str]) -> Callable[[str], None]:
+    def warn(sentence: str) -> None:
         """Note a problem once. The sentence must never quote a message."""
-        if sentence in self.warnings or len(self.warnings) > MAX_WARNINGS:
-            return
-        full = len(self.warnings) == MAX_WARNINGS
-        self.warnings.append("There are more problems than are listed here." if full else sentence)
+        if sentence not in warnings and len(warnings) <= MAX_WARNINGS:
+            full = len(warnings) == MAX_WARNINGS
+            warnings.append("There are more problems than are listed here." if full else sentence)
+
+    return warn

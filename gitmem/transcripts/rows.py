@@ -19,7 +19,9 @@ if TYPE_CHECKING:
 # In place of a parent's id: whichever row comes before. No real id is empty.
 PREVIOUS = ""
 
-_AUTOMATIC_RESETS = ("daily", "idle")
+AUTOMATIC_RESETS = ("daily", "idle", "cron-stale", "rollover", "compaction", "recovery")
+
+_MESSAGE_TYPES = ("message", "user", "assistant", None)
 _ROLES = {
     "user": "user",
     "human": "user",
@@ -34,12 +36,11 @@ _decode = json.JSONDecoder(strict=False).decode
 class Row:
     """A node of the conversation tree. `kind` is event, leaf, side, reset or unreadable."""
 
-    __slots__ = ("calls", "group", "id", "kind", "message", "parent", "results", "seq", "time")
-
     def __init__(self, kind: str, event_id: str = "", parent: str | None = PREVIOUS) -> None:
         self.kind = kind
         self.id = event_id
         self.parent = parent  # of a leaf: the event that it makes the tip
+        self.position = 0  # grows along the transcript
         self.seq: int | None = None
         self.time: str | None = None
         self.message: Message | None = None
@@ -74,11 +75,10 @@ def parse(record: Json, fallback_id: str) -> Row | None:
         return _claude_row(record, fallback_id)
     kind = record.get("type")
     linked = "parentId" in record
-    message = _object(record.get("message")) if kind == "message" or kind is None else {}
-    if not message and "role" in record:
+    if "role" in record:
         message = record
-    if kind in ("user", "assistant") and "sessionId" not in record:
-        message = message or _object(record.get("message"))
+    else:
+        message = _object(record.get("message")) if kind in _MESSAGE_TYPES else {}
     if kind == "session" or not (message or linked or kind in ("reset", "leaf")):
         return None
     # The `id` of a flat record is anyone's: it may repeat, or name the conversation.
@@ -89,7 +89,7 @@ def parse(record: Json, fallback_id: str) -> Row | None:
         row.kind, row.parent = "leaf", _link(record, "targetId")
     elif kind in ("reset", "compaction"):
         row.parent = row.parent or PREVIOUS
-        if kind == "reset" and record.get("reason") not in _AUTOMATIC_RESETS:
+        if kind == "reset" and record.get("reason") not in AUTOMATIC_RESETS:
             row.kind = "reset"
     elif record.get("appendMode") == "side":
         row.kind = "side"
