@@ -1,0 +1,155 @@
+"""A file as lines of text, and back again without disturbing the bytes that stay."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+_BOMS = ((b"\xef\xbb\xbf", "utf-8"), (b"\xff\xfe", "utf-16-le"), (b"\xfe\xff", "utf-16-be"))
+
+
+def sniff(data: bytes) -> tuple[bytes, str]:
+    """The byte order mark and the codec. Legacy encodings are judged later, line by line."""
+    for bom, codec in _BOMS:
+        if data.startswith(bom):
+            return bom, codec
+    start = data[:512]
+    if b"\0" in start and b"\0\0" not in start:
+        even, odd = start[0::2].count(0), start[1::2].count(0)
+        if max(even, odd) * 8 > len(start) and min(even, odd) * 8 < max(even, odd):
+            return b"", "utf-16-le" if odd > even else "utf-16-be"
+    return b"", "utf-8"
+
+
+def is_binary(data: bytes | None) -> bool:
+    """Whether lines mean nothing here. A stray NUL does not make a note binary."""
+    if not data or b"\0" not in data[:8000] or sniff(data)[1] != "utf-8":
+        return False
+    start = data[:8000].rstrip(b"\0")
+    return (len(start) - len(start.translate(None, bytes(range(9))))) * 200 > len(start) or (
+        not start
+    )
+
+
+def read_lines(data: bytes | None) -> list[str]:
+    """The lines without their ends, the same in every encoding. A binary has none."""
+    if not data:
+        return []
+    if b"\r" not in data and b"\0" not in data and not data.startswith(_BOMS[0][0]):
+        try:
+            return data.decode().removesuffix("\n").split("\n")
+        except UnicodeDecodeError:
+            pass
+    return Document(data).lines
+
+
+def _legacy_codec(line: bytes) -> str:
+    """GBK comes as runs of high bytes, Windows-1252 as single ones inside words."""
+    import re
+
+    try:
+        line.decode("gbk")
+    except UnicodeDecodeError:
+        return "cp1252"
+    is_chinese = re.search(rb"[\x80-\xff]{4}|(?<![A-Za-z\x80-\xff])[\xa1-\xfe]{2}", line)
+    return "gbk" if is_chinese else "cp1252"
+
+
+def _decode_line(line: bytes) -> tuple[str, str]:
+    try:
+        return line.decode(), "utf-8"
+    except UnicodeDecodeError:
+        codec = _legacy_codec(line)
+        return line.decode(codec, "replace"), codec
+
+
+def decode_leniently(data: bytes) -> str:
+    """Text in whatever encoding it was saved, with LF line ends."""
+    return "\n".join(read_lines(data))
+
+
+class Document:
+    """One version of a file. `data` is None when there is no such file.
+
+    `masked` is the same file with its secrets masked. `lines` shows that view, while
+    `rewritten` keeps the real bytes of every line that stays.
+    """
+
+    def __init__(self, data: bytes | None, masked: bytes | None = None) -> None:
+        self.data = data
+        self.masked = data if masked is None else masked
+        self._bom, self._codec = sniff(data or b"")
+        self._legacy: str | None = None
+        self._odd_byte = b""
+        self._bodies: list[bytes] = []
+        self._ends: list[str] = []
+        self.lines: list[str] = []
+        if data and not is_binary(data):
+            self._split(data[len(self._bom) :])
+        if self.masked != data:
+            self.lines = read_lines(self.masked)
+
+    def _split(self, content: bytes) -> None:
+        if self._codec == "utf-8":
+            carrier, errors = "latin-1", "strict"  # maps bytes to characters one to one
+        else:
+            carrier, errors = self._codec, "surrogatepass"
+            if len(content) % 2:
+                content, self._odd_byte = content[:-1], content[-1:]
+        text = content.decode(carrier, errors)
+        separator = "\r" if "\r" in text and "\n" not in text else "\n"
+        *ended, unfinished = text.split(separator)
+        bodies = [piece.rstrip("\r") for piece in ended]
+        self._ends = [p[len(b) :] + separator for p, b in zip(ended, bodies, strict=True)]
+        if unfinished:
+            bodies.append(unfinished)
+            self._ends.append("")
+        self._bodies = [body.encode(carrier, errors) for body in bodies]
+        if self._codec != "utf-8":
+            self.lines = [body.decode(carrier, "replace") for body in self._bodies]
+            return
+        decoded = [_decode_line(body) for body in self._bodies]
+        self.lines = [line for line, _ in decoded]
+        codecs = [codec for line, codec in decoded if not line.isascii()]
+        if codecs and not self._bom and "utf-8" not in codecs:
+            self._legacy = max(sorted(set(codecs)), key=codecs.count)
+
+    def _encode(self, line: str) -> bytes:
+        if self._legacy:
+            body = line.encode(self._legacy, "replace")
+            if _decode_line(body)[0] == line:
+                return body
+        # A line that the legacy encoding cannot hold is written as UTF-8, never with "?".
+        return line.encode(self._codec, "replace")
+
+    def rewritten(self, lines: Sequence[str], source: Document | None = None) -> bytes:
+        """The file holding `lines`. New ones take this file's encoding and line ends.
+
+        Lines that come back from `source` keep their bytes where the encodings agree, and a
+        file that is gone or empty takes its form from there.
+        """
+        if source and not self.data:
+            return source.rewritten(lines)
+        if lines[: len(self.lines)] == self.lines:
+            kept = {index: index for index in range(len(self.lines))}
+        else:
+            from gitmem.text.lines import match
+
+            kept = {new: old for old, new in enumerate(match(self.lines, lines)) if new >= 0}
+        # A line that moved keeps its bytes too: they may hold a secret that history lacks.
+        known = dict(zip(self.lines, self._bodies, strict=True))
+        if source and (source._codec, source._bom) == (self._codec, self._bom):
+            known = dict(zip(source.lines, source._bodies, strict=True)) | known
+        ends = [end for end in self._ends if end] or ["\n"]
+        newline = max(("\n", "\r\n", "\r"), key=ends.count)
+        parts = [self._bom]
+        for index, line in enumerate(lines):
+            old = kept.get(index)
+            if old is not None and self.lines[old] == line:
+                body = self._bodies[old]
+                end = self._ends[old] or ("" if index == len(lines) - 1 else newline)
+            else:
+                body, end = known.get(line) or self._encode(line), newline
+            parts += (body, end.encode(self._codec))
+        return b"".join(parts) + self._odd_byte

@@ -1,0 +1,95 @@
+"""List items whose text cannot pose as structure, with an escaping that can be undone.
+
+Each escape adds one backslash to a run of them, so text that already looks escaped
+comes back as it was given.
+"""
+
+from __future__ import annotations
+
+import re
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+_BLOCK_START = r"(?:#|```|~~~|[-=]+\s*$)"  # heading, fence, or the underline of a heading
+_BULLETS = ("- ", "* ", "+ ")
+
+
+def escape(text: str) -> str:
+    if "!--" in text:
+        text = re.sub(r"<(\\*!--)", r"<\\\1", text)
+    if "--" in text and ">" in text:
+        text = re.sub(r"--(\\*>)", r"--\\\1", text)
+    if any(line.lstrip(" \t\\")[:1] in tuple("#`~-=") for line in text.split("\n")):
+        text = re.sub(rf"(?m)^([ \t]*)(\\*{_BLOCK_START})", r"\1\\\2", text)
+    return text
+
+
+def unescape(text: str) -> str:
+    if "\\" not in text:
+        return text
+    text = re.sub(rf"(?m)^([ \t]*)\\(\\*{_BLOCK_START})", r"\1\2", text)
+    text = re.sub(r"--\\(\\*>)", r"--\1", text)
+    return re.sub(r"<\\(\\*!--)", r"<\1", text)
+
+
+def item_lines(text: str, prefix: str = "- ", **comments: str | None) -> list[str]:
+    """An item of tidy `text`. The comments end its first line; further lines are indented."""
+    first, *rest = escape(text).split("\n")
+    for name, value in comments.items():
+        if value is not None:
+            first += f" <!-- {name}:{escape(value)} -->"
+    return [prefix + first, *(f"  {line}" if line else "" for line in rest)]
+
+
+def item_spans(lines: Sequence[str], start: int = 0, end: int | None = None) -> list[range]:
+    """Where each top-level list item stands, with its indented lines."""
+    end = len(lines) if end is None else end
+    return [
+        range(index, block_end(lines, index, end))
+        for index in range(start, end)
+        if lines[index].startswith(_BULLETS) and lines[index][2:].strip()
+    ]
+
+
+def block_end(lines: Sequence[str], first: int, limit: int) -> int:
+    """The index after line `first` and the indented lines that belong to it."""
+    end = first + 1
+    for index in range(end, limit):
+        if lines[index].strip():
+            if lines[index][0] not in " \t":
+                break
+            end = index + 1
+    return end
+
+
+def read_item(lines: Sequence[str], prefix_length: int = 2) -> tuple[str, dict[str, str]]:
+    """The text of one item, and the `name:value` comments that end its lines."""
+    comments: dict[str, str] = {}
+    kept = []
+    for line in (lines[0][prefix_length:], *(line.removeprefix("  ") for line in lines[1:])):
+        line = line.rstrip()
+        while line.endswith("-->") and "<!--" in line:
+            before, _, comment = line[:-3].rpartition("<!--")
+            name, colon, value = comment.strip().partition(":")
+            if not (colon and name.isalpha()):
+                break
+            comments[name] = unescape(value.strip())
+            line = before.rstrip()
+        kept.append(line)
+    return unescape("\n".join(kept)).strip(), comments
+
+
+def is_structure(line: str) -> bool:
+    """A blank line, a heading or a rule: it shapes the notes around it."""
+    return line.startswith("#") or not any(map(str.isalnum, line))
+
+
+def preamble_end(lines: Sequence[str]) -> int:
+    """The index after a key line or front matter, which must stay first in their file."""
+    if lines and lines[0].startswith("<!-- session-key:"):
+        return 1
+    if lines and lines[0].rstrip() == "---":
+        return next((i + 1 for i in range(1, len(lines)) if lines[i].rstrip() == "---"), 0)
+    return 0

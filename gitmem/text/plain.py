@@ -1,0 +1,52 @@
+"""Text that stays text: in a file, in a commit message and on a terminal."""
+
+from __future__ import annotations
+
+_LINE_BREAKS = "\r\v\f\x85\u2028\u2029"
+_DIRECTION_OVERRIDES = (*range(0x202A, 0x202F), *range(0x2066, 0x206A))
+
+
+def visible(text: str) -> str:
+    """Spell out control characters, so that none can move a cursor or reorder a line."""
+    if text.replace("\n", "").replace("\t", "").isprintable():
+        return text
+    return "".join(map(_spelled, text))
+
+
+def _spelled(character: str) -> str:
+    code = ord(character)
+    if (code < 0x20 and character not in "\n\t") or 0x7F <= code < 0xA0:
+        return f"\\x{code:02x}"
+    if code in _DIRECTION_OVERRIDES or character in _LINE_BREAKS or 0xD800 <= code < 0xE000:
+        return f"\\u{code:04x}"
+    return character
+
+
+def tidy(text: str) -> str:
+    """Given text as it is stored: LF for every line break, no controls, no outer blanks."""
+    text = text.replace("\r\n", "\n")
+    for line_break in _LINE_BREAKS:
+        text = text.replace(line_break, "\n")
+    return "\n".join(line.rstrip() for line in visible(text).strip().split("\n"))
+
+
+def one_line(text: str) -> str:
+    return " ".join(line.strip() for line in tidy(text).split("\n") if line)
+
+
+def shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+
+
+def count(number: int, noun: str) -> str:
+    """`1 entry`, `2 entries`."""
+    if number != 1:
+        noun = noun[:-1] + "ies" if noun.endswith("ry") else noun + "s"
+    return f"{number:,} {noun}"
+
+
+def shell_word(text: str) -> str:
+    """Quote a name for a command that the user is told to type."""
+    if text and all(c.isalnum() or c in "@%+=:,./-_" for c in text):
+        return text
+    return "'" + text.replace("'", "'\\''") + "'"

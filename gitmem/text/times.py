@@ -1,0 +1,77 @@
+"""Times as gitmem writes them (UTC) and as people give them (local)."""
+
+from __future__ import annotations
+
+import time
+
+from gitmem.errors import BadInput
+
+DAY = 86_400
+_UNITS = {"second": 1, "minute": 60, "hour": 3600, "day": DAY, "week": 7 * DAY}
+_UNITS |= {"month": 30 * DAY, "year": 365 * DAY}
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+
+
+def to_minute(moment: float) -> str:
+    return time.strftime("%Y-%m-%dT%H:%MZ", time.gmtime(moment))
+
+
+def to_second(moment: float) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(moment))
+
+
+def local_day(moment: float) -> str:
+    return time.strftime("%Y-%m-%d", time.localtime(moment))
+
+
+def from_stamp(stamp: str | None) -> float | None:
+    """An ISO time from a file, in UTC unless it names a zone; None when it is none."""
+    from datetime import UTC, datetime
+
+    try:
+        parsed = datetime.fromisoformat(stamp or "")
+    except ValueError:
+        return None
+    return parsed.replace(tzinfo=parsed.tzinfo or UTC).timestamp()
+
+
+def age(seconds: float) -> str:
+    """`just now`, `5 minutes ago`, `3 days ago`."""
+    for unit in ("year", "month", "day", "hour", "minute"):
+        number = int(seconds // _UNITS[unit])
+        if number >= (2 if unit in ("year", "month") else 1):
+            return f"{number} {unit}{'s' * (number > 1)} ago"
+    return "just now"
+
+
+def parse_when(text: str, now: float, *, end_of_day: bool = False) -> float:
+    """A date, a time, a weekday or `2 days ago`. A bare day means its start or its end."""
+    import re
+    from datetime import datetime, timedelta
+
+    words = " ".join(text.lower().split())
+    if words == "now":
+        return now
+    if ago := re.fullmatch(r"(\d{1,6}|an?|last)[ .]?([a-z]+?)s?(?:[ .]ago)?", words):
+        units = [s for unit, s in _UNITS.items() if unit.startswith(ago[2])]
+        if units:
+            return now - (int(ago[1]) if ago[1].isdigit() else 1) * units[0]
+    today = datetime.fromtimestamp(now).replace(hour=0, minute=0, second=0, microsecond=0)
+    days_back = {"today": 0, "yesterday": 1}
+    for number, name in enumerate(_WEEKDAYS):
+        days_back[name] = (today.weekday() - number) % 7
+        days_back[f"last {name}"] = days_back[name] or 7
+    try:
+        if words in days_back:
+            day = today - timedelta(days=days_back[words])
+        else:
+            day = datetime.fromisoformat(words.upper())
+            if len(words) > len("2026-12-25"):
+                return day.timestamp()
+        return (day + timedelta(days=1)).timestamp() - 1 if end_of_day else day.timestamp()
+    except (ValueError, OverflowError):
+        raise BadInput(
+            "bad-time",
+            f"{text!r} is not a time or a change that gitmem knows.",
+            "Use a date (2026-12-25, 2026-12-25T14:00), yesterday, a weekday or '2 days ago'.",
+        ) from None
