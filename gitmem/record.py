@@ -53,6 +53,32 @@ class Record:
         return {name: _plain(value) for name, value in vars(self).items()}
 
 
+class Result(Record):
+    """What a command returns."""
+
+    warnings: list[str] = []
+
+    def has_findings(self) -> bool:
+        """Whether the command exits 1."""
+        return False
+
+
+class Receipt(Result):
+    """A change that is on the disk for good. All three are None when there was none."""
+
+    id: str | None = None
+    tag: str | None = None
+    commit: str | None = None
+
+
+class Notice(Record):
+    """Something to look at, and what to do about it."""
+
+    code: str
+    message: str
+    hint: str
+
+
 def _plain(value: Any) -> Any:
     if isinstance(value, Record):
         return value.as_dict()

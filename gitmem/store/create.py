@@ -1,0 +1,121 @@
+"""Laying out `.gitmem/` in a folder. Every step is skipped when it has been done."""
+
+from __future__ import annotations
+
+import os
+import shutil
+
+from gitmem.errors import BadInput
+from gitmem.store import disk, libgit, lock, settings
+from gitmem.store.settings import CONFIG_PATH, LOCAL_PATH
+from gitmem.store.workspace import GIT_DIR
+
+DEFAULT_SESSION = "agent:main:main"
+POINTER = f"gitdir: {GIT_DIR}\n".encode()  # relative, so that the workspace can be moved
+_OPENCLAW_FILES = ("AGENTS.md", "SOUL.md", "IDENTITY.md", "USER.md")
+
+
+def create(root: str) -> None:
+    """Make the repository, the settings and the pointer; `init` then takes a snapshot."""
+    if os.path.lexists(root) and not os.path.isdir(root):
+        raise BadInput(
+            "not-a-folder", f"{root} is not a folder.", "Name a folder to keep notes in."
+        )
+    disk.make_folders(f"{root}/.gitmem")
+    if os.stat(f"{root}/.gitmem").st_uid != os.geteuid():
+        return  # opening it says whose it is
+    if not os.path.exists(f"{root}/.gitmem/.gitignore"):
+        disk.replace(f"{root}/.gitmem/.gitignore", b"*\n")
+    disk.make_folders(f"{root}/.gitmem/repo", 0o700)
+    held = lock.acquire(f"{root}/.gitmem/repo/init.lock", 60)
+    try:
+        if not os.path.isdir(f"{root}/{GIT_DIR}/objects"):
+            _write_settings(root)
+            _create_repository(f"{root}/{GIT_DIR}")
+        elif not os.path.exists(f"{root}/{GIT_DIR}/HEAD"):
+            disk.replace(f"{root}/{GIT_DIR}/HEAD", b"ref: refs/heads/main\n")
+        if enclosing_repository(root) is None and not os.path.lexists(f"{root}/.git"):
+            disk.replace(f"{root}/.git", POINTER)
+        disk.sync([f"{root}/.gitmem", root, os.path.dirname(root)])
+    finally:
+        os.close(held)
+
+
+def _write_settings(root: str) -> None:
+    is_openclaw = is_openclaw_workspace(root)
+    if not os.path.exists(f"{root}/{CONFIG_PATH}"):
+        if os.path.basename(root) == "memory":
+            folders = ".", "sessions"
+        elif is_openclaw and not os.path.isdir(f"{root}/memory/sessions"):
+            folders = "memory", "memory-sessions"  # memory_search serves memory/ to every chat
+        else:
+            folders = "memory", "memory/sessions"
+        disk.replace(f"{root}/{CONFIG_PATH}", settings.new_config(*folders))
+    if not os.path.exists(f"{root}/{LOCAL_PATH}"):
+        local = b"# Settings for this machine only.\n"
+        if not is_openclaw:  # there, a group chat would inherit the default
+            local = settings.with_value(local, "default_session", DEFAULT_SESSION)
+        disk.replace(f"{root}/{LOCAL_PATH}", local)
+
+
+def _create_repository(git_dir: str) -> None:
+    """Built aside and renamed, so that a kill leaves a whole repository or none."""
+    building = f"{git_dir}-new"
+    shutil.rmtree(building, ignore_errors=True)
+    libgit.create_repository(building)
+    shutil.rmtree(f"{building}/hooks", ignore_errors=True)
+    disk.make_folders(f"{building}/gitmem")
+    os.chmod(building, 0o700)
+    disk.sync(
+        os.path.join(folder, name)
+        for folder, _, names in os.walk(building)
+        for name in [*names, ""]
+    )
+    os.rename(building, git_dir)
+    disk.sync([os.path.dirname(git_dir)])
+
+
+def has_pointer(root: str) -> bool:
+    """Whether plain git in this folder reads gitmem's history."""
+    return os.path.isfile(f"{root}/.git") and disk.read(f"{root}/.git") == POINTER
+
+
+def enclosing_repository(root: str) -> str | None:
+    """The top folder of the user's own repository, if the workspace lies in one."""
+    folder = root
+    while not os.path.lexists(f"{folder}/.git") or has_pointer(folder):
+        folder, below = os.path.dirname(folder), folder
+        if folder == below:
+            return None
+    return folder
+
+
+def is_openclaw_workspace(root: str) -> bool:
+    """Known by its place, by OpenClaw's settings, or by the files that OpenClaw puts there."""
+    if os.path.basename(root) == "memory":
+        root = os.path.dirname(root)
+    state = os.path.realpath(
+        os.path.expanduser(os.environ.get("OPENCLAW_STATE_DIR") or "~/.openclaw")
+    )
+    parent, name = os.path.split(root)
+    in_state = parent == state or os.path.basename(parent).startswith(".openclaw")
+    return (
+        (in_state and name.startswith("workspace"))
+        or all(os.path.exists(f"{root}/{file}") for file in _OPENCLAW_FILES)
+        or root in configured_workspaces(state)
+    )
+
+
+def configured_workspaces(state: str) -> list[str]:
+    """The folders that OpenClaw's settings and environment name as workspaces."""
+    import json5
+
+    named = [os.environ.get("OPENCLAW_WORKSPACE_DIR")]
+    try:
+        agents = json5.loads((disk.read(f"{state}/openclaw.json") or b"{}").decode("utf-8-sig"))
+        agents = agents.get("agents", {})
+        each = [agents.get("defaults", {}), *agents.get("entries", {}).values()]
+        named += [agent.get("workspace") for agent in (*each, *agents.get("list", []))]
+    except (OSError, ValueError, AttributeError, TypeError):
+        pass  # settings that we cannot read name nothing
+    return [os.path.realpath(os.path.expanduser(n)) for n in named if isinstance(n, str) and n]

@@ -1,0 +1,99 @@
+"""Reading and writing bytes so that they last."""
+
+from __future__ import annotations
+
+import errno
+import fcntl
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+
+def read(path: str) -> bytes | None:
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.read()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def write(path: str, data: bytes, mode: int = 0o600, *, exclusive: bool = False) -> None:
+    """Write without syncing: `sync` a batch afterwards, which lets the disk group the work."""
+    flags = os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW | (os.O_EXCL if exclusive else os.O_TRUNC)
+    descriptor = os.open(path, flags, mode)
+    try:
+        rest = memoryview(data)
+        while rest:
+            rest = rest[os.write(descriptor, rest) :]
+    except OSError as error:
+        error.filename = path
+        remove(path)
+        raise
+    finally:
+        os.close(descriptor)
+
+
+def sync(paths: Iterable[str]) -> None:
+    """Return once these files and folders would survive a power cut."""
+    unique = list(dict.fromkeys(paths))
+    for path in unique:
+        try:
+            descriptor = os.open(path, os.O_RDONLY)
+        except FileNotFoundError:
+            continue  # git packed what the folder held and removed it
+        try:
+            os.fsync(descriptor)
+            # On macOS fsync stops at the drive's cache; one full flush covers the batch.
+            if path == unique[-1] and (full_flush := getattr(fcntl, "F_FULLFSYNC", None)):
+                fcntl.fcntl(descriptor, full_flush)
+        except OSError as error:
+            if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # some mounts sync no folders
+                error.filename = path
+                raise
+        finally:
+            os.close(descriptor)
+
+
+def replace(path: str, data: bytes, *, durable: bool = True) -> None:
+    """Replace one of gitmem's own files whole. Memory files go through a transaction."""
+    temporary = f"{path}.{os.urandom(4).hex()}.tmp"
+    try:
+        write(temporary, data)
+        if durable:
+            sync([temporary])
+        os.rename(temporary, path)
+    except OSError:
+        remove(temporary)
+        raise
+    if durable:
+        sync([os.path.dirname(path)])
+
+
+def remove(path: str) -> None:
+    try:
+        os.unlink(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return
+
+
+def make_folders(folder: str, mode: int = 0o777) -> list[str]:
+    """Create what is missing, and return the folders that need a sync because of it."""
+    if os.path.isdir(folder):
+        return []
+    parent = os.path.dirname(folder)
+    changed = make_folders(parent)
+    try:
+        os.mkdir(folder, mode)
+    except FileExistsError:
+        if not os.path.isdir(folder):
+            raise NotADirectoryError(errno.ENOTDIR, "Not a folder", folder) from None
+    return [*changed, parent]
+
+
+def names_in(folder: str) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except (FileNotFoundError, NotADirectoryError):
+        return []

@@ -1,0 +1,119 @@
+"""Running the git program on our repository, whatever the surroundings say."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+
+from gitmem.errors import StorageFault
+from gitmem.record import Result
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from gitmem.store.workspace import Store
+
+_WORK_TREE_COMMANDS = ("status", "diff", "ls-files", "grep")
+_GLOBAL_OPTIONS_WITH_VALUE = ("-c", "-C", "--config-env")
+
+
+def environment(git_dir: str, *, user_settings: bool = False) -> dict[str, str]:
+    """Inherited GIT_ variables would point git at another repository, so they go."""
+    kept = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    if not user_settings:
+        kept |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "LC_ALL": "C"}
+        kept |= {"GIT_LITERAL_PATHSPECS": "1", "GIT_NO_REPLACE_OBJECTS": "1"}
+    return kept | {"GIT_DIR": git_dir}
+
+
+def run_git(
+    git_dir: str,
+    *arguments: str,
+    check: bool = True,
+    stdin: bytes = b"",
+    extra_environment: Mapping[str, str] | None = None,
+) -> subprocess.CompletedProcess[bytes]:
+    try:
+        done = subprocess.run(
+            ["git", *arguments],
+            input=stdin,
+            capture_output=True,
+            cwd=git_dir,
+            env={**environment(git_dir), **(extra_environment or {})},
+            check=False,
+        )
+    except FileNotFoundError:
+        raise no_git() from None
+    if check and done.returncode:
+        said = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+        raise StorageFault("git-failed", f"git {arguments[0]} failed: {said}", "Run: gitmem check")
+    return done
+
+
+def no_git() -> StorageFault:
+    return StorageFault("no-git", "The git program was not found.", "Install git 2.39 or newer.")
+
+
+class GitRun(Result):
+    exit_code: int
+
+
+def pass_through(store: Store, arguments: list[str]) -> GitRun:
+    """Run the user's git command on our repository, with their terminal and settings."""
+    import tempfile
+
+    store.settle()
+    variables = environment(store.git_dir, user_settings=True)
+    options: list[str] = []
+    with tempfile.TemporaryDirectory() as scratch:
+        if _subcommand(arguments) in _WORK_TREE_COMMANDS:
+            # Only commands that read are lent a work tree and an index.
+            lent = {"GIT_INDEX_FILE": f"{scratch}/index", "GIT_WORK_TREE": store.root}
+            run_git(store.git_dir, "read-tree", "HEAD", extra_environment=lent)
+            variables |= lent
+            with open(f"{scratch}/ignored", "w", errors="surrogateescape") as ignored:
+                ignored.write(_untracked_patterns(store))
+            options = ["-c", f"core.excludesFile={scratch}/ignored", "-c", "core.autocrlf=false"]
+        try:
+            command = ["git", *options, *arguments]
+            return GitRun(exit_code=subprocess.call(command, cwd=store.root, env=variables))
+        except FileNotFoundError:
+            raise no_git() from None
+
+
+def _subcommand(arguments: list[str]) -> str | None:
+    words = iter(arguments)
+    for word in words:
+        if word in _GLOBAL_OPTIONS_WITH_VALUE:
+            next(words, None)
+        elif not word.startswith("-"):
+            return word
+    return None
+
+
+def _untracked_patterns(store: Store) -> str:
+    """Ignore everything but the files that gitmem would record."""
+    import re
+
+    from gitmem.store.scan import scan, unrecorded
+
+    wanted = set()
+    for path in unrecorded(store, scan(store)):
+        parts = path.split("/")
+        wanted |= {"/".join(parts[:depth]) for depth in range(1, len(parts) + 1)}
+    escaped = (re.sub(r"([\\*?\[ ])", r"\\\1", path) for path in sorted(wanted))
+    return "*\n" + "".join(f"!/{path}\n" for path in escaped)
+
+
+def blame(git_dir: str, commit: str, path: str) -> list[str]:
+    """For each line that git sees in the file, the commit that git blames."""
+    output = run_git(git_dir, "blame", "--incremental", commit, "--", path).stdout
+    blamed: dict[int, str] = {}
+    is_header = True
+    for row in output.split(b"\n"):
+        if is_header and row:
+            oid, _, first, length = row.decode().split()
+            blamed |= dict.fromkeys(range(int(first), int(first) + int(length)), oid)
+        is_header = row.startswith(b"filename ")
+    return [blamed[number] for number in sorted(blamed)]

@@ -1,0 +1,164 @@
+"""What the live files hold right now, as the blobs that history would store."""
+
+from __future__ import annotations
+
+import os
+import stat
+import time
+
+import xxhash
+
+from gitmem.record import Record
+from gitmem.store import trees
+from gitmem.store.layout import MAX_FILE_BYTES, STAGED_SUFFIX
+from gitmem.store.objects import object_id
+from gitmem.store.settings import CONFIG_PATH
+from gitmem.store.worktree import A_LINK, NESTED_REPOSITORY, TOO_LARGE, Untracked
+from gitmem.version import VERSION
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitmem.store.trees import Item
+    from gitmem.store.workspace import Store
+
+    # What stat said, the hash of the bytes, and the item. No stat: look at the bytes again.
+    Known = tuple[tuple[int, int, int, int] | None, int, Item]
+
+_RACY_NANOSECONDS = 2_000_000_000  # a file changed this recently may change again unseen
+
+
+class Skipped(Record):
+    path: str
+    reason: str
+
+
+class Scan(Record):
+    files: dict[str, Item]
+    skipped: list[Skipped]
+
+
+def scan(store: Store) -> Scan:
+    return _Scanner(store).run()
+
+
+def unrecorded(store: Store, found: Scan) -> dict[str, tuple[Item | None, Item | None]]:
+    """The files that differ from the newest change: as recorded, and as they are now."""
+    head = store.head()
+    recorded = trees.files(store.objects, head.tree if head else None)
+    if recorded == found.files:
+        return {}
+    # What could not be read is not thereby deleted.
+    skipped = {item.path for item in found.skipped}
+    below_skipped = tuple(f"{path}/" for path in skipped)
+    changes: dict[str, tuple[Item | None, Item | None]] = {
+        path: (recorded.get(path), item)
+        for path, item in found.files.items()
+        if recorded.get(path) != item
+    }
+    for path in recorded.keys() - found.files.keys() - skipped:
+        if not path.startswith(below_skipped) and not store.layout.why_untracked(path):
+            changes[path] = (recorded[path], None)
+    return dict(sorted(changes.items()))
+
+
+class _Scanner:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._layout = store.layout
+        # A new release may bring new secret rules, and with them other blobs.
+        self._valid_for = (VERSION, vars(store.settings))
+        self._known: dict[str, Known] = store.cache.load("scan", self._valid_for) or {}
+        self._seen: dict[str, Known] = {}
+        self._skipped: list[Skipped] = []
+        self._settled_before = time.time_ns() - _RACY_NANOSECONDS
+
+    def run(self) -> Scan:
+        self._folder("")
+        if os.path.lexists(config := f"{self._store.root}/{CONFIG_PATH}"):
+            self._file(CONFIG_PATH, os.lstat(config))
+        if self._seen != self._known:
+            self._store.cache.save("scan", self._valid_for, self._seen)
+        files = {path: known[2] for path, known in self._seen.items()}
+        return Scan(files=files, skipped=sorted(self._skipped, key=lambda item: item.path))
+
+    def _skip(self, path: str, reason: str) -> None:
+        self._skipped.append(Skipped(path=self._store.mask_text(path), reason=reason))
+
+    def _folder(self, folder: str) -> None:
+        try:
+            with os.scandir(f"{self._store.root}/{folder}") as listing:
+                entries = list(listing)
+        except (FileNotFoundError, NotADirectoryError):
+            return
+        except OSError:
+            self._skip(folder[:-1], "unreadable")
+            return
+        is_nested = any(entry.name == ".git" for entry in entries)
+        if is_nested and not self._layout.is_root_folder(folder):
+            self._skip(folder[:-1], NESTED_REPOSITORY)
+            return
+        for entry in entries:
+            path = folder + entry.name
+            try:
+                if entry.is_dir(follow_symlinks=False):
+                    if self._is_wanted(path, is_folder=True):
+                        self._folder(f"{path}/")
+                elif path in self._known or self._is_wanted(path, is_folder=entry.is_symlink()):
+                    self._file(path, entry.stat(follow_symlinks=False))
+            except FileNotFoundError:
+                continue  # it vanished during the scan
+            except OSError:
+                self._skip(path, "unreadable")
+
+    def _is_wanted(self, path: str, is_folder: bool) -> bool:
+        name = path.rpartition("/")[2]
+        if name in (".git", ".gitmem") or name.endswith(STAGED_SUFFIX):
+            return False
+        is_covered = self._layout.covers(path)
+        if not (is_covered or (is_folder and self._layout.leads_to_covered(f"{path}/"))):
+            return False
+        reason = self._layout.why_skipped(path)
+        if not reason and not is_folder and self._store.mask_text(path) != path:
+            reason = "a secret in its name"
+        if reason and is_covered:
+            self._skip(path, reason)
+        return not reason
+
+    def _file(self, path: str, status: os.stat_result) -> None:
+        # ctime cannot be put back, so it catches an edit that kept size and mtime.
+        signature = (status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
+        known = self._known.get(path)
+        if known and known[0] == signature:
+            self._seen[path] = known
+        elif stat.S_ISLNK(status.st_mode):
+            self._skip(path, A_LINK)
+        elif not stat.S_ISREG(status.st_mode):
+            self._skip(path, "not a regular file")
+        elif status.st_size > MAX_FILE_BYTES:
+            self._skip(path, TOO_LARGE)
+        elif hashed := self._hash(path, known):
+            mode = trees.EXECUTABLE if status.st_mode & stat.S_IXUSR else trees.FILE
+            is_settled = status.st_ctime_ns < self._settled_before
+            self._seen[path] = (signature if is_settled else None, hashed[0], (mode, hashed[1]))
+
+    def _hash(self, path: str, known: Known | None) -> tuple[int, str] | None:
+        try:
+            data = self._store.worktree.read_checked(path)
+        except Untracked as error:
+            self._skip(path, error.reason)
+            return None
+        if data is None:
+            return None
+        digest = xxhash.xxh3_128_intdigest(data)
+        if known and known[1] == digest:
+            return digest, known[2][1]
+        from gitmem.text.document import is_binary
+
+        if data.startswith(b"SQLite format 3\0"):
+            self._skip(path, "a database")
+            return None
+        masked = self._store.mask(data)
+        if masked != data and is_binary(data):
+            self._skip(path, "a binary file that holds a secret")
+            return None
+        return digest, object_id("blob", masked)

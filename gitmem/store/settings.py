@@ -1,0 +1,112 @@
+"""The settings: `.gitmem/config.toml` (committed), overridden by `.gitmem/local.toml`."""
+
+from __future__ import annotations
+
+from gitmem.errors import BadInput
+from gitmem.record import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+CONFIG_PATH = ".gitmem/config.toml"
+LOCAL_PATH = ".gitmem/local.toml"
+
+
+class Settings(Record):
+    format: int = 1
+    memory_dir: str = "memory"
+    sessions_dir: str = "memory/sessions"
+    include: list[str] = []
+    exclude: list[str] = []
+    allow_secrets: list[str] = []
+    alarm_wal_entries: int = 1
+    alarm_daily_lines: int = 3
+    alarm_share: float = 0.5
+    checkpoint_messages: int = 5
+    checkpoint_minutes: float = 5.0
+    startup_chars: int = 8000
+    prune_days: float = 7.0
+    knowledge_approved_by: str = ""
+    lock_seconds: float = 20.0
+    default_session: str = ""
+    agents_dir: str = ""
+
+
+def new_config(memory_dir: str, sessions_dir: str) -> bytes:
+    return f"""\
+# gitmem's settings. This file is committed; local.toml beside it overrides it on one machine.
+format = 1
+memory_dir = "{memory_dir}"
+sessions_dir = "{sessions_dir}"
+
+# include = ["notes/*.md"]      # more files to track
+# exclude = ["memory/tmp/*"]    # files to leave out
+# allow_secrets = []            # false alarms: exact values, or names of rules
+""".encode()
+
+
+def parse(data: bytes, name: str) -> dict[str, Any]:
+    """The file's keys, with the type of each known one checked."""
+    import tomllib
+
+    from gitmem.text.document import decode_leniently
+
+    try:
+        values = tomllib.loads(decode_leniently(data))
+    except tomllib.TOMLDecodeError as error:
+        raise _bad_settings(name, f"is not valid TOML: {error}") from None
+    defaults = vars(Settings())
+    for key, value in values.items():
+        if key not in defaults:
+            values[key] = None  # kept by name, so that `check` can point out the misspelling
+            continue
+        if isinstance(defaults[key], list) and isinstance(value, str):
+            value = values[key] = [value]
+        if problem := _problem(key, value, defaults[key]):
+            raise _bad_settings(name, f"sets {key} to something that is not {problem}")
+        if key in ("memory_dir", "sessions_dir"):
+            values[key] = value.removeprefix("./").rstrip("/") or "."
+    return values
+
+
+def _problem(key: str, value: object, default: object) -> str | None:
+    if isinstance(default, list):
+        is_list = isinstance(value, list) and all(isinstance(item, str) for item in value)
+        return None if is_list else "a list of quoted texts"
+    if isinstance(default, str):
+        if not isinstance(value, str):
+            return "a quoted text"
+        if key not in ("memory_dir", "sessions_dir"):
+            return None
+        parts = value.removeprefix("./").rstrip("/").split("/")
+        is_root = parts in ([""], ["."]) and key == "memory_dir" and not value.startswith("/")
+        is_inside = all(p and p.isprintable() and not p.startswith(".") for p in parts)
+        return None if is_root or is_inside else "a folder inside the workspace"
+    kinds = (int,) if isinstance(default, int) else (int, float)
+    if type(value) in kinds and 0 <= value < 10**9:  # type: ignore[operator]
+        return None
+    return "a whole number of 0 or more" if isinstance(default, int) else "a number of 0 or more"
+
+
+def _bad_settings(name: str, problem: str) -> BadInput:
+    return BadInput("bad-settings", f"{name} {problem}.", f"Correct {name} in an editor.")
+
+
+def with_value(data: bytes | None, key: str, value: str) -> bytes:
+    """A settings file with one text setting changed and everything else as it was."""
+    import json
+
+    from gitmem.text.document import Document
+
+    document = Document(data)
+    lines = list(document.lines)
+    line = f"{key} = {json.dumps(value, ensure_ascii=False)}"
+    for index, old in enumerate(lines):
+        if old.partition("=")[0].strip() == key:
+            lines[index] = line
+            break
+    else:
+        tables = (index for index, old in enumerate(lines) if old.startswith("["))
+        lines.insert(next(tables, len(lines)), line)
+    return document.rewritten(lines)

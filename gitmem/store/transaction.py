@@ -1,0 +1,179 @@
+"""The one way to change memory: read, write, commit.
+
+    with store.transaction() as change:
+        lines = change.read(path).lines
+        change.write_lines(path, [*lines, "- A new line."])
+        receipt = change.commit(Draft(kind="wal", gist="A new line"))
+
+Nothing reaches the disk before `commit`. An outside edit to a file that is about to change
+is committed first, on its own, and every blob and message is masked on its way in.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+
+from gitmem.errors import BadInput
+from gitmem.record import Receipt
+from gitmem.store import journal, trees
+from gitmem.store.commits import Commit, Draft, commit_content
+from gitmem.store.journal import FileUpdate, Intent
+from gitmem.store.layout import MAX_FILE_BYTES
+from gitmem.store.objects import blob_id
+from gitmem.text.message import FORMAT, format_message, make_id
+from gitmem.text.plain import count
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Mapping
+
+    from gitmem.store.trees import Item
+    from gitmem.store.workspace import Store
+    from gitmem.text.document import Document
+
+
+def new_id(moment: float) -> str:
+    return make_id(time.strftime("%Y%m%d", time.gmtime(moment)), os.urandom(8))
+
+
+class Transaction:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.now = time.time()
+        self.id = new_id(self.now)
+        self.writes: dict[str, bytes | None] = {}
+        self._executable: set[str] = set()
+        self._read: dict[str, Document] = {}
+
+    def read(self, path: str) -> Document:
+        """The live file as this transaction first saw it, with its secrets masked."""
+        if path not in self._read:
+            self._read[path] = self.store.read(path)
+        return self._read[path]
+
+    def write(self, path: str, data: bytes | None, *, executable: bool = False) -> None:
+        """Set a file's next bytes; None deletes it. `executable` is for a new file."""
+        if data is not None and len(data) > MAX_FILE_BYTES:
+            raise BadInput(
+                "too-large",
+                f"This would make {path} larger than 2 MiB, the most that gitmem tracks.",
+                "Move older text out of it; for a session file, run: gitmem maintain",
+            )
+        self.writes[path] = data
+        if executable:
+            self._executable.add(path)
+        if data == self.read(path).data:
+            del self.writes[path]
+
+    def write_lines(self, path: str, lines: list[str], source: Document | None = None) -> None:
+        """Set a file's next lines, keeping its encoding and the bytes of lines that stay."""
+        self.write(path, self.read(path).rewritten(lines, source))
+
+    def commit(
+        self,
+        draft: Draft,
+        *,
+        outside: Iterable[str] = (),
+        merged: str | None = None,
+        allow_empty: bool = False,
+    ) -> Receipt:
+        """Make the change. `outside` names files to record as they are, for a snapshot;
+        `merged` is a second parent."""
+        items = {path: self._store_live(path) for path in outside}
+        if not (self.writes or items or allow_empty):
+            return Receipt()
+        if self.writes:
+            self.record_edits(self.writes)
+        files = []
+        for path, data in self.writes.items():
+            live = self.read(path)
+            is_new = live.data is None
+            executable = path in self._executable if is_new else self._is_executable(path)
+            item = items[path] = self._store(
+                None if data is None else self.store.mask(data), executable
+            )
+            files.append(
+                FileUpdate(
+                    path=path,
+                    before=blob_id(live.masked),
+                    after=item and item[1],
+                    read=live.data,
+                    data=data,
+                    executable=executable,
+                )
+            )
+        receipt = self._publish(self.id, draft, items, files, merged)
+        self.writes, self._read, self.id = {}, {}, new_id(self.now)
+        return receipt
+
+    def record_edits(self, paths: Iterable[str], by: Draft | None = None) -> Receipt:
+        """Commit the outside edits to these files, if there are any. `by` says who made them."""
+        edited = [path for path in paths if self._live_item(path) != self.store.recorded(path)]
+        if not edited:
+            return Receipt()
+        alarms, moved_to = self.store.inspect_edits({p: self.read(p).masked for p in edited})
+        edited += moved_to
+        named = edited[0] if len(edited) == 1 else count(len(edited), "file")
+        if self.store.layout.is_private(named):
+            named = "a session's file"
+        draft = (by or Draft(kind="edit", gist="")).replace(kind="edit", gist=named)
+        draft.trailers = [*draft.trailers, *(("Alarm", path) for path in alarms)]
+        items = {path: self._store_live(path) for path in edited}
+        return self._publish(new_id(self.now), draft, items, [], None)
+
+    def _is_executable(self, path: str) -> bool:
+        return self.store.worktree.is_executable(path)
+
+    def _live_item(self, path: str) -> Item | None:
+        oid = blob_id(self.read(path).masked)
+        return (trees.EXECUTABLE if self._is_executable(path) else trees.FILE, oid) if oid else None
+
+    def _store_live(self, path: str) -> Item | None:
+        # Not through `read`: a first snapshot may hold more than fits in memory at once.
+        masked = self._read[path].masked if path in self._read else self.store.read_masked(path)
+        return self._store(masked, self._is_executable(path))
+
+    def _store(self, masked: bytes | None, executable: bool) -> Item | None:
+        if masked is None:
+            return None
+        return trees.EXECUTABLE if executable else trees.FILE, self.store.objects.add(
+            "blob", masked
+        )
+
+    def _publish(
+        self,
+        change_id: str,
+        draft: Draft,
+        items: Mapping[str, Item | None],
+        files: list[FileUpdate],
+        merged: str | None,
+    ) -> Receipt:
+        head = self.store.head()
+        tree = trees.changed(self.store.objects, head.tree if head else None, items)
+        parents = [oid for oid in (head and head.oid, merged) if oid]
+        content = draft_content(self.store, change_id, draft, tree, parents, int(self.now))
+        intent = Intent(content=content, files=files)
+        commit = journal.publish(self.store, intent, head.oid if head else None)
+        self.store.committed(commit)
+        return receipt_of(commit)
+
+
+def draft_content(
+    store: Store, change_id: str, draft: Draft, tree: str, parents: list[str], moment: int
+) -> bytes:
+    """The commit object for a draft. Each part is masked before it is shortened or folded."""
+    trailers = [
+        ("Gitmem-Id", change_id),
+        ("Gitmem-Kind", draft.kind),
+        ("Gitmem-Format", None if parents else str(FORMAT)),
+        ("Session-Key", draft.session),
+        ("Origin", draft.origin),
+        *((name, value and store.mask_text(value)) for name, value in draft.trailers),
+    ]
+    message = format_message(draft.kind, store.mask_text(draft.gist), trailers)
+    return commit_content(tree, parents, store.mask_text(draft.author), moment, message)
+
+
+def receipt_of(commit: Commit) -> Receipt:
+    return Receipt(id=commit.id, tag=commit.tag, commit=commit.oid)

@@ -1,0 +1,117 @@
+"""git trees: looking up, listing, comparing and changing them."""
+
+from __future__ import annotations
+
+import re
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Mapping
+
+    from gitmem.store.objects import Objects
+
+Item = tuple[str, str]  # mode and object id
+FILE, EXECUTABLE, FOLDER = "100644", "100755", "40000"
+
+_ENTRY = rb"(?s)(\d+) ([^\0]+)\0(.{20})"
+_LONGEST_ENTRY = 1100  # mode, a name of 255 four-byte characters, and an id
+
+
+def _name(raw: bytes) -> str:
+    return raw.decode("utf-8", "surrogateescape")
+
+
+def _raw(name: str) -> bytes:
+    return name.encode("utf-8", "surrogateescape")
+
+
+def parse(content: bytes) -> dict[str, Item]:
+    return {_name(n): (mode.decode(), oid.hex()) for mode, n, oid in re.findall(_ENTRY, content)}
+
+
+def _entries(objects: Objects, tree: str | None) -> dict[bytes, tuple[bytes, bytes]]:
+    """Left as bytes: a write touches one entry among what may be thousands."""
+    content = objects.read(tree) if tree else b""
+    return {name: (mode, oid) for mode, name, oid in re.findall(_ENTRY, content)}
+
+
+def lookup(objects: Objects, tree: str | None, path: str) -> Item | None:
+    """The file at `path`, if there is one."""
+    mode = FOLDER
+    for name in path.split("/"):
+        entry = _entries(objects, tree).get(_raw(name)) if mode == FOLDER else None
+        if entry is None:
+            return None
+        mode, tree = entry[0].decode(), entry[1].hex()
+    return None if mode == FOLDER or tree is None else (mode, tree)
+
+
+def files(objects: Objects, tree: str | None, prefix: str = "") -> dict[str, Item]:
+    found: dict[str, Item] = {}
+    for name, item in parse(objects.read(tree) if tree else b"").items():
+        if item[0] == FOLDER:
+            found |= files(objects, item[1], f"{prefix}{name}/")
+        else:
+            found[prefix + name] = item
+    return found
+
+
+def changed(objects: Objects, tree: str | None, changes: Mapping[str, Item | None]) -> str:
+    """The tree with files set or removed."""
+    return _changed(objects, tree, changes) or objects.add("tree", b"")
+
+
+def _changed(objects: Objects, tree: str | None, changes: Mapping[str, Item | None]) -> str | None:
+    entries = _entries(objects, tree)
+    below: dict[str, dict[str, Item | None]] = {}
+    for path, item in changes.items():
+        name, slash, rest = path.partition("/")
+        if slash:
+            below.setdefault(name, {})[rest] = item
+        elif item:
+            entries[_raw(name)] = (item[0].encode(), bytes.fromhex(item[1]))
+        elif entries.get(_raw(name), (b"",))[0] != b"40000":
+            entries.pop(_raw(name), None)
+    for name, inner in below.items():
+        mode, oid = entries.get(_raw(name), (b"", b""))
+        is_folder = mode == b"40000"
+        if subtree := _changed(objects, oid.hex() if is_folder else None, inner):
+            entries[_raw(name)] = (b"40000", bytes.fromhex(subtree))
+        elif is_folder:
+            del entries[_raw(name)]
+    # git sorts a folder as if its name ended in a slash.
+    order = sorted(entries, key=lambda name: name + b"/" if entries[name][0] == b"40000" else name)
+    content = b"".join(b"%s %s\0%s" % (entries[n][0], n, entries[n][1]) for n in order)
+    return objects.add("tree", content) if content else None
+
+
+def differences(
+    objects: Objects, old: str | None, new: str | None, prefix: str = ""
+) -> Iterator[tuple[str, Item | None, Item | None]]:
+    """Each file that differs: its path, and what it was and is."""
+    if old == new:
+        return
+    before, after = _differing_parts(objects.blob(old) or b"", objects.blob(new) or b"")
+    for name in sorted(before.keys() | after.keys()):
+        pair = before.get(name), after.get(name)
+        if pair[0] != pair[1]:
+            was, now = (item if item and item[0] != FOLDER else None for item in pair)
+            if was or now:
+                yield prefix + name, was, now
+            inner = [item[1] if item and item[0] == FOLDER else None for item in pair]
+            yield from differences(objects, inner[0], inner[1], f"{prefix}{name}/")
+
+
+def _differing_parts(old: bytes, new: bytes) -> tuple[dict[str, Item], dict[str, Item]]:
+    """Parse only the stretch where two large trees differ."""
+    if min(len(old), len(new)) > 2 * _LONGEST_ENTRY:
+        from gitmem.text.lines import common_length
+
+        whole_entries = re.compile(rb"(?s)(?:\d++ [^\0]++\0.{20})*").match(
+            old, 0, common_length(old, new)
+        )
+        start = whole_entries.end() if whole_entries else 0
+        old, new = old[start:], new[start:]
+        spare = max(0, common_length(old[::-1], new[::-1]) - _LONGEST_ENTRY)
+        old, new = old[: len(old) - spare], new[: len(new) - spare]
+    return parse(old), parse(new)

@@ -1,0 +1,175 @@
+"""The live memory files. No link is followed and no untracked path is touched."""
+
+from __future__ import annotations
+
+import errno
+import os
+import stat
+
+from gitmem.errors import BadInput, Refused
+from gitmem.store import disk
+from gitmem.store.layout import MAX_FILE_BYTES, STAGED_SUFFIX, Layout
+from gitmem.text.keys import KEY_LINE_BYTES, file_stem, key_of
+
+TOO_LARGE = "larger than 2 MiB"
+A_LINK = "a link, and links are not followed"
+NESTED_REPOSITORY = "a repository of its own"
+
+
+class Untracked(Refused):
+    """A path that gitmem does not read or write. `reason` says why in a few words."""
+
+    reason = ""
+
+
+def untracked(path: str, reason: str) -> Untracked:
+    error = Untracked(
+        "untracked-path",
+        f"{path} is not tracked: {reason}.",
+        "Use a regular file under the memory folder; `gitmem status` lists what is skipped.",
+    )
+    error.reason = reason
+    return error
+
+
+class Worktree:
+    def __init__(self, root: str, layout: Layout) -> None:
+        self.root = root
+        self._layout = layout
+
+    def relative(self, given: str | os.PathLike[str]) -> str:
+        """A path as a person gave it: from the current folder if that fits, else the root."""
+        text = os.fspath(given)
+        if not text or "\0" in text:
+            raise BadInput("bad-path", "The path is empty or not valid.", "Name a memory file.")
+        folder, name = os.path.split(os.path.abspath(text))
+        from_here = os.path.join(os.path.realpath(folder), name)
+        is_inside = from_here.startswith(f"{self.root}/")
+        from_root = os.path.normpath(os.path.join(self.root, text))
+        if is_inside and (os.path.isabs(text) or os.path.lexists(from_here)):
+            return os.path.relpath(from_here, self.root)
+        return os.path.relpath(from_root, self.root)
+
+    def check(self, path: str) -> None:
+        """Refuse a path that is not tracked, or that leads through a link."""
+        if reason := self._layout.why_untracked(path):
+            raise untracked(path, reason)
+        parts = path.split("/")
+        for depth in range(1, len(parts)):
+            folder = "/".join(parts[:depth])
+            if os.path.islink(f"{self.root}/{folder}"):
+                raise untracked(path, f"{folder} is {A_LINK}")
+            is_nested = os.path.lexists(f"{self.root}/{folder}/.git")
+            if is_nested and not self._layout.is_root_folder(f"{folder}/"):
+                raise untracked(path, f"{folder} is {NESTED_REPOSITORY}")
+
+    def read(self, path: str) -> bytes | None:
+        self.check(path)
+        return self.read_checked(path)
+
+    def read_checked(self, path: str, limit: int | None = None) -> bytes | None:
+        """Read a file whose folders are known to be in order, or its first `limit` bytes."""
+        try:
+            # O_NONBLOCK, or a named pipe in the memory folder would hang us.
+            flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
+            descriptor = os.open(f"{self.root}/{path}", flags)
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except OSError as error:
+            if error.errno == errno.ELOOP:
+                raise untracked(path, A_LINK) from None
+            raise
+        try:
+            status = os.fstat(descriptor)
+            if not stat.S_ISREG(status.st_mode):
+                raise untracked(path, "not a regular file")
+            if status.st_size > MAX_FILE_BYTES and limit is None:
+                raise untracked(path, TOO_LARGE)
+            with open(descriptor, "rb", buffering=0, closefd=False) as file:
+                return file.read(limit or -1)
+        finally:
+            os.close(descriptor)
+
+    def is_executable(self, path: str) -> bool:
+        try:
+            return bool(os.lstat(f"{self.root}/{path}").st_mode & stat.S_IXUSR)
+        except (FileNotFoundError, NotADirectoryError):
+            return False
+
+    def exists(self, path: str) -> bool:
+        return os.path.lexists(f"{self.root}/{path}")
+
+    def notes_in(self, folder: str) -> list[str]:
+        """The Markdown files directly in a folder, which is given with its final slash."""
+        names = disk.names_in(f"{self.root}/{folder}")
+        return [folder + name for name in sorted(names) if name.endswith(".md")]
+
+    def key_of(self, path: str) -> str | None:
+        try:
+            return key_of(self.read_checked(path, KEY_LINE_BYTES))
+        except Untracked:
+            return None
+
+    def files_of(self, key: str, folder: str) -> list[str]:
+        """The files in `folder` whose key line is exactly `key`; new text goes to the first."""
+        stem = file_stem(key).lower()
+        self.check(f"{folder}{stem}.md")
+        # Other tools keep non-ASCII letters in the name, so those files are looked into too.
+        names = [
+            name
+            for name in disk.names_in(f"{self.root}/{folder}")
+            if name.endswith(".md")
+            and (name.lower().startswith((f"{stem}.", f"{stem}--")) or not name.isascii())
+        ]
+        names.sort(key=lambda name: (len(name), name))
+        return [folder + name for name in names if self.key_of(folder + name) == key]
+
+    def remove_if_empty(self, folder: str) -> None:
+        if os.path.isdir(live := f"{self.root}/{folder}") and not os.listdir(live):
+            os.rmdir(live)
+
+    def is_folder(self, path: str) -> bool:
+        return os.path.isdir(f"{self.root}/{path}")
+
+    def staged_path(self, path: str, mark: str) -> str:
+        """Where a file's next content waits: beside it, so that one rename swaps it in."""
+        return os.path.join(self.root, os.path.dirname(path), f".{mark}{STAGED_SUFFIX}")
+
+    def stage(self, path: str, staged: str, data: bytes, executable: bool = False) -> list[str]:
+        """Write `staged` with the mode and owner of the file. Returns what needs a sync."""
+        live = f"{self.root}/{path}"
+        is_private = self._layout.is_private(path)
+        unsynced = []
+        for folder in filter(path.startswith, self._layout.private_folders):
+            unsynced += disk.make_folders(f"{self.root}/{folder[:-1]}", 0o700)
+        unsynced += disk.make_folders(os.path.dirname(live), 0o700 if is_private else 0o777)
+        disk.remove(staged)
+        try:
+            status = os.lstat(live)
+        except FileNotFoundError:
+            mode = (0o777 if executable else 0o666) & (0o700 if is_private else 0o777)
+            disk.write(staged, data, mode, exclusive=True)
+        else:
+            if not os.access(live, os.W_OK):
+                raise PermissionError(errno.EACCES, "The file is read-only", live)
+            disk.write(staged, data, exclusive=True)
+            _copy_attributes(live, status, staged)
+        return [staged, *unsynced, os.path.dirname(live)]
+
+
+def _copy_attributes(live: str, status: os.stat_result, staged: str) -> None:
+    ours = os.lstat(staged)
+    if (ours.st_uid, ours.st_gid) != (status.st_uid, status.st_gid):
+        try:
+            os.chown(staged, status.st_uid, status.st_gid)
+        except PermissionError:
+            cause = "The file belongs to another user or group, which gitmem could not keep"
+            raise PermissionError(errno.EPERM, cause, live) from None
+    os.chmod(staged, stat.S_IMODE(status.st_mode))
+    if hasattr(os, "listxattr"):  # access control lists are extended attributes
+        try:
+            for name in os.listxattr(live):
+                os.setxattr(staged, name, os.getxattr(live, name))
+        except OSError as error:
+            if error.errno not in (errno.ENOTSUP, errno.EPERM, errno.EACCES, errno.ENOENT):
+                raise
