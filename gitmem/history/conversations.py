@@ -1,0 +1,62 @@
+"""Finding a session's transcript for the commands that read one."""
+
+from __future__ import annotations
+
+import os
+
+from gitmem import transcripts
+from gitmem.errors import GitmemError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitmem.store.workspace import Store
+    from gitmem.transcripts import Cursor, Transcript
+
+
+def open_transcript(store: Store, key: str, file: str | None = None) -> Transcript:
+    if key == store.scope.session:
+        file = file or store.caller.transcript or os.environ.get("GITMEM_TRANSCRIPT")
+    if file:
+        return transcripts.open_file(file)
+    return transcripts.find(key, agents_dir(store))
+
+
+def agents_dir(store: Store) -> str | None:
+    named = store.settings.agents_dir
+    return os.path.join(store.root, os.path.expanduser(named)) if named else None
+
+
+def transcript_if_any(store: Store, key: str) -> Transcript | None:
+    """For commands that work without one."""
+    try:
+        return open_transcript(store, key)
+    except (GitmemError, OSError):
+        return None
+
+
+def tip_of(transcript: Transcript | None) -> Cursor | None:
+    try:
+        return transcript.tip() if transcript else None
+    except (GitmemError, OSError):
+        return None
+
+
+def trailer_for(cursor: Cursor | None) -> tuple[str, str | None]:
+    return "Transcript", f"{cursor.session_id} {cursor.event_id}" if cursor else None
+
+
+def memory_path(store: Store, given: str) -> str | None:
+    """The tracked file that a tool call names, if it names one."""
+    # A workspace that is the memory folder itself lies one level below the agent's.
+    base = store.root if store.layout.memory else os.path.dirname(store.root)
+    if "\0" in given:
+        return None
+    folder, name = os.path.split(os.path.join(base, os.path.expanduser(given)))
+    path = os.path.relpath(os.path.join(os.path.realpath(folder), name), store.root)
+    return None if store.layout.why_untracked(path) else path
+
+
+def erased_until(store: Store) -> float | None:
+    """When `forget` last ran. It keeps no trace of the text, so all before then is suspect."""
+    newest = store.index.newest("kind = 'forget'")
+    return newest.time + 1 if newest else None

@@ -1,0 +1,142 @@
+"""`restore`: lost lines back in their places, or a whole file back as it was."""
+
+from __future__ import annotations
+
+from gitmem.errors import BadInput
+from gitmem.history import names
+from gitmem.history.applying import Applied, apply
+from gitmem.history.versions import Versions
+from gitmem.history.watchdog import Watch
+from gitmem.record import Record
+from gitmem.store.trees import EXECUTABLE
+from gitmem.store.worktree import Untracked
+from gitmem.text.document import Document, is_binary
+from gitmem.text.masking import is_masked
+from gitmem.text.plain import count
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitmem.history.applying import Delivery
+    from gitmem.store.transaction import Transaction
+    from gitmem.store.workspace import Store
+
+
+class LineRef(Record):
+    """`text` is None in another session's file."""
+
+    path: str
+    line: int
+    text: str | None
+
+
+class Restored(Applied):
+    masked: list[LineRef] = []  # came back with a mask where a secret stood
+    skipped: list[str] = []
+
+    def has_findings(self) -> bool:
+        return bool(self.masked or self.skipped)
+
+
+def restore(
+    store: Store, paths: list[str], at: str | None, from_transcript: bool, delivery: Delivery
+) -> Restored:
+    paths = [store.worktree.relative(path) for path in paths]
+    if at is not None and (from_transcript or not paths):
+        raise BadInput(
+            "bad-call",
+            "--at needs the file to return, and does not go with --from-transcript.",
+            "For example: gitmem restore MEMORY.md --at yesterday",
+        )
+    for path in paths:
+        is_tracked_folder = path == "." or store.layout.is_root_folder(f"{path}/")
+        if not is_tracked_folder:
+            store.worktree.check(path)
+    with store.transaction() as change:
+        skipped: list[str] = []
+        if from_transcript:
+            from gitmem.history.lost_writes import bring_back
+
+            bring_back(change, paths)
+        elif at is not None:
+            _return_to(change, paths, at)
+        else:
+            skipped = _mend(change, paths)
+        masked = masked_lines(change)
+        resolved = [] if from_transcript else list(change.writes)
+        if not delivery.dry_run:
+            change.record_edits(change.writes)  # now, since its alarms are resolved below
+        shown = [path for path in change.writes if not store.layout.is_private(path)]
+        gist = shown[0] if shown and len(change.writes) == 1 else count(len(change.writes), "file")
+        draft = store.draft("restore", gist, *Watch(Versions(store)).resolutions(resolved))
+        return Restored(**vars(apply(change, draft, delivery)), masked=masked, skipped=skipped)
+
+
+def _mend(change: Transaction, paths: list[str]) -> list[str]:
+    """Named files get back whatever they lost; with none named, those in alarm do."""
+    store = change.store
+    versions = Versions(store).with_all_edits()
+    watch = Watch(versions)
+    found = watch.examine()
+    known = {*(versions.found.files if versions.found else ()), *(loss.path for loss in found)}
+    for given in paths:
+        if not any(names.is_under(path, [given]) for path in known):
+            raise names.no_such_file(given)
+    skipped = []
+    for loss in found:
+        if not (names.is_under(loss.path, paths) if paths else watch.alarm(loss)):
+            continue
+        if not (loss.lost or loss.is_wiped or (paths and loss.current is None and loss.source)):
+            continue
+        source = versions.data(loss.source)
+        try:
+            live = change.read(loss.path)
+            if not is_binary(source) and live.lines != loss.sides.new:
+                skipped.append(f"{loss.path} is being written just now; run this again.")
+                continue
+            lines = loss.restored()
+            data = source if is_binary(source) else live.rewritten(lines, Document(source))
+            change.write(loss.path, data, executable=loss.mode == EXECUTABLE)
+        except Untracked as error:
+            skipped.append(error.message)
+        except BadInput:
+            skipped.append(f"{loss.path} would pass 2 MiB; use `gitmem restore PATH --at WHEN`.")
+    return skipped
+
+
+def _return_to(change: Transaction, paths: list[str], when: str) -> None:
+    store = change.store
+    files = names.files_at(store, names.state_at(store, when))
+    for given in paths:
+        wanted = [
+            p for p in files if names.is_under(p, [given]) and not store.layout.why_untracked(p)
+        ]
+        if not wanted:
+            raise BadInput(
+                "no-such-file",
+                f"{given} was not in memory at {names.quoted(store, when)}.",
+                f"See when it was with: gitmem log --path {given}",
+            )
+        for path in wanted:
+            mode, blob = files[path]
+            old, live = store.objects.read(blob), change.read(path)
+            if path != given and not store.scope.sees(path, old):
+                store.warnings.append("Another session's file was left alone; see --all-sessions.")
+                continue
+            store.scope.require_sight(path, old)
+            # History has only masks, so a line that stays keeps the secret that it holds now.
+            data = old if live.masked == live.data else live.rewritten(Document(old).lines)
+            change.write(path, data, executable=mode == EXECUTABLE)
+
+
+def masked_lines(change: Transaction) -> list[LineRef]:
+    """The lines that are about to come back from history with a mask in them."""
+    found = []
+    for path, data in change.writes.items():
+        before = set(Document(change.read(path).data).lines)
+        is_visible = change.store.scope.sees(path, data)
+        found += [
+            LineRef(path=path, line=number, text=line if is_visible else None)
+            for number, line in enumerate(Document(data).lines, 1)
+            if is_masked(line) and line not in before
+        ]
+    return found

@@ -1,0 +1,91 @@
+"""The versions of files, recorded and live, as lines."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from gitmem.store.index import Step
+from gitmem.store.objects import blob_id
+from gitmem.store.scan import scan, unrecorded
+from gitmem.text.document import read_lines
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from gitmem.store.scan import Scan
+    from gitmem.store.workspace import Store
+    from gitmem.text.lines import Alignment
+
+LIVE = 2**62  # the number of the change that the unrecorded edits would be
+
+
+class Versions:
+    """Unrecorded edits are one more step at the end, so that nothing needs two code paths."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.live_steps: dict[str, Step] = {}
+        self.found: Scan | None = None
+        self._live_paths: dict[str, str] = {}
+        self._live_blobs: dict[str, bytes] = {}
+        self.lines = lru_cache(maxsize=32)(self._lines)
+        self.sides = lru_cache(maxsize=16)(self._sides)
+
+    def with_edits(self, edits: Mapping[str, bytes | None]) -> Versions:
+        """Take these files, given masked, as the live ones."""
+        for path, data in edits.items():
+            old, new = self.store.recorded(path), blob_id(data)
+            if new and data is not None:
+                self._live_blobs[new] = data
+            if (old and old[1]) != new:
+                self._add_live(path, old and old[1], new, (old or ("100644",))[0])
+        return self
+
+    def with_all_edits(self) -> Versions:
+        if self.found is None:
+            self.found = scan(self.store)
+            for path, (old, new) in unrecorded(self.store, self.found).items():
+                if path not in self.live_steps:
+                    if new:
+                        self._live_paths[new[1]] = path
+                    self._add_live(path, old and old[1], new and new[1], (new or old or ("",))[0])
+        return self
+
+    def _add_live(self, path: str, old: str | None, new: str | None, mode: str) -> None:
+        step = Step(seq=LIVE, kind="edit", path=path, old=old, new=new, other=None, mode=mode)
+        self.live_steps[path] = step
+
+    def data(self, blob: str | None) -> bytes | None:
+        if blob in self._live_paths and blob not in self._live_blobs:
+            return self.store.read_masked(self._live_paths[blob])
+        if blob in self._live_blobs:
+            return self._live_blobs[blob]
+        return self.store.objects.blob(blob)
+
+    def _lines(self, blob: str | None) -> list[str]:
+        return read_lines(self.data(blob))
+
+    def _sides(self, old: str | None, new: str | None) -> Alignment:
+        from gitmem.text.lines import Alignment
+
+        return Alignment(self.lines(old), self.lines(new))
+
+    def steps_of(self, path: str, after: int = 0) -> list[Step]:
+        """What happened to a file after change number `after`, up to this moment."""
+        from gitmem.store.index import raw
+
+        steps = self.store.index.steps("path = ? AND seq > ?", raw(path), after)
+        live = self.live_steps.get(path)
+        return [*steps, live] if live and after < LIVE else steps
+
+    def steps_in(self, seq: int) -> list[Step]:
+        if seq == LIVE:
+            return list(self.live_steps.values())
+        return self.store.index.steps("seq = ?", seq)
+
+    def current(self, path: str) -> str | None:
+        if path in self.live_steps:
+            return self.live_steps[path].new
+        item = self.store.recorded(path)
+        return item[1] if item else None
