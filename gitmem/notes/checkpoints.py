@@ -1,0 +1,248 @@
+"""`checkpoint`: where a session stands, in six sections."""
+
+from __future__ import annotations
+
+import re
+from itertools import islice
+
+from gitmem.errors import BadInput, GitmemError, Refused, storage_fault
+from gitmem.history import conversations
+from gitmem.notes import gates, given
+from gitmem.notes.gates import Checkpointed
+from gitmem.notes.notebook import Notebook, cursor_of
+from gitmem.record import Record
+from gitmem.text import markdown
+from gitmem.text.checkpoint import DECISIONS, DONE, NOTES, TASK, TODOS, Checkpoint
+from gitmem.text.plain import count, one_line, shorten
+from gitmem.text.times import to_second
+from gitmem.transcripts import FileWrite
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitmem.store.transaction import Transaction
+    from gitmem.store.workspace import Store
+    from gitmem.transcripts import Transcript
+
+TRIGGERS = ("heartbeat", "toolchain-end", "decision", "compaction")
+GATHERED_TYPES = ("decision", "correction", "constraint")
+_SUMMARY, _TOUCHED = "Summary: ", "Files touched: "
+_RECENT_EVENTS, _TOUCHED_FILES = 40, 20
+_PRIORITY = r"(?is)(?:\[?\(?(P\d)\)?\]?:?\s+)?(.*?)(?:\s*[(\[](P\d)[)\]])?"
+
+
+class Additions(Record):
+    task: str | None = None
+    summary: str | None = None
+    todos: list[str] = []
+    done: list[str] = []
+    decisions: list[str] = []
+    notes: list[str] = []
+
+
+def checkpoint(
+    store: Store, additions: Additions, *, sparse: bool, trigger: str | None, reset_breaker: bool
+) -> Checkpointed:
+    if trigger is not None and trigger not in TRIGGERS:
+        problem = f"There is no trigger {store.mask_text(trigger)[:40]!r}."
+        raise BadInput("bad-call", problem, f"Use one of: {', '.join(TRIGGERS)}.")
+    is_bare = additions == Additions() and trigger is None
+    if sparse and not is_bare:
+        raise BadInput(
+            "bad-call",
+            "--sparse may skip the checkpoint, so it takes no text and no trigger.",
+            "Leave out --sparse to save this now.",
+        )
+    if reset_breaker:
+        gates.close_breaker(store)
+        if is_bare:
+            return Checkpointed(skipped="The breaker is closed: checkpoints are on.")
+    key = store.scope.require_session()
+    if sparse:
+        return gates.sparse_checkpoint(store, key, store.cache.count(key), quietly=False)
+    return write_checkpoint(store, _checked(store, additions), trigger)
+
+
+def _checked(store: Store, raw: Additions) -> Additions:
+    return Additions(
+        task=None if raw.task is None else one_line(given.text(store, raw.task, "task")),
+        summary=None if raw.summary is None else given.text(store, raw.summary, "summary"),
+        todos=[one_line(given.text(store, text, "todo")) for text in raw.todos],
+        done=[one_line(given.text(store, text, "finished task")) for text in raw.done],
+        decisions=[given.text(store, text, "decision") for text in raw.decisions],
+        notes=[given.text(store, text, "note") for text in raw.notes],
+    )
+
+
+def refuse_if_breaker_open(store: Store) -> None:
+    if cause := gates.open_breaker(store):
+        hint = "Mend the cause, then run: gitmem checkpoint --reset-breaker"
+        raise Refused("breaker-open", cause, hint)
+
+
+def write_checkpoint(store: Store, additions: Additions, trigger: str | None) -> Checkpointed:
+    """Write under the breaker: it counts faults of the storage, not mistakes of the caller."""
+    refuse_if_breaker_open(store)
+    with store.transaction() as change:
+        try:
+            result = _write(change, additions, trigger)
+        except (OSError, GitmemError) as error:
+            fault = storage_fault(error) if isinstance(error, OSError) else error
+            if fault.exit_code == 4 or fault.code == "untracked-path":
+                gates.note_failure(store, fault)
+            raise
+        if result.commit:
+            gates.close_breaker(store)
+    return result
+
+
+def _write(change: Transaction, additions: Additions, trigger: str | None) -> Checkpointed:
+    store = change.store
+    key = store.scope.require_session()
+    messages = store.cache.count(key)
+    if trigger == "sparse" and (closed := gates.closed_gate(store, key, messages)):
+        return Checkpointed(skipped=closed)  # a parallel tick got here first
+    notebook = Notebook(store, key, change)
+    notebook.refuse_if_paused()
+    path, current = notebook.checkpoint()
+    before = list(current.lines)
+    transcript = conversations.transcript_if_any(store, key)
+    _add(current, additions)
+    gathered = _gather_decisions(notebook, current)
+    _note_touched_files(store, current, transcript)
+    # Only an account of where things stand may hide the messages before it from `recover`.
+    is_account = additions.task is not None or additions.summary is not None
+    tip = conversations.tip_of(transcript) if is_account else None
+    cursor_moved = tip is not None and tip != cursor_of(current)
+    if tip:
+        current.set_cursor(
+            {
+                "session": tip.session_id,
+                "generation": tip.generation,
+                "seq": tip.seq,
+                "event": tip.event_id,
+            }
+        )
+    if current.lines == before:
+        return Checkpointed(path=path, messages=messages, skipped="Nothing new to save.")
+    path = path or store.path_for(key, store.layout.checkpoints)
+    current.complete()
+    current.set_updated(to_second(change.now))
+    change.write_lines(path, current.lines)
+    gist = (
+        additions.task
+        or additions.summary
+        or (count(gathered, "decision") if gathered else "progress")
+    )
+    draft = store.draft("checkpoint", gist, ("Trigger", trigger), conversations.trailer_for(tip))
+    receipt = change.commit(draft)
+    store.cache.reset(key)
+    return Checkpointed(
+        **vars(receipt), path=path, messages=messages, decisions=gathered, cursor_moved=cursor_moved
+    )
+
+
+def _add(current: Checkpoint, additions: Additions) -> None:
+    if additions.task is not None or additions.summary is not None:
+        body = current.body(TASK)
+        at = next((i for i, line in enumerate(body) if line.startswith(_SUMMARY)), len(body))
+        task, summary = body[:at], body[at:]
+        if additions.task is not None:
+            # A task that starts like a summary must not be read back as one.
+            task = [re.sub(f"^{_SUMMARY}", r"Summary\\: ", markdown.escape(additions.task))]
+        if additions.summary is not None:
+            summary = markdown.item_lines(additions.summary, _SUMMARY)
+        current.set_body(TASK, [*task, *summary])
+    for text in additions.todos:
+        _add_todo(current, text)
+    for text in additions.done:
+        _tick_off(current, text)
+    for section, texts in ((DECISIONS, additions.decisions), (NOTES, additions.notes)):
+        for text in texts:
+            add_item(current, section, text)
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.casefold().split()).rstrip(".")
+
+
+def add_item(current: Checkpoint, section: str, text: str, prefix: str = "- ") -> bool:
+    """Add tidy text to a section, unless it is there."""
+    if _plain(text) in {_plain(held) for _, held, _ in current.items(section)}:
+        return False
+    current.add(section, markdown.item_lines(text, prefix))
+    return True
+
+
+def _split_priority(text: str) -> tuple[str, str | None]:
+    """`Ship it (P0)` and `P0: Ship it` alike."""
+    parts = re.fullmatch(_PRIORITY, text)
+    if not parts or not parts[2]:
+        return text, None
+    return parts[2], (parts[1] or parts[3] or "").upper() or None
+
+
+def _add_todo(current: Checkpoint, given_text: str) -> None:
+    text, priority = _split_priority(given_text)
+    for span, held, _ in current.items(TODOS):
+        held_text, held_priority = _split_priority(held)
+        if _plain(held_text) == _plain(text):
+            if priority in (None, held_priority):
+                return
+            current.remove(span)
+            break
+    priority = priority or "P1"
+    lines = markdown.item_lines(f"{text} ({priority})", "- [ ] ")
+    for span, held, _ in current.items(TODOS):
+        if (_split_priority(held)[1] or "P1") > priority:
+            current.lines[span.start : span.start] = lines
+            return
+    current.add(TODOS, lines)
+
+
+def _tick_off(current: Checkpoint, given_text: str) -> None:
+    """Move the matching todo to the completed ones; with no match, just note the work."""
+    text = _split_priority(given_text)[0]
+    todos = [(span, _split_priority(held)[0]) for span, held, _ in current.items(TODOS)]
+    matches = [todo for todo in todos if _plain(todo[1]) == _plain(text)][:1] or [
+        todo for todo in todos if f" {_plain(text)} " in f" {_plain(todo[1])} "
+    ]
+    if len(matches) > 1:
+        options = "; ".join(shorten(held, 40) for _, held in matches[:4])
+        raise BadInput(
+            "ambiguous-todo", f"--done matches several todos: {options}.", "Give more of its words."
+        )
+    for span, held in matches:
+        current.remove(span)
+        text = held
+    add_item(current, DONE, text, "- [x] ")
+
+
+def _gather_decisions(notebook: Notebook, current: Checkpoint) -> int:
+    items = current.items(DECISIONS)
+    held = {comments.get("id") for _, _, comments in items} - {None}
+    held_texts = {_plain(text) for _, text, _ in items}
+    lines: list[str] = []
+    gathered = 0
+    for _, _, entry in notebook.entries():
+        is_new = entry.id not in held and _plain(entry.statement) not in held_texts
+        if entry.type in GATHERED_TYPES and not entry.private and is_new:
+            held_texts.add(_plain(entry.statement))
+            lines += markdown.item_lines(entry.statement, id=entry.id)
+            gathered += 1
+    if lines:
+        current.add(DECISIONS, lines)
+    return gathered
+
+
+def _note_touched_files(store: Store, current: Checkpoint, transcript: Transcript | None) -> None:
+    """Keep one line that names the files which the session's tools wrote lately."""
+    events = islice(transcript.events(cursor_of(current)), _RECENT_EVENTS) if transcript else ()
+    paths = [one_line(store.mask_text(e.path)) for e in events if isinstance(e, FileWrite)]
+    paths = [path.removeprefix(f"{store.root}/") for path in reversed(paths) if path]
+    old = next((item for item in current.items(NOTES) if item[1].startswith(_TOUCHED)), None)
+    known = old[1].removeprefix(_TOUCHED).split(", ") if old else []
+    if any(path not in (old[1] if old else "") for path in paths):
+        if old:
+            current.remove(old[0])
+        newest = list(dict.fromkeys([*known, *paths]))[-max(_TOUCHED_FILES, len(set(paths))) :]
+        current.add(NOTES, markdown.item_lines(_TOUCHED + ", ".join(newest)))
