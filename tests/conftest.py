@@ -1,7 +1,9 @@
+import importlib.util
 import os
 
 import pytest
 from hypothesis import HealthCheck, settings
+from support import Workspace
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
@@ -18,3 +20,22 @@ def isolated(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("TZ", "UTC")
+    monkeypatch.setenv("GITMEM_DEBUG", "1")
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """A folder that is no workspace yet. If it becomes one, `check` has the last word."""
+    workspace = Workspace(tmp_path / "workspace")
+    workspace.root.mkdir()
+    yield workspace
+    if workspace.git_dir.is_dir() and importlib.util.find_spec("gitmem.history.check"):
+        findings = workspace.owner.check().findings
+        assert [f for f in findings if f.code not in workspace.expected_findings] == []
+
+
+@pytest.fixture
+def ws(folder):
+    """A new workspace."""
+    folder.memory.init()
+    return folder

@@ -1,0 +1,1 @@
+"""Each command, declared once beside the way its result is shown."""

@@ -1,0 +1,262 @@
+"""Audit: log, show, diff, blame, why, search, review, git."""
+
+from __future__ import annotations
+
+from gitmem.cli import views
+from gitmem.cli.declare import ALL_SESSIONS, DELIVERY, Command, argument, option, switch
+from gitmem.cli.screen import bold, cyan, dim, next_step, table, yellow
+from gitmem.text.plain import count, one_line, shell_word, shorten
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from gitmem.cli.screen import Line
+    from gitmem.history.audit import Blame, Diff, Log, Shown
+    from gitmem.history.review import Review
+    from gitmem.history.search import Hits
+    from gitmem.history.why import Link, Story
+
+
+def show_log(result: Log) -> Iterator[Line]:
+    yield from table(
+        [
+            cyan(c.tag or (c.commit or "")[:12]),
+            dim(views.local_time(c.time)),
+            dim(shorten(c.session or "", 32)),
+            c.subject.removeprefix(f"{c.kind}: ")
+            + (f" (approved by {c.approved_by})" if c.approved_by else ""),
+        ]
+        for c in result.changes
+    )
+    if not result.changes:
+        yield "No change matches."
+    if older := result.omitted - result.hidden:
+        yield dim(f"{count(older, 'older change')} not shown; add --limit 0.")
+    yield from views.hidden(result.hidden, "change")
+
+
+def show_diff(result: Diff) -> Iterator[Line]:
+    yield from views.patches(result.files)
+    yield from views.hidden(result.hidden, "file")
+    if not (result.files or result.hidden):
+        yield "No difference."
+
+
+def show_one(result: Shown) -> Iterator[Line]:
+    if result.text is not None or result.change is None:
+        yield (result.text or "").removesuffix("\n")
+        return
+    change = result.change
+    yield [
+        cyan(change.tag or ""),
+        dim(f"  {views.local_time(change.time)}  {(change.commit or '')[:12]}"),
+    ]
+    yield bold(change.subject)
+    said = {
+        name: v for name, v in result.trailers.items() if name not in ("Gitmem-Id", "Gitmem-Kind")
+    }
+    yield from table(
+        ([dim(name), value] for name, values in said.items() for value in values), "  "
+    )
+    if result.files or result.hidden:
+        yield ""
+        yield from show_diff(result)
+
+
+def show_blame(result: Blame) -> Iterator[Line]:
+    width = len(str(len(result.lines)))
+    yield from table(
+        [
+            cyan(views.short_id(line.id)),
+            dim(views.ago(line.time) or "unrecorded"),
+            line.kind,
+            dim(shorten(line.session or "unknown", 32)),
+            line.approved_by or "",
+            dim(f"{line.line:>{width}}"),
+            line.text,
+        ]
+        for line in result.lines
+    )
+    if not result.lines:
+        yield f"{result.path} has no lines."
+
+
+def _about(link: Link) -> str:
+    guess = " (inferred from its transcript)" if link.session_link == "inferred" else ""
+    parts = [f"session {link.session or 'unknown'}{guess}"]
+    if link.approved_by:
+        parts.append(f"approved by {link.approved_by} via {link.approved_via}")
+    elif link.author not in (None, "agent", "unknown"):
+        parts.append(f"by {link.author}")
+    return ", ".join(parts)
+
+
+def show_why(result: Story) -> Iterator[Line]:
+    yield [bold(f"{result.path}:{result.line}"), f"  {result.text}"]
+    rows = []
+    path, text = result.path, result.text
+    for link in result.chain:
+        when = dim(views.local_time(link.time))
+        rows.append(
+            [link.action, cyan(link.tag or "not recorded yet"), when, dim(link.link), _about(link)]
+        )
+        if (link.path, link.text) != (path, text):
+            words = "(another session's notes)" if link.text is None else shorten(link.text, 160)
+            rows[-1].append(f"{link.path}: {words}")
+        path, text = link.path, link.text or ""
+    for row, line in zip(rows, table((row[:5] for row in rows), "  "), strict=True):
+        yield line
+        yield from (dim(f"      {quote}") for quote in row[5:])
+    if said := result.message:
+        yield [f"  said by the {said.role}  ", dim(f"{views.local_time(said.time)}  {said.link}")]
+        yield dim(f"      {shorten(one_line(said.text), 300)}")
+    if result.chain and result.chain[0].id:
+        place = shell_word(f"{result.path}:{result.line}")
+        yield next_step("To undo this line's last change", f"rollback --line {place}")
+
+
+def show_hits(result: Hits) -> Iterator[Line]:
+    rows = []
+    for hit in result.hits:
+        stay = f"{views.local_time(hit.added)[:10]} to {views.local_time(hit.removed)[:10]}"
+        place = cyan(f"{hit.path}:{hit.line}") if hit.line else dim(hit.path)
+        rows.append(
+            [
+                place,
+                yellow(f"removed ({stay})") if not hit.line else "",
+                shorten(hit.text.strip(), 200),
+            ]
+        )
+    yield from table(rows)
+    if not result.hits:
+        yield (
+            "Nothing found."
+            if result.history
+            else next_step("Nothing found. In removed text too", "search WORDS --history")
+        )
+    if result.omitted:
+        yield dim(f"{result.omitted} more not shown; add --limit 0.")
+    yield from views.hidden(result.hidden, "line")
+
+
+def show_review(result: Review) -> Iterator[Line]:
+    if result.reviewed:
+        yield from views.applied(
+            result, f"Recorded the review of {result.reviewed}.", "Nothing to record."
+        )
+        return
+    paint = {"escalate": bold, "warn": yellow}
+    yield from table([paint.get(f.level, dim)(f.level), f.path, f.message] for f in result.findings)
+    if result.findings:
+        yield next_step("When a person has read a file", "review PATH --by NAME")
+    else:
+        yield "Nothing needs review."
+
+
+COMMANDS = [
+    Command(
+        name="log",
+        call="log",
+        help="List changes, newest first.",
+        example='log --kind distill --since "2 weeks ago"',
+        params=[
+            option("kind", "Only this kind: wal, distill, edit, rollback...", "KIND"),
+            option("from_session", "Only this session's.", "KEY"),
+            option("path", "Only those that touch this file or folder.", "PATH"),
+            option("origin", "Only this origin: human-directed, heartbeat...", "ORIGIN"),
+            option("approver", "Only those that this person approved.", "NAME"),
+            option("since", "From a time on, or after a change.", "WHEN"),
+            option("until", "Up to a time or a change.", "WHEN"),
+            option(
+                "limit", "At most this many; 20 by default, 0 for all.", "N", kind=int, short="-n"
+            ),
+            ALL_SESSIONS,
+        ],
+        show=show_log,
+    ),
+    Command(
+        name="show",
+        call="show",
+        help="Show a change, or a file as it was.",
+        example="show MEMORY.md --at tuesday",
+        params=[
+            argument("target", "A change or a file; else the newest change.", "[CHANGE|PATH]"),
+            option("at", "The file as of a change or a time.", "WHEN"),
+            ALL_SESSIONS,
+        ],
+        show=show_one,
+    ),
+    Command(
+        name="diff",
+        call="diff",
+        help="Show unrecorded edits, or all that changed since.",
+        example="diff --since yesterday MEMORY.md",
+        params=[
+            argument(
+                "targets",
+                "From one change to now, or to a second; in these files.",
+                "[CHANGE|PATH]...",
+                is_repeatable=True,
+            ),
+            option("since", "From this time to now.", "WHEN"),
+            ALL_SESSIONS,
+        ],
+        show=show_diff,
+    ),
+    Command(
+        name="blame",
+        call="blame",
+        help="Show each line's age, kind, session and approver.",
+        example="blame MEMORY.md",
+        params=[argument("path", "A memory file.", is_required=True), ALL_SESSIONS],
+        show=show_blame,
+    ),
+    Command(
+        name="why",
+        call="why",
+        help="Tell where a line came from.",
+        example="why MEMORY.md:12",
+        params=[
+            argument(
+                "target", "A line, or words from it in quotes.", "PATH:LINE", is_required=True
+            ),
+            ALL_SESSIONS,
+        ],
+        show=show_why,
+    ),
+    Command(
+        name="search",
+        call="search",
+        help="Find lines by their words.",
+        example="search launch date --history",
+        params=[
+            argument("words", "All must occur.", "WORDS...", is_required=True, is_repeatable=True),
+            switch("history", "Removed lines too, with when they came and went."),
+            option(
+                "limit", "At most this many; 20 by default, 0 for all.", "N", kind=int, short="-n"
+            ),
+            ALL_SESSIONS,
+        ],
+        show=show_hits,
+    ),
+    Command(
+        name="review",
+        call="review",
+        help="List what a person should read, or record a review.",
+        example="review SOUL.md --by Ada",
+        params=[
+            argument("path", "The file that was reviewed.", "[PATH]"),
+            option("by", "Who reviewed it; on a terminal, you.", "NAME"),
+            *DELIVERY,
+        ],
+        show=show_review,
+    ),
+    Command(
+        name="git",
+        call="git",
+        help="Run plain git on the history.",
+        example="git log --oneline",
+        params=[argument("arguments", "What to pass to git.", "[ARGS]...", is_repeatable=True)],
+    ),
+]

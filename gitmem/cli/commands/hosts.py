@@ -1,0 +1,7 @@
+"""x"""
+
+from __future__ import annotations
+
+from gitmem.cli.declare import Command
+
+COMMANDS: list[Command] = []

@@ -1,0 +1,180 @@
+"""Watchdog: snapshot, verify, restore, status."""
+
+from __future__ import annotations
+
+from gitmem.cli import views
+from gitmem.cli.declare import ALL_SESSIONS, DELIVERY, Command, argument, option, switch
+from gitmem.cli.screen import dim, green, next_step, red, table, yellow
+from gitmem.text.plain import count, shorten
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from gitmem.cli.screen import Line
+    from gitmem.history.audit import LogEntry
+    from gitmem.history.restore import Restored
+    from gitmem.history.watchdog import FileChange, Snapshot, Verification
+    from gitmem.notes.status import Status
+
+_LOST_SHOWN, _FILES_SHOWN, _SKIPPED_SHOWN = 10, 50, 10
+
+
+def _ways_out() -> Iterator[Line]:
+    yield next_step("Bring the lost lines back, keeping the new", "restore")
+    yield next_step("If they were meant to go", "snapshot --accept")
+
+
+def show_snapshot(result: Snapshot) -> Iterator[Line]:
+    accepted = f", {count(result.accepted, 'alarm')} accepted" if result.accepted else ""
+    if result.tag:
+        yield views.done(
+            f"Snapshot taken: {count(result.files, 'file')} changed{accepted}.", result
+        )
+    else:
+        yield "Nothing has changed since the last snapshot."
+    if result.alarms:
+        yield red(
+            f"Still standing: {count(result.alarms, 'alarm')}. `gitmem verify` shows what is lost."
+        )
+        yield from _ways_out()
+
+
+def _summary(item: FileChange) -> str:
+    numbers = {
+        "lost": item.lost_lines,
+        "added": item.added_lines,
+        "reworded": item.reworded_lines,
+        "moved": item.moved_lines,
+        "written twice": item.doubled_lines,
+    }
+    parts = [f"{number} {what}" for what, number in numbers.items() if number]
+    return f"lines: {', '.join(parts)}" if parts else "no line differs"
+
+
+def show_verify(result: Verification) -> Iterator[Line]:
+    shown = sorted(result.changes, key=lambda item: (not item.alarm, not item.lost))[:_FILES_SHOWN]
+    rows = ([red("ALARM") if c.alarm else "", c.change, c.path, dim(_summary(c))] for c in shown)
+    for item, row in zip(shown, table(rows), strict=True):
+        yield row
+        yield from (["    lost: ", red(shorten(line, 120))] for line in item.lost[:_LOST_SHOWN])
+        if item.lost_lines > _LOST_SHOWN:
+            yield dim(f"    and {item.lost_lines - _LOST_SHOWN} more; --json lists them all")
+    if len(result.changes) > len(shown):
+        yield dim(
+            f"and {count(len(result.changes) - len(shown), 'more file')}; --json lists them all"
+        )
+    yield from views.hidden(result.hidden, "changed file")
+    if result.alarms:
+        yield red(f"{count(result.alarms, 'alarm')}: notes were lost.")
+        yield from _ways_out()
+    elif result.changes or result.hidden:
+        yield next_step("No alarm. To take these changes in", "snapshot")
+    else:
+        yield green(f"All is well: {count(result.files, 'file')} as recorded.")
+
+
+def show_restore(result: Restored) -> Iterator[Line]:
+    yield from views.applied(
+        result,
+        f"Restored {count(len(result.files) + result.hidden, 'file')}.",
+        "Nothing to restore. For an earlier state: gitmem restore PATH --at WHEN",
+    )
+    yield from views.leftovers(result.masked, result.skipped)
+
+
+def _last(entry: LogEntry | None) -> str:
+    return f"{views.ago(entry.time)} ({entry.tag})" if entry else "none yet"
+
+
+def show_status(result: Status) -> Iterator[Line]:
+    rows = [
+        ["workspace", f"{result.root} ({count(result.files, 'file')})"],
+        ["session", (result.session or "none set") + " (notes paused)" * result.paused],
+    ]
+
+    def add(name: str, values: list[str]) -> None:
+        rows.extend([name if index == 0 else "", value] for index, value in enumerate(values))
+
+    alarms = [red(f"{item.path}: {item.reason}") for item in result.alarms]
+    others = [red(f"{count(result.hidden_alarms, 'file')} of other sessions")] * bool(
+        result.hidden_alarms
+    )
+    add("alarms", [*alarms, *others] or [green("none")])
+    names = ", ".join(item.path for item in result.unrecorded[:3])
+    more = f" and {len(result.unrecorded) - 3} more" * (len(result.unrecorded) > 3)
+    add("unrecorded", [names + more or "none"])
+    add(
+        "proposals",
+        [f"{p.tag} ({count(len(p.items), 'item')})" for p in result.proposals] or ["none"],
+    )
+    add("checkpoint", [_last(result.last_checkpoint)])
+    add("snapshot", [_last(result.last_snapshot)])
+    skipped = [f"{item.path}: {item.reason}" for item in result.skipped]
+    rest = len(skipped) - _SKIPPED_SHOWN
+    add(
+        "skipped",
+        skipped[:_SKIPPED_SHOWN] + [f"and {rest} more; --json lists them all"] * (rest > 0),
+    )
+    yield from table([dim(name), value] for name, value in rows)
+    yield from views.hidden(result.hidden, "item")
+    for notice in result.notices:
+        yield yellow(notice.message)
+        yield f"  {notice.hint}"
+    if result.has_findings():
+        yield next_step("See what is lost", "verify")
+        yield from _ways_out()
+    elif result.unrecorded:
+        yield next_step("Record the edits", "snapshot")
+    elif result.proposals:
+        yield next_step("See the proposals", "distill list")
+
+
+COMMANDS = [
+    Command(
+        name="snapshot",
+        call="snapshot",
+        help="Record every edit made outside gitmem.",
+        example='snapshot "before the clean-up"',
+        params=[
+            argument("label", "What to call it.", "[LABEL]"),
+            switch("accept", "End the standing alarms: the lines were meant to go."),
+        ],
+        show=show_snapshot,
+    ),
+    Command(
+        name="verify",
+        call="verify",
+        help="Look for lost notes. Exits 1 on an alarm.",
+        example="verify",
+        params=[switch("strict", "Exit 1 on any outside change."), ALL_SESSIONS],
+        show=show_verify,
+    ),
+    Command(
+        name="restore",
+        call="restore",
+        help="Put lost lines back, keeping newer ones.",
+        example='restore MEMORY.md --at "2 days ago"',
+        params=[
+            argument(
+                "paths",
+                "Files or folders; else all that are in alarm.",
+                "[PATH]...",
+                is_repeatable=True,
+            ),
+            option("at", "Return them whole to a change or a time.", "WHEN"),
+            switch("from_transcript", "Bring back what the agent wrote and no commit holds."),
+            *DELIVERY,
+            ALL_SESSIONS,
+        ],
+        show=show_restore,
+    ),
+    Command(
+        name="status",
+        call="status",
+        help="Is my memory all right?",
+        example="status",
+        params=[ALL_SESSIONS],
+        show=show_status,
+    ),
+]

@@ -1,0 +1,114 @@
+"""Running one parsed command: who is calling, the call, and its output and exit code."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from gitmem.api import Memory
+from gitmem.cli import screen
+from gitmem.errors import BadInput, GitmemError, StorageFault, storage_fault
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from gitmem.cli.declare import Command, Param
+
+_MAX_STDIN_BYTES = 1024 * 1024
+_NOT_TEXT = ("PATH", "FILE", "DIR", "ARGS", "URL")  # these keep their exact bytes
+# An agent's shell can have a terminal too, and must not pass for a person.
+_AGENT_MARKS = ("OPENCLAW_SHELL", "CLAUDECODE", "CLAUDE_CODE_SESSION_ID")
+
+
+def run(command: Command, directory: str | None, values: dict[str, Any]) -> int:
+    as_json = values.pop("json", False)
+    bars = screen.Progress()
+    try:
+        params = {param.name: param for param in command.all_params}
+        values = {name: _value(params[name], value) for name, value in values.items()}
+        is_person = screen.has_terminal() and not any(map(os.environ.get, _AGENT_MARKS))
+        memory = Memory(
+            directory,
+            session=values.pop("session", None),
+            all_sessions=values.pop("all_sessions", False),
+            person=_user_name() if is_person else None,
+            via="terminal" if is_person else None,
+            ask=bars.ask if is_person else None,
+            progress=bars.update,
+        )
+        try:
+            if isinstance(command.call, str):
+                result = getattr(memory, command.call)(**values)
+            else:
+                result = command.call(memory, **values)
+        finally:
+            bars.stop()
+        if isinstance(result, int):
+            return result
+        if as_json:
+            screen.print_json(result.as_dict())
+        else:
+            screen.print_lines(command.show(result) if command.show else ())
+            notes = ([screen.yellow("note: "), text] for text in result.warnings)
+            screen.print_lines(notes, sys.stderr)
+        return int(result.has_findings())
+    except GitmemError as error:
+        return fail(error, as_json)
+    except OSError as error:
+        return fail(storage_fault(error), as_json)
+    except Exception as error:
+        if os.environ.get("GITMEM_DEBUG"):
+            raise
+        # The error's own text is left out, since it may quote a note or a secret.
+        hint = "Run `gitmem check`. With GITMEM_DEBUG=1 set, the command shows where it failed."
+        return fail(
+            StorageFault("internal", f"gitmem failed ({type(error).__name__}).", hint), as_json
+        )
+
+
+def fail(error: GitmemError, as_json: bool) -> int:
+    from gitmem.text.plain import one_line
+    from gitmem.text.secrets import mask
+
+    message, hint = one_line(mask(error.message)), one_line(mask(error.hint))
+    if as_json:
+        screen.print_json({"error": {"code": error.code, "message": message, "hint": hint}})
+    screen.print_lines([[screen.red("gitmem: "), message], hint], sys.stderr)
+    return error.exit_code
+
+
+def _value(param: Param, value: Any) -> Any:
+    if param.reads_stdin and value == "-":
+        return _read_stdin()
+    if param.kind is str and not any(word in (param.metavar or "") for word in _NOT_TEXT):
+        value = [_as_text(item) for item in value] if param.is_repeatable else _as_text(value)
+    return param.convert(value) if param.convert else value
+
+
+def _as_text(argument: str) -> str:
+    """Undo what a C locale, or a legacy encoding, did to an argument."""
+    if argument.isascii() or not any("\udc80" <= c <= "\udcff" for c in argument):
+        return argument
+    from gitmem.text.document import decode_leniently
+
+    return decode_leniently(os.fsencode(argument))
+
+
+def _read_stdin() -> str:
+    from gitmem.text.document import decode_leniently, is_binary
+
+    data = sys.stdin.buffer.read(_MAX_STDIN_BYTES + 1) if sys.stdin else b""
+    if len(data) > _MAX_STDIN_BYTES or is_binary(data):
+        problem = "is not text" if is_binary(data) else "is far longer than the limit of 64 KiB"
+        raise BadInput("too-large", f"Standard input {problem}.", "Give the words to keep.")
+    return decode_leniently(data)
+
+
+def _user_name() -> str:
+    import getpass
+
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        return f"user {os.getuid()}"

@@ -1,0 +1,115 @@
+"""Pieces of output that several commands share."""
+
+from __future__ import annotations
+
+import time
+
+from gitmem.cli.screen import bold, cyan, dim, green, next_step, red, table, yellow
+from gitmem.text.plain import count, shorten
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+
+    from gitmem.cli.screen import Line
+    from gitmem.history.applying import Applied
+    from gitmem.history.patches import FilePatch
+    from gitmem.history.restore import LineRef
+    from gitmem.notes.proposals import Item
+    from gitmem.record import Receipt
+
+
+def short_id(change_id: str | None) -> str:
+    """Enough of an ID to type."""
+    return (change_id or "").rpartition("-")[2]
+
+
+def done(sentence: str, receipt: Receipt) -> Line:
+    return [sentence, "  ", cyan(receipt.tag or "")]
+
+
+def ago(stamp: str | None) -> str:
+    from gitmem.text.times import age, from_stamp
+
+    moment = from_stamp(stamp)
+    return "" if moment is None else age(time.time() - moment)
+
+
+def local_time(stamp: str | None) -> str:
+    from gitmem.text.times import from_stamp
+
+    moment = from_stamp(stamp)
+    return "" if moment is None else time.strftime("%Y-%m-%d %H:%M", time.localtime(moment))
+
+
+def hidden(number: int, noun: str) -> Iterator[Line]:
+    if number:
+        yield dim(f"{count(number, noun)} of other sessions not shown; add --all-sessions.")
+
+
+def patches(files: Sequence[FilePatch]) -> Iterator[Line]:
+    for file in files:
+        for number, line in enumerate(file.patch.removesuffix("\n").split("\n")):
+            paint = bold if number < 2 else {"+": green, "-": red, "@": cyan}.get(line[:1], str)
+            yield paint(line)
+
+
+def applied(result: Applied, sentence: str, nothing: str) -> Iterator[Line]:
+    """The diff of a dry run, the content of a hand-over, or what was changed."""
+    if result.dry_run:
+        yield from patches(result.files)
+        yield from hidden(result.hidden, "file")
+        yield "Dry run: nothing was changed." if result.files or result.hidden else nothing
+    elif result.handover:
+        for file in result.handover:
+            yield bold(f"Write exactly this to {file.path} with the agent's own write tool:")
+            yield file.content.removesuffix("\n")
+        yield bold("(end) gitmem commits the change when those bytes arrive.")
+    elif result.commit:
+        yield done(sentence, result)
+        yield from table(
+            (
+                [
+                    f.path,
+                    green(f"+{f.added}") if f.added else "",
+                    red(f"-{f.removed}") if f.removed else "",
+                ]
+                for f in result.files
+            ),
+            "  ",
+        )
+        if result.hidden:
+            yield dim(f"  and {count(result.hidden, 'file')} of other sessions")
+    else:
+        yield nothing
+
+
+def line_refs(refs: Sequence[LineRef]) -> Iterator[Line]:
+    rows = (
+        [f"{r.path}:{r.line}", "(another session's)" if r.text is None else shorten(r.text, 120)]
+        for r in refs
+    )
+    return table(rows, "  ")
+
+
+def leftovers(masked: Sequence[LineRef], skipped: Sequence[str]) -> Iterator[Line]:
+    if masked:
+        yield yellow("History never held the secret in these lines, so they have a mask instead:")
+        yield from line_refs(masked)
+    for reason in skipped:
+        yield [yellow("Skipped: "), reason]
+
+
+def items(listed: Sequence[Item]) -> Iterator[Line]:
+    """In full, since this is the text that a person approves."""
+    rows = []
+    for item in listed:
+        first, *rest = item.text.split("\n")
+        rows += [[str(item.n), dim(item.target), first], *(["", "", line] for line in rest)]
+    return table(rows, "  ")
+
+
+def proposal(receipt: Receipt, listed: Sequence[Item]) -> Iterator[Line]:
+    yield done(f"Proposed {count(len(listed), 'entry')}; nothing is shared yet.", receipt)
+    yield from items(listed)
+    yield next_step("If the user agrees", f"distill approve {short_id(receipt.id)} --by NAME")
