@@ -94,6 +94,10 @@ def publish(store: Store, intent: Intent, expected_main: str | None) -> Commit:
 
 def recover(store: Store) -> None:
     """Finish or drop whatever the last holder of the lock left. Needs the lock."""
+    if os.path.lexists(store.state_path("rewriting")):
+        from gitmem.store import rewriting
+
+        rewriting.recover(store)
     store.objects.discard()
     if not os.path.lexists(store.state_path(INTENT)):
         return
