@@ -13,11 +13,16 @@ from gitmem.store import disk, journal, trees
 from gitmem.store.objects import DamagedObject, Objects, object_id
 from gitmem.store.refs import MAIN
 from gitmem.store.scan import scan
+from gitmem.store.worktree import Untracked
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Mapping
+
     from gitmem.store.trees import Item
     from gitmem.store.workspace import Store
+
+_MOST_LINES_BACK = 1000
 
 
 class _Rebuilder(Objects):
@@ -36,8 +41,11 @@ class _Rebuilder(Objects):
         return self.rebuilt.get(oid) or super().find(oid)
 
 
-def mend_objects(store: Store) -> int:
-    """Rewrite the damaged objects of the newest change that can be rebuilt. Needs the lock."""
+def mend_objects(store: Store, older: Mapping[str, str | None] | None = None) -> int:
+    """Rewrite the damaged objects of the newest change that can be rebuilt. Needs the lock.
+
+    `older` names more objects to try, each with its file's path if it is a blob.
+    """
     spare = _Rebuilder(store.git_dir)
     live = scan(store).files
     trees.changed(spare, None, live)
@@ -47,13 +55,15 @@ def mend_objects(store: Store) -> int:
         _rebuild_from_parent(store, spare, last, live)
     paths = {oid: path for path, (_, oid) in live.items()}
     objects = Objects(store.git_dir)
+    for oid, path in (older or {}).items():
+        if found := spare.rebuilt.get(oid) or _from_live_file(store, oid, paths.get(oid, path)):
+            objects.add(*found)
     pending = [oid for oid in [store.refs.read(MAIN)] if oid]
     while pending:
         oid = pending.pop()
         found = objects.find(oid)
         if found is None or object_id(*found) != oid:
-            data = store.read_masked(paths[oid]) if oid in paths else None
-            found = spare.rebuilt.get(oid) or (None if data is None else ("blob", data))
+            found = spare.rebuilt.get(oid) or _from_live_file(store, oid, paths.get(oid))
             if found:
                 objects.add(*found)
         if found and found[0] == "commit":
@@ -63,6 +73,21 @@ def mend_objects(store: Store) -> int:
     mended = len(objects.waiting)
     objects.publish()
     return mended
+
+
+def _from_live_file(store: Store, oid: str, path: str | None) -> tuple[str, bytes] | None:
+    """Notes grow at the end, so an earlier version is often the start of the live file."""
+    try:
+        data = store.read_masked(path) if path else None
+    except Untracked:
+        return None
+    for _ in range(_MOST_LINES_BACK):
+        if data is None:
+            break
+        if object_id("blob", data) == oid:
+            return "blob", data
+        data = data[: data.rfind(b"\n", 0, -1) + 1] if data else None
+    return None
 
 
 def _rebuild_from_parent(

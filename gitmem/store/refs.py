@@ -10,6 +10,7 @@ from gitmem.store import disk
 
 MAIN = "refs/heads/main"
 STALE_SECONDS = 4.0  # git holds a ref's lock for milliseconds
+_BATCH = 100
 
 
 def is_oid(text: str) -> bool:
@@ -81,6 +82,16 @@ class Refs:
     def set(self, name: str, oid: str) -> None:
         disk.sync([self.lock(name, oid)])
         self.release(name)
+
+    def set_many(self, values: dict[str, str]) -> None:
+        """Set refs in batches, each small enough that its locks never look stale."""
+        names = list(values)
+        for start in range(0, len(names), _BATCH):
+            locks = [self.lock(name, values[name]) for name in names[start : start + _BATCH]]
+            disk.sync(locks)
+            for lock in locks:
+                os.rename(lock, lock.removesuffix(".lock"))
+            disk.sync(map(os.path.dirname, locks))
 
     def abandon(self, name: str, oid: str) -> None:
         """Remove a lock that is provably ours: nobody else would put this commit in it."""

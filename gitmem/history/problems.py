@@ -1,0 +1,32 @@
+"""What one of `check`'s examinations reports."""
+
+from __future__ import annotations
+
+from gitmem.record import Notice
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+
+REPAIR = "Run: gitmem check --repair"
+_NAMED = 3
+
+
+class Problem(Notice):
+    """`mend` runs under the lock. After a problem that `blocks`, history cannot be trusted."""
+
+    hint: str = REPAIR
+    mend: Callable[[], object] | None = None
+    blocks: bool = False
+
+
+def some(names: Iterable[str]) -> str:
+    """The first few names, and how many are left out."""
+    ordered = sorted(names)
+    rest = len(ordered) - _NAMED
+    return ", ".join(ordered[:_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def for_each(action: Callable[[str], object], names: Iterable[str]) -> None:
+    for name in names:
+        action(name)
