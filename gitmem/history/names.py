@@ -64,12 +64,17 @@ def state_at(store: Store, when: str) -> Change | None:
     """The change that `when` names, or the last one made by then. None before the first."""
     if change := lookup(store, when):
         return change
-    return store.index.newest("time <= ?", parse_when(when, time.time(), end_of_day=True))
+    return _last_by(store, parse_when(when, time.time(), end_of_day=True))
 
 
 def state_before(store: Store, when: str) -> Change | None:
     """The state from which "since `when`" counts."""
-    return lookup(store, when) or store.index.newest("time < ?", parse_when(when, time.time()))
+    return lookup(store, when) or _last_by(store, int(parse_when(when, time.time())) - 1)
+
+
+def _last_by(store: Store, moment: float) -> Change | None:
+    """By the clock first: a merge or an import numbers old changes after newer ones."""
+    return store.index.newest("time = (SELECT max(time) FROM changes WHERE time <= ?)", moment)
 
 
 def since_condition(store: Store, when: str) -> tuple[str, float]:

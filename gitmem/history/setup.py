@@ -3,11 +3,17 @@
 from __future__ import annotations
 
 import os
+import re
 
+from gitmem.errors import BadInput
 from gitmem.history import watchdog
 from gitmem.record import Receipt
 from gitmem.store import create
+from gitmem.store.commits import Draft
+from gitmem.store.foreign import ForeignHistory
+from gitmem.store.grafting import Graft, tag_imports
 from gitmem.store.scan import Skipped, scan
+from gitmem.text.message import ORIGINS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,20 +28,22 @@ class Initialized(Receipt):
     sessions_dir: str
     default_session: str | None
     plain_git: bool  # whether plain git in the folder reads gitmem's history
-    importable: int = 0  # commits of the folder's own repository that could be imported
-    imported: int = 0
+    importable: bool  # the folder's own repository has history that was not imported
+    imported: int
 
 
 def finish_init(store: Store, import_history: bool) -> Initialized:
     """Import what was asked for and take a snapshot, in a store that `create` has laid out."""
     with store.locked():
         is_new = store.index.newest("kind = 'snapshot'") is None
-        imported = importable = 0
-        sessions = f"{store.root}/{store.settings.sessions_dir}"
-        if os.path.isdir(sessions) and not os.path.islink(sessions):
-            os.chmod(sessions, 0o700)
+        earlier = _earlier_history(store, complain=import_history)
+        imported = _import(store, earlier) if earlier and import_history else 0
+        tag_imports(store)
+        store.worktree.make_private(store.layout.sessions)
         snapshot = watchdog.snapshot(store, "start of history" if is_new else None)
         found = scan(store)
+    if snapshot.alarms:
+        store.warnings.append("Notes were lost since the last snapshot. See: gitmem verify")
     if os.stat(store.root).st_uid != os.geteuid():
         store.warnings.append(
             "This folder is owned by another user, who cannot use a history that you own. "
@@ -52,6 +60,49 @@ def finish_init(store: Store, import_history: bool) -> Initialized:
         sessions_dir=store.settings.sessions_dir,
         default_session=store.settings.default_session or None,
         plain_git=create.has_pointer(store.root),
-        importable=importable,
+        importable=not import_history and earlier is not None and earlier.has_notes(),
         imported=imported,
+    )
+
+
+def _earlier_history(store: Store, complain: bool) -> ForeignHistory | None:
+    """The folder's own repository, unless its history is in ours already."""
+    if store.index.links("Imported-From", "commit "):
+        return None
+    try:
+        if complain and store.index.newest("kind = 'forget'"):
+            problem = "Importing now could bring back text that `gitmem forget` has erased."
+            raise BadInput("nothing-to-import", problem, "")
+        return ForeignHistory(store)
+    except BadInput as error:
+        if complain:  # the workspace is still made, so a start-up script can always ask
+            store.warnings.append(error.message)
+        return None
+
+
+def _import(store: Store, earlier: ForeignHistory) -> int:
+    first = store.index.newest("seq = 1")
+    graft = Graft(store)
+    for commit in earlier.commits(until=first.time if first else None):
+        origin, subject = _origin_of(commit.subject)
+        draft = Draft(
+            kind="import",
+            gist=subject or "(no subject)",
+            origin=origin,
+            author=commit.author,
+            trailers=[("Imported-From", f"commit {commit.oid}")],
+        )
+        graft.add(commit.oid, draft, commit.time, commit.changes)
+    graft.publish()
+    if not graft.length:
+        store.warnings.append("The folder's repository has no commit that touches these notes.")
+    return graft.length
+
+
+def _origin_of(subject: str) -> tuple[str, str]:
+    """`[heartbeat] tidy up` is a heartbeat's `tidy up`."""
+    prefix = re.match(r"\[([\w-]+)\]:?\s*", subject)
+    origin = prefix[1].lower().replace("cron", "automation") if prefix else ""
+    return (
+        (origin, subject[prefix.end() :]) if prefix and origin in ORIGINS else ("unknown", subject)
     )

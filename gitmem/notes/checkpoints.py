@@ -56,9 +56,9 @@ def checkpoint(
         gates.close_breaker(store)
         if is_bare:
             return Checkpointed(skipped="The breaker is closed: checkpoints are on.")
-    key = store.scope.require_session()
+    store.scope.require_session()
     if sparse:
-        return gates.sparse_checkpoint(store, key, store.cache.count(key), quietly=False)
+        return gates.sparse_checkpoint(store, gates.count_messages(store), quietly=False)
     return write_checkpoint(store, _checked(store, additions), trigger)
 
 
@@ -98,7 +98,7 @@ def write_checkpoint(store: Store, additions: Additions, trigger: str | None) ->
 def _write(change: Transaction, additions: Additions, trigger: str | None) -> Checkpointed:
     store = change.store
     key = store.scope.require_session()
-    messages = store.cache.count(key)
+    messages = gates.count_messages(store)
     if trigger == "sparse" and (closed := gates.closed_gate(store, key, messages)):
         return Checkpointed(skipped=closed)  # a parallel tick got here first
     notebook = Notebook(store, key, change)
@@ -106,7 +106,7 @@ def _write(change: Transaction, additions: Additions, trigger: str | None) -> Ch
     path, current = notebook.checkpoint()
     before = list(current.lines)
     transcript = conversations.transcript_if_any(store, key)
-    _add(current, additions)
+    add_all(current, additions)
     gathered = _gather_decisions(notebook, current)
     _note_touched_files(store, current, transcript)
     # Only an account of where things stand may hide the messages before it from `recover`.
@@ -141,7 +141,7 @@ def _write(change: Transaction, additions: Additions, trigger: str | None) -> Ch
     )
 
 
-def _add(current: Checkpoint, additions: Additions) -> None:
+def add_all(current: Checkpoint, additions: Additions) -> None:
     if additions.task is not None or additions.summary is not None:
         body = current.body(TASK)
         at = next((i for i, line in enumerate(body) if line.startswith(_SUMMARY)), len(body))

@@ -5,7 +5,8 @@ from __future__ import annotations
 from gitmem.errors import BadInput, Refused
 from gitmem.history import names
 from gitmem.history.applying import Applied, Delivery, apply
-from gitmem.notes import given, proposals, targets
+from gitmem.history.approval import approver
+from gitmem.notes import proposals, targets
 from gitmem.notes.notebook import Notebook
 from gitmem.notes.proposals import FROM_WAL, Candidate, Item, Proposal, Proposed, Rulings
 from gitmem.record import Receipt, Result
@@ -124,20 +125,6 @@ def _items(store: Store, name: str, only: list[int] | None) -> tuple[Change, lis
             raise BadInput("unknown-item", problem, f"Choose from: {','.join(map(str, numbers))}")
     chosen = [item for item in waiting if only is None or item.n in only]
     return change, chosen, len(waiting) - len(chosen)
-
-
-def approver(store: Store, by: str | None) -> tuple[str, str]:
-    """Who approves, and how the approval came."""
-    caller = store.caller
-    if by is not None and by.strip():
-        return given.label(store, by, "approver's name") or "", "flag"
-    if caller.person and caller.via:
-        return given.label(store, caller.person, "approver's name") or "", caller.via
-    raise Refused(
-        "no-approval",
-        "Nothing enters shared memory without a person's approval, and there is no terminal.",
-        "Ask the user. If they agree, name them: --by NAME",
-    )
 
 
 def approve(

@@ -24,14 +24,17 @@ class Checkpointed(Receipt):
 
 
 def tick(store: Store) -> Checkpointed:
-    key = store.scope.require_session()
-    messages = store.cache.count(key, add=1)
-    return sparse_checkpoint(store, key, messages, quietly=True)
+    return sparse_checkpoint(store, count_messages(store, 1), quietly=True)
 
 
-def sparse_checkpoint(store: Store, key: str, messages: int, quietly: bool) -> Checkpointed:
+def count_messages(store: Store, more: int = 0) -> int:
+    """The session's messages since its last checkpoint, after counting `more`."""
+    return store.cache.count(store.scope.require_session(), more)
+
+
+def sparse_checkpoint(store: Store, messages: int, quietly: bool) -> Checkpointed:
     """`quietly` is for `tick`: a pause or an open breaker is no error on every message."""
-    if closed := closed_gate(store, key, messages):
+    if closed := closed_gate(store, store.scope.require_session(), messages):
         return Checkpointed(messages=messages, skipped=closed)
     from gitmem.errors import Refused
     from gitmem.notes.checkpoints import Additions, write_checkpoint

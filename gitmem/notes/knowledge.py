@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gitmem.history.applying import Applied, Delivery, apply
+from gitmem.history.approval import approver
 from gitmem.history.versions import Versions
 from gitmem.notes import distill, proposals
 from gitmem.notes.checkpoints import add_item, refuse_if_breaker_open
@@ -124,7 +125,7 @@ def push(store: Store, approved_by: str | None, dry_run: bool) -> Pushed:
     key = store.scope.require_session()
     who = None
     if approved_by is not None:
-        who = distill.approver(store, approved_by)
+        who = approver(store, approved_by)
     elif store.settings.knowledge_approved_by:
         who = store.settings.knowledge_approved_by, "policy"
     target = store.layout.knowledge

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     Inspector = Callable[["Store", Mapping[str, bytes | None]], tuple[list[str], list[str]]]
 
 GIT_DIR = ".gitmem/repo/.git"
+_UNFINISHED = ("intent", "handover", "rewriting")  # state files of changes under way
 
 
 def find_root(given: str | None) -> str:
@@ -251,7 +252,7 @@ class Store:
 
     def settle(self) -> None:
         """For a command that only reads: see an interrupted change through first."""
-        if any(os.path.lexists(self.state_path(name)) for name in ("intent", "handover")):
+        if any(os.path.lexists(self.state_path(name)) for name in _UNFINISHED):
             with self.transaction():
                 pass
 

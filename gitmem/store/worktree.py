@@ -128,6 +128,14 @@ class Worktree:
         if os.path.isdir(live := f"{self.root}/{folder}") and not os.listdir(live):
             os.rmdir(live)
 
+    def make_private(self, folder: str) -> None:
+        live = f"{self.root}/{folder.rstrip('/')}"
+        if os.path.isdir(live) and os.path.realpath(live) == live:
+            os.chmod(live, 0o700)
+
+    def modified(self, path: str) -> float:
+        return os.lstat(f"{self.root}/{path}").st_mtime
+
     def is_folder(self, path: str) -> bool:
         return os.path.isdir(f"{self.root}/{path}")
 

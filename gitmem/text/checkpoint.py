@@ -20,7 +20,7 @@ SECTIONS = tuple(_ICONS)
 _UPDATED, _CURSOR = "_last_updated:", "<!-- cursor:"
 
 
-def _section_named(line: str) -> str | None:
+def section_named(line: str) -> str | None:
     """Headings are known by their words, whatever their level, icon or case."""
     if not line.startswith("#"):
         return None
@@ -48,7 +48,7 @@ class Checkpoint:
     def _span(self, name: str) -> range | None:
         """A section's body, without the blank lines at its end."""
         for index, line in enumerate(self.lines):
-            if _section_named(line) == name:
+            if section_named(line) == name:
                 start = end = index + 1
                 while end < len(self.lines) and not self._ends_section(self.lines[end]):
                     end += 1
@@ -59,7 +59,7 @@ class Checkpoint:
 
     @staticmethod
     def _ends_section(line: str) -> bool:
-        return line.startswith(("# ", "## ", "### ")) or _section_named(line) is not None
+        return line.startswith(("# ", "## ", "### ")) or section_named(line) is not None
 
     def body(self, name: str) -> list[str]:
         span = self._span(name)
@@ -93,7 +93,7 @@ class Checkpoint:
     # The lines above the first section
 
     def _head_length(self) -> int:
-        sections = (index for index, line in enumerate(self.lines) if _section_named(line))
+        sections = (index for index, line in enumerate(self.lines) if section_named(line))
         return next(sections, len(self.lines))
 
     def _head_value(self, prefix: str) -> str | None:
@@ -133,7 +133,7 @@ class Checkpoint:
         is_left_out = False
         for line in self.lines[self._head_length() :]:
             if self._ends_section(line):
-                heading, is_left_out = line, without is not None and _section_named(line) == without
+                heading, is_left_out = line, without is not None and section_named(line) == without
             elif line.strip() and not is_left_out:
                 kept += [heading, line] if heading else [line]
                 heading = None

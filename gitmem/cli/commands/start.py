@@ -35,7 +35,7 @@ def show_init(result: Initialized) -> Iterator[Line]:
         rows.append(["imported", count(result.imported, "commit")])
     yield from table(([dim(name), value] for name, value in rows), "  ")
     if result.importable:
-        earlier = f"To bring in {count(result.importable, 'commit')} from your own repository"
+        earlier = "Your repository has history of these notes. To bring it in"
         yield next_step(earlier, "init --import-history")
     if result.default_session:
         yield next_step("Next", 'wal "We use PostgreSQL"')
@@ -54,7 +54,7 @@ def show_demo(result: Demo) -> Iterator[Line]:
         yield bold(f"{number}. {scene.title}")
         for line in scene.lines:
             yield ["   ", dim(line) if line.startswith("$") else line]
-    yield ["Look around: ", bold(f"cd {shell_word(result.root)} && git log --oneline")]
+    yield ["Look around: ", bold(f"cd {shell_word(result.root)} && gitmem log")]
 
 
 def show_import(result: Imported) -> Iterator[Line]:
