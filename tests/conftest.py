@@ -1,4 +1,3 @@
-import importlib.util
 import os
 
 import pytest
@@ -29,7 +28,7 @@ def folder(tmp_path):
     workspace = Workspace(tmp_path / "workspace")
     workspace.root.mkdir()
     yield workspace
-    if workspace.git_dir.is_dir() and importlib.util.find_spec("gitmem.history.check"):
+    if workspace.git_dir.is_dir():
         findings = workspace.owner.check().findings
         assert [f for f in findings if f.code not in workspace.expected_findings] == []
 

@@ -87,6 +87,9 @@ class Workspace:
     def write(self, path, content):
         file = self.root / path
         file.parent.mkdir(parents=True, exist_ok=True)
+        for parent in file.parents:
+            if parent.name.endswith("sessions") and self.root in parent.parents:
+                parent.chmod(0o700)
         file.write_bytes(content.encode() if isinstance(content, str) else content)
 
     def append(self, path, text):

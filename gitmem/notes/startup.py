@@ -48,13 +48,16 @@ class Startup(Result):
     alarms: int = 0
 
 
-def startup(store: Store, max_chars: int | None, shared: bool) -> Startup:
+def startup(
+    store: Store, max_chars: int | None, shared: bool, delta: list[str] | None = None
+) -> Startup:
+    """A host that knows which messages the model has lost gives them as `delta`."""
     budget = store.settings.startup_chars if max_chars is None else max_chars
     if budget < MIN_CHARS:
         problem = f"A start-up block needs at least {MIN_CHARS} characters."
         raise BadInput("bad-call", problem, "Raise --max-chars or the setting startup_chars.")
     store.settings.lock_seconds = min(store.settings.lock_seconds, _LOCK_SECONDS)
-    parts = _Parts(store)
+    parts = _Parts(store, delta)
     plan: list[tuple[str, str, int, Callable[[], list[str]], str, bool]] = [
         ("alarms", "Alarms", 8, parts.alarms, "gitmem status", False),
         ("state", "Goal and plan", 10, parts.state, "gitmem session show", False),
@@ -135,8 +138,8 @@ def _cut(layer: Layer, room: int) -> str:
 
 
 class _Parts:
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, delta: list[str] | None) -> None:
+        self._store, self._delta = store, delta
         self.alarm_count = 0
 
     def _notebook(self) -> Notebook:
@@ -176,8 +179,8 @@ class _Parts:
         for span, _, comments in reversed(checkpoint.items(DECISIONS)):
             if comments.get("id") in logged:
                 checkpoint.remove(span)
-        has_transcript = transcript_if_any(self._store, notebook.key) is not None
-        lines = checkpoint.readable(without=DELTA if has_transcript else None)
+        has_delta = self._delta is not None or transcript_if_any(self._store, notebook.key)
+        lines = checkpoint.readable(without=DELTA if has_delta else None)
         return [line.partition(" <!-- id:")[0] for line in lines]
 
     def entries(self) -> list[str]:
@@ -189,6 +192,8 @@ class _Parts:
         return lines
 
     def delta(self) -> list[str]:
+        if self._delta is not None:
+            return self._delta
         store = self._store
         request = recovery.Request(skip_erased=True, max_events=_EVENTS_READ)
         known = len(store.warnings)

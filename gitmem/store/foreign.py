@@ -60,8 +60,8 @@ class ForeignHistory:
 
     def commits(self, until: int | None) -> Iterator[ForeignCommit]:
         """The first parents that touch tracked files, oldest first."""
-        chain = []
-        commit: pygit2.Object | None = self._head
+        chain: list[pygit2.Commit] = []
+        commit: object = self._head
         while isinstance(commit, pygit2.Commit):  # a shallow clone simply ends
             if chain or until is None or commit.commit_time <= until:
                 chain.append(commit)
