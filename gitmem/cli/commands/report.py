@@ -1,7 +1,48 @@
-"""x"""
+"""Audit: report."""
 
 from __future__ import annotations
 
-from gitmem.cli.declare import Command
+from gitmem.cli.declare import ALL_SESSIONS, Command, option
+from gitmem.cli.screen import bold, dim, table, yellow
+from gitmem.text.plain import count
 
-COMMANDS: list[Command] = []
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from gitmem.cli.screen import Line
+    from gitmem.notes.report import Report
+
+
+def show_report(result: Report) -> Iterator[Line]:
+    from pathlib import Path
+
+    whose = " of every session" if result.all_sessions else ""
+    changes, files = count(result.changes, "change"), count(result.files, "shared file")
+    yield f"Wrote a report of {changes}{whose} and {files}."
+    waiting = {
+        "alarm": result.alarms,
+        "proposal": result.proposals,
+        "unapproved line": result.unapproved,
+    }
+    if counted := [count(number, noun) for noun, number in waiting.items() if number]:
+        yield yellow(f"Waiting for you: {', '.join(counted)}.")
+    if result.left_out:
+        yield dim("Left out:")
+        yield from table(([dim(n.message), dim(n.hint)] for n in result.left_out), "  ")
+    yield ["Open it in a browser: ", bold(Path(result.path).as_uri())]
+
+
+COMMANDS = [
+    Command(
+        name="report",
+        call="report",
+        help="Write the history as one HTML page that works offline.",
+        example="report -o ~/memory.html --all-sessions",
+        params=[
+            option("output", "Where; gitmem-report.html by default.", "FILE", short="-o"),
+            ALL_SESSIONS,
+        ],
+        show=show_report,
+    ),
+]

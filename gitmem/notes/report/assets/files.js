@@ -1,0 +1,167 @@
+// A shared file with its blame gutter, and the story of the chosen line.
+
+const LINES_PER_PAGE = 1000;
+const ACTIONS = {
+  added: "Added",
+  reworded: "Reworded",
+  moved: "Moved",
+  restored: "Restored",
+  distilled: "Distilled",
+  gathered: "Gathered into a checkpoint",
+  logged: "Logged",
+};
+let openFile = null;
+
+byId("find-file").addEventListener("input", drawFileList);
+
+function showFiles(place) {
+  const file = filesByPath.get(place.path) ?? openFile ?? data.files[0];
+  if (!file) {
+    fill(byId("blame"), el("p.pad.quiet", "There is no shared file yet."));
+    byId("picker").hidden = byId("story").hidden = true;
+    return;
+  }
+  const number = file.lines[place.line - 1] ? Number(place.line) : 0;
+  const hadFocus = byId("file-list").contains(document.activeElement);
+  openFile = file;
+  drawFileList();
+  drawBlame(file, number);
+  chooseLine(number);
+  if (hadFocus) byId("file-list").querySelector("[aria-current=true]")?.focus();
+}
+
+function drawFileList() {
+  const wanted = byId("find-file").value.trim().toLowerCase();
+  const found = data.files.filter((file) => file.path.toLowerCase().includes(wanted));
+  const folderOf = (file) => file?.path.slice(0, file.path.lastIndexOf("/") + 1) ?? "";
+  const draw = (file, before) => [
+    ...(folderOf(file) === folderOf(before) ? [] : [el("div.folder.quiet", folderOf(file) || "./")]),
+    el(
+      "a",
+      { href: address({ view: "files", path: file.path }), "aria-current": file === openFile },
+      el("span", file.path.slice(folderOf(file).length)),
+      file.unapproved.length &&
+        el("span.chip.outside", { title: count(file.unapproved.length, "unapproved line") }, String(file.unapproved.length)),
+    ),
+  ];
+  const size = Math.max(40, found.indexOf(openFile) + 1);
+  fill(byId("file-list"), found.length ? paged(found, draw, size) : el("p.quiet", "No file matches."));
+}
+
+function gutter(change) {
+  if (!change) return el("span.gutter", el("span", "now"), el("span", "not recorded"));
+  const who = change.approver ? `✓ ${change.approver}` : personOf(change);
+  return el(
+    "span.gutter",
+    { title: [change.kind, dayAndTime(change.time), change.session].filter(Boolean).join(" · ") },
+    el("span", briefDay(change.time)),
+    el("span", change.kind),
+    el("span.who", who),
+  );
+}
+
+function drawBlame(file, chosen) {
+  const unapproved = new Set(file.unapproved);
+  const draw = (index) => {
+    const line = file.lines[index];
+    const change = cited.get(line.change);
+    const isRunOn = index > 0 && file.lines[index - 1].change === line.change;
+    const family = change?.isFirst ? "other" : familyOf(change?.kind ?? "edit");
+    const row = el(
+      `div.line.${family}`,
+      { role: "option", tabindex: -1, "aria-selected": false, "data-line": index + 1 },
+      isRunOn ? el("span.gutter") : gutter(change),
+      el("span.number", String(index + 1)),
+      el("span.text", line.text, unapproved.has(index + 1) && el("span.chip.outside", "unapproved")),
+    );
+    row.classList.toggle("starts", !isRunOn);
+    return row;
+  };
+  const [list, more] = paged([...file.lines.keys()], draw, chosen + LINES_PER_PAGE, LINES_PER_PAGE);
+  list.role = "listbox";
+  list.ariaLabel = `Lines of ${file.path}`;
+  const numberAt = (event) => Number(event.target.closest(".line")?.dataset.line ?? 0);
+  list.addEventListener("click", (event) => chooseLine(numberAt(event)));
+  list.addEventListener("keydown", (event) => {
+    const index = numberAt(event) - 1;
+    const next = indexAfterKey(event, index, list.childElementCount, ["ArrowUp", "ArrowDown"]);
+    if (next !== undefined) chooseLine(next + 1);
+    else if (event.key === "Enter") chooseLine(index + 1);
+  });
+  const size = el("span.quiet", count(file.lines.length, "line"));
+  fill(byId("blame"), el("div.heading", el("h2.path", file.path), size), list, more);
+}
+
+/** Line 0 is none. The list is one stop for Tab: the chosen line, or else the first. */
+function chooseLine(number) {
+  const rows = byId("blame").querySelectorAll(".line");
+  for (const row of byId("blame").querySelectorAll(".line[tabindex='0']")) {
+    row.tabIndex = -1;
+    row.ariaSelected = "false";
+  }
+  const row = rows[Math.max(0, number - 1)];
+  if (row) row.tabIndex = 0;
+  history.replaceState(null, "", address({ view: "files", path: openFile.path, line: number }));
+  byId("story").classList.toggle("idle", !number);
+  if (!number) {
+    fill(byId("story"), el("p.quiet", "Choose a line to see where it came from and how to take it back. ↑ and ↓ move between lines."));
+    return;
+  }
+  row.ariaSelected = "true";
+  drawStory(openFile, number);
+  row.focus({ preventScroll: true });
+  row.scrollIntoView({ block: "nearest" });
+}
+
+function closeStory() {
+  const row = byId("blame").querySelector("[aria-selected=true]");
+  if (!row) return;
+  chooseLine(0);
+  row.focus({ preventScroll: true });
+}
+
+function drawStory(file, number) {
+  const line = file.lines[number - 1];
+  const place = `${file.word}:${number}`;
+  const isBlank = !line.text.trim();
+  fill(
+    byId("story"),
+    el("div.heading", el("h2", `Why line ${number} is here`), el("button", { onclick: closeStory }, "Close")),
+    el("blockquote", isBlank ? "(a blank line)" : line.text),
+    el("ol.chain", (line.story ?? [{ change: line.change }]).map(storyLink)),
+    !isBlank && undoCommand(line, place),
+    !isBlank &&
+      command(line.story ? "Look in the transcripts too" : "The earlier story is left out. To see it", `gitmem why ${place}`),
+  );
+}
+
+/** With the change named too, gitmem refuses if the number has come to mean another's line. */
+function undoCommand(line, place) {
+  const change = wordedBy(line);
+  if (!change) return command("To undo it, record it first", "gitmem snapshot");
+  const named = line.story ? `${change.id} ` : "";
+  return command("Undo this line's last change", `gitmem rollback ${named}--line ${place}`);
+}
+
+function storyLink(link) {
+  const change = cited.get(link.change);
+  const family = change?.isFirst ? "other" : familyOf(change?.kind ?? "edit");
+  const isShared = !["wal", "checkpoint", "rollback", "restore"].includes(change?.kind);
+  return el(
+    `li.${family}`,
+    el(
+      "p",
+      el("b", ACTIONS[link.action] ?? "Last changed"),
+      " ",
+      link.isInferred && el("span.chip.other", { title: "Judged by likeness of text" }, "inferred"),
+      " ",
+      isShared && consent(change),
+    ),
+    change && [
+      el("p.quiet", dayAndTime(change.time), change.via && ` · via ${change.via}`),
+      el("p.quiet", `Session ${change.session ?? "unknown"}`),
+      el("p.quiet", `${change.kind} `, changeLink(change)),
+    ],
+    link.path && el("blockquote", el("span.quiet", link.path), link.text ?? "(another session's notes)"),
+  );
+}

@@ -1,0 +1,127 @@
+"""One reading of a workspace for the page: its moment, its limits, and what they left out."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+from gitmem.history.versions import LIVE, Versions
+from gitmem.record import Notice, Record
+from gitmem.store.scan import scan, unrecorded
+from gitmem.text.plain import count, shell_word, shorten, visible
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from gitmem.store.index import Step
+    from gitmem.store.workspace import Store
+
+Data = dict[str, Any]  # an object of the JSON that the page's scripts read
+
+
+class Limits(Record):
+    """These keep the page quick to open, and the command quick to end."""
+
+    changes: int = 20_000
+    diff_lines: int = 400  # of one change
+    diff_characters: int = 8_000_000  # of all changes
+    file_characters: int = 4_000_000  # of all shared files
+    line_characters: int = 4_000
+    listed_lines: int = 2_000  # lost or unapproved lines in one list
+    tracing_seconds: float = 15.0
+
+
+_OWNER = "gitmem report --all-sessions"
+# What can be left out: the thing counted, a sentence about it, and the command that shows it.
+_OMISSIONS = {
+    "hidden-changes": ("change", "{} of other sessions", _OWNER),
+    "hidden-diffs": ("diff", "{} of other sessions' files", _OWNER),
+    "hidden-files": ("file", "{} with another session's key line", _OWNER),
+    "hidden-alarms": ("alarm", "{} about other sessions' files", _OWNER),
+    "hidden-proposals": ("proposal", "{} of other sessions", _OWNER),
+    "old-changes": ("older change", "{}", "gitmem log --limit 0"),
+    "diffs": ("change", "Some or all of the diff of {}", "gitmem show CHANGE"),
+    "files": ("shared file", "{}, for want of room", "gitmem blame PATH"),
+    "binaries": ("binary file", "{}", "gitmem git show main:PATH"),
+    "untracked": ("untracked path", "{}", "gitmem status"),
+    "stories": ("line", "The earlier story of {}", "gitmem why PATH:LINE"),
+    "line-ends": ("very long line", "The end of {}", "gitmem show PATH"),
+    "lost": ("lost line", "The text of {}", "gitmem restore --dry-run"),
+    "unapproved": ("unapproved line", "{} beyond the list", "gitmem review"),
+}
+
+
+class Moment(Versions):
+    """The files at one moment, while others write on. Many lines ask it the same questions."""
+
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        with store.transaction():
+            found = scan(store)
+            self.with_edits({path: store.read_masked(path) for path in unrecorded(store, found)})
+            newest = store.index.newest()
+        self.skipped = found.skipped
+        self.last = newest.seq if newest else 0
+        self.blobs = {path: item[1] for path, item in found.files.items()}
+        for path, step in self.live_steps.items():
+            self.blobs[path] = step.new or ""
+        self.lines = lru_cache(maxsize=128)(self._lines)
+        self.sides = lru_cache(maxsize=128)(self._sides)
+        self._steps: dict[str, list[Step]] = {}
+
+    def steps_of(self, path: str, after: int = 0) -> list[Step]:
+        if path not in self._steps:
+            steps = super().steps_of(path)
+            self._steps[path] = [s for s in steps if s.seq <= self.last or s.seq == LIVE]
+        return [s for s in self._steps[path] if s.seq > after] if after else self._steps[path]
+
+    def current(self, path: str) -> str | None:
+        return self.blobs.get(path) or None
+
+
+class Reading:
+    """All text reaches the page through here.
+
+    It is masked once more, since history may be older than a rule or than a setting.
+    """
+
+    def __init__(self, store: Store, limits: Limits) -> None:
+        self.store, self.limits = store, limits
+        self.moment = Moment(store)
+        self.omitted: Counter[str] = Counter(untracked=len(self.moment.skipped))
+        self.text = lru_cache(maxsize=4096)(self._text)
+        self._shortened: set[int] = set()
+
+    def _text(self, text: str) -> str:
+        return visible(self.store.mask_text(text))
+
+    def lines(self, lines: Sequence[str]) -> list[str]:
+        """Masked together, since a secret can span lines, and only then shortened."""
+        masked = self.store.mask_text("\n".join(lines)).split("\n") if lines else []
+        most = self.limits.line_characters
+        self._shortened.update(hash(line) for line in masked if len(line) > most)
+        return [visible(shorten(line, most)) for line in masked]
+
+    def word(self, name: str) -> str:
+        """A path or a key as a shell takes it. Bytes that cannot be shown are spelled out."""
+        name = self.store.mask_text(name)
+        if name.isprintable():
+            return shell_word(name)
+        return "$'" + "".join(f"\\x{byte:02x}" for byte in os.fsencode(name)) + "'"
+
+    def scope_flag(self) -> str:
+        """What gives a pasted command the sight that this report has."""
+        scope = self.store.scope
+        if scope.all_sessions:
+            return " --all-sessions"
+        return f" --session {self.word(scope.session)}" if scope.session else ""
+
+    def left_out(self) -> list[Notice]:
+        self.omitted["line-ends"] = len(self._shortened)
+        return [
+            Notice(code=code, message=sentence.format(count(number, noun)), hint=command)
+            for code, (noun, sentence, command) in _OMISSIONS.items()
+            if (number := self.omitted[code])
+        ]
