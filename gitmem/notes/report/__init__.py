@@ -36,8 +36,8 @@ def report(store: Store, output: str) -> Report:
     reading = Reading(store, Limits())
     alarms = attention.alarms(reading)
     proposals = attention.proposals(reading)
-    changes = timeline(reading)
-    files, cited = shared_files(reading)
+    changes, texts = timeline(reading)
+    files, unlisted = shared_files(reading, changes)
     unapproved, unapproved_total = attention.unapproved(reading, files)
     session = store.scope.session
     data = {
@@ -50,7 +50,8 @@ def report(store: Store, output: str) -> Report:
         "unapproved": unapproved,
         "unapprovedTotal": unapproved_total,
         "changes": changes,
-        "cited": cited,
+        "texts": texts,
+        "unlisted": unlisted,
         "files": files,
     }
     left_out = reading.left_out()

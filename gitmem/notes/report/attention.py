@@ -24,7 +24,7 @@ def alarms(reading: Reading) -> list[Data]:
             "path": reading.text(change.path),
             "reason": reading.text(change.reason or ""),
             "lost": reading.lines(change.lost)[:most],
-            "restore": f"gitmem restore {reading.word(change.path)}"
+            "restore": f"gitmem restore {reading.path_word(change.path)}"
             + (reading.scope_flag() if store.layout.is_private(change.path) else ""),
         }
         for change in alarmed
@@ -55,11 +55,7 @@ def proposals(reading: Reading) -> list[Data]:
 
 def unapproved(reading: Reading, files: list[Data]) -> tuple[list[Data], int]:
     """The newest such lines, and how many there are. Each is also marked in its file."""
-    store, moment = reading.store, reading.moment
-    found = unapproved_lines(store)
-    paths = {line.path for line in found}
-    seen = {path for path in paths if store.scope.sees(path, moment.data(moment.current(path)))}
-    found = [line for line in found if line.path in seen]
+    found = unapproved_lines(reading.store)
     by_path = {file["path"]: file for file in files}
     for line in found:
         if file := by_path.get(reading.text(line.path)):

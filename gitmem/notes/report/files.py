@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from gitmem.history.versions import LIVE
 from gitmem.history.why import Storyteller
-from gitmem.notes.report.timeline import summary
+from gitmem.notes.report.timeline import name_of, summary
 from gitmem.store.layout import ROUTING_TABLE
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.text.document import is_binary
@@ -26,9 +26,9 @@ if TYPE_CHECKING:
 _LINES_PER_STEP = 100  # of the progress bar
 
 
-def shared_files(reading: Reading) -> tuple[list[Data], dict[str, Data]]:
-    """The files, and by ID every change that one of their lines names."""
-    moment, cited = reading.moment, _Citations(reading)
+def shared_files(reading: Reading, listed: list[Data]) -> tuple[list[Data], list[Data]]:
+    """The files, and the changes that their lines name but that are not `listed`."""
+    moment, cited = reading.moment, _Citations(reading, listed)
     files = []
     untold: list[tuple[Step, int, Data]] = []
     for path in _paths(reading):
@@ -41,10 +41,10 @@ def shared_files(reading: Reading) -> tuple[list[Data], dict[str, Data]]:
                 line["isLayout"] = True
             if line["text"].strip():
                 untold.append((step, index, line))
-        word = reading.word(path)
+        word = reading.path_word(path)
         files.append({"path": reading.text(path), "word": word, "lines": lines, "unapproved": []})
     _tell(reading, cited, sorted(untold, key=lambda item: -item[0].seq))
-    return files, cited.changes
+    return files, cited.unlisted
 
 
 def _paths(reading: Reading) -> list[str]:
@@ -77,7 +77,7 @@ def _last_changes(moment: Moment, path: str) -> dict[int, tuple[Step, int]]:
     blob = moment.current(path)
     # Kept by blob, so that the two sides of a merge are walked apart.
     held = {blob: [(index, index) for index in range(len(moment.lines(blob)))]}
-    found = {}
+    found: dict[int, tuple[Step, int]] = {}
     for step in reversed(moment.steps_of(path)):
         here = held.pop(step.new, [])
         for source in (step.old, step.other):
@@ -134,10 +134,11 @@ class _Teller(Storyteller):
 class _Citations:
     """A story may name a change that the timeline lacks: an old one, or another session's."""
 
-    def __init__(self, reading: Reading) -> None:
+    def __init__(self, reading: Reading, listed: list[Data]) -> None:
         self._reading = reading
+        self._known = {change["id"] for change in listed}
         self._ids: dict[tuple[str, int | str], str] = {}
-        self.changes: dict[str, Data] = {}
+        self.unlisted: list[Data] = []
 
     def by_number(self, seq: int) -> str | None:
         return None if seq == LIVE else self._cite("seq", seq)
@@ -148,7 +149,8 @@ class _Citations:
     def _cite(self, column: str, value: int | str) -> str:
         if (column, value) not in self._ids:
             change = self._reading.store.index.changes(f"{column} = ?", value)[0]
-            said = summary(self._reading, change)
-            self.changes[said["id"]] = said
-            self._ids[column, value] = said["id"]
+            self._ids[column, value] = name = name_of(change)
+            if name not in self._known:
+                self._known.add(name)
+                self.unlisted.append(summary(self._reading, change))
         return self._ids[column, value]

@@ -26,7 +26,7 @@ class Limits(Record):
 
     changes: int = 20_000
     diff_lines: int = 400  # of one change
-    diff_characters: int = 8_000_000  # of all changes
+    diff_characters: int = 6_000_000  # of all changes, a repeated line counted once
     file_characters: int = 4_000_000  # of all shared files
     line_characters: int = 4_000
     listed_lines: int = 2_000  # lost or unapproved lines in one list
@@ -58,6 +58,9 @@ class Moment(Versions):
 
     def __init__(self, store: Store) -> None:
         super().__init__(store)
+        # Asked before the lock is taken, since a long history may have to be indexed first.
+        query = "SELECT coalesce(min(seq), 0) FROM changes WHERE kind = 'snapshot'"
+        ((self.first_snapshot,),) = store.index.rows(query)
         with store.transaction():
             found = scan(store)
             self.with_edits({path: store.read_masked(path) for path in unrecorded(store, found)})
@@ -110,6 +113,9 @@ class Reading:
         if name.isprintable():
             return shell_word(name)
         return "$'" + "".join(f"\\x{byte:02x}" for byte in os.fsencode(name)) + "'"
+
+    def path_word(self, path: str) -> str:
+        return self.word(f"./{path}" if path.startswith("-") else path)
 
     def scope_flag(self) -> str:
         """What gives a pasted command the sight that this report has."""

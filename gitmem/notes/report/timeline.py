@@ -14,10 +14,12 @@ if TYPE_CHECKING:
     from gitmem.store.index import Change
 
 _SAID_ALREADY = ("Gitmem-Id", "Gitmem-Kind", "Session-Key", "Origin")
+_CHARACTERS_PER_NUMBER = 7
 _CHANGES_PER_STEP = 200  # of the progress bar
 
 
-def timeline(reading: Reading) -> list[Data]:
+def timeline(reading: Reading) -> tuple[list[Data], list[str]]:
+    """The changes, and the texts that their diffs name by number."""
     store, last = reading.store, reading.moment.last
     visible, viewer = visible_condition(store)
     condition = f"{visible} AND seq <= {last}"
@@ -36,11 +38,16 @@ def timeline(reading: Reading) -> list[Data]:
         listed.append(summary(reading, change) | {"trailers": trailers} | diffs.of(change))
         if done % _CHANGES_PER_STEP == 0:
             store.report("Reading changes", done, len(changes))
-    return listed
+    return listed, list(diffs.numbers)
+
+
+def name_of(change: Change) -> str:
+    """Its ID, which outlasts a `forget`; a commit that gitmem did not make has only a hash."""
+    return change.id or change.commit[:12]
 
 
 def summary(reading: Reading, change: Change) -> Data:
-    """What `log` says of a change. The first one holds what was there before gitmem."""
+    """What `log` says of a change, and whether it holds what was there before gitmem."""
     entry = log_entry(reading.store, change)
     said = {
         "subject": entry.subject.removeprefix(f"{entry.kind}: "),
@@ -51,21 +58,25 @@ def summary(reading: Reading, change: Change) -> Data:
         "via": entry.approved_via,
     }
     return {
-        "id": change.id or change.commit[:12],
+        "id": name_of(change),
         "commit": change.commit[:12],
         "kind": change.kind,
         "time": change.time,
         **{name: reading.text(value) for name, value in said.items() if value},
-        **({"isFirst": True} if change.seq == 1 else {}),
+        **({"isGiven": True} if change.seq <= reading.moment.first_snapshot else {}),
     }
 
 
 class _Diffs:
-    """Spends the room for diffs on the changes that it is given first."""
+    """Spends the room for diffs on the changes that it is given first.
+
+    A line is kept once, though it comes again as context, and when it is removed.
+    """
 
     def __init__(self, reading: Reading) -> None:
         self._reading = reading
         self._room = reading.limits.diff_characters
+        self.numbers: dict[str, int] = {}
         self._blob = lru_cache(maxsize=32)(reading.store.objects.blob)
 
     def of(self, change: Change) -> Data:
@@ -91,15 +102,19 @@ class _Diffs:
         return {"files": files} | {name: value for name, value in rare.items() if value}
 
     def _add_hunks(self, file: Data, old: bytes | None, new: bytes | None, most: int) -> int:
-        """Add up to `most` lines, each led by its sign. Returns how many the diff has."""
+        """Add up to `most` lines. Returns how many the diff has."""
         patch = file_patch(file["path"], old, new)
         file |= {"added": patch.added, "removed": patch.removed, "hunks": []}
         total = 0
         for hunk in patch.hunks:
             if total < most:
                 texts = self._reading.lines([line.text for line in hunk.lines])[: most - total]
-                lines = [line.sign + text for line, text in zip(hunk.lines, texts, strict=False)]
-                file["hunks"].append({"old": hunk.old_start, "new": hunk.new_start, "lines": lines})
-                self._room -= sum(map(len, lines))
+                signs = "".join(line.sign for line in hunk.lines[: len(texts)])
+                numbers = [self._number(text) for text in texts]
+                file["hunks"].append([hunk.old_start, hunk.new_start, signs, numbers])
             total += len(hunk.lines)
         return total
+
+    def _number(self, text: str) -> int:
+        self._room -= _CHARACTERS_PER_NUMBER + (0 if text in self.numbers else len(text))
+        return self.numbers.setdefault(text, len(self.numbers))

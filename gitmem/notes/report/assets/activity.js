@@ -1,7 +1,8 @@
 // The chart of changes per day. A bar is a button that narrows the timeline to its day.
 
 const FEWEST_DAYS = 14;
-const MOST_DAYS = 1100;
+const MOST_DAYS = 2200;
+const ROOMY_DAYS = 42;
 
 /** Noon of each day from the first change to the report, oldest first. */
 function chartDays() {
@@ -28,6 +29,18 @@ function dayBar(day, changes, most, isChosen, choose) {
   return el("button.bar", { ...attributes, "data-day": day.key, onclick: () => choose(day.key) }, parts);
 }
 
+/** A label for each Monday, or in a long chart for each month, while there is room after it. */
+function ticks(days) {
+  const isRoomy = days.length <= ROOMY_DAYS;
+  return days.slice(0, isRoomy ? -Math.ceil(days.length / 8) : -18).map((day, index) => {
+    const date = new Date(day.time * 1000);
+    if ((isRoomy ? date.getDay() : date.getDate()) !== 1) return null;
+    const tick = el("span", isRoomy ? shortDay(day.time) : month(day.time));
+    tick.style.left = `${(100 * index) / days.length}%`;
+    return tick;
+  });
+}
+
 function drawActivity(changes, chosenDay, choose) {
   const card = byId("activity");
   const scrolled = card.querySelector(".scroller")?.scrollLeft;
@@ -43,9 +56,9 @@ function drawActivity(changes, chosenDay, choose) {
   const scroller = el(
     "div.scroller",
     el(
-      `div.chart.${days.length > 60 ? "dense" : "roomy"}`,
+      `div.chart.${days.length > ROOMY_DAYS ? "dense" : "roomy"}`,
       el("div.bars", { role: "toolbar", "aria-label": "Days", onkeydown }, bars),
-      el("div.axis.quiet", el("span", briefDay(days[0].time)), el("span", briefDay(days.at(-1).time))),
+      el("div.axis.quiet", ticks(days)),
     ),
   );
   fill(
@@ -53,7 +66,11 @@ function drawActivity(changes, chosenDay, choose) {
     el(
       "div.heading",
       el("h2", "Changes per day"),
-      el("span.quiet", `up to ${most.toLocaleString("en")}`, outside && `; ${count(outside, "change")} off the chart`),
+      el(
+        "span.quiet",
+        `${briefDay(days[0].time)} to ${briefDay(data.made)}, up to ${most.toLocaleString("en")}`,
+        outside && `; ${count(outside, "change")} off the chart`,
+      ),
       el("ul.legend.quiet", FAMILIES.map((family) => el(`li.${family.name}`, family.label))),
     ),
     scroller,

@@ -48,6 +48,8 @@ function drawFileList() {
   fill(byId("file-list"), found.length ? paged(found, draw, size) : el("p.quiet", "No file matches."));
 }
 
+const paintOf = (change) => (change?.isGiven ? "other" : familyOf(change?.kind ?? "edit"));
+
 function gutter(change) {
   if (!change) return el("span.gutter", el("span", "now"), el("span", "not recorded"));
   const who = change.approver ? `✓ ${change.approver}` : personOf(change);
@@ -66,13 +68,12 @@ function drawBlame(file, chosen) {
     const line = file.lines[index];
     const change = cited.get(line.change);
     const isRunOn = index > 0 && file.lines[index - 1].change === line.change;
-    const family = change?.isFirst ? "other" : familyOf(change?.kind ?? "edit");
     const row = el(
-      `div.line.${family}`,
+      `div.line.${paintOf(change)}`,
       { role: "option", tabindex: -1, "aria-selected": false, "data-line": index + 1 },
       isRunOn ? el("span.gutter") : gutter(change),
       el("span.number", String(index + 1)),
-      el("span.text", line.text, unapproved.has(index + 1) && el("span.chip.outside", "unapproved")),
+      el("span.text", line.text, unapproved.has(index + 1) && [" ", el("span.chip.outside", "unapproved")]),
     );
     row.classList.toggle("starts", !isRunOn);
     return row;
@@ -145,10 +146,9 @@ function undoCommand(line, place) {
 
 function storyLink(link) {
   const change = cited.get(link.change);
-  const family = change?.isFirst ? "other" : familyOf(change?.kind ?? "edit");
   const isShared = !["wal", "checkpoint", "rollback", "restore"].includes(change?.kind);
   return el(
-    `li.${family}`,
+    `li.${paintOf(change)}`,
     el(
       "p",
       el("b", ACTIONS[link.action] ?? "Last changed"),

@@ -36,7 +36,7 @@ function alarmsCard() {
 
 function proposalsCard() {
   const entry = (item) =>
-    el("li", { value: item.n }, el("span.prose", item.text), " ", el("span.path.quiet", `→ ${item.target}`));
+    el("li", { value: item.n }, el("span.prose", item.text), el("span.quiet", " → ", el("span.path", item.target)));
   const draw = (proposal) =>
     el(
       "div.item",
@@ -55,7 +55,12 @@ function unapprovedCard() {
     el(
       "div.item",
       el("p.prose", withoutBullet(line.text)),
-      el("p.quiet", lineLink(line.path, line.line), ` · ${line.time ? briefDay(line.time) : "not recorded yet"}`),
+      el(
+        "p.quiet",
+        lineLink(line.path, line.line),
+        ` · ${line.time ? briefDay(line.time) : "not recorded yet"}`,
+        line.session && ` · ${line.session}`,
+      ),
     );
   const body = paged(data.unapproved, draw, 4);
   const calm = "No curated line lacks an approval or a review.";
@@ -72,7 +77,7 @@ function learnedLines(days) {
     file.lines.forEach((line, index) => {
       const change = wordedBy(line);
       const time = change?.time ?? data.made;
-      if (!line.isLayout && !change?.isFirst && time >= since) {
+      if (!line.isLayout && !change?.isGiven && time >= since) {
         found.push({ path: file.path, number: index + 1, text: line.text, change, time });
       }
     });

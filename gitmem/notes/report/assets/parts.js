@@ -2,7 +2,7 @@
 
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
-const cited = new Map(Object.entries(data.cited));
+const cited = new Map([...data.changes, ...data.unlisted].map((change) => [change.id, change]));
 const listedIds = new Set(data.changes.map((change) => change.id));
 const filesByPath = new Map(data.files.map((file) => [file.path, file]));
 
@@ -57,6 +57,7 @@ function timeFormat(options) {
 }
 const clock = timeFormat({ timeStyle: "short" });
 const shortDay = timeFormat({ month: "short", day: "numeric" });
+const month = timeFormat({ month: "short", year: "numeric" });
 const mediumDay = timeFormat({ dateStyle: "medium" });
 const longDay = timeFormat({ dateStyle: "full" });
 const dayAndTime = timeFormat({ dateStyle: "medium", timeStyle: "short" });
@@ -102,13 +103,15 @@ function consent(change) {
   if (!change) return el("span.chip.outside", "not recorded yet");
   if (change.via === "policy") return el("span.chip.shared", "approved by policy");
   if (change.approver) return el("span.chip.shared", `approved by ${change.approver}`);
-  if (change.isFirst) return el("span.chip.other", "here before gitmem");
+  if (change.isGiven) return el("span.chip.other", "here before gitmem");
   if (personOf(change)) return el("span.chip.other", `by ${change.author}`);
+  if (change.origin === "human-directed") return el("span.chip.other", "asked for by a person");
   return el("span.chip.outside", "no approval");
 }
 
 function command(label, text) {
-  const code = el("code", text);
+  // Each word is a box, so that no line breaks inside --line or an ID.
+  const code = el("code", text.split(/( )/).map((word) => (word === " " ? word : el("span", word))));
   const button = el("button", { "aria-label": `Copy: ${label}`, onclick: copy }, "Copy");
   async function copy() {
     try {

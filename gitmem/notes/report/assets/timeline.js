@@ -58,6 +58,8 @@ function matcher(place) {
     words.every((word) => searchable(change).includes(word));
 }
 
+const changedLines = ([, , signs, numbers]) => numbers.filter((_, at) => signs[at] !== " ").map((n) => data.texts[n]);
+
 /** A change's own words. The lines around its diff are other changes'. */
 function searchable(change) {
   change.searchable ??= [
@@ -66,7 +68,7 @@ function searchable(change) {
     change.subject,
     change.author,
     ...change.trailers.map(([, value]) => value),
-    ...change.files.flatMap((file) => file.hunks ?? []).flatMap((hunk) => hunk.lines.filter((line) => line[0] !== " ")),
+    ...change.files.flatMap((file) => file.hunks ?? []).flatMap(changedLines),
   ].join("\n").toLowerCase();
   return change.searchable;
 }
@@ -79,13 +81,21 @@ function lineCounts(files) {
 
 function changeRow(change, isOpen) {
   const hasAlarm = change.trailers.some(([name]) => name === "Alarm");
+  const shared = change.files.filter((file) => filesByPath.has(file.path));
+  const path = shared.length === 1 && shared[0].path;
   const row = el(
     "details.change",
     el(
       "summary",
       el("time.quiet", clock(change.time)),
       kindChip(change.kind),
-      el("span.subject", el("span", change.subject), change.approver && consent(change), hasAlarm && el("span.chip.undo", "alarm")),
+      el(
+        "span.subject",
+        el("span", change.subject),
+        path && !change.subject.includes(path) && el("span.path.quiet", path),
+        change.approver && consent(change),
+        hasAlarm && el("span.chip.undo", "alarm"),
+      ),
       el("span.session.quiet", change.session),
       lineCounts(change.files),
     ),
@@ -109,7 +119,7 @@ function changeBody(change) {
     ...change.trailers,
   ];
   const named = change.id + (change.flag ?? "");
-  const canUndo = change.files.length > 0 && !change.isFirst;
+  const canUndo = change.files.length > 0 && !change.isGiven;
   return el(
     "div.body",
     el("dl", facts.filter(([, value]) => value).map(([name, value]) => [el("dt.quiet", name), el("dd", value)])),
@@ -132,16 +142,15 @@ function fileDiff(file) {
   );
 }
 
-function hunkRows(hunk) {
-  let [before, after] = [hunk.old, hunk.new];
-  const rows = hunk.lines.map((line) => {
-    const sign = line[0];
+function hunkRows([before, after, signs, numbers]) {
+  const rows = numbers.map((number, at) => {
+    const sign = signs[at];
     return el(
       { "+": "div.added", "-": "div.removed", " ": "div.kept" }[sign],
       el("span.number", sign !== "+" && String(before++)),
       el("span.number", sign !== "-" && String(after++)),
       el("span.sign", sign),
-      el("span.text", line.slice(1)),
+      el("span.text", data.texts[number]),
     );
   });
   return el("div.hunk", rows);
