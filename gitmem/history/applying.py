@@ -7,7 +7,6 @@ from gitmem.history import trust
 from gitmem.history.patches import FilePatch, visible_patches
 from gitmem.record import Receipt, Record
 from gitmem.store import handover
-from gitmem.text.document import decode_leniently
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,6 +25,7 @@ class HandedFile(Record):
 
     path: str
     content: str
+    replaces: str  # the SHA-256 of the bytes that the content was made from
 
 
 class Applied(Receipt):
@@ -33,6 +33,7 @@ class Applied(Receipt):
     files: list[FilePatch] = []
     hidden: int = 0  # other sessions' files that changed too
     handover: list[HandedFile] = []
+    pending: str | None = None  # the tag that a handed-over change will get
 
 
 def apply(
@@ -51,30 +52,40 @@ def apply(
     applied = Applied(dry_run=delivery.dry_run, files=files, hidden=hidden)
     if delivery.dry_run:
         return applied
-    guarded = [path for path in change.writes if path in trust.GUARDED_FILES]
-    if delivery.handover and guarded:
-        return applied.replace(handover=_hand_over(change, draft, guarded))
-    if not delivery.direct:
-        for path in guarded:
-            trust.check_direct_write(store, path, draft.kind)
-    return applied.replace(**vars(change.commit(draft, allow_empty=allow_empty)))
+    handed = trust.files_to_hand_over(change) if delivery.handover else []
+    for path in () if delivery.direct else change.writes:
+        if path in trust.GUARDED_FILES and path not in handed:
+            trust.check_direct_write(change, path, draft.kind)
+    if handed:
+        contents = [_handed_file(change, path) for path in handed]
+        draft = draft.replace(trailers=[*draft.trailers, trust.BY_OPENCLAW])
+        return applied.replace(handover=contents, pending=handover.begin(change, draft, handed))
+    written = set(change.writes)
+    receipt = change.commit(draft, allow_empty=allow_empty)
+    if written.intersection(handover.waiting_for(store)):
+        handover.cancel(store)
+    return applied.replace(**vars(receipt))
 
 
-def _hand_over(change: Transaction, draft: Draft, paths: list[str]) -> list[HandedFile]:
-    handed = []
-    for path in paths:
-        data = change.writes[path] or b""
-        if change.store.mask(data) != data:
-            raise Refused(
-                "secret",
-                f"{path} holds a secret, so its content is not handed over.",
-                "Take the secret out of the file, or use --direct.",
-            )
-        try:
-            content = data.decode()
-        except UnicodeDecodeError:  # the host's tool writes nothing but UTF-8
-            content = decode_leniently(data) + "\n"
-        change.writes[path] = content.encode()
-        handed.append(HandedFile(path=path, content=content))
-    handover.begin(change, draft, paths)
-    return handed
+def _handed_file(change: Transaction, path: str) -> HandedFile:
+    """The host's tool cannot delete, so a file that should go is left empty."""
+    data = change.writes[path] = change.writes[path] or b""
+    if change.store.mask(data) != data:
+        raise Refused(
+            "secret",
+            f"{path} holds a secret, so its content is not handed over.",
+            "Take the secret out of the file, or use --direct.",
+        )
+    try:
+        content = data.decode()
+    except UnicodeDecodeError:
+        content = "\0"
+    if "\0" in content:
+        raise Refused(
+            "not-utf-8",
+            f"{path} is not UTF-8, and OpenClaw's tool writes nothing else.",
+            "Use --direct, which keeps its encoding.",
+        )
+    return HandedFile(
+        path=path, content=content, replaces=trust.sha256(change.read(path).data or b"")
+    )

@@ -1,7 +1,117 @@
-"""x"""
+"""Hosts: install, uninstall, hook, mcp."""
 
 from __future__ import annotations
 
-from gitmem.cli.declare import Command
+from gitmem.cli import screen
+from gitmem.cli.declare import Command, argument, switch
 
-COMMANDS: list[Command] = []
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+    from typing import Any
+
+    from gitmem.api import Memory
+    from gitmem.cli.screen import Line
+    from gitmem.hosts.installing import Plan
+
+_DECLARED_IN = {"distill": "shared", "why": "audit", "rollback": "undo"}
+_DECLARED_IN |= dict.fromkeys(("status", "restore"), "watchdog")
+
+
+def render(name: str, result: Any, reword: Callable[[str], str]) -> str:
+    """What the command of that name would print, for a model or a chat."""
+    from gitmem.cli.dispatch import QUICK, declared_in
+    from gitmem.text.plain import visible
+
+    module = (QUICK | _DECLARED_IN)[name.split()[0]]
+    show = next(command.show for command in declared_in(module) if command.name == name)
+    lines = []
+    for line in show(result) if show else ():
+        parts = [line] if isinstance(line, str) else list(line)
+        # Only a suggestion is styled and starts so; a note's own words stay as they are.
+        if parts and isinstance(parts[-1], screen.Styled) and parts[-1].startswith("gitmem "):
+            parts[-1] = reword(parts[-1])
+        lines.append("".join(parts))
+    return visible("\n".join([*lines, *(f"note: {text}" for text in result.warnings)]))
+
+
+def install(memory: Memory, **values: Any) -> Plan:
+    from gitmem.hosts import installing
+
+    return installing.install(memory, **values)
+
+
+def uninstall(memory: Memory, **values: Any) -> Plan:
+    from gitmem.hosts import installing
+
+    return installing.uninstall(memory, **values)
+
+
+def hook(memory: Memory, host: str) -> int:
+    from gitmem.hosts.events import answer
+
+    reply = answer(host, memory, render)
+    if reply or host == "openclaw":
+        screen.print_json(reply)
+    return 0
+
+
+def mcp(memory: Memory) -> int:
+    from gitmem.hosts.mcp_server import serve
+
+    serve(memory, render)
+    return 0
+
+
+def show_plan(result: Plan) -> Iterator[Line]:
+    if not result.changes:
+        yield f"Nothing to change for {result.host}."
+        return
+    for title, items in (
+        ("Would do" if result.dry_run else "Done", result.changes),
+        ("This would permit" if result.dry_run else "This permits", result.permissions),
+    ):
+        if items:
+            yield screen.bold(f"{title}:")
+            yield from (f"  {item}" for item in items)
+    yield "Dry run: nothing was changed." if result.dry_run else result.next or ""
+
+
+_HOST = argument("host", "openclaw or claude-code.", is_required=True)
+_DRY_RUN = switch("dry_run", "Say what would change, and change nothing.")
+
+COMMANDS = [
+    Command(
+        name="install",
+        call=install,
+        help="Wire gitmem into OpenClaw or Claude Code.",
+        example="install openclaw --dry-run",
+        params=[
+            _HOST,
+            _DRY_RUN,
+            switch("no_plugin", "For an OpenClaw that takes no plugins: the hook pack."),
+        ],
+        show=show_plan,
+    ),
+    Command(
+        name="uninstall",
+        call=uninstall,
+        help="Remove what install added. Notes and history stay.",
+        example="uninstall claude-code",
+        params=[_HOST, _DRY_RUN],
+        show=show_plan,
+    ),
+    Command(
+        name="hook",
+        call=hook,
+        help="Answer a host's event on standard input. Always exits 0.",
+        example="hook claude-code < event.json",
+        params=[_HOST],
+    ),
+    Command(
+        name="mcp",
+        call=mcp,
+        help="Serve the agent's tools over MCP, for one session.",
+        example="mcp --session agent:main:main",
+    ),
+]

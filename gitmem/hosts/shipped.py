@@ -1,0 +1,28 @@
+"""Where this installation keeps its hooks, and how a host can start it."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from gitmem.text.plain import shell_word
+
+_PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+
+
+def hooks_dir() -> str:
+    """Inside the package in a wheel, beside it in a checkout."""
+    inside = f"{_PACKAGE}/hooks"
+    return inside if os.path.isdir(inside) else f"{os.path.dirname(_PACKAGE)}/hooks"
+
+
+def command() -> list[str]:
+    """By absolute path, since a host has its own PATH. Links stay: they outlive an upgrade."""
+    for path in (sys.argv[0], f"{os.path.dirname(sys.executable)}/gitmem"):
+        if os.path.basename(path) == "gitmem" and os.path.isfile(path) and os.access(path, os.X_OK):
+            return [os.path.abspath(path)]
+    return [sys.executable, "-P", "-m", "gitmem"]  # -P: never a gitmem/ of the current folder
+
+
+def command_line() -> str:
+    return " ".join(map(shell_word, command()))
