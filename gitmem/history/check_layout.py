@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 
 def repository_problems(store: Store) -> Iterator[Problem]:
     """These need no settings, and their mending needs no history."""
-    if locks := housekeeping.stale_locks(store.git_dir):
+    with store.locked():
+        locks = housekeeping.stale_locks(store.git_dir)
+    if locks:
         names = some(os.path.relpath(path, store.git_dir) for path in locks)
         yield Problem(
             code="stale-lock",

@@ -38,6 +38,8 @@ def write(path: str, data: bytes, mode: int = 0o600, *, exclusive: bool = False)
 def sync(paths: Iterable[str]) -> None:
     """Return once these files and folders would survive a power cut."""
     unique = list(dict.fromkeys(paths))
+    for path in unique[1:] if hasattr(os, "posix_fadvise") else ():
+        _start_writing(path)
     for path in unique:
         try:
             descriptor = os.open(path, os.O_RDONLY)
@@ -54,6 +56,18 @@ def sync(paths: Iterable[str]) -> None:
                 raise
         finally:
             os.close(descriptor)
+
+
+def _start_writing(path: str) -> None:
+    """On this advice Linux sends a file to the disk without waiting, so the syncs overlap."""
+    try:
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_DONTNEED)
+        finally:
+            os.close(descriptor)
+    except OSError:
+        return  # the sync that follows reports what matters
 
 
 def replace(path: str, data: bytes, *, durable: bool = True) -> None:
@@ -87,7 +101,7 @@ def make_folders(folder: str, mode: int = 0o777) -> list[str]:
     try:
         os.mkdir(folder, mode)
     except FileExistsError:
-        if not os.path.isdir(folder):
+        if os.path.lexists(folder) and not os.path.isdir(folder):
             raise NotADirectoryError(errno.ENOTDIR, "Not a folder", folder) from None
     return [*changed, parent]
 

@@ -16,7 +16,7 @@ import os
 
 from gitmem.errors import StorageFault, storage_fault
 from gitmem.record import Record
-from gitmem.store import disk
+from gitmem.store import disk, swapping
 from gitmem.store.commits import Commit
 from gitmem.store.objects import blob_id, object_id
 from gitmem.store.refs import MAIN
@@ -24,8 +24,6 @@ from gitmem.store.worktree import Untracked
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-
     from gitmem.store.workspace import Store
 
 INTENT, LAST = "intent", "last"
@@ -80,8 +78,11 @@ def publish(store: Store, intent: Intent, expected_main: str | None) -> Commit:
         _move_refs(store, commit, expected_main)
         _finish(store, intent, commit, interrupted=False)
     except (OSError, StorageFault) as error:
-        if store.refs.read(MAIN) != commit.oid:
-            _drop(store, intent, commit)
+        if not _is_real(store, commit):
+            try:  # noqa: SIM105
+                _drop(store, intent, commit)
+            except (OSError, StorageFault):
+                pass  # the next command drops it; the first cause is the one to report
             raise
         cause = storage_fault(error) if isinstance(error, OSError) else error
         raise StorageFault(
@@ -94,17 +95,20 @@ def publish(store: Store, intent: Intent, expected_main: str | None) -> Commit:
 
 def recover(store: Store) -> None:
     """Finish or drop whatever the last holder of the lock left. Needs the lock."""
-    if os.path.lexists(store.state_path("rewriting")):
+    store.objects.discard()
+    if os.path.lexists(store.state_path(INTENT)):
+        _recover_change(store)
+    if os.path.lexists(store.state_path("rewriting")):  # last: it purges what a change may read
         from gitmem.store import rewriting
 
         rewriting.recover(store)
-    store.objects.discard()
-    if not os.path.lexists(store.state_path(INTENT)):
-        return
+
+
+def _recover_change(store: Store) -> None:
     intent = read_intent(store, INTENT)
     if intent is None:
         disk.remove(store.state_path(INTENT))
-    elif store.refs.read(MAIN) == intent.commit.oid:
+    elif _is_real(store, intent.commit):
         disk.sync([f"{store.git_dir}/refs/heads"])  # the files must not outlive their commit
         _finish(store, intent, intent.commit, interrupted=True)
     else:
@@ -145,18 +149,24 @@ def _drop(store: Store, intent: Intent, commit: Commit) -> None:
     tag = f"refs/tags/{commit.tag}"
     store.refs.abandon(tag, commit.oid)
     store.refs.abandon(MAIN, commit.oid)
-    if store.refs.read(tag) == commit.oid and not _is_ancestor(store, commit):
+    if store.refs.read(tag) == commit.oid:
         store.refs.delete(tag)
-        disk.sync([os.path.dirname(f"{store.git_dir}/{tag}")])
+    # The next change will take the folders that this one made for granted.
+    folders = [f"{store.git_dir}/{name}" for name in ("objects", "refs/tags")]
     for number, file in enumerate(intent.files):
         disk.remove(_staged(store, commit, number, file))
+        parts = file.path.split("/")
+        folders += ["/".join([store.root, *parts[:depth]]) for depth in range(len(parts))]
     store.objects.discard()
+    disk.sync(folders)
     disk.remove(store.state_path(INTENT))
 
 
-def _is_ancestor(store: Store, commit: Commit) -> bool:
-    """True in the rare case that the change went through and `main` has moved on since."""
+def _is_real(store: Store, commit: Commit) -> bool:
+    """Whether `main` holds the change. Rarely, another program has moved it on since."""
     head = store.refs.read(MAIN)
+    if head == commit.oid:
+        return True
     if head is None or head in commit.parents:
         return False
     from gitmem.store.git import run_git
@@ -169,72 +179,11 @@ def _finish(store: Store, intent: Intent, commit: Commit, *, interrupted: bool) 
     for number, file in enumerate(intent.files):
         staged = _staged(store, commit, number, file)
         try:
-            _swap(store, file, staged, interrupted)
+            swapping.swap(store, file, staged, interrupted)
         except Untracked:  # it has become a link or a folder; history holds the change
-            disk.remove(staged)
+            store.warnings.append(f"{file.path} is no longer tracked, so it lacks {commit.tag}.")
+            swapping.discard(store, file.path, staged)
+        else:
+            if interrupted:
+                swapping.discard(store, file.path, staged)
     os.rename(store.state_path(INTENT), store.state_path(LAST))
-
-
-def _swap(store: Store, file: FileUpdate, staged: str, interrupted: bool) -> None:
-    """Put one file in place. Whatever someone wrote to it meanwhile is kept."""
-    live = store.worktree.read(file.path)
-    is_staged = os.path.lexists(staged)
-    is_untouched = blob_id(live) == file.before if interrupted else live == file.read
-    if file.after is not None and not is_staged and not is_untouched and interrupted:
-        return  # it was swapped in before the interruption
-    if file.after is None and (is_untouched or live is None):
-        disk.remove(f"{store.root}/{file.path}")
-        disk.sync([os.path.dirname(staged)])
-        return
-    if not (is_untouched and is_staged):
-        before, after = store.objects.blob(file.before), store.objects.blob(file.after)
-        data = after if is_untouched else _carried(store, before, after, live)
-        if data is None:
-            disk.remove(f"{store.root}/{file.path}")
-            return
-        _restage(store, file.path, staged, data)
-    while (late := _rename_over(store, file.path, staged, live)) is not None:
-        current = store.worktree.read(file.path)
-        merged = _carried(store, live, late, current) or b""
-        _restage(store, file.path, staged, merged)
-        live = current
-
-
-def _carried(
-    store: Store, before: bytes | None, after: bytes | None, live: bytes | None
-) -> bytes | None:
-    """`live` with the change from `before` to `after` made in it."""
-    from gitmem.text.document import is_binary
-    from gitmem.text.weave import carry
-
-    if live is None:
-        return after
-    if is_binary(live) or is_binary(after):
-        return live  # there are no lines to merge, and only history has a copy of ours
-    target, source = store.document(live), store.document(after)
-    lines: Sequence[str] = carry(store.document(before).lines, source.lines, target.lines)
-    return None if after is None and not lines else target.rewritten(lines, source)
-
-
-def _restage(store: Store, path: str, staged: str, data: bytes) -> None:
-    """Replace the staged file in one step: its presence says "not yet swapped in"."""
-    spare = store.worktree.staged_path(path, "merged")
-    disk.sync(store.worktree.stage(path, spare, data))
-    os.rename(spare, staged)
-
-
-def _rename_over(store: Store, path: str, staged: str, live: bytes | None) -> bytes | None:
-    """Swap a file in. Returns the old one's content if someone wrote to it at that moment."""
-    target = f"{store.root}/{path}"
-    try:
-        old = open(target, "rb")  # noqa: SIM115
-    except FileNotFoundError:
-        old = None
-    try:
-        os.rename(staged, target)
-        disk.sync([os.path.dirname(target)])
-        late = old.read() if old else live
-    finally:
-        if old:
-            old.close()
-    return None if late == live else late

@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 
 from gitmem.errors import StorageFault
-from gitmem.store import disk, journal, trees
+from gitmem.store import journal, trees
 from gitmem.store.objects import DamagedObject, Objects, object_id
 from gitmem.store.refs import MAIN
 from gitmem.store.scan import scan
@@ -111,7 +111,6 @@ def mend_main(store: Store) -> str | None:
     if last:
         with store.locked():
             if store.refs.read(MAIN) is None:
-                disk.remove(f"{store.git_dir}/{MAIN}")
                 store.refs.set(MAIN, last.commit.oid)
         return store.refs.read(MAIN)
     if store.refs.tags() and not os.path.lexists(store.state_path(journal.INTENT)):

@@ -10,6 +10,7 @@ from gitmem.store import disk
 
 MAIN = "refs/heads/main"
 STALE_SECONDS = 4.0  # git holds a ref's lock for milliseconds
+_PACKING_SECONDS = 10.0
 _BATCH = 100
 
 
@@ -37,7 +38,8 @@ class Refs:
                 mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as packed,
             ):
                 at = packed.find(f" {name}\n".encode())
-                return packed[at - 40 : at].decode() if at >= 40 else None
+                oid = packed[at - 40 : at].decode("latin-1") if at >= 40 else ""
+                return oid if is_oid(oid) else None
         except (FileNotFoundError, ValueError):
             return None
 
@@ -65,7 +67,7 @@ class Refs:
             except FileNotFoundError:  # the first tag of its kind, or packing took the folder
                 disk.sync(disk.make_folders(os.path.dirname(path)))
             except FileExistsError:
-                if _is_stale(path):
+                if _is_stale(path, STALE_SECONDS):
                     disk.remove(path)
                 else:
                     time.sleep(0.01)
@@ -94,21 +96,42 @@ class Refs:
             disk.sync(map(os.path.dirname, locks))
 
     def abandon(self, name: str, oid: str) -> None:
-        """Remove a lock that is provably ours: nobody else would put this commit in it."""
+        """Remove a lock that is provably ours: nobody else would put this commit in it.
+
+        An empty one may be git's, which will be gone in a moment, unless the ref is new.
+        """
         path = f"{self._git_dir}/{name}.lock"
-        if disk.read(path) == f"{oid}\n".encode():
+        content = disk.read(path)
+        if content == f"{oid}\n".encode() or (content == b"" and self.read(name) is None):
             disk.remove(path)
+        elif content is not None:
+            _outwait(path, STALE_SECONDS)
 
     def delete(self, name: str) -> None:
-        disk.remove(f"{self._git_dir}/{name}")
+        path = f"{self._git_dir}/{name}"
+        disk.remove(path)
+        disk.sync([os.path.dirname(path)])
+        # A git that is packing the refs just now may have read this one already.
+        _outwait(f"{self._git_dir}/packed-refs.lock", _PACKING_SECONDS)
         if self._read_packed(name):
             from gitmem.store.git import run_git
 
+            _outwait(f"{path}.lock", STALE_SECONDS)
             run_git(self._git_dir, "update-ref", "-d", name)
 
 
-def _is_stale(lock: str) -> bool:
+def _outwait(lock: str, seconds: float) -> None:
+    """Wait until its holder frees a lock, and remove it if it grows older than `seconds`."""
+    deadline = time.monotonic() + 2 * seconds
+    while os.path.lexists(lock) and time.monotonic() < deadline:
+        if _is_stale(lock, seconds):
+            disk.remove(lock)
+        else:
+            time.sleep(0.01)
+
+
+def _is_stale(lock: str, seconds: float) -> bool:
     try:
-        return abs(time.time() - os.stat(lock).st_mtime) > STALE_SECONDS
+        return abs(time.time() - os.lstat(lock).st_mtime) > seconds
     except FileNotFoundError:
         return False

@@ -1,0 +1,171 @@
+"""Putting a staged file in place. Whatever someone else writes to it meanwhile is kept.
+
+Other programs take no lock, so a file may change after gitmem read it, while a killed
+change waits to be finished, or through a descriptor that was opened before the swap.
+"""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import stat
+import time
+
+from gitmem.store import disk
+from gitmem.store.objects import blob_id
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitmem.store.journal import FileUpdate
+    from gitmem.store.workspace import Store
+
+_WRITER_SECONDS = 2.0  # how long a program that has the old file open is waited for
+_ROUNDS = 20
+_SIGURG = 23
+
+
+def swap(store: Store, file: FileUpdate, staged: str, interrupted: bool) -> None:
+    """The presence of `staged` says "not yet swapped in"; a deletion has no staged file."""
+    target = f"{store.root}/{file.path}"
+    live = store.worktree.read(file.path)
+    data = disk.read(staged) if interrupted or not os.path.lexists(staged) else file.data
+    is_untouched = blob_id(live) == file.before if interrupted else live == file.read
+    if interrupted and file.after is not None and data is None and not is_untouched:
+        disk.sync([os.path.dirname(target)])  # it was swapped in, but perhaps not yet synced
+        return
+    if not is_untouched or (data is None and file.after is not None):
+        after = store.objects.blob(file.after) if data is None else data
+        if not is_untouched:
+            after = _carried(store, store.objects.blob(file.before), after, live)
+        data = after
+        _restage(store, file.path, staged, data)
+    elif interrupted and live is not None and data is not None and _mode(target) != _mode(staged):
+        _restage(store, file.path, staged, data)
+    if live is not None and data is not None and data.startswith(live) and _is_held(target):
+        _append(target, data[len(live) :])  # a new file would cut that program off
+        disk.remove(staged)
+        disk.sync([os.path.dirname(target)])
+        return
+    _put(store, file.path, staged, live, data)
+
+
+def discard(store: Store, path: str, staged: str) -> None:
+    disk.remove(_spare(store, path))
+    disk.remove(staged)
+
+
+def _put(store: Store, path: str, staged: str, live: bytes | None, data: bytes | None) -> None:
+    """Replace `live` by `data`, then take over what was written to the old file that moment."""
+    target = f"{store.root}/{path}"
+    for _ in range(_ROUNDS):
+        late = _replace(store, path, None if data is None else staged)
+        if late is None or late == live:
+            return
+        if data and data.endswith(b"\n") and live is not None and late.startswith(live):
+            _append(target, late[len(live) :])  # ends the race with a busy appender
+            return
+        current = store.worktree.read(path)
+        live, data = current, _carried(store, live, late, current or b"")
+        _restage(store, path, staged, data)
+    disk.remove(staged)
+    store.warnings.append(f"Another program keeps rewriting {path}. Run: gitmem verify")
+
+
+def _replace(store: Store, path: str, staged: str | None) -> bytes | None:
+    """Swap a file in, or delete it. Returns the old file's last content."""
+    target = f"{store.root}/{path}"
+    try:
+        old = open(target, "rb", buffering=0)  # noqa: SIM115
+    except FileNotFoundError:
+        old = None
+    try:
+        if staged:
+            os.rename(staged, target)
+        else:
+            disk.remove(target)
+        disk.sync([os.path.dirname(target)])
+        if old is None:
+            return None
+        deadline = time.monotonic() + _WRITER_SECONDS
+        while _has_writer(old.fileno()):
+            if time.monotonic() > deadline:
+                store.warnings.append(
+                    f"Another program has the old {path} open. It must open the file again, "
+                    "or what it writes from now on is lost."
+                )
+                break
+            time.sleep(0.002)
+        return old.read()
+    finally:
+        if old:
+            old.close()
+
+
+def _is_held(path: str) -> bool:
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return _has_writer(file.fileno())
+    except FileNotFoundError:
+        return False
+
+
+def _has_writer(descriptor: int) -> bool:
+    """Linux refuses a read lease on a file that is open for writing. Elsewhere we cannot tell."""
+    if not hasattr(fcntl, "F_SETLEASE"):
+        return False
+    try:
+        # Breaking a lease signals its holder, and the default signal would end this process.
+        fcntl.fcntl(descriptor, fcntl.F_SETSIG, _SIGURG)
+        fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+        fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_UNLCK)
+    except BlockingIOError:
+        return not _is_network_file(descriptor)
+    except OSError:
+        return False
+    return False
+
+
+def _is_network_file(descriptor: int) -> bool:
+    """NFS and SMB refuse a lease for reasons of their own, which says nothing about writers."""
+    device = os.fstat(descriptor).st_dev
+    number = f"{os.major(device)}:{os.minor(device)}".encode()
+    mounts = (disk.read("/proc/self/mountinfo") or b"").splitlines()
+    kinds = [line.partition(b" - ")[2] for line in mounts if line.split()[2] == number]
+    return any(kind.startswith((b"nfs", b"cifs", b"smb")) for kind in kinds)
+
+
+def _append(target: str, data: bytes) -> None:
+    with open(os.open(target, os.O_WRONLY | os.O_APPEND | os.O_NOFOLLOW), "ab") as file:
+        file.write(data)
+    disk.sync([target])
+
+
+def _mode(path: str) -> int:
+    return stat.S_IMODE(os.lstat(path).st_mode)
+
+
+def _carried(
+    store: Store, before: bytes | None, after: bytes | None, live: bytes | None
+) -> bytes | None:
+    """`live` with the change from `before` to `after` made in it."""
+    from gitmem.text.document import is_binary
+    from gitmem.text.weave import carry
+
+    if live is None:
+        return after
+    if is_binary(live) or is_binary(after):
+        return live or after  # there are no lines to merge, and history has a copy of ours
+    target, source = store.document(live), store.document(after)
+    lines = carry(store.document(before).lines, source.lines, target.lines)
+    return None if after is None and not lines else target.rewritten(lines, source)
+
+
+def _spare(store: Store, path: str) -> str:
+    return store.worktree.staged_path(path, "merged")
+
+
+def _restage(store: Store, path: str, staged: str, data: bytes | None) -> None:
+    """Replace the staged file in one step."""
+    if data is not None:
+        disk.sync(store.worktree.stage(path, _spare(store, path), data))
+        os.rename(_spare(store, path), staged)
