@@ -1,0 +1,67 @@
+"""A place beside the repository for objects that may never become part of it."""
+
+from __future__ import annotations
+
+import os
+import shutil
+
+from gitmem.store import disk
+from gitmem.store.commits import Commit
+from gitmem.store.git import run_git
+from gitmem.store.objects import Objects
+from gitmem.store.pack_writer import PackWriter
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitmem.store.objects import Reader
+
+
+class DraftObjects(Objects):
+    """Reads its own objects and the repository's. New ones are readable after `flush`."""
+
+    def __init__(self, git_dir: str, place: str) -> None:
+        super().__init__(place)
+        self.git_dir, self.place = git_dir, place
+        disk.make_folders(f"{self.folder}/pack")
+        disk.make_folders(f"{self.folder}/info")
+        # Relative, since a workspace's own path may hold any character.
+        alternate = os.path.relpath(f"{git_dir}/objects", self.folder)
+        disk.write(f"{self.folder}/info/alternates", f"{alternate}\n".encode())
+        self.writer = PackWriter(f"{self.folder}/pack")
+        self._repository = Objects(git_dir)
+        self._readers: list[Reader] = []
+
+    def read_in_bulk(self) -> None:
+        from gitmem.store.libgit import pack_reader
+
+        self._readers = [pack_reader(self._repository.folder), pack_reader(self.folder)]
+
+    def find(self, oid: str) -> tuple[str, bytes] | None:
+        for read in (*self._readers, self._repository.read_loose, self.read_loose):
+            if found := read(oid):
+                if self._readers and read is self._readers[-1]:
+                    self._readers.reverse()  # the next object is likely in the same place
+                return found
+        return self._repository.find(oid) or super().find(oid)
+
+    def add(self, kind: str, content: bytes) -> str:
+        return self.writer.add(kind, content)
+
+    def flush(self) -> None:
+        self.writer.flush()
+
+    def commit(self, oid: str) -> Commit:
+        return Commit(oid, self.read(oid))
+
+    def git(self, *arguments: str, stdin: bytes = b"") -> bytes:
+        self.flush()
+        variables = {"GIT_OBJECT_DIRECTORY": self.folder}
+        return run_git(self.git_dir, *arguments, stdin=stdin, extra_environment=variables).stdout
+
+    def commits(self, tip: str, *known: str) -> list[str]:
+        """What `tip` leads back to and `known` do not, parents first."""
+        stops = (f"^{oid}" for oid in known)
+        return self.git("rev-list", "--reverse", "--topo-order", tip, *stops).decode().split()
+
+    def delete(self) -> None:
+        shutil.rmtree(self.place, ignore_errors=True)

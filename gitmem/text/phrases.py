@@ -1,0 +1,134 @@
+"""Finding given words in every form that gitmem stores: wrapped, escaped or cut short."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+ERASED = "[gitmem:erased]"
+_DISTINCTIVE_LENGTH = 16
+_SHORTEST_START = 4  # of a phrase, before a cut; less than this tells nothing
+_MANY = 8
+_ESCAPABLE = "!>#`~-=:"
+_CUT = re.compile(r"…|\s?\[\.\.\. \d+ bytes cut\]")
+_COMMENTS = r"(?: <!-- [a-z]+:[^\n]*? -->)+(?=\n)"  # they end an item's first line
+# Words inside these are gitmem's own, whatever they happen to spell.
+_MARKERS = r"\[gitmem:[\w:-]+\]|<!-- (?:id|cursor|notes):[^\n>]*-->"
+
+
+def is_distinctive(text: str) -> bool:
+    """Whether the same words in another place are a copy, and not chance."""
+    return sum(1 + (c >= "\u3040") for c in text if c.isalnum()) >= _DISTINCTIVE_LENGTH
+
+
+def _folded(text: str) -> str:
+    return " ".join(text.replace("\\", "").split())
+
+
+def _pattern(phrase: str) -> str:
+    """Any white space stands for any other, and an escape may have added backslashes."""
+    parts: list[str] = []
+    for piece in re.findall(r"(?s)\s+|\\+|.", phrase):
+        if piece.isspace():
+            parts.append(rf"(?:{_COMMENTS})?\s++")
+        elif piece[0] == "\\":
+            parts.append(r"\\++")
+        else:
+            parts.append((r"\\*+" if parts and piece in _ESCAPABLE else "") + re.escape(piece))
+    return "".join(parts)
+
+
+class Phrases:
+    def __init__(self) -> None:
+        self._words: dict[str, list[str]] = {}
+        self._patterns: dict[str, re.Pattern[str]] = {}
+        self._by_word: dict[str, list[str]] | None = None
+        self._clean: dict[str, set[str]] = {}
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Phrases) and self._words == other._words
+
+    def add(self, text: str) -> None:
+        if (phrase := text.strip()) and phrase not in self._words:
+            self._words[phrase] = sorted(re.findall(r"\w+", phrase), key=len, reverse=True)
+            self._by_word, self._clean = None, {}
+
+    def suspects(self, path: str, lines: list[str]) -> list[str]:
+        """The phrases that these lines may hold, longest first. Most versions hold none."""
+        if not (self._words and lines):
+            return []
+        text = "\n".join(lines)
+        phrases = self._words if len(self._words) <= _MANY else self._narrowed(path, lines)
+        found = {p for p in phrases if all(word in text for word in self._words[p])}
+        if "…" in text or "bytes cut]" in text:
+            found.update(p for p in self._words if _folded(p)[:_SHORTEST_START] in text)
+        return sorted(found, key=lambda phrase: (-len(phrase), phrase))
+
+    def _narrowed(self, path: str, lines: list[str]) -> set[str]:
+        """Look up each phrase by its rarest word, in the lines that are new to this file."""
+        if self._by_word is None:
+            uses = Counter(word for words in self._words.values() for word in set(words))
+            self._by_word = {}
+            for phrase, words in self._words.items():
+                rarest = min(words, key=uses.__getitem__, default="")
+                self._by_word.setdefault(rarest if rarest.isascii() else "", []).append(phrase)
+        found, clean = set(self._by_word.get("", ())), set(lines)
+        for line in clean - self._clean.get(path, set()):
+            for word in self._by_word.keys() & re.findall(r"\w+", line):
+                found.update(self._by_word[word])
+                clean.discard(line)
+        self._clean[path] = clean
+        return found
+
+    def erased(self, text: str, phrases: Iterable[str]) -> tuple[str, int]:
+        """The text with a marker for each phrase, and the number of them."""
+        hits = 0
+
+        def replacement(match: re.Match[str]) -> str:
+            nonlocal hits
+            if match[1] is None:
+                return match[0]
+            hits += 1
+            comments = "".join(re.findall(_COMMENTS, match[0]))
+            goes_on = comments and match.string[match.end() : match.end() + 1] not in ("", "\n")
+            return ERASED + comments + ("\n  " if goes_on else "")
+
+        for phrase in phrases:
+            if phrase not in self._patterns:
+                self._patterns[phrase] = re.compile(f"({_pattern(phrase)})|{_MARKERS}")
+            text = self._patterns[phrase].sub(replacement, text)
+            for cut in reversed(list(_CUT.finditer(text))):
+                if (start := _start_before(text, cut.start(), phrase)) is not None:
+                    text, hits = text[:start] + ERASED + text[cut.start() :], hits + 1
+        return text, hits
+
+    def starred(self, data: bytes) -> tuple[bytes, int]:
+        """For binary files and mixed encodings, where any other length would shift the rest."""
+        hits = 0
+        for phrase in self._words:
+            for codec in ("utf-8", "utf-16-le", "utf-16-be", "gbk", "cp1252"):
+                try:
+                    raw = phrase.encode(codec)
+                except UnicodeEncodeError:
+                    continue
+                if raw in data:
+                    star = "*".encode(codec)
+                    hits += data.count(raw)
+                    data = data.replace(raw, star * (len(raw) // len(star)))
+        return data, hits
+
+
+def _start_before(text: str, cut: int, phrase: str) -> int | None:
+    """Where the phrase begins, if the text is cut off in the middle of it."""
+    whole = _folded(phrase)
+    start = max(0, cut - 2 * len(phrase) - 64)
+    while whole and (start := text.find(whole[0], start, cut)) >= 0:
+        part = _folded(text[start:cut])
+        if len(part) >= _SHORTEST_START and whole.startswith(part):
+            return start
+        start += 1
+    return None
