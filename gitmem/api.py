@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from gitmem.history.check import Checked
     from gitmem.history.clone import Cloned
     from gitmem.history.forget import Forgotten
-    from gitmem.history.report import Report
     from gitmem.history.restore import Restored
     from gitmem.history.review import Review
     from gitmem.history.rollback import RolledBack
@@ -37,6 +36,7 @@ if TYPE_CHECKING:
     from gitmem.notes.knowledge import KnowledgeState, Pulled, Pushed
     from gitmem.notes.proposals import Proposed
     from gitmem.notes.recovery import Conversations, Recovered
+    from gitmem.notes.report import Report
     from gitmem.notes.sessions import SessionChanged, Sessions, SessionView
     from gitmem.notes.startup import Startup
     from gitmem.notes.status import Status
@@ -419,7 +419,7 @@ class Memory:
 
     def report(self, output: Path = "gitmem-report.html") -> Report:
         """Write the history as one HTML file."""
-        from gitmem.history.report import report
+        from gitmem.notes.report import report
 
         return self._run(report, os.fspath(output))
 

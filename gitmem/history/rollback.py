@@ -63,6 +63,8 @@ def rollback(
         gist = reverted[0] if len(reverted) == 1 else count(len(reverted), "change")
         draft = store.draft("rollback", gist, *trailers, ("Reverted-Entry", chosen.entry))
         _point_out_quotes(store, chosen)
+        if not delivery.dry_run:
+            result.reworded = [_renumbered(change, ref) for ref in result.reworded]
         result = result.replace(reverts=reverted, masked=masked_lines(change))
         return result.replace(**vars(apply(change, draft, delivery)))
 
@@ -233,6 +235,14 @@ class _Undo:
             map(str.rstrip, self._versions.lines(oldest.old))
         )
         return is_untouched and same and self._chosen.is_whole
+
+
+def _renumbered(change: Transaction, ref: LineRef) -> LineRef:
+    """A line that stays, as it will be numbered once the change is made."""
+    if ref.path not in change.writes:
+        return ref
+    after = change.store.document(change.writes[ref.path]).lines
+    return ref.replace(line=Alignment(change.read(ref.path).lines, after).follow(ref.line - 1) + 1)
 
 
 def _point_out_quotes(store: Store, chosen: Selection) -> None:

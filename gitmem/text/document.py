@@ -18,7 +18,9 @@ def sniff(data: bytes) -> tuple[bytes, str]:
     if b"\0" in start and b"\0\0" not in start:
         even, odd = start[0::2].count(0), start[1::2].count(0)
         if max(even, odd) * 8 > len(start) and min(even, odd) * 8 < max(even, odd):
-            return b"", "utf-16-le" if odd > even else "utf-16-be"
+            codec = "utf-16-le" if odd > even else "utf-16-be"
+            if min(start.decode(codec, "ignore"), default="") >= "\t":
+                return b"", codec
     return b"", "utf-8"
 
 

@@ -69,8 +69,9 @@ def parse_entry(lines: Sequence[str]) -> Entry:
         time, channel, text = fields[0].strip("[]"), _unbracketed(fields[1]), fields[2]
     label, colon, rest = text.partition(":")
     kind = label.strip("*").lower()
-    if colon and kind in ENTRY_TYPES and rest.strip("* "):
-        text = (rest.removeprefix("**") if label.startswith("**") else rest).strip()
+    rest = (rest.removeprefix("**") if label.startswith("**") else rest).strip()
+    if colon and kind in ENTRY_TYPES and rest:
+        text = rest
     else:
         kind = "note"
     text, _, reason = text.partition(_REASONING)
