@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gitmem.record import Notice
+from gitmem.record import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,9 +12,11 @@ REPAIR = "Run: gitmem check --repair"
 _NAMED = 3
 
 
-class Problem(Notice):
+class Problem(Record):
     """`mend` runs under the lock. After a problem that `blocks`, history cannot be trusted."""
 
+    code: str
+    message: str
     hint: str = REPAIR
     mend: Callable[[], object] | None = None
     blocks: bool = False
