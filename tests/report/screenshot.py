@@ -21,8 +21,7 @@ def take(picture):
         with mock.patch("time.time", lambda: EVENING):
             Memory(root, all_sessions=True).report(file)
         page = browser.new_page(
-            viewport={"width": 1240, "height": 796},
-            device_scale_factor=1.25,
+            viewport={"width": 1280, "height": 796},
             locale="en-GB",
             timezone_id="UTC",
             offline=True,

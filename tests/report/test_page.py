@@ -4,6 +4,7 @@ import importlib.util
 import subprocess
 import time
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from report import chromium, puffin_post
@@ -270,3 +271,17 @@ def test_long_lists_go_on_and_cuts_are_shown_in_place(ws, tmp_path, visit, monke
     assert "Some of this diff is left out" in page.text_content(".change .body")
     page.click("#to-left-out")
     assert "The earlier story of 1,200 lines" in page.text_content("#left-out:focus")
+
+
+def test_the_chart_leafs_back_through_a_long_history(folder, tmp_path, visit):
+    with mock.patch("time.time", return_value=time.time() - 200 * puffin_post.DAY):
+        folder.memory.init()
+    folder.memory.wal("Back after a long while")
+    page = visit(Path(folder.memory.report(tmp_path / "report.html").path), "view=timeline")
+    page.click("#earlier")
+    assert page.get_attribute("#earlier:focus", "aria-disabled") == "true"
+    page.click(".bar:has(span)")
+    assert texts(page, "summary > .chip") == ["snapshot"]
+    page.click("#later")
+    page.click(".bar:has(span)")
+    assert texts(page, "summary > .chip") == ["wal"]

@@ -1,7 +1,8 @@
 """The shared files as they are now, with each line's last change and its story.
 
 `why` walks a file's history once per line. Here one walk finds the last change of all
-its lines, and `why` takes over from there, newest line first, for as long as time allows.
+its lines, and `why` takes over from there for as long as time allows: first the files that
+the agent reads on every turn, then the newest lines.
 """
 
 from __future__ import annotations
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING
 from gitmem.history.versions import LIVE
 from gitmem.history.why import Storyteller
 from gitmem.notes.report.timeline import name_of, summary
-from gitmem.store.layout import ROUTING_TABLE
+from gitmem.store.layout import ROOT_FILES, ROUTING_TABLE
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.text.document import is_binary
 from gitmem.text.lines import GONE
@@ -43,7 +44,8 @@ def shared_files(reading: Reading, listed: list[Data]) -> tuple[list[Data], list
                 untold.append((step, index, line))
         word = reading.path_word(path)
         files.append({"path": reading.text(path), "word": word, "lines": lines, "unapproved": []})
-    _tell(reading, cited, sorted(untold, key=lambda item: -item[0].seq))
+    untold.sort(key=lambda item: (item[0].path not in ROOT_FILES, -item[0].seq))
+    _tell(reading, cited, untold)
     return files, cited.unlisted
 
 

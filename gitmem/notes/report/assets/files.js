@@ -35,17 +35,26 @@ function drawFileList() {
   const found = data.files.filter((file) => file.path.toLowerCase().includes(wanted));
   const folderOf = (file) => file?.path.slice(0, file.path.lastIndexOf("/") + 1) ?? "";
   const draw = (file, before) => [
-    ...(folderOf(file) === folderOf(before) ? [] : [el("div.folder.quiet", folderOf(file) || "./")]),
+    ...(folderOf(file) === folderOf(before)
+      ? []
+      : [el("div.folder.quiet", folderOf(file) || "./")]),
     el(
       "a",
       { href: address({ view: "files", path: file.path }), "aria-current": file === openFile },
       el("span", file.path.slice(folderOf(file).length)),
       file.unapproved.length &&
-        el("span.chip.outside", { title: count(file.unapproved.length, "unapproved line") }, String(file.unapproved.length)),
+        el(
+          "span.chip.outside",
+          { title: count(file.unapproved.length, "unapproved line") },
+          String(file.unapproved.length),
+        ),
     ),
   ];
   const size = Math.max(40, found.indexOf(openFile) + 1);
-  fill(byId("file-list"), found.length ? paged(found, draw, size) : el("p.quiet", "No file matches."));
+  fill(
+    byId("file-list"),
+    found.length ? paged(found, draw, size) : el("p.quiet", "No file matches."),
+  );
 }
 
 const paintOf = (change) => (change?.isGiven ? "other" : familyOf(change?.kind ?? "edit"));
@@ -73,12 +82,20 @@ function drawBlame(file, chosen) {
       { role: "option", tabindex: -1, "aria-selected": false, "data-line": index + 1 },
       isRunOn ? el("span.gutter") : gutter(change),
       el("span.number", String(index + 1)),
-      el("span.text", line.text, unapproved.has(index + 1) && [" ", el("span.chip.outside", "unapproved")]),
+      el(
+        "span.text",
+        line.text,
+        unapproved.has(index + 1) && [" ", el("span.chip.outside", "unapproved")],
+      ),
     );
     row.classList.toggle("starts", !isRunOn);
     return row;
   };
   const [list, more] = paged([...file.lines.keys()], draw, chosen + LINES_PER_PAGE, LINES_PER_PAGE);
+  const hasOldLines = file.lines.some(
+    (line) => line.change && !isThisYear(cited.get(line.change).time),
+  );
+  list.classList.toggle("with-years", hasOldLines);
   list.role = "listbox";
   list.ariaLabel = `Lines of ${file.path}`;
   const numberAt = (event) => Number(event.target.closest(".line")?.dataset.line ?? 0);
@@ -105,7 +122,13 @@ function chooseLine(number) {
   history.replaceState(null, "", address({ view: "files", path: openFile.path, line: number }));
   byId("story").classList.toggle("idle", !number);
   if (!number) {
-    fill(byId("story"), el("p.quiet", "Choose a line to see where it came from and how to take it back. ↑ and ↓ move between lines."));
+    fill(
+      byId("story"),
+      el(
+        "p.quiet",
+        "Choose a line to see where it came from and how to take it back. ↑ and ↓ move between lines.",
+      ),
+    );
     return;
   }
   row.ariaSelected = "true";
@@ -127,12 +150,19 @@ function drawStory(file, number) {
   const isBlank = !line.text.trim();
   fill(
     byId("story"),
-    el("div.heading", el("h2", `Why line ${number} is here`), el("button", { onclick: closeStory }, "Close")),
+    el(
+      "div.heading",
+      el("h2", `Why line ${number} is here`),
+      el("button", { onclick: closeStory }, "Close"),
+    ),
     el("blockquote", isBlank ? "(a blank line)" : line.text),
     el("ol.chain", (line.story ?? [{ change: line.change }]).map(storyLink)),
     !isBlank && undoCommand(line, place),
     !isBlank &&
-      command(line.story ? "Look in the transcripts too" : "The earlier story is left out. To see it", `gitmem why ${place}`),
+      command(
+        line.story ? "Look in the transcripts too" : "The earlier story is left out. To see it",
+        `gitmem why ${place}`,
+      ),
   );
 }
 
@@ -140,7 +170,7 @@ function drawStory(file, number) {
 function undoCommand(line, place) {
   const change = wordedBy(line);
   if (!change) return command("To undo it, record it first", "gitmem snapshot");
-  const named = line.story ? `${change.id} ` : "";
+  const named = line.story || change.kind === "distill" ? `${change.id} ` : "";
   return command("Undo this line's last change", `gitmem rollback ${named}--line ${place}`);
 }
 
@@ -162,6 +192,7 @@ function storyLink(link) {
       el("p.quiet", `Session ${change.session ?? "unknown"}`),
       el("p.quiet", `${change.kind} `, changeLink(change)),
     ],
-    link.path && el("blockquote", el("span.quiet", link.path), link.text ?? "(another session's notes)"),
+    link.path &&
+      el("blockquote", el("span.quiet", link.path), link.text ?? "(another session's notes)"),
   );
 }

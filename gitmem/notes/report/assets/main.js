@@ -44,7 +44,10 @@ byId("made").textContent = dayAndTime(data.made);
 
 const waiting = data.alarms.length + data.proposals.length + data.unapprovedTotal;
 const badge = (spec, number) => el(spec, number.toLocaleString("en"));
-if (waiting) byId("to-overview").append(badge(`span.chip.${data.alarms.length ? "undo" : "outside"}`, waiting));
+if (waiting)
+  byId("to-overview").append(
+    badge(`span.chip.${data.alarms.length ? "undo" : "outside"}`, waiting),
+  );
 byId("to-timeline").append(badge("span.chip.other", data.changes.length));
 byId("to-files").append(badge("span.chip.other", data.files.length));
 

@@ -36,7 +36,12 @@ function alarmsCard() {
 
 function proposalsCard() {
   const entry = (item) =>
-    el("li", { value: item.n }, el("span.prose", item.text), el("span.quiet", " → ", el("span.path", item.target)));
+    el(
+      "li",
+      { value: item.n },
+      el("span.prose", item.text),
+      el("span.quiet", " → ", el("span.path", item.target)),
+    );
   const draw = (proposal) =>
     el(
       "div.item",
@@ -64,7 +69,14 @@ function unapprovedCard() {
     );
   const body = paged(data.unapproved, draw, 4);
   const calm = "No curated line lacks an approval or a review.";
-  return attentionCard("unapproved", "outside", data.unapprovedTotal, "unapproved line", calm, body);
+  return attentionCard(
+    "unapproved",
+    "outside",
+    data.unapprovedTotal,
+    "unapproved line",
+    calm,
+    body,
+  );
 }
 
 const withoutBullet = (text) => text.replace(/^\s*[-*+] /, "");

@@ -53,11 +53,12 @@ const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number 
 
 function timeFormat(options) {
   let format;
-  return (seconds) => (format ??= new Intl.DateTimeFormat(undefined, options)).format(seconds * 1000);
+  return (seconds) =>
+    (format ??= new Intl.DateTimeFormat(undefined, options)).format(seconds * 1000);
 }
 const clock = timeFormat({ timeStyle: "short" });
 const shortDay = timeFormat({ month: "short", day: "numeric" });
-const month = timeFormat({ month: "short", year: "numeric" });
+const month = timeFormat({ month: "short" });
 const mediumDay = timeFormat({ dateStyle: "medium" });
 const longDay = timeFormat({ dateStyle: "full" });
 const dayAndTime = timeFormat({ dateStyle: "medium", timeStyle: "short" });
@@ -69,10 +70,8 @@ function dayOf(seconds) {
   return parts.map((part) => String(part).padStart(2, "0")).join("-");
 }
 
-function briefDay(seconds) {
-  const isThisYear = dayOf(seconds).slice(0, 4) === dayOf(data.made).slice(0, 4);
-  return isThisYear ? shortDay(seconds) : mediumDay(seconds);
-}
+const isThisYear = (seconds) => dayOf(seconds).slice(0, 4) === dayOf(data.made).slice(0, 4);
+const briefDay = (seconds) => (isThisYear(seconds) ? shortDay(seconds) : mediumDay(seconds));
 
 const personOf = (change) => (["agent", "unknown"].includes(change.author) ? null : change.author);
 
@@ -111,7 +110,10 @@ function consent(change) {
 
 function command(label, text) {
   // Each word is a box, so that no line breaks inside --line or an ID.
-  const code = el("code", text.split(/( )/).map((word) => (word === " " ? word : el("span", word))));
+  const code = el(
+    "code",
+    text.split(/( )/).map((word) => (word === " " ? word : el("span", word))),
+  );
   const button = el("button", { "aria-label": `Copy: ${label}`, onclick: copy }, "Copy");
   async function copy() {
     try {

@@ -11,9 +11,14 @@ function prepareTimeline() {
     for (const value of [...values].sort()) select.append(el("option", { value }, value));
   }
   const paths = new Set(data.changes.flatMap((change) => change.files.map((file) => file.path)));
-  fill(byId("paths"), [...paths].sort().map((value) => el("option", { value })));
+  fill(
+    byId("paths"),
+    [...paths].sort().map((value) => el("option", { value })),
+  );
   for (const control of controls) {
-    control.addEventListener("input", () => refilter({ ...filters, change: "", [control.name]: control.value }));
+    control.addEventListener("input", () =>
+      refilter({ ...filters, change: "", [control.name]: control.value }),
+    );
   }
   byId("clear").addEventListener("click", () => {
     refilter({});
@@ -34,8 +39,12 @@ function showTimeline(place) {
     if (control.value !== (place[control.name] ?? "")) control.value = place[control.name] ?? "";
   }
   const matching = data.changes.filter(matcher(place));
-  const listed = matching.filter((c) => (!place.day || c.day === place.day) && (!place.change || c.id === place.change));
-  drawActivity(matching, place.day, (day) => refilter({ ...place, change: "", day: day === place.day ? "" : day }));
+  const listed = matching.filter(
+    (c) => (!place.day || c.day === place.day) && (!place.change || c.id === place.change),
+  );
+  drawActivity(matching, place.day, (day) =>
+    refilter({ ...place, change: "", day: day === place.day ? "" : day }),
+  );
   const isFiltered = Object.entries(place).some(([name, value]) => name !== "view" && value);
   const total = count(data.changes.length, "change");
   byId("matches").textContent = isFiltered
@@ -46,19 +55,25 @@ function showTimeline(place) {
     ...(change.day === newer?.day ? [] : [el("h3.day", longDay(change.time))]),
     changeRow(change, listed.length === 1),
   ];
-  fill(byId("changes"), listed.length ? paged(listed, draw, 100) : el("p.card.pad.quiet", "No change matches."));
+  fill(
+    byId("changes"),
+    listed.length ? paged(listed, draw, 100) : el("p.card.pad.quiet", "No change matches."),
+  );
 }
 
 function matcher(place) {
   const words = (place.text ?? "").toLowerCase().split(/\s+/).filter(Boolean);
   const path = (place.path ?? "").trim().toLowerCase();
   return (change) =>
-    ["session", "kind", "origin"].every((name) => !place[name] || place[name] === (change[name] ?? NO_SESSION)) &&
+    ["session", "kind", "origin"].every(
+      (name) => !place[name] || place[name] === (change[name] ?? NO_SESSION),
+    ) &&
     (!path || change.files.some((file) => file.path.toLowerCase().includes(path))) &&
     words.every((word) => searchable(change).includes(word));
 }
 
-const changedLines = ([, , signs, numbers]) => numbers.filter((_, at) => signs[at] !== " ").map((n) => data.texts[n]);
+const changedLines = ([, , signs, numbers]) =>
+  numbers.filter((_, at) => signs[at] !== " ").map((n) => data.texts[n]);
 
 /** A change's own words. The lines around its diff are other changes'. */
 function searchable(change) {
@@ -69,14 +84,20 @@ function searchable(change) {
     change.author,
     ...change.trailers.map(([, value]) => value),
     ...change.files.flatMap((file) => file.hunks ?? []).flatMap(changedLines),
-  ].join("\n").toLowerCase();
+  ]
+    .join("\n")
+    .toLowerCase();
   return change.searchable;
 }
 
 function lineCounts(files) {
   const sum = (name) => files.reduce((total, file) => total + (file[name] ?? 0), 0);
   if (files.some((file) => !file.hunks)) return el("span.counts");
-  return el("span.counts", sum("added") && el("ins", `+${sum("added")}`), sum("removed") && el("del", `−${sum("removed")}`));
+  return el(
+    "span.counts",
+    sum("added") && el("ins", `+${sum("added")}`),
+    sum("removed") && el("del", `−${sum("removed")}`),
+  );
 }
 
 function changeRow(change, isOpen) {
@@ -122,10 +143,16 @@ function changeBody(change) {
   const canUndo = change.files.length > 0 && !change.isGiven;
   return el(
     "div.body",
-    el("dl", facts.filter(([, value]) => value).map(([name, value]) => [el("dt.quiet", name), el("dd", value)])),
     paged(change.files, fileDiff, 20),
     change.hidden && el("p.quiet", `${count(change.hidden, "file")} of other sessions not shown.`),
-    change.isCut && command("Some of this diff is left out. To see all of it", `gitmem show ${named}`),
+    el(
+      "dl",
+      facts
+        .filter(([, value]) => value)
+        .map(([name, value]) => [el("dt.quiet", name), el("dd", value)]),
+    ),
+    change.isCut &&
+      command("Some of this diff is left out. To see all of it", `gitmem show ${named}`),
     canUndo && command("Undo this change, keeping all that came later", `gitmem rollback ${named}`),
   );
 }
@@ -137,7 +164,12 @@ function fileDiff(file) {
   const isLineless = file.hunks?.length === 0;
   return el(
     "div.diff",
-    el("div.heading", name, el("span.quiet", file.change, isLineless && "; no line of text differs"), lineCounts([file])),
+    el(
+      "div.heading",
+      name,
+      el("span.quiet", file.change, isLineless && "; no line of text differs"),
+      lineCounts([file]),
+    ),
     file.hunks?.map(hunkRows),
   );
 }
