@@ -101,18 +101,19 @@ class History:
 
 def run(rollbacks, first_seed=0, scratch=None):
     verdicts = Counter()
-    for seed in itertools.count(first_seed):
+    seeds = itertools.count(first_seed)
+    while verdicts.total() < rollbacks:
+        seed = next(seeds)
         with tempfile.TemporaryDirectory(dir=scratch) as root:
             history = History(root, seed)
             for _ in range(CHANGES):
                 history.change()
-            for change in history.changes:
+            for change in history.changes[: rollbacks - verdicts.total()]:
                 verdict = history.judge(*change)
                 verdicts[verdict] += 1
                 if verdict.isupper():
                     print(f"seed {seed}, change {history.changes.index(change)}: {verdict}")
-                if verdicts.total() == rollbacks:
-                    return verdicts
+    return verdicts
 
 
 if __name__ == "__main__":

@@ -47,7 +47,7 @@ def resolve(store: Store, name: str) -> Change:
     raise BadInput(
         "unknown-change",
         f"There is no change named {quoted(store, name)}.",
-        "Find it with `gitmem log`; give its tag, or at least the last 6 characters of its ID.",
+        "Find it with `gitmem log`; give its tag, or 6 or more of its last letters.",
     )
 
 

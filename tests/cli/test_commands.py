@@ -99,12 +99,12 @@ def test_an_error_is_a_cause_and_a_next_step(ws):
                 "error": {
                     "code": "unknown-change",
                     "message": "There is no change named 'zzzzzz'.",
-                    "hint": "Find it with `gitmem log`; give its tag, or at least the last 6 characters of its ID.",
+                    "hint": "Find it with `gitmem log`; give its tag, or 6 or more of its last letters.",
                 }
             },
             """\
 gitmem: There is no change named 'zzzzzz'.
-Find it with `gitmem log`; give its tag, or at least the last 6 characters of its ID.
+Find it with `gitmem log`; give its tag, or 6 or more of its last letters.
 """,
         )
     )

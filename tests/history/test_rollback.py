@@ -161,7 +161,7 @@ def test_binary_files_go_back_whole_or_are_named(ws):
 
 
 def test_refusals(ws, monkeypatch):
-    with pytest.raises(Refused, match="--force|here first"):
+    with pytest.raises(Refused, match="here first"):
         ws.memory.rollback("HEAD")
     with pytest.raises(Refused, match="this session"):
         ws.memory.rollback(ws.session(GROUP).wal("Theirs").id)

@@ -15,7 +15,8 @@ def test_an_entry_is_a_line_a_commit_and_a_tag(ws):
     key_line, entry = ws.lines(SESSION_FILE)
     assert key_line == f"<!-- session-key: {MAIN} -->"
     assert entry.endswith(
-        f"— telegram — Decision: Lantern uses PostgreSQL. Reasoning: we need joins. <!-- id:{logged.id} -->"
+        f"— telegram — Decision: Lantern uses PostgreSQL. Reasoning: we need joins."
+        f" <!-- id:{logged.id} -->"
     )
     assert ws.git("log", "-1", "--format=%D%n%an%n%s%n%(trailers)").splitlines() == [
         f"HEAD -> main, tag: wal/{logged.id}",

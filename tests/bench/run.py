@@ -1,0 +1,263 @@
+"""`make bench`. Name parts to run only those: turn, scale, memory, throughput.
+
+GITMEM_BENCH_DIR keeps the generated histories between runs. SESSION_PERSISTENCE names a
+copy of that skill's folder, to time its scripts too.
+"""
+
+import itertools
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parent.parent))
+
+from histories import HOT_FILE, generate
+from timing import GITMEM, Case, measure, once
+from transcript_stores import JsonlChat, SqliteChat
+
+from gitmem import Memory
+
+SIZES = {1000: (100, 10), 10_000: (1000, 100), 100_000: (10_000, 1000)}  # files, sessions
+numbers = itertools.count()
+
+
+def workspace(root, files=0, *settings):
+    for number in range(files):
+        note = root / f"memory/topics/{number % 10}/note-{number}.md"
+        note.parent.mkdir(parents=True, exist_ok=True)
+        note.write_text(
+            f"# Note {number}\n" + "- A line of an ordinary note about the garden.\n" * 20
+        )
+    Memory(root).init()
+    with open(root / ".gitmem/local.toml", "a") as local:
+        local.writelines(f"{line}\n" for line in settings)
+    return root
+
+
+def with_transcript(root, kind, megabytes, *settings):
+    """A workspace whose checkpoint is 20 messages behind a long conversation."""
+    chat = kind(root / "agents")
+    chat.fill(megabytes)
+    workspace(root, 0, 'agents_dir = "agents"', *settings)
+    Memory(root).checkpoint(task="Plan the garden")
+    for number in range(10):
+        chat.user(f"We decided on {number} tulips.")
+        chat.assistant(f"Noted: {number} tulips.")
+    return root
+
+
+def wal():
+    return [GITMEM, "wal", f"We decided on option {next(numbers)} for the garden"]
+
+
+def after_an_entry(root, *command):
+    def prepare():
+        Memory(root).wal(f"Decision {next(numbers)}")
+        return [GITMEM, *command]
+
+    return prepare
+
+
+def shell_git(root):
+    root.mkdir()
+    subprocess.run(["git", "init", "--quiet"], cwd=root, check=True)
+    git = "git -c core.fsync=all -c user.name=b -c user.email=b@example.invalid"
+    script = f"echo $0 >> a.md && {git} add a.md && {git} commit -qm $0 && {git} tag t$0"
+    return lambda: ["sh", "-c", script, str(next(numbers))]
+
+
+def old_scripts(scratch, places):
+    """The same work by session-persistence, which finds everything under HOME."""
+    for name, (source, agents, script, *arguments) in places.items():
+        home = scratch / f"home-{next(numbers)}"
+        memory = home / ".openclaw/workspace/memory"
+        shutil.copytree(source / "memory", memory)
+        skill = shutil.copytree(os.environ["SESSION_PERSISTENCE"], home / "skill")
+        if agents:
+            (home / ".openclaw/agents").symlink_to(source / "agents")
+        (memory / "session-checkpoint.md").write_text("_last_updated: 2099-01-01T00:00Z\n")
+        command, variables = [sys.executable, f"{skill}/scripts/{script}"], {"HOME": str(home)}
+        if arguments == ["verify"]:
+            subprocess.run(
+                [*command, "snapshot", "s"], env=os.environ | variables, capture_output=True
+            )
+        yield Case(f"session-persistence: {name}", [*command, *arguments], home, None, variables)
+
+
+def turn(scratch):
+    plain = workspace(scratch / "plain")
+    closed = workspace(scratch / "closed", 0, "checkpoint_messages = 1000000")
+    gates = ("checkpoint_messages = 0", "checkpoint_minutes = 0")
+    sparse, full = (workspace(scratch / name, 0, *gates) for name in ("sparse", "full"))
+    jsonl = with_transcript(scratch / "jsonl", JsonlChat, 100)
+    sqlite = with_transcript(scratch / "sqlite", SqliteChat, 100)
+    hosted = with_transcript(scratch / "hosted", SqliteChat, 1, "checkpoint_messages = 1000000")
+    small, large = workspace(scratch / "small", 1000), workspace(scratch / "large", 10_000)
+    in_git = shutil.copytree(small / "memory", scratch / "in-git")
+    subprocess.run("git init -q && git add -A", shell=True, cwd=in_git, check=True)
+    time.sleep(2)  # files changed more recently than this are read again by every scan
+
+    def hook(event, **more):
+        fields = {"event": event, "workspace": str(hosted), "session": "agent:main:main", **more}
+        stdin = json.dumps(fields).encode()
+        prints = b"context" if event == "prompt" else b""
+        return Case(
+            f"hook openclaw, {event}",
+            [GITMEM, "hook", "openclaw"],
+            hosted,
+            2.5,
+            stdin=stdin,
+            prints=prints,
+        )
+
+    def task():
+        return [GITMEM, "checkpoint", "--task", f"Task {next(numbers)}"]
+
+    recover, verify = [GITMEM, "recover"], [GITMEM, "verify"]
+    cases = [
+        Case("tick, gates closed", [GITMEM, "tick"], closed, 1.0),
+        Case("wal", wal, plain, 1.5, prints=b"wal/"),
+        Case("wal, beside a SQLite transcript", wal, hosted, 1.5, prints=b"wal/"),
+        Case(
+            "checkpoint, sparse",
+            after_an_entry(sparse, "checkpoint", "--sparse"),
+            sparse,
+            1.5,
+            prints=b"saved",
+        ),
+        Case("checkpoint, full", task, full, 1.5, prints=b"saved"),
+        Case("checkpoint, full, beside a SQLite transcript", task, hosted, 1.5, prints=b"saved"),
+        Case("recover, 20 new behind 100 MB of JSONL", recover, jsonl, 1.5, prints=b"20 unsaved"),
+        Case("recover, 20 new behind 100 MB of SQLite", recover, sqlite, 1.5, prints=b"20 unsaved"),
+        Case("verify, 1,000 files", verify, small, 1.5, prints=b"All is well"),
+        Case("verify, 10,000 files", verify, large, 4, prints=b"All is well"),
+        Case("startup", [GITMEM, "startup"], sqlite, 2.5, prints=b"tulips"),
+        hook("prompt"),
+        hook("turn-end"),
+        Case("synced git add, commit and tag", shell_git(scratch / "shell"), scratch / "shell"),
+        Case("git status, 1,000 files", ["git", "status", "--short"], in_git),
+    ]
+    if os.environ.get("SESSION_PERSISTENCE"):
+        cases += old_scripts(
+            scratch,
+            {
+                "count a message": (jsonl, False, "checkpoint_manager.py", "increment"),
+                "full checkpoint": (jsonl, False, "checkpoint_manager.py", "check-full"),
+                "recover behind 100 MB": (jsonl, True, "jsonl_recovery.py", "recover"),
+                "verify 1,000 files": (small, False, "workspace_watchdog.py", "verify"),
+                "verify 10,000 files": (large, False, "workspace_watchdog.py", "verify"),
+            },
+        )
+    measure(cases, int(os.environ.get("ROUNDS", 21)))
+
+
+def history(scratch, commits):
+    kept = Path(os.environ.get("GITMEM_BENCH_DIR") or scratch) / f"history-{commits}"
+    if not kept.exists():
+        print(f"generating {commits:,} commits", flush=True)
+        generate(kept.with_suffix(".new"), commits, *SIZES[commits]).rename(kept)
+    return shutil.copytree(kept, scratch / f"copy-{commits}")
+
+
+def scale(scratch):
+    roots = {commits: history(scratch, commits) for commits in SIZES}
+    top = roots[100_000]
+    print()
+    for commits, root in roots.items():
+        files = (root / ".gitmem/repo").rglob("*")
+        size = sum(file.stat().st_blocks * 512 for file in files)
+        print(f"{f'on disk per commit, of {commits:,}':<52}{size / commits:>8.0f} bytes")
+    once("first log, building the index of 100,000", [GITMEM, "log"], top)
+    once("first search, building its index", [GITMEM, "search", "baba"], top)
+
+    def after_packing():
+        subprocess.run(
+            [sys.executable, "-m", "gitmem.store.packing", top / ".gitmem/repo/.git"], check=True
+        )
+        return wal()
+
+    oldest = Memory(top).log(path=HOT_FILE, limit=0).changes[::-1]
+    word = (top / HOT_FILE).read_text().split()[2]
+    new = Case("wal, new repository", wal, workspace(scratch / "new"), prints=b"wal/")
+    writes = [Case(f"wal, {n:,} commits", wal, root, prints=b"wal/") for n, root in roots.items()]
+    writes.append(Case("wal, 100,000, right after packing", after_packing, top, prints=b"wal/"))
+    measure([new, *writes], 15)
+    print("times a new repository's: " + ", ".join(f"{w.median / new.median:.2f}" for w in writes))
+    undone = iter(oldest)
+    reads = [
+        Case(
+            "log --approver, 100,000", [GITMEM, "log", "--approver", "Ada"], top, 10, prints=b"Ada"
+        ),
+        Case("log --path", [GITMEM, "log", "--path", HOT_FILE], top, 10, prints=b"Ada"),
+        Case("search", [GITMEM, "search", word], top, 10, prints=word.encode()),
+        Case(
+            "why, first line of 2,000 changes",
+            [GITMEM, "why", f"{HOT_FILE}:1"],
+            top,
+            60,
+            prints=b"logged",
+        ),
+        Case("blame, 2,000 changes", [GITMEM, "blame", HOT_FILE], top, 60, prints=b"Ada"),
+        Case(
+            "rollback, oldest of 2,000",
+            lambda: [GITMEM, "rollback", next(undone).id],
+            top,
+            60,
+            prints=b"Rolled",
+        ),
+        Case("plain git log -5", ["git", "log", "-5"], top),
+    ]
+    measure(reads, 5)
+    once("check, 100,000", [GITMEM, "check"], top)
+    text = (top / HOT_FILE).read_text().splitlines()[0][2:]
+    once(
+        "forget --text, 100,000", [GITMEM, "forget", "--text", text, "--yes", "--all-sessions"], top
+    )
+
+
+def memory(scratch):
+    print()
+    for kind in (JsonlChat, SqliteChat):
+        root = workspace(scratch / f"huge-{kind.__name__}", 0, 'agents_dir = "agents"')
+        kind(root / "agents").fill(1024)
+        for command in (["wal", "Tea"], ["startup"], ["recover"]):
+            once(f"{command[0]}, 1 GB, no cursor ({kind.__name__})", [GITMEM, *command], root)
+        shutil.rmtree(root)
+
+
+def throughput(scratch):
+    library = Memory(workspace(scratch / "library"))
+    started = time.perf_counter()
+    for number in range(500):
+        library.wal(f"Decision {number}")
+    print(
+        f"\none process, the library: {500 / (time.perf_counter() - started):.0f} commits a second"
+    )
+    root = workspace(scratch / "parallel")
+
+    def write(session):
+        for _ in range(25):
+            subprocess.run(
+                [*wal(), "--session", f"s{session}"], cwd=root, check=True, capture_output=True
+            )
+
+    started = time.perf_counter()
+    with ThreadPoolExecutor(16) as pool:
+        list(pool.map(write, range(16)))
+    print(
+        f"16 processes, the command: {400 / (time.perf_counter() - started):.0f} commits a second"
+    )
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (turn, scale, memory, throughput)}
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["OPENCLAW_STATE_DIR"] = f"{folder}/no-openclaw"
+        for name in sys.argv[1:] or parts:
+            parts[name](Path(folder))
