@@ -4,6 +4,8 @@ import json
 import os
 import re
 import stat
+import subprocess
+import sys
 
 import pytest
 from fake_secrets import FAKE, VALUE, key_lines
@@ -148,7 +150,7 @@ def test_every_limit_says_what_it_left_out(ws, file, monkeypatch):
     ws.record("memory/2026-01-01.md", "- Too big for the room.\n" * 20)
     ws.record("MEMORY.md", "- One.\n- Two.\n- Three.\n- " + "long " * 20 + "tail\n")
     ws.write("memory/2026-01-02.md", "")
-    limits = {"changes": 1, "diff_lines": 2, "file_characters": 200, "line_characters": 50}
+    limits = {"changes": 1, "diff_lines": 2, "file_characters": 900, "line_characters": 50}
     for name, value in {**limits, "listed_lines": 3, "tracing_seconds": 0}.items():
         monkeypatch.setattr(Limits, name, value)
     result = ws.memory.report(file)
@@ -177,6 +179,15 @@ def test_the_room_for_diffs_goes_to_the_newest_changes(ws, file, monkeypatch):
     has_diff = ["hunks" in change["files"][0] for change in data_in(file)["changes"]]
     assert has_diff == [True, True, False, False]
     assert left_out(result) == {"diffs": "Some or all of the diff of 2 changes"}
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="macOS takes UTF-8 names only")
+def test_a_name_that_is_not_utf_8_is_spelled_out_for_the_shell(ws, file):
+    ws.record(os.fsdecode(b"memory/caf\xe9.md"), "- Black, no sugar.\n")
+    ws.memory.report(file)
+    (shared,) = data_in(file)["files"]
+    done = subprocess.run(["bash", "-c", f"cat {shared['word']}"], cwd=ws.root, capture_output=True)
+    assert done.stdout == b"- Black, no sugar.\n"
 
 
 @pytest.mark.parametrize(

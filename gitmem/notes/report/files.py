@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from gitmem.history.versions import LIVE
 from gitmem.history.why import Storyteller
 from gitmem.notes.report.timeline import name_of, summary
+from gitmem.store.index import raw
 from gitmem.store.layout import ROOT_FILES, ROUTING_TABLE
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.text.document import is_binary
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from gitmem.notes.report.reading import Data, Moment, Reading
     from gitmem.store.index import Step
 
+_CHARACTERS_PER_BLAME = 150  # about what a line's change and story add to the page
 _LINES_PER_STEP = 100  # of the progress bar
 
 
@@ -32,7 +34,9 @@ def shared_files(reading: Reading, listed: list[Data]) -> tuple[list[Data], list
     moment, cited = reading.moment, _Citations(reading, listed)
     files = []
     untold: list[tuple[Step, int, Data]] = []
-    for path in _paths(reading):
+    paths = _paths(reading)
+    for done, path in enumerate(paths, 1):
+        reading.store.report("Reading files", done, len(paths))
         texts = reading.lines(moment.lines(moment.current(path)))
         lines: list[Data] = [{"text": text} for text in texts]
         for number, (step, index) in _last_changes(moment, path).items():
@@ -50,28 +54,31 @@ def shared_files(reading: Reading, listed: list[Data]) -> tuple[list[Data], list
 
 
 def _paths(reading: Reading) -> list[str]:
-    """As many as there is room for: the curated files, then the newest daily notes."""
+    """As many as there is room for, the root files and the lately changed ones first."""
     store, moment = reading.store, reading.moment
-    layout = store.layout
-    shared = [p for p, blob in moment.blobs.items() if blob and not layout.is_private(p)]
-    daily = sorted(filter(layout.is_daily_note, shared), reverse=True)
-    curated = sorted(
-        set(shared).difference(daily, [CONFIG_PATH]),
-        key=lambda path: (path != ROUTING_TABLE, path.split("/")[:-1], path),
-    )
+    changed = dict(store.index.rows("SELECT path, max(seq) FROM steps GROUP BY path"))
+    changed |= {raw(path): LIVE for path in moment.live_steps}
+    shared = [p for p, blob in moment.blobs.items() if blob and not store.layout.is_private(p)]
+    shared.sort(key=lambda path: (path not in ROOT_FILES, -changed.get(raw(path), 0), path))
     chosen, room = [], reading.limits.file_characters
-    for path in [*curated, *daily]:
+    for path in (path for path in shared if path != CONFIG_PATH):
         data = moment.data(moment.current(path)) or b""
+        size = len(data) + data.count(b"\n") * _CHARACTERS_PER_BLAME
         if not store.scope.sees(path, data):
             reading.omitted["hidden-files"] += 1
         elif is_binary(data):
             reading.omitted["binaries"] += 1
-        elif len(data) > room:
+        elif size > room:
             reading.omitted["files"] += 1
         else:
-            room -= len(data)
+            room -= size
             chosen.append(path)
-    return chosen
+    daily = sorted(filter(store.layout.is_daily_note, chosen), reverse=True)
+    curated = sorted(
+        set(chosen).difference(daily),
+        key=lambda path: (path != ROUTING_TABLE, path.split("/")[:-1], path),
+    )
+    return [*curated, *daily]
 
 
 def _last_changes(moment: Moment, path: str) -> dict[int, tuple[Step, int]]:

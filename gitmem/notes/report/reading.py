@@ -27,7 +27,7 @@ class Limits(Record):
     changes: int = 20_000
     diff_lines: int = 400  # of one change
     diff_characters: int = 6_000_000  # of all changes, a repeated line counted once
-    file_characters: int = 4_000_000  # of all shared files
+    file_characters: int = 6_000_000  # of all shared files, with their blame
     line_characters: int = 4_000
     listed_lines: int = 2_000  # lost or unapproved lines in one list
     tracing_seconds: float = 15.0
