@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import time
+from contextlib import nullcontext
 
 from gitmem.errors import BadInput, Refused, StorageFault
 from gitmem.history import erasing, trust
@@ -80,20 +81,32 @@ def forget(
     dry_run: bool,
 ) -> Forgotten:
     request = _request(store, entry, from_session, path, text)
-    with rewriting.drafting(store) as objects:
-        # The long part holds no writer up. What they add meanwhile is caught up with below.
-        work = _Work(store, objects, request)
-        preview = work.describe(with_patches=not yes or dry_run)
-        if dry_run or not preview.found_any:
-            return preview.replace(dry_run=dry_run)
-        if not (yes or _is_confirmed(store, preview)):
-            return Forgotten(declined=True)
-        work.seal()
-        with store.locked():
-            if work.catch_up():
-                return work.publish()
-    with store.locked(), rewriting.drafting(store) as objects:
-        return _Work(store, objects, request).publish()
+    is_confirmed = yes
+    is_repeat = False
+    while True:
+        # The long part holds no writer up, unless what they wrote has made us start again.
+        is_exclusive = is_repeat and is_confirmed and not dry_run
+        is_repeat = True
+        with (
+            store.locked() if is_exclusive else nullcontext(),
+            rewriting.drafting(store) as objects,
+        ):
+            try:
+                work = _Work(store, objects, request)
+                if dry_run or not is_confirmed or not work.has_rewritten:
+                    preview = work.describe(with_patches=dry_run or not is_confirmed)
+                    if dry_run or not preview.found_any:
+                        return preview.replace(dry_run=dry_run)
+                    if not (is_confirmed := is_confirmed or _is_confirmed(store, preview)):
+                        return Forgotten(declined=True)
+                work.seal()
+            except (StorageFault, OSError):
+                if objects.is_intact():
+                    raise
+                continue  # another erasure has replaced the history meanwhile
+            with store.locked():
+                if is_exclusive or work.catch_up():
+                    return work.publish()
 
 
 def _request(
@@ -143,6 +156,10 @@ class _Work:
             raise StorageFault("no-main", "There is no history yet.", "Run: gitmem init")
         self._rewriter.run(objects.commits(self._head), store.report)
 
+    @property
+    def has_rewritten(self) -> bool:
+        return self._rewriter.commits[self._head] != self._head
+
     def seal(self) -> None:
         self._store.report("Packing the new history", 0, 1)
         self._sealed = [self._rewriter.commits[self._head]]
@@ -152,7 +169,7 @@ class _Work:
     def catch_up(self) -> bool:
         """False when what came meanwhile changes what has to go."""
         store = self._store
-        is_intact = os.path.isdir(f"{self._objects.place}/sealed")
+        is_intact = self._objects.is_intact()
         if not is_intact or epoch(store) != self._epoch or self._request.plan() != self._erasure:
             return False
         old, self._head = self._head, store.refs.read(MAIN) or ""

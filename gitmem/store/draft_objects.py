@@ -53,15 +53,24 @@ class DraftObjects(Objects):
     def commit(self, oid: str) -> Commit:
         return Commit(oid, self.read(oid))
 
-    def git(self, *arguments: str, stdin: bytes = b"") -> bytes:
+    def git(self, *arguments: str, stdin: bytes = b"", check: bool = True) -> bytes:
         self.flush()
         variables = {"GIT_OBJECT_DIRECTORY": self.folder}
-        return run_git(self.git_dir, *arguments, stdin=stdin, extra_environment=variables).stdout
+        return run_git(
+            self.git_dir, *arguments, stdin=stdin, check=check, extra_environment=variables
+        ).stdout
 
     def commits(self, tip: str, *known: str) -> list[str]:
         """What `tip` leads back to and `known` do not, parents first."""
         stops = (f"^{oid}" for oid in known)
         return self.git("rev-list", "--reverse", "--topo-order", tip, *stops).decode().split()
+
+    def merge_bases(self, one: str, other: str) -> list[str]:
+        return sorted(self.git("merge-base", "--all", one, other, check=False).decode().split())
+
+    def is_intact(self) -> bool:
+        """An erasure deletes every draft, even one that is in use."""
+        return os.path.exists(f"{self.folder}/info/alternates")
 
     def delete(self) -> None:
         shutil.rmtree(self.place, ignore_errors=True)

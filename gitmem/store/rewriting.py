@@ -81,6 +81,22 @@ def seal(objects: DraftObjects, tip: str, *sealed: str) -> None:
     )
 
 
+def unseal(objects: DraftObjects) -> None:
+    shutil.rmtree(f"{objects.place}/sealed", ignore_errors=True)
+
+
+def set_executable(store: Store, path: str, is_executable: bool) -> None:
+    mode = os.lstat(live := f"{store.root}/{path}").st_mode & 0o7777
+    os.chmod(live, mode | (mode & 0o444) >> 2 if is_executable else mode & ~0o111)
+
+
+def remove_empty_folders(store: Store, path: str) -> None:
+    if os.path.realpath(top := f"{store.root}/{path}") == top:
+        for folder, _, _ in os.walk(top, topdown=False):
+            with contextlib.suppress(OSError):
+                os.rmdir(folder)
+
+
 def file_update(
     store: Store, path: str, read: bytes | None, data: bytes | None, executable: bool = False
 ) -> FileUpdate:
@@ -111,7 +127,7 @@ def advance(
     needed = objects.git("rev-list", "--objects", "--no-object-names", tip, f"^{old}").split()
     if len(needed) > _LOOSE_OBJECTS:
         seal(objects, tip, old)
-        _link_packs(f"{objects.place}/sealed", f"{store.git_dir}/objects/pack")
+        link_packs(f"{objects.place}/sealed", f"{store.git_dir}/objects/pack")
     else:  # a pack for each small sync would slow every later read
         for found in filter(None, (objects.find(oid.decode()) for oid in needed)):
             store.objects.add(*found)
@@ -126,14 +142,14 @@ def replace(
     refs: Mapping[str, str],
 ) -> Commit:
     """Make the sealed history the only one, and `refs` the only other refs. Needs the lock."""
-    _link_packs(f"{objects.place}/sealed", f"{store.git_dir}/objects/pack")
+    link_packs(f"{objects.place}/sealed", f"{store.git_dir}/objects/pack")
     return _switch(store, objects, Intent(content=content, files=files), refs, purge=True)
 
 
 def _switch(
     store: Store, objects: DraftObjects, intent: Intent, refs: Mapping[str, str], purge: bool
 ) -> Commit:
-    disk.replace(f"{objects.place}/refs", packed_refs(refs))
+    disk.replace(f"{objects.place}/next-refs", packed_refs(refs))
     disk.sync([objects.place])
     record = {"tip": intent.commit.oid, "place": os.path.basename(objects.place), "purge": purge}
     old = store.refs.read(MAIN)
@@ -157,7 +173,7 @@ def recover(store: Store) -> None:
         store.write_state(STATE, None)
         return
     main = store.refs.read(MAIN)
-    refs = disk.read(f"{place}/refs")
+    refs = disk.read(f"{place}/next-refs")
     if main and refs is not None and _leads_to(store, main, tip):
         if record.get("purge"):
             with _packing_paused(store):
@@ -219,7 +235,7 @@ def _add_refs(store: Store, refs: Mapping[str, str]) -> None:
 # Objects
 
 
-def _link_packs(source: str, target: str) -> None:
+def link_packs(source: str, target: str) -> None:
     """An index makes its pack visible, so it goes last."""
     disk.make_folders(target)
     for suffix in (".pack", ".idx"):
@@ -242,7 +258,7 @@ def _purge(store: Store, place: str, main: str, tip: str, refs: bytes) -> None:
     if main != tip:  # plain git has added to it since the interruption
         seal(DraftObjects(git_dir, place), main, tip)
     # Again, since a repack may have rolled them up with the old ones.
-    _link_packs(f"{place}/sealed", f"{git_dir}/objects/pack")
+    link_packs(f"{place}/sealed", f"{git_dir}/objects/pack")
     store.refs.set(MAIN, main)
     disk.replace(f"{git_dir}/packed-refs", refs)
     _empty(f"{git_dir}/refs/heads", {"main"})

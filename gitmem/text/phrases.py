@@ -14,7 +14,7 @@ _DISTINCTIVE_LENGTH = 16
 _SHORTEST_START = 4  # of a phrase, before a cut; less than this tells nothing
 _MANY = 8
 _ESCAPABLE = "!>#`~-=:"
-_CUT = re.compile(r"…|\s?\[\.\.\. \d+ bytes cut\]")
+CUT = re.compile(r"…|\s?\[\.\.\. \d+ bytes cut\]")
 _COMMENTS = r"(?: <!-- [a-z]+:[^\n]*? -->)+(?=\n)"  # they end an item's first line
 # Words inside these are gitmem's own, whatever they happen to spell.
 _MARKERS = r"\[gitmem:[\w:-]+\]|<!-- (?:id|cursor|notes):[^\n>]*-->"
@@ -101,7 +101,7 @@ class Phrases:
             if phrase not in self._patterns:
                 self._patterns[phrase] = re.compile(f"({_pattern(phrase)})|{_MARKERS}")
             text = self._patterns[phrase].sub(replacement, text)
-            for cut in reversed(list(_CUT.finditer(text))):
+            for cut in reversed(list(CUT.finditer(text))):
                 if (start := _start_before(text, cut.start(), phrase)) is not None:
                     text, hits = text[:start] + ERASED + text[cut.start() :], hits + 1
         return text, hits
