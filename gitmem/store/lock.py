@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import _thread
 import fcntl
 import os
-import time
 
 from gitmem.errors import StorageFault
 
@@ -12,21 +12,44 @@ from gitmem.errors import StorageFault
 def acquire(path: str, seconds: float) -> int:
     """Return a descriptor that holds the lock until it is closed."""
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
-    deadline = time.monotonic() + seconds
     try:
-        while True:
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                return descriptor
-            except BlockingIOError:
-                if time.monotonic() >= deadline:
-                    raise StorageFault(
-                        "busy",
-                        f"Another gitmem command has held this memory for over {seconds:g} s.",
-                        "Nothing was written. Try again when it has finished; "
-                        "there is no lock to delete.",
-                    ) from None
-                time.sleep(0.002 + os.urandom(1)[0] / 20_000)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            if not (seconds and _wait_in_line(descriptor, seconds)):
+                raise StorageFault(
+                    "busy",
+                    f"Another gitmem command has held this memory for over {seconds:g} s.",
+                    "Nothing was written. Try again when it has finished; "
+                    "there is no lock to delete.",
+                ) from None
     except BaseException:
         os.close(descriptor)
         raise
+    return descriptor
+
+
+def _wait_in_line(descriptor: int, seconds: float) -> bool:
+    """Wait in the kernel's queue: polling lets newcomers overtake, and takes the holder's CPU.
+
+    That wait has no time limit, so a thread does it, on a copy of the descriptor. If its turn
+    comes after we gave up, closing the copy frees the lock again.
+    """
+    copy, done = os.dup(descriptor), _thread.allocate_lock()
+    errors: list[OSError] = []
+
+    def wait() -> None:
+        try:
+            fcntl.flock(copy, fcntl.LOCK_EX)
+        except OSError as error:
+            errors.append(error)
+        finally:
+            os.close(copy)
+            done.release()
+
+    done.acquire()
+    _thread.start_new_thread(wait, ())
+    is_ours = done.acquire(timeout=seconds)
+    if errors:
+        raise errors[0]
+    return is_ours

@@ -59,6 +59,7 @@ def test_waiting_for_another_writer_has_a_limit(ws):
     os.close(held)
     assert (ran.code, ran.json["error"]["code"]) == (4, "busy")
     assert not (ws.root / SESSION_FILE).exists()
+    os.close(lock.acquire(f"{ws.git_dir}/gitmem/lock", 5))  # the one who gave up does not keep it
 
 
 def test_the_lock_dies_with_its_holder(ws):

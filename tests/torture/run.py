@@ -16,7 +16,7 @@ from torture import crowds, disks, faults
 from torture.faults import FULL, KILL, Tally
 from torture.scenarios import SCENARIOS, Stage
 
-STRACE, MOUNT = "strace", "mount"
+STRACE, MOUNT, ALL_CORES = "strace", "mount", "all cores"
 
 
 def _staged(name, sweep, folder, **options):
@@ -58,7 +58,10 @@ def sweeps():
             partial(_staged, name, disks.cut_midway),
         )
     for neighbour in crowds.NEIGHBOURS:
-        rows[f"16 x 50 writes: {neighbour}"] = set(), partial(crowds.crowd, neighbour=neighbour)
+        rows[f"16 x 50 writes: {neighbour}"] = (
+            {ALL_CORES},
+            partial(crowds.crowd, neighbour=neighbour),
+        )
     return rows
 
 
@@ -89,8 +92,14 @@ def main(words):
     started, failed, skipped = time.monotonic(), 0, 0
     print(f"{'Sweep':38}{'cases':>6}{'made':>6}{'faults':>8}", flush=True)
     with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
-        results = pool.map(_in_own_process, chosen, chosen.values())
-        for name, tally in zip(chosen, results, strict=True):
+        started_early = {
+            name: pool.submit(_in_own_process, name, needs)
+            for name, needs in chosen.items()
+            if ALL_CORES not in needs
+        }
+        for name, needs in chosen.items():
+            early = started_early.get(name)
+            tally = early.result() if early else _in_own_process(name, needs)
             if isinstance(tally, str):
                 skipped += 1
                 print(f"{name:38}not run: {tally}", flush=True)
