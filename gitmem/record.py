@@ -21,7 +21,7 @@ class Record:
 
     def __init_subclass__(cls) -> None:
         inherited = getattr(cls, "_fields", ())
-        cls._fields = (*inherited, *cls.__annotations__)  # type: ignore[attr-defined]
+        cls._fields = tuple(dict.fromkeys((*inherited, *cls.__annotations__)))  # type: ignore[attr-defined]
 
     def __init__(self, **values: Any) -> None:
         kind = type(self)

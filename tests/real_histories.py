@@ -85,7 +85,9 @@ def by_rollback(work, commit, state):
     added = Counter(x[1:].rstrip() for x in read_lines(patch) if x.startswith("+"))
     added |= Counter(lines_at(repository, commit)) - Counter(lines_at(repository, f"{commit}~"))
     foreign = sum(number for line, number in (before - after - added).items() if line)
-    return "partial" if result.has_findings() else "complete", foreign
+    is_partial = any(line.path == "MEMORY.md" for line in (*result.reworded, *result.masked))
+    elsewhere = "partial elsewhere" if result.has_findings() else "complete"
+    return "partial in MEMORY.md" if is_partial else elsewhere, foreign
 
 
 def main(source):

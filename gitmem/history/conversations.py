@@ -14,11 +14,14 @@ if TYPE_CHECKING:
 
 
 def open_transcript(store: Store, key: str, file: str | None = None) -> Transcript:
-    if key == store.scope.session:
-        file = file or store.caller.transcript or os.environ.get("GITMEM_TRANSCRIPT")
-    if file:
+    if file := file or _named_file(store, key):
         return transcripts.open_file(file)
     return transcripts.find(key, agents_dir(store))
+
+
+def _named_file(store: Store, key: str) -> str | None:
+    named = store.caller.transcript or os.environ.get("GITMEM_TRANSCRIPT")
+    return named if key == store.scope.session else None
 
 
 def agents_dir(store: Store) -> str | None:
@@ -27,7 +30,9 @@ def agents_dir(store: Store) -> str | None:
 
 
 def transcript_if_any(store: Store, key: str) -> Transcript | None:
-    """For commands that work without one."""
+    """For commands that work without one. Where there is no store, no reader is loaded."""
+    if not (_named_file(store, key) or os.path.isdir(transcripts.agents_folder(agents_dir(store)))):
+        return None
     try:
         return open_transcript(store, key)
     except (GitmemError, OSError):

@@ -87,7 +87,8 @@ def select(
     for item in chosen.changes:
         if not names.may_see(store, item):
             raise other_session(item.name)
-        if item.seq == 1 and chosen.is_whole and not force:
+        is_first = item.kind == "snapshot" and item.trailers("Gitmem-Format")
+        if is_first and chosen.is_whole and not force:
             raise Refused(
                 "first-snapshot",
                 f"{item.name} recorded the notes that were here first; undoing it removes them.",

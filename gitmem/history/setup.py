@@ -8,7 +8,7 @@ import re
 from gitmem.errors import BadInput
 from gitmem.history import watchdog
 from gitmem.record import Receipt
-from gitmem.store import create
+from gitmem.store import create, packing
 from gitmem.store.commits import Draft
 from gitmem.store.foreign import ForeignHistory
 from gitmem.store.grafting import Graft, tag_imports
@@ -34,6 +34,7 @@ class Initialized(Receipt):
 
 def finish_init(store: Store, import_history: bool) -> Initialized:
     """Import what was asked for and take a snapshot, in a store that `create` has laid out."""
+    store.packs_in_background = False  # people copy and move a folder right after `init`
     with store.locked():
         is_new = store.index.newest("kind = 'snapshot'") is None
         earlier = _earlier_history(store, complain=import_history)
@@ -42,6 +43,8 @@ def finish_init(store: Store, import_history: bool) -> Initialized:
         store.worktree.make_private(store.layout.sessions)
         snapshot = watchdog.snapshot(store, "start of history" if is_new else None)
         found = scan(store)
+    if packing.is_due(store.git_dir):
+        packing.pack(store.git_dir)
     if snapshot.alarms:
         store.warnings.append("Notes were lost since the last snapshot. See: gitmem verify")
     if os.stat(store.root).st_uid != os.geteuid():

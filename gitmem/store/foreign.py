@@ -13,6 +13,7 @@ from gitmem.record import Record
 from gitmem.store import trees
 from gitmem.store.create import enclosing_repository
 from gitmem.store.layout import MAX_FILE_BYTES
+from gitmem.store.libgit import without_user_settings
 from gitmem.text.document import decode_leniently, is_binary
 
 if TYPE_CHECKING:
@@ -43,7 +44,8 @@ class ForeignHistory:
         try:
             if top is None:
                 raise KeyError("the folder is in no git repository")
-            self._repository = pygit2.Repository(top, RepositoryOpenFlag.NO_SEARCH)
+            with without_user_settings():
+                self._repository = pygit2.Repository(top, RepositoryOpenFlag.NO_SEARCH)
             if self._repository.head_is_unborn:
                 raise KeyError("its repository has no commit")
             self._head = self._repository.head.peel(pygit2.Commit)

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from contextlib import contextmanager
+
 import pygit2
-from pygit2.enums import DiffOption, RepositoryInitFlag
+from pygit2.enums import ConfigLevel, DiffOption, RepositoryInitFlag
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from gitmem.store.objects import Reader
 
 _KINDS = {1: "commit", 2: "tree", 3: "blob", 4: "tag"}
@@ -21,8 +25,24 @@ REPOSITORY_SETTINGS = {
 
 def create_repository(git_dir: str) -> None:
     flags = RepositoryInitFlag.BARE | RepositoryInitFlag.MKPATH | RepositoryInitFlag.NO_DOTGIT_DIR
-    pygit2.init_repository(git_dir, flags=flags, initial_head="main")
+    with without_user_settings():
+        pygit2.init_repository(git_dir, flags=flags, initial_head="main")
     configure(git_dir, REPOSITORY_SETTINGS)
+
+
+@contextmanager
+def without_user_settings() -> Iterator[None]:
+    """libgit2 reads the user's git settings whenever it opens a repository."""
+    paths = pygit2.settings.search_path
+    levels = (ConfigLevel.SYSTEM, ConfigLevel.XDG, ConfigLevel.GLOBAL)
+    earlier = {level: paths[level] for level in levels}
+    try:
+        for level in levels:
+            paths[level] = ""
+        yield
+    finally:
+        for level, path in earlier.items():
+            paths[level] = path
 
 
 def configure(git_dir: str, values: dict[str, str]) -> None:

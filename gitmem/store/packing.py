@@ -15,17 +15,21 @@ if TYPE_CHECKING:
 
 LOCK = "packing"
 # One of the 256 object folders holds this many after about 1,000 commits.
-_DUE_PER_FOLDER = 22
+_DUE_PER_FOLDER = 17
 _RETRY_SECONDS = 60
 # Past this size of packed-refs, labelling commits with their tags slows a plain `git log`.
 _MANY_TAGS_BYTES = 1_000_000
 
 
-def start_if_due(store: Store, newest: str) -> None:
+def is_due(git_dir: str) -> bool:
+    folders = (f"{git_dir}/objects/{name}" for name in ("17", "5a", "c3"))
+    return all(len(disk.names_in(folder)) >= _DUE_PER_FOLDER for folder in folders)
+
+
+def start_if_due(store: Store) -> None:
     """Start packing in a process of its own, which ends when it is done."""
-    folders = (f"{store.git_dir}/objects/{name}" for name in (newest[:2], newest[2:4], newest[4:6]))
     try:
-        if any(len(disk.names_in(folder)) < _DUE_PER_FOLDER for folder in folders):
+        if not is_due(store.git_dir):
             return
         stamp = store.state_path("packing-started")
         if os.path.exists(stamp) and abs(time.time() - os.stat(stamp).st_mtime) < _RETRY_SECONDS:

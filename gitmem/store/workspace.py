@@ -61,6 +61,7 @@ class Store:
         self.cache = Cache(f"{root}/.gitmem/cache")
         self.warnings: list[str] = []
         self.unknown_settings: list[str] = []
+        self.packs_in_background = True
         self._inspector = inspector
         self._objects: Objects | None = None
         self._index: Index | None = None
@@ -304,7 +305,8 @@ class Store:
     def committed(self, commit: Commit) -> None:
         from gitmem.store.packing import start_if_due
 
-        start_if_due(self, commit.oid)
+        if self.packs_in_background:
+            start_if_due(self)
 
 
 class _Locked:

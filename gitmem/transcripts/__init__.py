@@ -5,9 +5,19 @@ Readers are imported on first use: a JSONL read never pays for sqlite3 or zstd.
 
 from __future__ import annotations
 
-from gitmem.transcripts.model import Cursor, FileWrite, Found, Message, Transcript
+from gitmem.transcripts.model import Cursor, FileWrite, Found, Message, Transcript, agents_folder
 
-__all__ = ["Cursor", "FileWrite", "Found", "Message", "Transcript", "discover", "find", "open_file"]
+__all__ = [
+    "Cursor",
+    "FileWrite",
+    "Found",
+    "Message",
+    "Transcript",
+    "agents_folder",
+    "discover",
+    "find",
+    "open_file",
+]
 
 
 def find(key: str, agents_dir: str | None = None) -> Transcript:

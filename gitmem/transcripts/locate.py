@@ -7,7 +7,7 @@ import os
 from gitmem.errors import BadInput
 from gitmem.transcripts import times
 from gitmem.transcripts.folder import IndexedTranscript, SessionsFolder, family
-from gitmem.transcripts.model import Found, Transcript
+from gitmem.transcripts.model import Found, Transcript, agents_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ _FIRST_SCHEMA_WITH_TRANSCRIPTS = 19
 
 
 def find(key: str, agents_dir: str | None) -> Transcript:
-    agent_dir = os.path.join(_agents_dir(agents_dir), _agent_of(key))
+    agent_dir = os.path.join(agents_folder(agents_dir), _agent_of(key))
     folder = SessionsFolder(agent_dir)
     unread = Transcript(folder.index_path)  # gathers the warnings until there is a reader
     spellings = list(dict.fromkeys([key, _as_stored(key)]))
@@ -50,11 +50,6 @@ def find(key: str, agents_dir: str | None) -> Transcript:
 def _named(transcript: Transcript, source: str) -> Transcript:
     transcript.source = source
     return transcript
-
-
-def _agents_dir(given: str | None) -> str:
-    state = os.environ.get("OPENCLAW_STATE_DIR", "").strip() or "~/.openclaw"
-    return os.path.abspath(os.path.expanduser(given or os.path.join(state, "agents")))
 
 
 def _agent_of(key: str) -> str:
@@ -139,7 +134,7 @@ def _no_transcript(
 
 
 def discover(agents_dir: str | None) -> list[Found]:
-    root = _agents_dir(agents_dir)
+    root = agents_folder(agents_dir)
     try:
         agents = sorted(os.listdir(root))
     except OSError:

@@ -81,7 +81,7 @@ def old_scripts(scratch, places):
         skill = shutil.copytree(os.environ["SESSION_PERSISTENCE"], home / "skill")
         if agents:
             (home / ".openclaw/agents").symlink_to(source / "agents")
-        (memory / "session-checkpoint.md").write_text("_last_updated: 2099-01-01T00:00Z\n")
+        (memory / "session-checkpoint.md").write_text("_last_updated: 2026-03-03T01:50Z\n")
         command, variables = [sys.executable, f"{skill}/scripts/{script}"], {"HOME": str(home)}
         if arguments == ["verify"]:
             subprocess.run(

@@ -92,16 +92,11 @@ def test_completion(ws):
 
 def test_an_error_is_a_cause_and_a_next_step(ws):
     ran = ws.cli("show", "zzzzzz", "--json")
-    assert (ran.code, ran.json, ran.err) == snapshot(
+    assert ran.err == "gitmem: {message}\n{hint}\n".format(**ran.json["error"])
+    assert (ran.code, ran.json["error"]["code"], ran.err) == snapshot(
         (
             2,
-            {
-                "error": {
-                    "code": "unknown-change",
-                    "message": "There is no change named 'zzzzzz'.",
-                    "hint": "Find it with `gitmem log`; give its tag, or 6 or more of its last letters.",
-                }
-            },
+            "unknown-change",
             """\
 gitmem: There is no change named 'zzzzzz'.
 Find it with `gitmem log`; give its tag, or 6 or more of its last letters.
