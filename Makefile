@@ -18,6 +18,7 @@ lint: .venv/.dev
 
 torture: .venv/.dev
 	$(BIN)/python tests/torture/run.py
+	$(BIN)/python tests/rollback_oracle.py
 
 bench: .venv/.dev
 	$(BIN)/python tests/bench/run.py
