@@ -41,7 +41,7 @@ class Gate:
         self.layout = Layout(self.settings)
         self.worktree = Worktree(root, self.layout)
         # Only this machine's own settings can widen it.
-        self._invited = Layout(Settings(include=local.get("include") or []))
+        self._invited = Layout(Settings(**{k: v for k, v in local.items() if v is not None}))
         self.held: list[str] = []
 
     def why_not(self, path: str) -> str | None:

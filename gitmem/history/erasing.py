@@ -59,6 +59,8 @@ def add_statement(erasure: Erasure, item: Sequence[str]) -> None:
     for words in (entry.statement, entry.text, entry.reason or ""):
         if is_distinctive(words):
             erasure.phrases.add(words.removesuffix("."))
+    if not is_distinctive(entry.text) and len(entry.text) > _SHORTEST_TEXT:
+        erasure.short_texts.add(entry.text.removesuffix("."))
 
 
 class Tracer(Lineage):

@@ -15,6 +15,7 @@ from gitmem.store.refs import MAIN
 from gitmem.store.rewriter import Rewriter
 from gitmem.store.scan import scan
 from gitmem.store.transaction import draft_content, new_id, receipt_of
+from gitmem.text.document import decode_leniently
 from gitmem.text.entries import PAUSED_LINE
 from gitmem.text.keys import key_line, key_of
 from gitmem.text.plain import count
@@ -138,16 +139,9 @@ def _is_confirmed(store: Store, preview: Forgotten) -> bool:
     return store.caller.ask(f"{shown}Erase from {preview.extent}? It cannot be undone.")
 
 
-def epoch(store: Store) -> int:
-    """How many erasures this history has seen."""
-    stated = [value for value, _ in store.index.links("Gitmem-Epoch")]
-    return max([len(stated), *(int(value) for value in stated if value.isdecimal())])
-
-
 class _Work:
     def __init__(self, store: Store, objects: DraftObjects, request: _Request) -> None:
         self._store, self._objects, self._request = store, objects, request
-        self._epoch = epoch(store)
         self._erasure = request.plan()
         self._rewriter = Rewriter(objects, self._erasure)
         self._sealed: list[str] = []
@@ -169,8 +163,7 @@ class _Work:
     def catch_up(self) -> bool:
         """False when what came meanwhile changes what has to go."""
         store = self._store
-        is_intact = self._objects.is_intact()
-        if not is_intact or epoch(store) != self._epoch or self._request.plan() != self._erasure:
+        if not self._objects.is_intact() or self._request.plan() != self._erasure:
             return False
         old, self._head = self._head, store.refs.read(MAIN) or ""
         self._rewriter.run(self._objects.commits(self._head, old), store.report)
@@ -199,6 +192,7 @@ class _Work:
             for path in (paths if with_patches else ())
         )
         refs = rewriting.other_refs(store)
+        self._warn_of_look_alikes(edits)
         return Forgotten(
             forgets=sorted(self._erasure.entries.union(rewriter.sources)),
             paths=paths,
@@ -210,15 +204,12 @@ class _Work:
             dropped_refs=sorted(
                 name
                 for name, oid in refs.items()
-                if oid not in rewriter.commits and not self._is_newer(oid)
+                if oid not in rewriter.commits and not rewriting.is_change_tag(name)
             ),
             remaining=list(self._remaining(edits)),
             out_of_reach=list(_out_of_reach(store)),
             needs_sync=store.read_state("remote") is not None,
         )
-
-    def _is_newer(self, oid: str) -> bool:
-        return bool(self._store.index.changes("oid = ?", oid))
 
     def _remaining(self, edits: Edits) -> Iterator[str]:
         """The places that cannot be changed without harm to something else."""
@@ -243,19 +234,26 @@ class _Work:
                 if holds(_start_of(f"{store.root}/{path}")):
                     is_shown = store.scope.all_sessions or not store.layout.is_private(path)
                     yield f"{path if is_shown else 'a session file'}, which is not tracked"
-        if erasure.spares_entries:
-            live = (p for p in found.files if store.layout.is_session_file(p))
-            left = (edits[p][1] if p in edits else store.worktree.read_checked(p) for p in live)
-            if others := sum(map(holds, left)):
-                store.warnings.append(
-                    f"Other entries in {count(others, 'file')} have the same words, and stay. "
-                    "To erase the words everywhere, use --text."
-                )
+
+    def _warn_of_look_alikes(self, edits: Edits) -> None:
+        """The same words in another entry, or words too few to tell a copy from chance."""
+        store, erasure = self._store, self._erasure
+        files = 0
+        for path in scan(store).files if erasure.spares_entries else ():
+            if erasure.short_texts or store.layout.is_private(path):
+                data = edits[path][1] if path in edits else store.worktree.read_checked(path)
+                text = decode_leniently(data or b"")
+                files += erasure.words(text) != text or any(x in text for x in erasure.short_texts)
+        if files:
+            store.warnings.append(
+                f"The same words stand in {count(files, 'file')}, not as a copy, and stay. "
+                "To erase them everywhere, use --text."
+            )
 
     def publish(self) -> Forgotten:
         store, objects, rewriter = self._store, self._objects, self._rewriter
         edits = self._edits()
-        result = self.describe(False, edits).replace(epoch=self._epoch + 1)
+        result = self.describe(False, edits).replace(epoch=rewriter.epoch + 1)
         objects.flush()
         parent = objects.commit(rewriter.commits[self._head])
         # The note of a pause is the one thing that an erased file leaves behind.
@@ -278,11 +276,7 @@ class _Work:
         content = draft_content(store, change_id, draft, tree, [parent.oid], int(now))
         tip = objects.add("commit", content)
         rewriting.seal(objects, tip, *self._sealed)
-        refs = {
-            name: rewriter.commits[oid]
-            for name, oid in rewriting.other_refs(store).items()
-            if oid in rewriter.commits
-        }
+        refs = rewriting.carried_refs(store, rewriter.commits)
         refs[f"refs/tags/forget/{change_id}"] = tip
         warn_of_handover(store)
         warn_of_trust(store, edits)

@@ -29,6 +29,7 @@ class Receiver:
 
     def __init__(self, store: Store, objects: DraftObjects, head: str, joined: Joined) -> None:
         self._store, self._objects, self._joined = store, objects, joined
+        self._head = head
         ours, self._tree = (objects.commit(oid).tree for oid in (head, joined.tip))
         differences = trees.differences(objects, ours, self._tree)
         self._changes = {path: (was, now) for path, was, now in differences}
@@ -82,12 +83,8 @@ class Receiver:
         if joined.replaced is None:
             return rewriting.advance(store, objects, content, self.files, joined.tags)
         warn_of_handover(store)
-        kept = set(objects.commits(joined.tip))
-        refs = {
-            name: now
-            for name, oid in rewriting.other_refs(store).items()
-            if (now := joined.replaced.get(oid, oid)) in kept
-        }
+        commits = {oid: joined.replaced.get(oid, oid) for oid in objects.commits(self._head)}
+        refs = rewriting.carried_refs(store, commits)
         return rewriting.replace(store, objects, content, self.files, refs | joined.tags)
 
     def _updates(self, paths: list[str]) -> list[FileUpdate]:

@@ -99,6 +99,7 @@ class _Lesson:
                 self._compare_files(path, was[1], left[1] if left else None)
 
     def _compare_messages(self, old: Commit, new: Commit) -> None:
+        self.erasure.kept_keys.add(new.trailer("Session-Key") or "")
         if old.author != new.author:
             self._learn_phrases(old.author, new.author)
         if old.message == new.message:

@@ -14,7 +14,6 @@ from gitmem.store import rewriting
 from gitmem.store.refs import MAIN
 from gitmem.store.remote import Remote, checked_url, without_password
 from gitmem.store.scan import Skipped, scan, unrecorded
-from gitmem.text.message import KINDS
 from gitmem.text.plain import count
 
 TYPE_CHECKING = False
@@ -169,7 +168,7 @@ class _Round:
         ours = {
             f"refs/tags/{tag}": oid
             for tag, oid in self._store.refs.tags().items()
-            if tag.partition("/")[0] in KINDS
+            if rewriting.is_change_tag(tag)
         }
         if joined.erasures_sent and (others := sorted(there.keys() - ours.keys() - {MAIN})):
             self._store.warnings.append(

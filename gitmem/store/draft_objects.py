@@ -32,8 +32,12 @@ class DraftObjects(Objects):
         self._readers: list[Reader] = []
 
     def read_in_bulk(self) -> None:
+        import pygit2
+
         from gitmem.store.libgit import pack_reader
 
+        # Hashing each large tree again would take a third of the time; packs have checksums.
+        pygit2.option(pygit2.enums.Option.ENABLE_STRICT_HASH_VERIFICATION, False)
         self._readers = [pack_reader(self._repository.folder), pack_reader(self.folder)]
 
     def find(self, oid: str) -> tuple[str, bytes] | None:

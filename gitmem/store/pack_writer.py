@@ -44,9 +44,9 @@ class PackWriter:
             if depth < _LONGEST_CHAIN:
                 delta = _delta(base, content)
                 record = _header(_OFFSET_DELTA, len(delta)) + _distance(offset - at)
-                record, depth = record + zlib.compress(delta), depth + 1
+                record, depth = record + _deflated(delta), depth + 1
             else:
-                record, depth = _header(_KINDS[kind], len(content)) + zlib.compress(content), 0
+                record, depth = _header(_KINDS[kind], len(content)) + _deflated(content), 0
             if series and len(content) >= _SMALLEST_BASE:
                 self._remember(series, content, offset, depth)
             self._entries[name] = (zlib.crc32(record), offset)
@@ -96,6 +96,17 @@ class PackWriter:
         return body + hashlib.sha1(body).digest()
 
 
+def _deflated(data: bytes) -> bytes:
+    """For small data, clearing zlib's usual tables would be most of the work."""
+    if len(data) < 128:  # a tree or a delta, and mostly IDs: one stored block
+        lengths = bytes((len(data), 0, len(data) ^ 0xFF, 0xFF))
+        return b"\x78\x01\x01" + lengths + data + zlib.adler32(data).to_bytes(4)
+    if len(data) > 2048:
+        return zlib.compress(data, 1 if len(data) > 16384 else 6)
+    stream = zlib.compressobj(6, zlib.DEFLATED, 11, 3)
+    return stream.compress(data) + stream.flush()
+
+
 def _size(number: int) -> bytes:
     parts = []
     while number > 0x7F:
@@ -120,12 +131,23 @@ def _distance(number: int) -> bytes:
 def _delta(base: bytes, content: bytes) -> bytes:
     """Copy the common start and end, and spell out what lies between."""
     head = common_length(base, content)
-    tail = common_length(base[head:][::-1], content[head:][::-1])
+    tail = _common_end(base, content, min(len(base), len(content)) - head)
     middle = content[head : len(content) - tail]
     pieces = (middle[at : at + _LONGEST_INSERT] for at in range(0, len(middle), _LONGEST_INSERT))
     inserts = b"".join(bytes([len(piece)]) + piece for piece in pieces)
     sizes = _size(len(base)) + _size(len(content))
     return sizes + _copies(0, head) + inserts + _copies(len(base) - tail, len(base))
+
+
+def _common_end(one: bytes, other: bytes, most: int) -> int:
+    low, high = max(0, most - 20), most  # most often one ID in a tree has changed
+    if not one.endswith(other[len(other) - low :]):
+        low, high = 0, low
+    while high - low > 20:
+        half = (low + high) // 2
+        is_same = one.endswith(other[len(other) - half : len(other) - low], 0, len(one) - low)
+        low, high = (half, high) if is_same else (low, half)
+    return low
 
 
 def _copies(start: int, end: int) -> bytes:

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
+from itertools import accumulate
 
 from gitmem.store import trees
 from gitmem.store.commits import Commit
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.store.trees import FOLDER
+from gitmem.text.lines import common_length
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,6 +21,8 @@ if TYPE_CHECKING:
     from gitmem.text.erasure import Erasure
 
 _FEW_PATCHES = 12
+_ENTRY = re.compile(rb"(?s)\d+ [^\0]+\0.{20}")
+_EPOCH = re.compile(r"\nGitmem-Epoch: (\d{1,9})\n")
 _LINKED_REPOSITORY = "160000"
 
 
@@ -27,6 +32,32 @@ class _Folder:
     def __init__(self) -> None:
         self.content = b""
         self.patches: dict[str, tuple[Item, Item | None]] = {}
+        self._ends: list[int] = []  # of its entries, while only their IDs change
+
+    def advance(self, content: bytes) -> dict[str, Item]:
+        """Take the next version, and return its new and changed entries."""
+        changed = self._new_ids(content) if len(content) == len(self.content) else None
+        if changed is None:
+            before, after = trees._differing_parts(self.content, content)
+            for name in before.keys() - after.keys():
+                self.patches.pop(name, None)
+            changed = {name: item for name, item in after.items() if before.get(name) != item}
+            self._ends = []
+        self.content = content
+        return changed
+
+    def _new_ids(self, content: bytes) -> dict[str, Item] | None:
+        """Without parsing the folder. None if a name or a mode has changed as well."""
+        old, changed, end = self.content, {}, 0
+        ends = self._ends = self._ends or list(accumulate(map(len, _ENTRY.findall(old))))
+        while old[end:] != content[end:]:
+            at = end + common_length(old[end:], content[end:])
+            number = bisect_right(ends, at)
+            if number == len(ends) or at < ends[number] - 20:
+                return None
+            end = ends[number]
+            changed |= trees.parse(content[ends[number - 1] if number else 0 : end])
+        return changed
 
 
 class Rewriter:
@@ -36,6 +67,7 @@ class Rewriter:
         self.versions: dict[str, int] = {}  # by path: how many versions of it changed
         self.blobs: dict[tuple[str, str], str | None] = {}  # by path and blob: known outcomes
         self.messages = 0
+        self.epoch = 0  # how many erasures these commits have seen
         self.sources: list[str] = []  # the IDs of the changes that brought the text in
         self.kept_in_settings = False
         self._folders: dict[str, _Folder] = {}
@@ -58,6 +90,8 @@ class Rewriter:
         content = self._objects.read(oid)
         header, _, message = content.decode("utf-8", "surrogateescape").partition("\n\n")
         self._is_source = False
+        if "\nGitmem-Epoch: " in message and (stated := _EPOCH.search(message)):
+            self.epoch = max(self.epoch + 1, int(stated[1]))
         fields = [self._field(field) for field in re.split(r"\n(?! )", header)]
         left = self.erasure.message(message)
         self.messages += left != message
@@ -92,15 +126,10 @@ class Rewriter:
     def _tree(self, prefix: str, oid: str) -> str | None:
         folder = self._folders.setdefault(prefix, _Folder())
         content = self._objects.read(oid)
-        before, after = trees._differing_parts(folder.content, content)
-        folder.content = content
-        for name in before.keys() - after.keys():
+        for name, item in folder.advance(content).items():
             folder.patches.pop(name, None)
-        for name, item in after.items():
-            if before.get(name) != item:
-                folder.patches.pop(name, None)
-                if (left := self._item(prefix + name, item)) != item:
-                    folder.patches[name] = (item, left)
+            if (left := self._item(prefix + name, item)) != item:
+                folder.patches[name] = (item, left)
         if not folder.patches:
             return oid
         patched = _patched(content, folder.patches)
@@ -161,5 +190,5 @@ def _patched(content: bytes, patches: dict[str, tuple[Item, Item | None]]) -> by
         else:
             return patched
     swaps = {_entry(name, old): _entry(name, new) for name, (old, new) in patches.items()}
-    entries = re.findall(rb"(?s)\d+ [^\0]+\0.{20}", content)
+    entries = _ENTRY.findall(content)
     return b"".join(map(swaps.get, entries, entries))

@@ -22,6 +22,7 @@ from gitmem.store.git import run_git
 from gitmem.store.journal import FileUpdate, Intent
 from gitmem.store.objects import blob_id
 from gitmem.store.refs import MAIN
+from gitmem.text.message import KINDS, is_id
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -219,6 +220,23 @@ def other_refs(store: Store) -> dict[str, str]:
     return refs
 
 
+def is_change_tag(ref: str) -> bool:
+    kind, _, name = ref.removeprefix("refs/tags/").partition("/")
+    return kind in KINDS and is_id(name)
+
+
+def carried_refs(store: Store, commits: Mapping[str, str]) -> dict[str, str]:
+    """The refs as they are to be, given each commit of `main` with its successor."""
+    refs = other_refs(store)
+    if any(oid not in commits and is_change_tag(name) for name, oid in refs.items()):
+        raise StorageFault(
+            "main-moved",
+            "Some changes are not on the branch main, and erasing would drop them too.",
+            "Nothing was changed. Run: gitmem check --repair",
+        )
+    return {name: commits[oid] for name, oid in refs.items() if oid in commits}
+
+
 def _add_refs(store: Store, refs: Mapping[str, str]) -> None:
     if len(refs) > _LOOSE_TAGS:
         with _packing_paused(store):
@@ -277,7 +295,9 @@ def _purge(store: Store, place: str, main: str, tip: str, refs: bytes) -> None:
     stale = {
         name
         for name in os.listdir(states)
-        if name in ("handover", "tmp") or name.startswith(SCRATCH_PREFIX) or name.endswith(".tmp")
+        if name in ("handover", "breaker", "tmp")
+        or name.startswith(SCRATCH_PREFIX)
+        or name.endswith(".tmp")
     }
     _empty(states, set(os.listdir(states)) - stale | {os.path.basename(place)})
     _empty(store.cache.folder, set())

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
 
 _ENTRY_IDS = re.compile(r"<!-- id:\s*(\S+?)\s*-->")
+_FEW = 8
+_IDS = re.compile(r"\d{8}-\w{8}")
 # Trailers that hold only IDs, paths and fixed words: history would break without them.
 _BOOKKEEPING = frozenset(
     (
@@ -34,6 +36,7 @@ class Erasure:
     def __init__(self) -> None:
         self.phrases = Phrases()  # give way to a marker wherever they stand
         self.spares_entries = False  # the phrases leave other entries of the same words alone
+        self.short_texts: set[str] = set()  # of entries, too common to be taken for copies
         self.entries: set[str] = set()  # every item that carries one of these IDs goes
         self.heads: dict[str, set[str]] = {}  # by path: lines that go
         self.tails: dict[str, set[str]] = {}  # by path: lines that go after one that went
@@ -58,6 +61,8 @@ class Erasure:
         """What is left of a file, and how many lines and phrases went. None is no file."""
         if path in self.paths or (self.sessions and key_of(data) in self.sessions):
             return None, len(data) + 1
+        if self._is_clearly_untouched(path, data) and masked is None:
+            return data, 0
         hits = 0
         if not is_binary(data):
             lines = read_lines(data if masked is None else masked)
@@ -75,6 +80,13 @@ class Erasure:
             data, starred = self.phrases.starred(data)
             hits += starred
         return data, hits
+
+    def _is_clearly_untouched(self, path: str, data: bytes) -> bool:
+        """True of nearly every version, and known without splitting it into lines."""
+        if path in self.heads or len(self.entries) > _FEW or not _is_plain_utf8(data):
+            return False
+        text = data.decode()
+        return not (any(entry in text for entry in self.entries) or self.phrases.may_be_in(text))
 
     def _dropped(self, path: str, lines: list[str]) -> set[int]:
         heads, tails = self.heads.get(path, ()), self.tails.get(path, ())
@@ -116,7 +128,17 @@ class Erasure:
     def words(self, text: str) -> str:
         return self.phrases.erased(text, self.phrases.suspects("", [text]))[0]
 
+    def _may_touch(self, message: str) -> bool:
+        if "\\u" in message or self.phrases.suspects("", [message]):
+            return True
+        if any(name in message for name in (*self.sessions, *self.paths)):
+            return True
+        ids = _IDS.findall(message) if self.entries or self.changes else ()
+        return not (self.entries.isdisjoint(ids) and self.changes.isdisjoint(ids))
+
     def message(self, message: str) -> str:
+        if not self._may_touch(message):
+            return message
         subject, trailers = parse_message(message)
         said = dict(reversed(trailers))
         kind, change = said.get("Gitmem-Kind"), said.get("Gitmem-Id")

@@ -45,6 +45,7 @@ def _pattern(phrase: str) -> str:
 class Phrases:
     def __init__(self) -> None:
         self._words: dict[str, list[str]] = {}
+        self._starts: dict[str, str] = {}
         self._patterns: dict[str, re.Pattern[str]] = {}
         self._by_word: dict[str, list[str]] | None = None
         self._clean: dict[str, set[str]] = {}
@@ -55,6 +56,7 @@ class Phrases:
     def add(self, text: str) -> None:
         if (phrase := text.strip()) and phrase not in self._words:
             self._words[phrase] = sorted(re.findall(r"\w+", phrase), key=len, reverse=True)
+            self._starts[phrase] = _folded(phrase)[:_SHORTEST_START]
             self._by_word, self._clean = None, {}
 
     def suspects(self, path: str, lines: list[str]) -> list[str]:
@@ -65,8 +67,12 @@ class Phrases:
         phrases = self._words if len(self._words) <= _MANY else self._narrowed(path, lines)
         found = {p for p in phrases if all(word in text for word in self._words[p])}
         if "…" in text or "bytes cut]" in text:
-            found.update(p for p in self._words if _folded(p)[:_SHORTEST_START] in text)
+            folded = _folded(text)
+            found.update(p for p, start in self._starts.items() if start in folded)
         return sorted(found, key=lambda phrase: (-len(phrase), phrase))
+
+    def may_be_in(self, text: str) -> bool:
+        return len(self._words) > _MANY or bool(self.suspects("", [text]))
 
     def _narrowed(self, path: str, lines: list[str]) -> set[str]:
         """Look up each phrase by its rarest word, in the lines that are new to this file."""

@@ -8,7 +8,7 @@ from support import CHECKPOINT_FILE, GROUP, MAIN, SESSION_FILE
 from traces import assert_erased, killed_at, traces
 
 from gitmem import Memory
-from gitmem.errors import BadInput, Refused
+from gitmem.errors import BadInput, Refused, StorageFault
 from gitmem.store.packing import pack
 
 WORD = "zebracorn"
@@ -62,6 +62,8 @@ def test_a_short_entry_takes_no_other_line_with_it(ws):
     entry = ws.share("Yes\n}", to="memory/topics/a.md").items[0].entry
     ws.record("memory/topics/b.md", "- Yes\n")
     ws.memory.forget(entry=entry, yes=True)
+    short = ws.memory.wal("Other")
+    assert "stand in 1 file" in ws.memory.forget(entry=short.id, yes=True).warnings[0]
     assert ws.read("memory/topics/a.md") == "- Yes.\n- Other\n  }\n"
     assert ws.read("memory/topics/b.md") == "- Yes\n"
 
@@ -230,6 +232,17 @@ def test_the_users_refs_are_carried_over_or_named(ws):
     assert ws.memory.forget(text=WORD, yes=True).dropped_refs == ["refs/heads/side"]
     assert_erased(ws, WORD)
     assert ws.git("rev-parse", "mine") == ws.git("rev-parse", "main~")
+
+
+def test_changes_that_main_has_lost_are_not_dropped_along_with_it(ws):
+    ws.memory.wal(FACT)
+    ws.memory.wal("Stranded")
+    ws.git("update-ref", "refs/heads/main", "main~")
+    with pytest.raises(StorageFault, match="not on the branch"):
+        ws.memory.forget(text=WORD, yes=True)
+    ws.owner.check(repair=True)
+    ws.memory.forget(text=WORD, yes=True)
+    assert "wal: Stranded" in ws.git("log")
 
 
 def test_large_folders_and_long_chains_of_versions_are_rewritten_exactly(ws):
