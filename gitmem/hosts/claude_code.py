@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import _signal  # type: ignore[import-not-found]  # `signal` would import enum
 import os
+import signal
 
 from gitmem.api import Memory
 from gitmem.errors import BadInput, StorageFault
@@ -23,23 +23,30 @@ WRITING_TOOLS = ("Write", "Edit", "MultiEdit")
 SECONDS = 8  # then the hook gives up by itself, so that it can say why
 
 
+class _TooSlow(BaseException):
+    """Not an Exception, or code that outlasts one broken part would swallow it."""
+
+
 def handle(event: Event) -> Json:
     name = event.need("hook_event_name")
     if name not in EVENTS:
         return {}
     event.name = name
     event.root = _workspace(event.need("cwd")) or _workspace(os.environ.get("CLAUDE_PROJECT_DIR"))
-    earlier = _signal.signal(_signal.SIGALRM, _give_up)
-    _signal.alarm(SECONDS)
+    earlier = signal.signal(signal.SIGALRM, _give_up)
+    signal.alarm(SECONDS)
     try:
         return _around_tool(event) if name in TOOL_EVENTS else _in_conversation(event)
+    except _TooSlow:
+        cause = f"It took over {SECONDS} s and was given up."
+        raise StorageFault("slow", cause, "Run: gitmem check") from None
     finally:
-        _signal.alarm(0)
-        _signal.signal(_signal.SIGALRM, earlier)
+        signal.alarm(0)
+        signal.signal(signal.SIGALRM, earlier)
 
 
 def _give_up(*_: object) -> None:
-    raise StorageFault("slow", f"It took over {SECONDS} s and was given up.", "Run: gitmem check")
+    raise _TooSlow
 
 
 def _workspace(folder: str | None) -> str | None:

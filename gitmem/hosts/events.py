@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     Render = Callable[[str, Any, Callable[[str], str]], str]
 
 _LOCK_SECONDS = 3.0  # a turn should not wait long for another command
+_PATIENT = ("compaction", "reset", "handed")  # these get no second chance
 
 
 class Event:
@@ -50,7 +51,8 @@ class Event:
         """Do the work, and note that the hook is in order."""
 
         def noted(store: Store) -> Result:
-            store.settings.lock_seconds = min(store.settings.lock_seconds, _LOCK_SECONDS)
+            if self.name not in _PATIENT:
+                store.settings.lock_seconds = min(store.settings.lock_seconds, _LOCK_SECONDS)
             result = work(store, *args)
             hook_health.note_success(store, self.host, self.name, is_turn=is_turn)
             return result

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -63,12 +64,19 @@ class _Host:
                 place = place.setdefault(key, {})
             place[last] = value
         if changes:
+            self.mention_comments()
             told = ", ".join(
                 f"remove {key}" if value is None else f"set {key} to {json.dumps(value)}"
                 for key, value in changes.items()
             )
             action = partial(_openclaw, "config", "patch", "--stdin", given=json.dumps(patch))
             self.plan.step(f"in {self.config}, {told}", action)
+
+    def mention_comments(self) -> None:
+        text = self.config.read_text("utf-8-sig") if self.config.exists() else ""
+        note = f"OpenClaw's commands drop the comments in {self.config}; they keep a .bak copy."
+        if re.search(r"(^|\s)(//|/\*)", text) and note not in self.plan.warnings:
+            self.plan.warnings.append(note)
 
     def emptied_by(self, *removed: str) -> dict[str, None]:
         """These settings, or the outermost objects that hold nothing else."""
@@ -81,7 +89,7 @@ class _Host:
         return dict.fromkeys(sorted(gone))
 
     def workspaces(self, named: str | None) -> list[str]:
-        found = [*map(str, sorted(self.state.glob("workspace*")))]
+        found = [*map(str, [self.state / "workspace", *sorted(self.state.glob("workspace-*"))])]
         found = [p for p in found if not p.endswith("workspace-attestations")]
         found += configured_workspaces(str(self.state))
         if named and not os.path.isdir(os.path.expanduser(named)):
@@ -201,6 +209,7 @@ def _install_plugin(host: _Host) -> None:
             added.add(key)
     files = _files(_PLUGIN, sorted(added))
     if not _holds(host.plugin, files):
+        host.mention_comments()
         told = f"install the plugin and its skill in {host.plugin} (openclaw plugins install)"
         host.plan.step(told, partial(_hand_plugin_over, files))
     if (allowed := host.setting("plugins.allow")) and "gitmem" not in allowed:
@@ -243,6 +252,8 @@ def _install_pack(host: _Host) -> None:
         host.plan.step(f"write the skill to {host.skill}", partial(_write, host.state, skill))
     host.change_settings({switch: True, f"{_PACK_ENTRY}.enabled": True})
     host.plan.permissions = [f"the gateway runs {shipped.command_line()} on every turn"]
+    if was is not True:
+        host.plan.permissions.append(f"{switch} also lets any other enabled internal hook run")
 
 
 def _remove_pack(host: _Host) -> None:

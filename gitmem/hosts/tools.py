@@ -50,6 +50,8 @@ def call(
         values = _checked(name, {} if arguments is None else arguments)
         result = getattr(memory, COMMANDS[name].replace(" ", "_"))(**values)
     except GitmemError as error:
+        if error.code == "other-session":  # the way round is the owner's, not the model's
+            error.hint = "Other conversations' notes are private."
         return cause_of(error), True
     return render(COMMANDS[name], result, for_the_model), False
 

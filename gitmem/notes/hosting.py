@@ -81,7 +81,7 @@ def save_everything(store: Store, is_reset: bool = False) -> Outcome:
     key = store.scope.require_session()
     try:
         write_checkpoint(store, Additions(), "compaction")
-        request = recovery.Request()
+        request = recovery.Request(since=notes_wanted_since(store, key))
         if is_reset:  # the host does not wait for us, so its reset may be on record already
             found = recovery.read_delta(store, key, request)
             request.across_resets = not (found.messages or found.already_saved)
@@ -93,6 +93,21 @@ def save_everything(store: Store, is_reset: bool = False) -> Outcome:
     store.cache.reset(_offer_name(key))
     store.write_state(_offer_name(key), _place(Notebook(store, key)))
     return Outcome()
+
+
+def notes_wanted_since(store: Store, key: str) -> str | None:
+    """When a pause last ended or the notes were deleted, unless the cursor is past that.
+
+    Nobody asks a hook to save, so it must not bring back what the user wanted left out.
+    """
+    from gitmem.text.times import to_second
+
+    last = store.index.newest(
+        "session = ? AND (kind = 'session' AND (instr(message, ?) = 1 OR instr(message, ?) = 1)"
+        " OR kind = 'checkpoint' AND instr(message, ?))",
+        *(key, b"session: resume\n", b"session: delete\n", b"\nTranscript: "),
+    )
+    return to_second(last.time + 1) if last and last.kind == "session" else None
 
 
 def record_files(store: Store, given: list[str], host: str | None = None) -> Outcome:

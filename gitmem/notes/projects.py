@@ -6,6 +6,7 @@ import os
 
 from gitmem.notes import hosting
 from gitmem.notes.hosting import Outcome
+from gitmem.text.plain import count
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ def remember_transcript(store: Store) -> None:
 
 def opening_context(store: Store, goes_on: bool) -> Outcome:
     """A new conversation gets what the last one left unsaved, even if that one was killed."""
+    from gitmem.notes import recovery
     from gitmem.notes.notebook import Notebook
     from gitmem.notes.startup import startup
 
@@ -41,6 +43,11 @@ def opening_context(store: Store, goes_on: bool) -> Outcome:
     # What is said during a pause is not carried into another conversation.
     is_readable = _has_begun(store.caller.transcript) and (goes_on or not notebook.is_paused)
     delta = None if is_readable else hosting.saved_delta(notebook)
+    if is_readable and (since := hosting.notes_wanted_since(store, notebook.key)):
+        request = recovery.Request(since=since, skip_erased=True)
+        found = recovery.read_delta(store, notebook.key, request)
+        delta = recovery.quoted_lines(found.messages)
+        delta += [f"({count(found.omitted, 'more message')}: gitmem recover)"] * (found.omitted > 0)
     block = startup(store, min(_BLOCK_CHARS, store.settings.startup_chars), True, delta)
     return Outcome(context=block.text, alerts=hosting.loss_alerts(store) if block.alarms else [])
 

@@ -113,11 +113,12 @@ function registerTurns(host) {
   );
 
   // The owner is told here, once, whatever the model chooses to say.
-  host.on("reply_payload_sending", ({ payload, kind, sessionKey }, ctx) => {
+  host.on("reply_payload_sending", async ({ payload, kind, sessionKey }, ctx) => {
     const turn = turns.get(sessionKey ?? ctx.sessionKey);
     const known = news.get(turn?.workspace);
     if (kind !== "final" || !payload?.text || !turn?.isOwners || !known) return undefined;
     turn.isOwners = false; // the next reply in this session may be to someone else
+    await turn.recording; // OpenClaw does not wait for the hook that follows a write
     const fresh = [...known.alerts, ...known.withheld].filter((text) => !known.told.includes(text));
     if (fresh.length === 0) return undefined;
     known.told.push(...fresh);
@@ -141,7 +142,9 @@ function registerWrites(host) {
     if (!WRITING_TOOLS.includes(event.toolName)) return;
     const paths = writes.get(callOf(event, ctx));
     writes.delete(callOf(event, ctx));
-    if (paths && !event.error) await host.send("after-write", ctx, { paths });
+    if (!paths || event.error) return;
+    const turn = turns.get(ctx.sessionKey) ?? {};
+    await (turn.recording = host.send("after-write", ctx, { paths }));
   });
 }
 
@@ -155,8 +158,10 @@ function registerTools(host) {
       catalogMode: "direct-only",
       async execute(_, given) {
         const reply = await host.send("tool", ctx, { tool: name, arguments: given }, WORK_WAIT_MS);
-        if (reply.failure || reply.is_error) throw new Error(reply.failure ?? reply.text);
-        return { content: [{ type: "text", text: reply.text }], details: {} };
+        // No throw: OpenClaw would log the arguments, and they may be a refused secret.
+        const isError = !!(reply.failure || reply.is_error);
+        const text = isError ? `Not done. ${reply.failure ?? reply.text}` : reply.text;
+        return { content: [{ type: "text", text }], details: {}, isError };
       },
     });
     host.api.registerTool(forCaller, { name });
