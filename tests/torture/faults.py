@@ -1,18 +1,23 @@
 """A kill, or a full disk, at each system call that writes. strace injects both."""
 
+import ctypes
+import os
 import re
 import shutil
+import signal
 import subprocess
+import sys
+import traceback
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cache
 
-from support import GITMEM
-from torture.scenarios import copy_of
+from torture.scenarios import copy_of, run_command
 
 from gitmem import GitmemError
 
 KILL, FULL = "kill", "full disk"
+_PR_SET_PTRACER = 0x59616D61  # lets strace attach without being root
 # A `?` lets strace pass over the calls that this processor does not have.
 _WRITING = ",".join(
     f"?{name}"
@@ -46,9 +51,40 @@ def has_strace():
 
 
 def _traced(ws, arguments, trace, *options):
-    command = ["strace", "-o", trace, *options, *GITMEM, *arguments]
-    done = subprocess.run(command, cwd=ws.root, capture_output=True, text=True, timeout=120)
+    """The command runs in a fork of this process, as importing would be most of a sweep's time."""
+    errors = trace.with_name("errors")
+    (ready, is_ready), (start, may_start) = os.pipe(), os.pipe()
+    child = os.fork()
+    if not child:
+        _as_the_command(ws, arguments, errors, is_ready, start)
+    os.read(ready, 1)
+    command = ["strace", "-o", trace, *options, "-p", str(child)]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as tracer:
+        said = tracer.stderr.readline()
+        os.write(may_start, b".")
+        code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    for descriptor in (ready, is_ready, start, may_start):
+        os.close(descriptor)
+    assert b"attached" in said, said
+    done = subprocess.CompletedProcess(arguments, code, "", errors.read_text())
     return done, trace.read_text(errors="replace")
+
+
+def _as_the_command(ws, arguments, errors, is_ready, start):
+    code = 70
+    try:
+        ctypes.CDLL(None).prctl(_PR_SET_PTRACER, ctypes.c_long(os.getppid()), 0, 0, 0)
+        sys.dont_write_bytecode = True
+        with open(errors, "w") as sys.stderr:
+            signal.alarm(120)  # a hang ends as a fault
+            os.write(is_ready, b".")
+            os.read(start, 1)
+            try:
+                code = run_command(ws, arguments)
+            except Exception:
+                traceback.print_exc()
+    finally:
+        os._exit(code)
 
 
 def writing_calls(ws, arguments, trace):
@@ -84,7 +120,7 @@ def promised(done):
 def sweep(stage, fault, choose=lambda calls: calls):
     """Each interrupted state is judged twice: as it is, and after an outside edit."""
     tally, trace = Tally(), stage.folder / "trace"
-    stage.fresh().spawn(*stage.arguments)  # compiling modules would add calls to the first run
+    assert stage.after  # imports what the command needs, so that every fork makes the same calls
     for call in choose(writing_calls(stage.fresh(), stage.arguments, trace)):
         ws = stage.fresh()
         if done := interrupt(ws, stage.arguments, trace, call, fault):
@@ -119,7 +155,7 @@ def sweep_recovery(stage, fault, choose=lambda calls: calls):
     killed = killed_once_real(stage)
     edited = stage.edit(killed)
     place = stage.folder / "run"
-    copy_of(killed, place).spawn("verify")
+    run_command(copy_of(killed, place), ["verify"])
     for call in choose(writing_calls(copy_of(killed, place), ["verify"], trace)):
         ws = copy_of(killed, place)
         if interrupt(ws, ["verify"], trace, call, fault):

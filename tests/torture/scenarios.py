@@ -1,13 +1,18 @@
 """The commands that the sweeps interrupt, and the verdict on what they leave behind."""
 
+import contextlib
+import io
 import os
 import re
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 from support import GROUP, Workspace
+
+from gitmem.cli.app import run_with_typer
+from gitmem.cli.running import run
 
 OUTSIDE_LINE = "- Typed by someone else in between.\n"
 NOTES = "# Memory\n\n- Lantern ships in March.\n- The office is in Ghent.\n- Reviews are weekly.\n"
@@ -93,6 +98,21 @@ SCENARIOS = {
 }
 
 
+@cache
+def _parsed(*arguments):
+    """Building typer's commands takes longer than running one, so each line is parsed once."""
+    calls = []
+    run_with_typer(list(arguments), lambda *call: calls.append(call) or 0)
+    return calls[0]
+
+
+def run_command(ws, arguments):
+    """The command's exit code. Its errors go to standard error."""
+    command, _, values = _parsed(*arguments)
+    with contextlib.redirect_stdout(io.TextIOWrapper(io.BytesIO())):
+        return run(command, str(ws.root), dict(values))
+
+
 def copy_of(ws, place):
     shutil.rmtree(place, ignore_errors=True)
     shutil.copytree(ws.root, place, symlinks=True)
@@ -128,7 +148,7 @@ class Stage:
     @cached_property
     def after(self):
         ws = self.fresh("undisturbed")
-        assert ws.cli(*self.arguments).code == 0
+        assert run_command(ws, self.arguments) == 0
         assert self._commits(ws) == self.commits_before + 1
         return files_of(ws)
 
@@ -159,8 +179,7 @@ class Stage:
             self._compare(ws, self.after if is_made else self.before, edited, tolerated)
             assert self._commits(ws) == self.commits_before + is_made
         if self.scenario.is_always_retried or not is_made:
-            retry = ws.cli(*self.arguments)
-            assert retry.code == 0, retry.err + retry.out
+            assert run_command(ws, self.arguments) == 0, "the retry failed"
             if self.scenario.name != "init":
                 assert self._commits(ws) == self.commits_before + 1, "the retry doubled it"
             if not edited or self.scenario.is_always_retried:
