@@ -93,7 +93,7 @@ def forget(
             rewriting.drafting(store) as objects,
         ):
             try:
-                work = _Work(store, objects, request)
+                work = _Work(store, objects, request, dry_run)
                 if dry_run or not is_confirmed or not work.has_rewritten:
                     preview = work.describe(with_patches=dry_run or not is_confirmed)
                     if dry_run or not preview.found_any:
@@ -140,15 +140,16 @@ def _is_confirmed(store: Store, preview: Forgotten) -> bool:
 
 
 class _Work:
-    def __init__(self, store: Store, objects: DraftObjects, request: _Request) -> None:
+    def __init__(
+        self, store: Store, objects: DraftObjects, request: _Request, is_preview: bool
+    ) -> None:
         self._store, self._objects, self._request = store, objects, request
         self._erasure = request.plan()
         self._rewriter = Rewriter(objects, self._erasure)
-        self._sealed: list[str] = []
         self._head = store.refs.read(MAIN) or ""
         if not self._head:
             raise StorageFault("no-main", "There is no history yet.", "Run: gitmem init")
-        self._rewriter.run(objects.commits(self._head), store.report)
+        self._rewriter.run(objects.commits(self._head), store.report, seals=not is_preview)
 
     @property
     def has_rewritten(self) -> bool:
@@ -156,8 +157,7 @@ class _Work:
 
     def seal(self) -> None:
         self._store.report("Packing the new history", 0, 1)
-        self._sealed = [self._rewriter.commits[self._head]]
-        rewriting.seal(self._objects, self._sealed[0])
+        self._objects.seal(self._rewriter.commits[self._head])
         self._store.report("Packing the new history", 1, 1)
 
     def catch_up(self) -> bool:
@@ -275,7 +275,7 @@ class _Work:
         change_id = new_id(now := time.time())
         content = draft_content(store, change_id, draft, tree, [parent.oid], int(now))
         tip = objects.add("commit", content)
-        rewriting.seal(objects, tip, *self._sealed)
+        objects.seal(tip)
         refs = rewriting.carried_refs(store, rewriter.commits)
         refs[f"refs/tags/forget/{change_id}"] = tip
         warn_of_handover(store)

@@ -189,9 +189,8 @@ class _Round:
         joined = join(store, objects, head, theirs, self._remote.name, last)
         if joined.tip == head:
             return joined
-        sealed = [joined.tip] if joined.replaced else []
-        for tip in sealed:
-            rewriting.seal(objects, tip)
+        if joined.replaced:
+            objects.seal(joined.tip)
         with store.transaction() as change:
             change.record_edits(Receiver(store, objects, head, joined).paths_tracked_here())
             if self._head() != head:
@@ -199,9 +198,9 @@ class _Round:
                 joined = join(store, objects, head, theirs, self._remote.name, last)
                 if joined.tip == head:
                     return joined
-                if sealed or joined.replaced:
-                    rewriting.unseal(objects)
-                    rewriting.seal(objects, joined.tip)
+                objects.unseal()
+                if joined.replaced:
+                    objects.seal(joined.tip)
             receiver = Receiver(store, objects, head, joined)
             commit = receiver.apply()
         self._note(joined, receiver, commit)

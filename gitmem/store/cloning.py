@@ -48,7 +48,7 @@ def adopt(
     store: Store, objects: DraftObjects, tip: str, tags: Mapping[str, str], config: bytes
 ) -> None:
     """Make a fetched history the new repository's own."""
-    rewriting.seal(objects, tip)
+    objects.seal(tip)
     rewriting.link_packs(f"{objects.place}/sealed", f"{store.git_dir}/objects/pack")
     disk.replace(f"{store.git_dir}/packed-refs", rewriting.packed_refs(tags))
     store.refs.set(MAIN, tip)

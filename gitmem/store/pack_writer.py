@@ -28,7 +28,7 @@ class PackWriter:
     def _start(self) -> None:
         self._pending = bytearray(b"PACK\0\0\0\2\0\0\0\0")
         self._written = 0
-        self._entries: dict[bytes, tuple[int, int]] = {}  # checksum and offset
+        self._entries: dict[bytes, int] = {}  # offset and checksum as one number, to save memory
         self._bases: dict[str, tuple[bytes, int, int]] = {}  # content, offset and depth
         self._bases_bytes = 0
 
@@ -49,7 +49,7 @@ class PackWriter:
                 record, depth = _header(_KINDS[kind], len(content)) + _deflated(content), 0
             if series and len(content) >= _SMALLEST_BASE:
                 self._remember(series, content, offset, depth)
-            self._entries[name] = (zlib.crc32(record), offset)
+            self._entries[name] = offset << 32 | zlib.crc32(record)
             self._pending += record
             if len(self._pending) > 1 << 20:
                 self._spill()
@@ -87,7 +87,7 @@ class PackWriter:
         checksums, offsets, far = bytearray(), bytearray(), bytearray()
         for name in names:
             counts[name[0]] += 1
-            crc, offset = self._entries[name]
+            offset, crc = divmod(self._entries[name], 1 << 32)
             checksums += crc.to_bytes(4)
             offsets += (offset if offset < 1 << 31 else 1 << 31 | len(far) // 8).to_bytes(4)
             far += offset.to_bytes(8) if offset >= 1 << 31 else b""

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from gitmem.store.trees import Item
     from gitmem.text.erasure import Erasure
 
+COMMITS_PER_SEAL = 12_500
 _FEW_PATCHES = 12
 _ENTRY = re.compile(rb"(?s)\d+ [^\0]+\0.{20}")
 _EPOCH = re.compile(r"\nGitmem-Epoch: (\d{1,9})\n")
@@ -48,7 +49,8 @@ class _Folder:
 
     def _new_ids(self, content: bytes) -> dict[str, Item] | None:
         """Without parsing the folder. None if a name or a mode has changed as well."""
-        old, changed, end = self.content, {}, 0
+        old, end = self.content, 0
+        changed: dict[str, Item] = {}
         ends = self._ends = self._ends or list(accumulate(map(len, _ENTRY.findall(old))))
         while old[end:] != content[end:]:
             at = end + common_length(old[end:], content[end:])
@@ -79,10 +81,14 @@ class Rewriter:
     def paths_seen(self) -> set[str]:
         return set(self._hits)
 
-    def run(self, oids: Sequence[str], report: Callable[[str, int, int], None]) -> None:
-        """Rewrite commits that are given parents first."""
+    def run(
+        self, oids: Sequence[str], report: Callable[[str, int, int], None], seals: bool = False
+    ) -> None:
+        """Rewrite commits that are given parents first. With `seals`, git packs behind us."""
         for number, oid in enumerate(oids, 1):
-            self.commit(oid)
+            new = self.commit(oid)
+            if seals and number % COMMITS_PER_SEAL == 0:
+                self._objects.start_sealing(new)
             if len(oids) > 1000 and (number % 250 == 0 or number == len(oids)):
                 report("Rewriting history", number, len(oids))
 

@@ -38,10 +38,6 @@ _LOOSE_TAGS, _LOOSE_OBJECTS = 200, 500
 _PACKED_REFS_HEADER = "# pack-refs with: peeled fully-peeled sorted \n"
 # All that git keeps of old commits beside objects and refs.
 _TRACES = ("logs", "FETCH_HEAD", "ORIG_HEAD", "COMMIT_EDITMSG", "index", "lost-found")
-_LIMITS = (
-    *("-c", "core.packedGitLimit=64m", "-c", "core.packedGitWindowSize=16m"),
-    *("-c", "core.deltaBaseCacheLimit=48m", "-c", "pack.deltaCacheSize=16m"),
-)
 
 
 @contextlib.contextmanager
@@ -57,6 +53,7 @@ def drafting(store: Store) -> Iterator[DraftObjects]:
     try:
         yield objects
     finally:
+        objects.close()
         if os.path.basename(place) not in (store.read_state(STATE) or ""):
             objects.delete()
         os.close(held)
@@ -70,20 +67,6 @@ def _is_in_use(place: str) -> bool:
     except OSError:
         return False
     return False
-
-
-def seal(objects: DraftObjects, tip: str, *sealed: str) -> None:
-    """Pack all that `tip` needs and `sealed` do not, and not one object more."""
-    disk.make_folders(f"{objects.place}/sealed")
-    objects.git(
-        *(*_LIMITS, "pack-objects", "--revs", "--non-empty", "--delta-base-offset", "-q"),
-        *("--threads=1", "--window=0", f"{objects.place}/sealed/pack"),
-        stdin="".join([f"{tip}\n", *(f"^{oid}\n" for oid in sealed)]).encode(),
-    )
-
-
-def unseal(objects: DraftObjects) -> None:
-    shutil.rmtree(f"{objects.place}/sealed", ignore_errors=True)
 
 
 def set_executable(store: Store, path: str, is_executable: bool) -> None:
@@ -127,7 +110,7 @@ def advance(
     tip, old = objects.add("commit", content), store.refs.read(MAIN) or ""
     needed = objects.git("rev-list", "--objects", "--no-object-names", tip, f"^{old}").split()
     if len(needed) > _LOOSE_OBJECTS:
-        seal(objects, tip, old)
+        objects.seal(tip, old)
         link_packs(f"{objects.place}/sealed", f"{store.git_dir}/objects/pack")
     else:  # a pack for each small sync would slow every later read
         for found in filter(None, (objects.find(oid.decode()) for oid in needed)):
@@ -274,7 +257,7 @@ def _purge(store: Store, place: str, main: str, tip: str, refs: bytes) -> None:
     """Every step can be repeated."""
     git_dir = store.git_dir
     if main != tip:  # plain git has added to it since the interruption
-        seal(DraftObjects(git_dir, place), main, tip)
+        DraftObjects(git_dir, place).seal(main, tip)
     # Again, since a repack may have rolled them up with the old ones.
     link_packs(f"{place}/sealed", f"{git_dir}/objects/pack")
     store.refs.set(MAIN, main)
