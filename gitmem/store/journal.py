@@ -84,6 +84,8 @@ def publish(store: Store, intent: Intent, expected_main: str | None) -> Commit:
             except (OSError, StorageFault):
                 pass  # the next command drops it; the first cause is the one to report
             raise
+        if commit.kind == "edit":
+            raise  # it only precedes the caller's own change, which is still to be made
         cause = storage_fault(error) if isinstance(error, OSError) else error
         raise StorageFault(
             "unfinished",

@@ -33,7 +33,10 @@ def swap(store: Store, file: FileUpdate, staged: str, interrupted: bool) -> None
     if interrupted and file.after is not None and data is None and not is_untouched:
         disk.sync([os.path.dirname(target)])  # it was swapped in, but perhaps not yet synced
         return
-    if not is_untouched or (data is None and file.after is not None):
+    if not is_untouched and (joined := _both_appended(file.read, data, live)):
+        data = joined
+        _restage(store, file.path, staged, data)
+    elif not is_untouched or (data is None and file.after is not None):
         after = store.objects.blob(file.after) if data is None else data
         if not is_untouched:
             after = _carried(store, store.objects.blob(file.before), after, live)
@@ -142,6 +145,13 @@ def _append(target: str, data: bytes) -> None:
 
 def _mode(path: str) -> int:
     return stat.S_IMODE(os.lstat(path).st_mode)
+
+
+def _both_appended(read: bytes | None, ours: bytes | None, theirs: bytes | None) -> bytes | None:
+    """The usual race needs no comparing of lines, which is slow on a long file."""
+    if not (read and ours and theirs and read.endswith(b"\n") and theirs.endswith(b"\n")):
+        return None
+    return theirs + ours[len(read) :] if ours.startswith(read) and theirs.startswith(read) else None
 
 
 def _carried(
