@@ -152,11 +152,14 @@ def _united(
     our_tree, their_tip = objects.commit(ours).tree, objects.commit(theirs)
     is_behind = not joined.sent
     parents, trailers = [ours, theirs], [(FOREIGN, oid) for oid in foreign]
-    tree = their_tip.tree
+    tree, change_id = their_tip.tree, new_id(now := time.time())
     if not is_behind:
         merge = TreeMerge(objects, merging.base_tree(objects, ours, theirs), our_tree, tree)
         tree, joined.both_kept = merge.tree, len(merge.both_kept)
         trailers += [("Both-Kept", value) for value in merge.both_kept]
+        # Two losses that raised no alarm apart must not raise one by being added up.
+        shared = (path for path in merge.shrunk_twice if not store.layout.is_private(path))
+        trailers += [("Resolves", f"{change_id} {path}") for path in shared]
         # A line is followed from file to file along the first parent.
         if THEIRS in merge.renamed_from and OURS not in merge.renamed_from:
             parents.reverse()
@@ -178,7 +181,6 @@ def _united(
         return theirs
     gist = f"{count(joined.received, 'change')} from the remote"
     draft = Draft(kind="merge", gist=gist, origin="automation", trailers=list(trailers))
-    change_id = new_id(now := time.time())
     tip = objects.add("commit", draft_content(store, change_id, draft, tree, parents, int(now)))
     objects.flush()
     joined.tags[f"refs/tags/merge/{change_id}"], joined.is_merge = tip, True

@@ -38,6 +38,7 @@ class TreeMerge:
         self._trees = (base, ours, theirs)
         self.both_kept: list[str] = []  # as the trailer has them: LINE,LINE PATH
         self.revived: list[str] = []
+        self.shrunk_twice: list[str] = []  # both sides took lines out
         self.renamed_from: set[int] = set()  # the sides whose files had to give way
         self.settings_clashed = False
         self._made: dict[str, bytes] = {}
@@ -194,6 +195,8 @@ class TreeMerge:
             return both
         item = self._without_withdrawn(self._stored(mode, data), base)
         self._pairs[item[1]] = merged.both_kept
+        if all(set(lines[BASE]).difference(lines[side]) for side in (OURS, THEIRS)):
+            self.shrunk_twice.append(path)
         self.revived += [path] if merged.revived else []
         return [item]
 

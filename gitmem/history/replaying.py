@@ -13,7 +13,7 @@ from itertools import pairwise
 
 from gitmem.history.erasing import add_statement
 from gitmem.store import trees
-from gitmem.store.rewriter import Rewriter
+from gitmem.store.rewriter import Rewriter, Walk
 from gitmem.text import markdown
 from gitmem.text.document import is_binary, read_lines
 from gitmem.text.entries import entry_id
@@ -75,7 +75,7 @@ class _Lesson:
         self.erasure.spares_entries = not by_text
         self.blobs: dict[tuple[str, str], str | None] = {}
         self.binaries: dict[tuple[str, str], str | None] = {}
-        self._trees: tuple[str | None, str | None] = (None, None)
+        self._walks = (Walk(objects), Walk(objects))
         self._known: dict[str, set[str]] = {}
         objects.read_in_bulk()
 
@@ -85,11 +85,7 @@ class _Lesson:
         self._compare_messages(old, new)
         # Only what differs from the pair before can teach anything.
         now = (old.tree, new.tree)
-        before, after = (
-            {path: item for path, _, item in trees.differences(self._objects, *pair)}
-            for pair in zip(self._trees, now, strict=True)
-        )
-        self._trees = now
+        before, after = self._walks[0].arrivals(old.tree), self._walks[1].arrivals(new.tree)
         for path in sorted(before.keys() | after.keys()):
             was, left = (
                 changed[path] if path in changed else trees.lookup(self._objects, tree, path)

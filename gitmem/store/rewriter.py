@@ -62,6 +62,22 @@ class _Folder:
         return changed
 
 
+class Walk:
+    """Goes through the trees of a history, for the versions of files that each one brings."""
+
+    def __init__(self, objects: DraftObjects) -> None:
+        self._objects = objects
+        self._folders: dict[str, _Folder] = {}
+
+    def arrivals(self, tree: str, prefix: str = "") -> dict[str, Item]:
+        found: dict[str, Item] = {}
+        folder = self._folders.setdefault(prefix, _Folder())
+        for name, item in folder.advance(self._objects.read(tree)).items():
+            path = prefix + name
+            found |= self.arrivals(item[1], f"{path}/") if item[0] == FOLDER else {path: item}
+        return found
+
+
 class Rewriter:
     def __init__(self, objects: DraftObjects, erasure: Erasure) -> None:
         self._objects, self.erasure = objects, erasure

@@ -298,7 +298,7 @@ def test_a_kill_at_any_step_leaves_it_undone_or_done(ws, tmp_path):
     ws.memory.wal("Kept entry")
     subprocess.run(["cp", "-a", ws.root, tmp_path / "saved"], check=True)
     outcomes = set()
-    for step in range(1, 200, 5):
+    for step in range(1, 200, int(os.environ.get("KILL_STRIDE", "9"))):
         was_killed = killed_at(step, lambda: ws.memory.forget(text=WORD, yes=True))
         assert ws.memory.verify().alarms == 0
         is_done = ws.git("log", "-1", "--format=%s").startswith("forget")

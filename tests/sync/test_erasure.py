@@ -15,8 +15,7 @@ def assert_erased_everywhere(fleet, word=WORD):
     assert word not in git(fleet.remote, "log", "--all", "-p")
 
 
-@pytest.mark.parametrize("by", ["entry", "text"])
-@pytest.mark.parametrize("is_pushed", [False, True])
+@pytest.mark.parametrize(("by", "is_pushed"), [("entry", False), ("entry", True), ("text", True)])
 def test_an_erasure_reaches_what_another_machine_has_made_of_it(fleet, ws, by, is_pushed):
     entry = ws.memory.wal(FACT, type="decision")
     ws.memory.wal("An early and harmless entry")

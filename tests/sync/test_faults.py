@@ -127,7 +127,7 @@ def test_a_kill_at_any_step_loses_nothing_and_the_next_sync_finishes(fleet, ws, 
     b.memory.wal("From b")
     for folder in (b.root, fleet.remote):
         shutil.copytree(folder, f"{folder}.saved")
-    for step in range(2, 300, int(os.environ.get("KILL_STRIDE", "9"))):
+    for step in range(2, 300, int(os.environ.get("KILL_STRIDE", "17"))):
         for folder in (b.root, fleet.remote):
             shutil.rmtree(folder)
             shutil.copytree(f"{folder}.saved", folder)

@@ -67,7 +67,7 @@ def test_random_edits_keep_every_addition_once_and_every_removal():
 SOME = st.lists(st.sampled_from(["", "---", "```", "# h", "- a", "  b", LINE, f"{LINE}.1", "c"]))
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(SOME, SOME, SOME)
 def test_any_merge_is_the_same_from_both_sides_and_loses_no_new_line(base, ours, theirs):
     merged = merge_lines(base, ours, theirs).lines

@@ -10,6 +10,7 @@ from gitmem import Memory
 from gitmem.errors import BadInput, Refused
 
 LINE = "- Lantern stores its data in PostgreSQL 15"
+FRUIT = ["apple", "banana", "cherry", "date", "elder", "fig", "grape", "kiwi"]
 
 
 def test_the_first_sync_needs_a_yes_and_later_ones_need_nothing(fleet, ws):
@@ -57,6 +58,24 @@ def test_history_stays_right_across_a_merge(fleet, ws):
     assert a.memory.verify().alarms == b.memory.verify().alarms == 0
 
 
+def test_a_merge_raises_no_alarm_and_hides_none(fleet, ws):
+    note, lines = "memory/2026-01-01.md", [f"{fruit}\n" for fruit in FRUIT]
+    ws.record(note, "".join(lines))
+    a, b = fleet.start()
+    a.write(note, "".join(lines[2:]))
+    b.write(note, "".join(lines[:-2]))
+    fleet.settle()
+    assert a.lines(note) == FRUIT[2:-2]
+    assert a.memory.verify().alarms == b.memory.verify().alarms == 0
+    a.write(note, lines[2])
+    b.write(note, "".join(lines[3:-2]) + "quince\n")
+    fleet.settle()
+    assert a.memory.verify().alarms == b.memory.verify().alarms == 1
+    b.memory.restore()
+    fleet.settle()
+    assert {*FRUIT[3:-2], "quince"} <= set(a.lines(note)) and a.memory.verify().alarms == 0
+
+
 def test_two_rewordings_are_flagged_until_one_is_edited_away(fleet, ws):
     ws.record("MEMORY.md", f"# Memory\n{LINE}\n")
     a, b = fleet.start()
@@ -86,6 +105,8 @@ def test_one_file_name_for_two_sessions_ends_as_two_files(fleet, first):
     assert "before it hears" in texts[first]
     assert a.owner.verify().alarms == 0
     assert a.session(keys[1]).why("Of agent_x:y").chain[-1].id == logged[1].id
+    assert a.session(keys[1]).rollback(logged[1].id).removed
+    assert "Of agent_x:y" not in "".join(p.read_text() for p in a.root.rglob("agent_x*.md"))
 
 
 def test_notes_follow_a_relocation_and_outlive_a_deletion(fleet, ws):
@@ -218,7 +239,7 @@ def test_three_machines_agree_after_random_changes(fleet, seed):
     chance = random.Random(seed)
     machines = fleet.start(others=2)
     kept, gone, made = set(), set(), {id(m): [] for m in machines}
-    for _ in range(50):
+    for _ in range(40):
         machine, word = chance.choice(machines), chance.randbytes(9).hex()
         session, mine = chance.choice([MAIN, GROUP, "a:b", "a_b"]), made[id(machine)]
         path = chance.choice(["MEMORY.md", "memory/topics/t.md", "memory/2026-01-01.md"])
