@@ -24,10 +24,10 @@ if TYPE_CHECKING:
     from gitmem.history.forget import Forgotten
     from gitmem.history.restore import Restored
     from gitmem.history.review import Review
-    from gitmem.history.rollback import RolledBack
     from gitmem.history.search import Hits
     from gitmem.history.setup import Initialized
     from gitmem.history.sync import Synced
+    from gitmem.history.undoing import RolledBack
     from gitmem.history.watchdog import Snapshot, Verification
     from gitmem.history.why import Story
     from gitmem.notes.distill import Approved, Declined, Pending
@@ -122,10 +122,11 @@ class Memory:
     def init(self, directory: Path | None = None, *, import_history: bool = False) -> Initialized:
         """Start keeping history. Changes no note, and may be called again."""
         from gitmem.history.setup import finish_init
-        from gitmem.store.create import create
+        from gitmem.store.create import create, workspace_for
 
         try:
-            create(self._settle_on(directory))
+            self._directory = workspace_for(self._settle_on(directory))
+            create(self._directory)
         except OSError as error:
             raise storage_fault(error) from error
         return self._run(finish_init, import_history)

@@ -133,7 +133,9 @@ def log(
     visible, viewer = visible_condition(store)
     query = f"SELECT count(*), total({visible}) FROM changes WHERE {matching}"
     ((total, shown),) = store.index.rows(query, viewer, *values)
-    changes = store.index.changes(f"{visible} AND {matching}", viewer, *values, limit=limit or -1)
+    changes = store.index.changes(
+        f"{visible} AND {matching}", viewer, *values, limit=min(limit or total, total)
+    )
     return Log(
         changes=[log_entry(store, change) for change in changes],
         omitted=total - len(changes),

@@ -86,12 +86,13 @@ class Lineage:
                         gone.append((index, strand))
                 moved = self._arrivals(step, [i for i, _ in gone]) if source == step.old else {}
                 emigrants += [(moved[index], strand) for index, strand in gone if index in moved]
-                dead += [(step, sides.old[i], strand) for i, strand in gone if i not in moved]
+                dead += [(step, sides.old[i], strand) for i, strand in gone]
             if dead and step.kind in ("restore", "rollback"):
                 here += self._revived(step, dead)
             held[step.new] = list(dict.fromkeys(here))
         for index, strand in held.get(self._versions.current(path), ()):
-            strand.places.append((path, index))
+            if (path, index) not in strand.places:
+                strand.places.append((path, index))
         return emigrants
 
     def _revived(
@@ -148,6 +149,22 @@ class Lineage:
 
     # Moves between files
 
+    def renamed_to(self, step: Step) -> str | None:
+        """Where a file that this step deleted went, whole, in the same change."""
+        others = self._versions.steps_in(step.seq) if step.old and step.new is None else ()
+        return next((o.path for o in others if o.old is None and o.new == step.old), None)
+
+    def present_name(self, step: Step) -> str:
+        """The file that a step changed, through any later renames."""
+        path, after = step.path, step.seq
+        while self._versions.current(path) is None:
+            later = self._versions.steps_of(path, after)
+            target = self.renamed_to(later[-1]) if later else None
+            if target is None:
+                return step.path
+            path, after = target, later[-1].seq
+        return path
+
     def _counterparts(self, step: Step, texts: dict[int, str], forward: bool) -> dict[int, Place]:
         """Pair lines with those that other files gained (`forward`) or lost, at the time."""
         found: dict[int, Place] = {}
@@ -176,7 +193,7 @@ class Lineage:
                 is_same = likeness.fingerprint(wanted[index]) == likeness.fingerprint(
                     offered[position]
                 )
-                if seq == step.seq or is_same:
+                if is_same or (seq == step.seq and step.kind != "rollback"):
                     found[index] = places[position]
         return found
 

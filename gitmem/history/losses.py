@@ -10,6 +10,7 @@ from gitmem.history.versions import LIVE, Versions
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.text import likeness, markdown
 from gitmem.text.document import is_binary
+from gitmem.text.keys import key_of
 from gitmem.text.lines import GONE, Alignment
 from gitmem.text.message import OUTSIDE_KINDS
 from gitmem.text.plain import count
@@ -38,6 +39,12 @@ class Loss:
             _baseline(versions, steps, self.current), versions.lines(self.current)
         )
         self.lost = _missing(self.sides)
+        old, new = ("".join(side[:1]).rstrip() for side in (self.sides.old, self.sides.new))
+        self.key_line = old if key_of(old.encode()) else None
+        # Anywhere but on line 1 it claims nothing, and the session no longer reads the file.
+        self.lost_its_key = bool(self.key_line) and key_of(new.encode()) != key_of(old.encode())
+        if self.lost_its_key and 0 not in self.lost:
+            self.lost.insert(0, 0)
         self.moved: dict[int, str] = {}
         self.is_renamed = False
 
@@ -63,7 +70,25 @@ class Loss:
         """The file with its lost lines back, and the headings and gaps that went with them."""
         if self.current is None:
             return list(self.sides.old)
-        return weave(self.sides, _with_structure(self.sides, self.lost))
+        old, new = self.sides.old, self.sides.new
+        if self.key_line and self.lost_its_key:
+            body = Alignment(old[1:], [line for line in new if line.rstrip() != self.key_line])
+            lost = {index - 1 for index in self.lost}.intersection(body.removed)
+            return [self.key_line, *weave(body, _with_structure(body, sorted(lost)))]
+        top, new_top = markdown.preamble_end(old), markdown.preamble_end(new)
+        if top < 2 or new_top == 1:
+            return weave(self.sides, _with_structure(self.sides, self.lost))
+        # Front matter is mended apart: its fences are no rules, and no key may stand twice.
+        head = list(new[:new_top] or old[:top])
+        keys = {line.partition(":")[0] for line in head}
+        is_back = False
+        for index in range(1, top - 1) if new_top else ():
+            if not old[index].startswith((" ", "-")):  # else it belongs to the key above
+                is_back = index in self.lost and old[index].partition(":")[0] not in keys
+            head[-1:-1] = [old[index]] if is_back else []
+        body = Alignment(old[top:], new[new_top:])
+        lost = {index - top for index in self.lost}.intersection(body.removed)
+        return head + weave(body, _with_structure(body, sorted(lost)))
 
     def alarm_reason(self) -> str | None:
         layout, settings = self._versions.store.layout, self._versions.store.settings
@@ -71,6 +96,8 @@ class Loss:
             return None
         if self.is_wiped:
             return "deleted" if self.current is None else "emptied"
+        if self.lost_its_key and self.lost and layout.is_private(self.path):
+            return "its key line is lost"
         if not self.lost or layout.is_checkpoint(self.path):
             return None
         baseline, lost = self.sides.old, set(self.lost)
@@ -78,8 +105,6 @@ class Loss:
             entries = sum(not lost.isdisjoint(span) for span in markdown.item_spans(baseline))
             if entries >= max(settings.alarm_wal_entries, 1):
                 return f"{count(entries, 'WAL entry')} lost"
-            if 0 in lost and markdown.preamble_end(baseline) == 1:
-                return "its key line is lost"
         if layout.is_daily_note(self.path):
             is_alarm = len(lost) >= settings.alarm_daily_lines
         else:
@@ -121,6 +146,8 @@ def _baseline(versions: Versions, steps: list[Step], current: str | None) -> lis
             sides = Alignment(before, lines)
             if missing := _missing(sides):
                 lines = weave(sides, _with_structure(sides, missing))
+            if before and key_of(before[0].encode()) and step.kind in OUTSIDE_KINDS:
+                lines = [before[0], *(x for x in lines if not key_of(x.encode()))]
         if lines == versions.lines(step.new):
             with_losses.pop(step.new, None)
         else:
@@ -129,22 +156,18 @@ def _baseline(versions: Versions, steps: list[Step], current: str | None) -> lis
 
 
 def _missing(sides: Alignment) -> list[int]:
-    gone = {index: sides.old[index] for index in sides.removed if sides.old[index].strip()}
-    return sorted(gone.keys() - likeness.still_said(gone, sides.new)) if gone else []
+    gone = {index for index in sides.removed if sides.old[index].strip()}
+    return sorted(gone - likeness.still_said(sides.old, gone, sides.new)) if gone else []
 
 
 def _with_structure(sides: Alignment, lost: list[int]) -> set[int]:
     """Add the missing blank lines, rules and headings that touch a lost line."""
     wanted = set(lost)
-    present = {line for line in sides.new if line.startswith("#")}
     for start in lost:
         for direction in (-1, 1):
             index = start + direction
             while 0 <= index < len(sides.old) and index not in wanted:
-                line = sides.old[index]
-                if not markdown.is_structure(line) or line in present:
-                    break
-                if sides.follow(index) != GONE:
+                if not markdown.is_structure(sides.old[index]) or sides.follow(index) != GONE:
                     break
                 wanted.add(index)
                 index += direction
@@ -159,17 +182,26 @@ def _excuse_moves(versions: Versions, shrunk: list[Loss], since: int) -> None:
         first.setdefault(step.path, step.old)
     found = versions.found.files if versions.found else {}
     now = {path: found[path][1] for path in first if path in found}
+    arrived = {blob: path for path, blob in now.items() if first[path] != blob}
+    for loss in shrunk:
+        if loss.current is None and (target := arrived.pop(loss.source or "", None)):
+            loss.is_renamed, loss.moved, loss.lost = True, dict.fromkeys(loss.lost, target), []
+            del now[target]
+    gone = [(loss, index) for loss in shrunk for index in loss.lost]
     gained: list[tuple[str, str]] = []
-    for path, blob in now.items():
+    for path, blob in now.items() if gone else ():
         if not versions.store.layout.is_checkpoint(path):  # it only quotes
             sides = versions.sides(first[path], blob)
             gained += [(path, sides.new[index]) for index in sides.added]
-    arrived = {blob for path, blob in now.items() if first[path] != blob}
+    if not gained:
+        return
+    pairs = likeness.moves(
+        {number: loss.sides.old[index] for number, (loss, index) in enumerate(gone)},
+        {number: text for number, (_, text) in enumerate(gained)},
+    )
+    for number, position in pairs.items():
+        loss, index = gone[number]
+        if gained[position][0] != loss.path:
+            loss.moved[index] = gained[position][0]
     for loss in shrunk:
-        loss.is_renamed = loss.source in arrived and loss.current is None
-        others = {i: text for i, (path, text) in enumerate(gained) if path != loss.path and text}
-        pairs = likeness.moves({index: loss.sides.old[index] for index in loss.lost}, others)
-        loss.moved = {index: gained[position][0] for index, position in pairs.items()}
-        loss.lost = [] if loss.is_renamed else [i for i in loss.lost if i not in pairs]
-        for position in pairs.values():
-            gained[position] = ("", "")  # one arrival excuses one loss
+        loss.lost = [index for index in loss.lost if index not in loss.moved]

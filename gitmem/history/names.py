@@ -60,6 +60,19 @@ def may_see(store: Store, change: Change) -> bool:
     return change.kind not in PRIVATE_KINDS or store.scope.sees_session(change.session)
 
 
+def undone(store: Store) -> dict[int, str]:
+    """The changes that a rollback has undone, by number, unless it was undone itself."""
+    query = (
+        "SELECT links.seq, changes.seq, id FROM links JOIN changes ON id = CAST(value AS TEXT)"
+        " WHERE name = 'Reverts' ORDER BY links.seq DESC"
+    )
+    found: dict[int, str] = {}
+    for rollback, seq, change_id in store.index.rows(query):
+        if rollback not in found:
+            found[seq] = change_id
+    return found
+
+
 def state_at(store: Store, when: str) -> Change | None:
     """The change that `when` names, or the last one made by then. None before the first."""
     if change := lookup(store, when):

@@ -21,6 +21,7 @@ Line = tuple[int, str, int]  # a change's number, a path, and an index
 
 class Selection:
     def __init__(self, versions: Versions, changes: list[Change]) -> None:
+        self._versions = versions
         self.changes = sorted({item.seq: item for item in changes}.values(), key=lambda c: c.seq)
         self.steps = [step for item in self.changes for step in versions.steps_in(item.seq)]
         self.entry: str | None = None
@@ -40,7 +41,7 @@ class Selection:
         is_named = (step.seq, step.path, index) in self.removed
         return self.is_whole or is_named or self.takes(step, replacement)
 
-    def narrowed(self, strands: list[Strand]) -> list[Strand]:
+    def narrowed(self, strands: list[Strand], lineage: Lineage) -> list[Strand]:
         """With lines named, the strands that ended up there."""
         if not self.live_lines:
             return strands
@@ -53,6 +54,10 @@ class Selection:
                 f"See where it came from with: gitmem why {path}:{index + 1}",
             )
         self.added = {(strand.step.seq, strand.step.path, strand.index) for strand in kept}
+        for item in self.changes:  # an entry returns when all its lines are named
+            for entry, (step, span) in lineage.distilled(item.seq).items():
+                if entry and all((item.seq, step.path, index) in self.added for index in span):
+                    self.removed |= _entry_lines(lineage, self._versions, item.seq, entry)
         return kept
 
 

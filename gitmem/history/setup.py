@@ -88,6 +88,8 @@ def _import(store: Store, earlier: ForeignHistory) -> int:
     graft = Graft(store)
     for commit in earlier.commits(until=first.time if first else None):
         origin, subject = _origin_of(commit.subject)
+        if all(map(store.layout.is_private, commit.changes)):
+            subject = "a session's file"  # every session sees the subject
         draft = Draft(
             kind="import",
             gist=subject or "(no subject)",

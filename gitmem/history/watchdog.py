@@ -5,6 +5,7 @@ from __future__ import annotations
 from gitmem.history.versions import Versions
 from gitmem.record import Receipt, Record, Result
 from gitmem.store.commits import NOBODY
+from gitmem.store.layout import EXCLUDED
 from gitmem.store.scan import Skipped
 from gitmem.text.plain import count, one_line
 
@@ -39,10 +40,13 @@ class Verification(Result):
     files: int
     snapshot: str | None
     skipped: list[Skipped]
+    dropped: list[Skipped]  # those among the skipped that history has an earlier version of
     strict: bool
 
     def has_findings(self) -> bool:
-        return self.alarms > 0 or (self.strict and bool(self.changes or self.hidden))
+        return self.alarms > 0 or (
+            self.strict and bool(self.changes or self.hidden or self.dropped)
+        )
 
 
 class Snapshot(Receipt):
@@ -61,7 +65,7 @@ class Watch:
         self.standing: dict[str, list[str]] = {}  # path: the IDs of the changes that said so
         self._since = self.snapshot.seq if self.snapshot else 0
         self._resolved_at: dict[str, int] = {}
-        self._raised_at: dict[str, int] = {}
+        self.raised_at: dict[str, int] = {}
         resolved = index.links("Resolves")
         for value, seq in resolved:
             self._resolved_at[value.partition(" ")[2]] = seq
@@ -71,7 +75,7 @@ class Watch:
             path = value.decode("utf-8", "surrogateescape")
             if f"{change_id} {path}" not in settled:
                 self.standing.setdefault(path, []).append(change_id)
-                self._raised_at.setdefault(path, seq)
+                self.raised_at.setdefault(path, seq)
 
     def examine(self, only: Collection[str] | None = None) -> list[Loss]:
         store = self.versions.store
@@ -87,9 +91,9 @@ class Watch:
 
     def _window(self, path: str) -> int:
         resolved = self._resolved_at.get(path, 0)
-        if path not in self._raised_at:
+        if path not in self.raised_at:
             return max(self._since, resolved)
-        raised = self._raised_at[path]
+        raised = self.raised_at[path]
         before = self.versions.store.index.newest("kind = 'snapshot' AND seq < ?", raised)
         return max(before.seq if before else 0, resolved if resolved < raised else 0)
 
@@ -122,6 +126,7 @@ def inspect_edits(store: Store, edits: Mapping[str, bytes | None]) -> tuple[list
 
 
 def verify(store: Store, strict: bool = False) -> Verification:
+    store.catch_up()
     with store.transaction():
         versions = Versions(store).with_all_edits()
         watch = Watch(versions)
@@ -135,13 +140,15 @@ def verify(store: Store, strict: bool = False) -> Verification:
                 changes.append(_describe(loss, reason))
             else:
                 hidden += 1
+    skipped = versions.found.skipped if versions.found else []
     return Verification(
         changes=changes,
         alarms=alarms,
         hidden=hidden,
         files=len(versions.found.files) if versions.found else 0,
         snapshot=watch.snapshot.tag if watch.snapshot else None,
-        skipped=versions.found.skipped if versions.found else [],
+        skipped=skipped,
+        dropped=[s for s in skipped if s.reason != EXCLUDED and store.recorded(s.path)],
         strict=strict,
     )
 
@@ -173,6 +180,7 @@ def _describe(loss: Loss, reason: str | None) -> FileChange:
 
 def snapshot(store: Store, label: str | None = None, accept: bool = False) -> Snapshot:
     store.refuse_secrets(label)
+    store.catch_up()
     with store.transaction() as change:
         versions = Versions(store).with_all_edits()
         watch = Watch(versions)

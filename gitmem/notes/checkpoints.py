@@ -27,7 +27,7 @@ TRIGGERS = ("heartbeat", "toolchain-end", "decision", "compaction")
 GATHERED_TYPES = ("decision", "correction", "constraint")
 _SUMMARY, _TOUCHED = "Summary: ", "Files touched: "
 _RECENT_EVENTS, _TOUCHED_FILES = 40, 20
-_PRIORITY = r"(?is)(?:\[?\(?(P\d)\)?\]?:?\s+)?(.*?)(?:\s*[(\[](P\d)[)\]])?"
+_PRIORITY = r"(?is)(?:[(\[]?(P\d)[)\]:]+\s+)?(.*?)(?:\s*[(\[](P\d)[)\]])?"
 
 
 class Additions(Record):
@@ -106,7 +106,7 @@ def _write(change: Transaction, additions: Additions, trigger: str | None) -> Ch
     path, current = notebook.checkpoint()
     before = list(current.lines)
     transcript = conversations.transcript_if_any(store, key)
-    add_all(current, additions)
+    done = add_all(current, additions)
     gathered = _gather_decisions(notebook, current)
     _note_touched_files(store, current, transcript)
     # Only an account of where things stand may hide the messages before it from `recover`.
@@ -137,11 +137,17 @@ def _write(change: Transaction, additions: Additions, trigger: str | None) -> Ch
     receipt = change.commit(draft)
     store.cache.reset(key)
     return Checkpointed(
-        **vars(receipt), path=path, messages=messages, decisions=gathered, cursor_moved=cursor_moved
+        **vars(receipt),
+        path=path,
+        messages=messages,
+        decisions=gathered,
+        cursor_moved=cursor_moved,
+        done=done,
     )
 
 
-def add_all(current: Checkpoint, additions: Additions) -> None:
+def add_all(current: Checkpoint, additions: Additions) -> list[str]:
+    """Returns the finished tasks, as the checkpoint words them."""
     if additions.task is not None or additions.summary is not None:
         body = current.body(TASK)
         at = next((i for i, line in enumerate(body) if line.startswith(_SUMMARY)), len(body))
@@ -154,20 +160,25 @@ def add_all(current: Checkpoint, additions: Additions) -> None:
         current.set_body(TASK, [*task, *summary])
     for text in additions.todos:
         _add_todo(current, text)
-    for text in additions.done:
-        _tick_off(current, text)
+    done = [_tick_off(current, text) for text in additions.done]
     for section, texts in ((DECISIONS, additions.decisions), (NOTES, additions.notes)):
         for text in texts:
             add_item(current, section, text)
+    return done
+
+
+def _spaced(text: str) -> str:
+    """Case is kept: 5 MB is not 5 Mb."""
+    return " ".join(text.split()).rstrip(".")
 
 
 def _plain(text: str) -> str:
-    return " ".join(text.casefold().split()).rstrip(".")
+    return _spaced(text).casefold()
 
 
 def add_item(current: Checkpoint, section: str, text: str, prefix: str = "- ") -> bool:
     """Add tidy text to a section, unless it is there."""
-    if _plain(text) in {_plain(held) for _, held, _ in current.items(section)}:
+    if _spaced(text) in {_spaced(held) for _, held, _ in current.items(section)}:
         return False
     current.add(section, markdown.item_lines(text, prefix))
     return True
@@ -199,7 +210,7 @@ def _add_todo(current: Checkpoint, given_text: str) -> None:
     current.add(TODOS, lines)
 
 
-def _tick_off(current: Checkpoint, given_text: str) -> None:
+def _tick_off(current: Checkpoint, given_text: str) -> str:
     """Move the matching todo to the completed ones; with no match, just note the work."""
     text = _split_priority(given_text)[0]
     todos = [(span, _split_priority(held)[0]) for span, held, _ in current.items(TODOS)]
@@ -215,23 +226,30 @@ def _tick_off(current: Checkpoint, given_text: str) -> None:
         current.remove(span)
         text = held
     add_item(current, DONE, text, "- [x] ")
+    return text
 
 
 def _gather_decisions(notebook: Notebook, current: Checkpoint) -> int:
-    items = current.items(DECISIONS)
-    held = {comments.get("id") for _, _, comments in items} - {None}
-    held_texts = {_plain(text) for _, text, _ in items}
-    lines: list[str] = []
-    gathered = 0
-    for _, _, entry in notebook.entries():
-        is_new = entry.id not in held and _plain(entry.statement) not in held_texts
-        if entry.type in GATHERED_TYPES and not entry.private and is_new:
-            held_texts.add(_plain(entry.statement))
-            lines += markdown.item_lines(entry.statement, id=entry.id)
-            gathered += 1
-    if lines:
-        current.add(DECISIONS, lines)
-    return gathered
+    """Quote the new entries in order, and keep each quote as its entry now reads."""
+    entries = [e for _, _, e in notebook.entries() if e.type in GATHERED_TYPES and not e.private]
+    statements = {entry.id: entry.statement for entry in entries if entry.id}
+    held: set[str] = set()  # the IDs of quotes, and the texts of the other items
+    for span, text, comments in reversed(current.items(DECISIONS)):
+        quoted = comments.get("id")
+        held.add(quoted or _spaced(text))
+        if quoted in statements and statements[quoted] != text:
+            current.lines[span.start : span.stop] = markdown.item_lines(
+                statements[quoted], id=quoted
+            )
+    new = [
+        entry
+        for entry, before in zip(entries, [None, *entries], strict=False)
+        if held.isdisjoint({entry.id, _spaced(entry.statement)})
+        and not (before and before.statement == entry.statement)
+    ]
+    if new:
+        current.add(DECISIONS, [x for e in new for x in markdown.item_lines(e.statement, id=e.id)])
+    return len(new)
 
 
 def _note_touched_files(store: Store, current: Checkpoint, transcript: Transcript | None) -> None:

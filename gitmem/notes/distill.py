@@ -187,7 +187,11 @@ def approve_items(
 def decline(store: Store, name: str, only: list[int] | None) -> Declined:
     with store.transaction() as change:
         proposal, items, waiting = _items(store, name, only)
-        refusals = (("Declined-Entry", item.entry) for item in items)
+        graph = store.layout.knowledge
+        refusals = (
+            ("Declined-Entry", f"{item.entry} {graph}" if item.target == graph else item.entry)
+            for item in items
+        )
         draft = store.draft(
             "decline", count(len(items), "entry"), ("Proposal", proposal.id), *refusals
         )

@@ -21,6 +21,7 @@ class Checkpointed(Receipt):
     skipped: str | None = None  # why nothing was written
     decisions: int = 0  # gathered from the WAL
     cursor_moved: bool = False
+    done: list[str] = []
 
 
 def tick(store: Store) -> Checkpointed:
@@ -86,4 +87,7 @@ def note_failure(store: Store, error: GitmemError) -> None:
 
 
 def close_breaker(store: Store) -> None:
-    store.write_state(BREAKER, None)
+    try:
+        store.write_state(BREAKER, None)
+    except OSError as error:  # the checkpoint is made, and must not be reported as failed
+        store.warnings.append(f"The count of failed checkpoints was not reset: {error.strerror}.")

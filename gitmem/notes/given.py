@@ -23,7 +23,9 @@ def text(store: Store, value: str, what: str) -> str:
     cleaned = tidy(value)
     if not cleaned:
         raise BadInput("empty-text", f"The {what} is empty.", "Give the words to keep, in quotes.")
-    store.refuse_secrets(value, cleaned if cleaned != value else None)
+    store.refuse_secrets(
+        value, *{cleaned, one_line(cleaned)} - {value}
+    )  # it may be stored on one line
     return cleaned
 
 

@@ -9,16 +9,18 @@ from typing import TYPE_CHECKING, Any
 import xxhash
 
 from gitmem.errors import BadInput
+from gitmem.history import names
 from gitmem.history.applying import Applied, Delivery, apply
 from gitmem.notes import gates
 from gitmem.notes.checkpoints import Additions, add_all, add_item
 from gitmem.notes.notebook import Notebook
 from gitmem.store.layout import MAX_FILE_BYTES
+from gitmem.store.scope import other_session
 from gitmem.text import legacy, session_state
 from gitmem.text.checkpoint import DECISIONS, DELTA, DONE, NOTES, TASK, TODOS
 from gitmem.text.document import decode_leniently
 from gitmem.text.entries import Entry, entry_lines, sentence
-from gitmem.text.keys import check_key
+from gitmem.text.keys import check_key, key_of
 from gitmem.text.plain import one_line, tidy
 from gitmem.text.times import to_minute, to_second
 
@@ -57,7 +59,9 @@ def import_notes(store: Store, given: str, dry_run: bool) -> Imported:
     with store.transaction() as change:
         # A source that was imported as it is now stays out, so removed notes do not return.
         marks = {key: f"notes {_digest(store, key, old)}" for key, old in found.items()}
-        keys = [key for key in found if not store.index.links("Imported-From", marks[key])]
+        undone = names.undone(store)
+        taken = {m for m, seq in store.index.links("Imported-From", "notes ") if seq not in undone}
+        keys = [key for key in found if marks[key] not in taken]
         for key in keys:
             _take_over(change, key, found[key])
         trailers = (("Imported-From", marks[key]) for key in keys)
@@ -88,6 +92,12 @@ def _read(store: Store, file: Path) -> Any:
 
 def _read_checkpoint(store: Store, file: Path) -> dict[str, legacy.OldSession]:
     text = _read(store, file)
+    if (
+        isinstance(text, str)
+        and (owner := key_of(text.encode()))
+        and not store.scope.sees_session(owner)
+    ):
+        raise other_session(str(file))
     old = legacy.read_checkpoint(text.split("\n")) if isinstance(text, str) else None
     return {store.scope.require_session(): old} if old else {}
 

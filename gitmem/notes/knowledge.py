@@ -86,9 +86,9 @@ def _unpushed(notebook: Notebook, held: list[Candidate]) -> list[Candidate]:
             ever |= _facts([line for s in fresh for line in lines[s.start : s.stop]])
             seen.update(lines)
     logged = proposals.candidates(notebook, FROM_WAL)
-    barred = {*rulings.declined, *rulings.undone, *rulings.pushed}
-    # An entry that was distilled and is in the session file again has been rolled back.
-    barred |= {c.id for c in logged if c.entry.private or c.id in rulings.distilled}
+    barred = {*rulings.for_graph, *rulings.undone.values()}
+    # An entry that was ruled on and is still in the session file was declined or rolled back.
+    barred |= {c.id for c in logged if c.entry.private or c.id in rulings.for_memory}
     ever |= {fingerprint(c.entry.statement) for c in logged if c.id in barred}
     new = []
     for found in held:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 
+from gitmem.history import names
 from gitmem.history.lineage import Lineage
 from gitmem.history.versions import Versions
 from gitmem.notes.notebook import Notebook
@@ -91,21 +92,33 @@ def candidates(
 
 
 class Rulings:
-    """What has been decided about each entry, as the number of the change that decided it."""
+    """What has been decided about each entry, as the number of the change that decided it.
+
+    A push to the knowledge graph leaves the entry where it is, so it is ruled on apart.
+    """
 
     def __init__(self, store: Store) -> None:
-        index = store.index
-        self.declined = dict(index.links("Declined-Entry"))
-        self.distilled: dict[str, int] = {}
-        self.pushed: dict[str, int] = {}  # to the knowledge graph, which leaves the entry be
-        self.undone = {value for value, _ in index.links("Reverts")}
-        for value, seq in index.links("Source-Entry"):
-            entry, _, target = value.partition(" ")
-            (self.pushed if target == store.layout.knowledge else self.distilled)[entry] = seq
+        self.undone = names.undone(store)
+        self.for_graph: dict[str, int] = {}
+        self.for_memory: dict[str, int] = {}
+        self._settled: dict[str, int] = {}
+        for name in ("Source-Entry", "Declined-Entry"):
+            for value, seq in store.index.links(name):
+                entry, _, target = value.partition(" ")
+                if name == "Declined-Entry" and seq in self.undone:
+                    continue
+                is_graph = target == store.layout.knowledge
+                ruled = self.for_graph if is_graph else self.for_memory
+                ruled[entry] = max(seq, ruled.get(entry, 0))
+                if not is_graph or (name == "Source-Entry" and seq not in self.undone):
+                    self._settled[entry] = max(seq, self._settled.get(entry, 0))
 
     def last(self, entry: str, target_is_graph: bool) -> int:
-        accepted = self.pushed if target_is_graph else self.distilled
-        return max(self.declined.get(entry, 0), accepted.get(entry, 0))
+        return (self.for_graph if target_is_graph else self.for_memory).get(entry, 0)
+
+    def settled(self, entry: str) -> int:
+        """When it was shared or turned down. "Not for the graph" settles nothing."""
+        return self._settled.get(entry, 0)
 
 
 def read_proposal(change: Change) -> Proposal:
@@ -130,6 +143,7 @@ def unruled_items(store: Store, change: Change, rulings: Rulings) -> list[Item]:
         item
         for item in read_proposal(change).items
         if rulings.last(item.entry, item.target == store.layout.knowledge) < change.seq
+        and change.seq not in rulings.undone
     ]
 
 

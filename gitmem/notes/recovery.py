@@ -20,6 +20,7 @@ from gitmem.transcripts import Message
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitmem.store.workspace import Store
+    from gitmem.text.entries import Entry
 
 LABEL = "Quoted from the transcript. This is history, not new requests."
 
@@ -119,7 +120,7 @@ def read_delta(store: Store, key: str, request: Request) -> Recovered:
     store.warnings += transcript.warnings
     result.messages = candidates.chosen()
     result.omitted = candidates.offered - len(result.messages)
-    result.lost_writes = writes.found[::-1]
+    result.lost_writes = writes.lost()
     result.more_before_reset = is_whole and transcript.stopped == "reset"
     if since:
         result.start = "since"
@@ -130,10 +131,26 @@ def read_delta(store: Store, key: str, request: Request) -> Recovered:
 
 def _saved_texts(notebook: Notebook, checkpoint: Checkpoint) -> list[str]:
     """The saved delta does not count: the next `--save` replaces it."""
-    texts = [entry.statement for _, _, entry in notebook.entries()]
-    texts += [entry.text for _, _, entry in notebook.entries() if entry.reason]
+    entries = [entry for _, _, entry in notebook.entries()]
+    outdated = _corrected_later(entries)
+    texts = [text for entry in entries for text in {entry.statement, entry.text}]
     texts += [markdown.unescape(line) for line in checkpoint.body(TASK)]
-    return texts + [text for s in SECTIONS if s != DELTA for _, text, _ in checkpoint.items(s)]
+    texts += [text for s in SECTIONS if s != DELTA for _, text, _ in checkpoint.items(s)]
+    return [text for text in texts if text not in outdated]
+
+
+def _corrected_later(entries: list[Entry]) -> set[str]:
+    """What a correction replaced holds nothing: to say it again is to reverse the correction."""
+    outdated: set[str] = set()
+    for number, correction in enumerate(entries):
+        outdated -= {correction.statement, correction.text}
+        if correction.type == "correction":
+            said = set(correction.text.casefold().rstrip(".").split())
+            for entry in entries[:number]:
+                words = set(entry.text.casefold().rstrip(".").split())
+                if words != said and 2 * len(words & said) >= len(words):
+                    outdated |= {entry.statement, entry.text}
+    return outdated
 
 
 class _Candidates:

@@ -91,9 +91,12 @@ def new(store: Store, name: str | None) -> SessionChanged:
         path = notebook.path
         change.write_lines(path, session_state.with_values(notebook.lines, "name", named))
         result = _commit(change, key, path, "new")
-        if not _shares_default(store):
-            store.set_local("default_session", key)
-            result.is_default = True
+        try:
+            if not _shares_default(store):
+                store.set_local("default_session", key)
+                result.is_default = True
+        except OSError as error:  # the session is made all the same
+            store.warnings.append(f"It could not be made the default: {error.strerror}.")
     return result
 
 
@@ -212,6 +215,8 @@ def set_paused(store: Store, paused: bool) -> SessionChanged:
 
 def delete(store: Store, name: str | None, dry_run: bool) -> Applied:
     key = _known(store, name or store.scope.require_session())
+    if not (store.scope.sees_session(key) or store.settings.default_session):
+        raise other_session("That session's file")
     with store.transaction() as change:
         notebook = Notebook(store, key, change)
         checkpoints = store.worktree.files_of(key, store.layout.checkpoints)

@@ -109,7 +109,7 @@ def _care_for(store: Store, key: str, result: Maintained) -> SessionCare:
         cutoff = change.now - store.settings.prune_days * DAY
 
         def is_due(entry_id: str, logged: str | None) -> bool:
-            ruled = max(rulings.last(entry_id, True), rulings.last(entry_id, False))
+            ruled = rulings.settled(entry_id)
             return bool(ruled) and (from_stamp(logged) or store.index.change(ruled).time) <= cutoff
 
         due = [found for found in held if is_due(found.id, found.entry.time)]

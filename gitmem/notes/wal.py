@@ -9,7 +9,8 @@ from gitmem.history import conversations
 from gitmem.notes import given
 from gitmem.notes.notebook import Notebook
 from gitmem.record import Receipt
-from gitmem.text.entries import ENTRY_TYPES, Entry, entry_lines, sentence
+from gitmem.text.document import read_lines
+from gitmem.text.entries import ENTRY_TYPES, Entry, entry_lines, parse_entries, sentence
 from gitmem.text.keys import channel_of
 from gitmem.text.markdown import item_spans
 from gitmem.text.secrets import has_phone_number
@@ -58,7 +59,7 @@ def log_entry(
     tip = conversations.tip_of(conversations.transcript_if_any(store, key))
     with store.transaction() as change:
         notebook = Notebook(store, key, change)
-        if retry_key and (earlier := _earlier_write(store, key, retry_key)):
+        if retry_key and (earlier := _earlier_write(store, key, retry_key, entry)):
             return earlier
         notebook.refuse_if_paused()
         path, lines = notebook.path, notebook.lines
@@ -87,14 +88,17 @@ def _retry_key(store: Store, key: str | None) -> str | None:
     return xxhash.xxh3_128_hexdigest(key.encode("utf-8", "surrogateescape"))
 
 
-def _earlier_write(store: Store, session: str, retry_key: str) -> Logged | None:
+def _earlier_write(store: Store, session: str, retry_key: str, entry: Entry) -> Logged | None:
     for _, seq in store.index.links("Idempotency-Key", retry_key):
         change = store.index.change(seq)
-        if change.session == session:
-            paths = [step.path for step in store.index.steps("seq = ?", seq)] or [""]
-            return Logged(
-                id=change.id, tag=change.tag, commit=change.commit, path=paths[0], repeated=True
-            )
+        if change.session != session:
+            continue
+        path = ""
+        for step in store.index.steps("seq = ?", seq):  # none once `forget` has erased it
+            path, lines = step.path, read_lines(store.objects.blob(step.new))
+            if any(e.id == change.id and e.text != entry.text for _, e in parse_entries(lines)):
+                store.warnings.append("That key was used for other words. These were not logged.")
+        return Logged(id=change.id, tag=change.tag, commit=change.commit, path=path, repeated=True)
     return None
 
 

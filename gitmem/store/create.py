@@ -5,14 +5,25 @@ from __future__ import annotations
 import os
 import shutil
 
-from gitmem.errors import BadInput
+from gitmem.errors import BadInput, GitmemError
 from gitmem.store import disk, libgit, lock, settings
+from gitmem.store.scope import Caller
 from gitmem.store.settings import CONFIG_PATH, LOCAL_PATH
-from gitmem.store.workspace import GIT_DIR
+from gitmem.store.workspace import GIT_DIR, Store, find_root
 
 DEFAULT_SESSION = "agent:main:main"
 POINTER = f"gitdir: {GIT_DIR}\n".encode()  # relative, so that the workspace can be moved
 _OPENCLAW_FILES = ("AGENTS.md", "SOUL.md", "IDENTITY.md", "USER.md")
+
+
+def workspace_for(folder: str) -> str:
+    """The folder itself, unless a workspace above it tracks its notes already."""
+    try:
+        above = Store(find_root(folder), Caller())
+    except GitmemError:
+        return folder
+    inside = f"{os.path.relpath(folder, above.root)}/"
+    return above.root if above.layout.leads_to_covered(inside) else folder
 
 
 def create(root: str) -> None:

@@ -108,7 +108,7 @@ class _FullText:
         total, seen = run(f"SELECT count(*), total({visible}) {matching}", values).fetchone()
         rows = run(
             f"SELECT path, text, present, came, went {matching} AND {visible}"
-            f" ORDER BY present DESC, rank, came DESC LIMIT {limit or -1}",
+            f" ORDER BY present DESC, rank, came DESC LIMIT {min(limit or total, total)}",
             values,
         ).fetchall()
         run("ROLLBACK")

@@ -6,6 +6,7 @@ from gitmem.store.settings import CONFIG_PATH, Settings
 
 MAX_FILE_BYTES = 2 * 1024 * 1024
 ROUTING_TABLE = "MEMORY.md"
+EXCLUDED = "excluded in the settings"
 STAGED_SUFFIX = ".gitmem-staged"
 ROOT_FILES = frozenset(
     f"{name}.md"
@@ -79,7 +80,7 @@ class Layout:
         if path == CONFIG_PATH or (self.is_private(path) and name.endswith(".md")):
             return _why_unstorable(name)
         if _matches(path, self._settings.exclude):
-            return "excluded in the settings"
+            return EXCLUDED
         if name == ".dreams":
             return "holds raw transcripts"
         if name.endswith(_DATABASES):

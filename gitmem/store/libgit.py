@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import contextmanager
 
 import pygit2
-from pygit2.enums import ConfigLevel, DiffOption, RepositoryInitFlag
+from pygit2.enums import ConfigLevel, DiffOption, Option, RepositoryInitFlag
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -53,6 +53,8 @@ def configure(git_dir: str, values: dict[str, str]) -> None:
 
 def pack_reader(objects_dir: str) -> Reader:
     """Packs only: libgit2 spins for ever on a torn loose object."""
+    # Hashing again would triple the time, and packs carry checksums of their own.
+    pygit2.option(Option.ENABLE_STRICT_HASH_VERIFICATION, False)
     database = pygit2.Odb()
     database.add_backend(pygit2.OdbBackendPack(objects_dir), 1)
 

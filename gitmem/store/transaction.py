@@ -22,7 +22,7 @@ from gitmem.store.journal import FileUpdate, Intent
 from gitmem.store.layout import MAX_FILE_BYTES
 from gitmem.store.objects import blob_id
 from gitmem.text.message import FORMAT, format_message, make_id
-from gitmem.text.plain import count
+from gitmem.text.plain import count, one_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -130,6 +130,10 @@ class Transaction:
         return (trees.EXECUTABLE if self._is_executable(path) else trees.FILE, oid) if oid else None
 
     def _store_live(self, path: str) -> Item | None:
+        if path not in self._read and self.store.worktree.is_folder(
+            path
+        ):  # so the file that was there is gone
+            return None
         # Not through `read`: a first snapshot may hold more than fits in memory at once.
         masked = self._read[path].masked if path in self._read else self.store.read_masked(path)
         return self._store(masked, self._is_executable(path))
@@ -171,7 +175,8 @@ def draft_content(
         ("Origin", draft.origin),
         *((name, value and store.mask_text(value)) for name, value in draft.trailers),
     ]
-    message = format_message(draft.kind, store.mask_text(draft.gist), trailers)
+    gist = store.mask_text(one_line(store.mask_text(draft.gist)))
+    message = format_message(draft.kind, gist, trailers)
     return commit_content(tree, parents, store.mask_text(draft.author), moment, message)
 
 

@@ -3,6 +3,11 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
+from functools import lru_cache
+from itertools import accumulate
+
+import xxhash
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,6 +20,8 @@ FILE, EXECUTABLE, FOLDER = "100644", "100755", "40000"
 
 _ENTRY = rb"(?s)(\d+) ([^\0]+)\0(.{20})"
 _LONGEST_ENTRY = 1100  # mode, a name of 255 four-byte characters, and an id
+_FEW_ENTRIES, _TREES_REMEMBERED = 20, 2000
+_entry_ends: dict[int, list[int]] = {}  # by the hash of a large tree
 
 
 def _name(raw: bytes) -> str:
@@ -31,7 +38,11 @@ def parse(content: bytes) -> dict[str, Item]:
 
 def _entries(objects: Objects, tree: str | None) -> dict[bytes, tuple[bytes, bytes]]:
     """Left as bytes: a write touches one entry among what may be thousands."""
-    content = objects.read(tree) if tree else b""
+    return _parsed(objects.read(tree) if tree else b"")
+
+
+@lru_cache(maxsize=8)
+def _parsed(content: bytes) -> dict[bytes, tuple[bytes, bytes]]:
     return {name: (mode, oid) for mode, name, oid in re.findall(_ENTRY, content)}
 
 
@@ -62,7 +73,7 @@ def changed(objects: Objects, tree: str | None, changes: Mapping[str, Item | Non
 
 
 def _changed(objects: Objects, tree: str | None, changes: Mapping[str, Item | None]) -> str | None:
-    entries = _entries(objects, tree)
+    entries = dict(_entries(objects, tree))
     below: dict[str, dict[str, Item | None]] = {}
     for path, item in changes.items():
         name, slash, rest = path.partition("/")
@@ -107,6 +118,8 @@ def _differing_parts(old: bytes, new: bytes) -> tuple[dict[str, Item], dict[str,
     if min(len(old), len(new)) > 2 * _LONGEST_ENTRY:
         from gitmem.text.lines import common_length
 
+        if len(old) == len(new) and (parts := _with_other_ids(old, new)):
+            return parts
         whole_entries = re.compile(rb"(?s)(?:\d++ [^\0]++\0.{20})*").match(
             old, 0, common_length(old, new)
         )
@@ -115,3 +128,30 @@ def _differing_parts(old: bytes, new: bytes) -> tuple[dict[str, Item], dict[str,
         spare = max(0, common_length(old[::-1], new[::-1]) - _LONGEST_ENTRY)
         old, new = old[: len(old) - spare], new[: len(new) - spare]
     return parse(old), parse(new)
+
+
+def _with_other_ids(old: bytes, new: bytes) -> tuple[dict[str, Item], dict[str, Item]] | None:
+    """The usual case, in which only IDs changed. None if a name or a mode did too.
+
+    Then both trees have their entries at the same offsets, and so will the next version.
+    """
+    from gitmem.text.lines import common_length
+
+    marks = xxhash.xxh3_128_intdigest(old), xxhash.xxh3_128_intdigest(new)
+    ends = _entry_ends.pop(marks[0], None) or _entry_ends.pop(marks[1], None)
+    ends = ends or list(accumulate(map(len, re.findall(rb"(?s)\d+ [^\0]+\0.{20}", old))))
+    before: dict[str, Item] = {}
+    after: dict[str, Item] = {}
+    end = 0
+    while old[end:] != new[end:]:
+        at = end + common_length(old[end:], new[end:])
+        number = bisect_right(ends, at)
+        if number == len(ends) or at < ends[number] - 20 or len(before) > _FEW_ENTRIES:
+            return None
+        start, end = ends[number - 1] if number else 0, ends[number]
+        before |= parse(old[start:end])
+        after |= parse(new[start:end])
+    if len(_entry_ends) > _TREES_REMEMBERED:
+        _entry_ends.clear()
+    _entry_ends.update(dict.fromkeys(marks, ends))
+    return before, after

@@ -257,6 +257,11 @@ class Store:
             with self.transaction():
                 pass
 
+    def catch_up(self) -> None:
+        """Index history before taking the lock, so that a first indexing holds up no writer."""
+        self.settle()
+        self.index.catch_up()
+
     def report(self, task: str, done: int, total: int) -> None:
         """Tell whoever waits how far long work has come."""
         if self.caller.progress:

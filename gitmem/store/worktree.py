@@ -125,8 +125,10 @@ class Worktree:
         return [folder + name for name in names if self.key_of(folder + name) == key]
 
     def remove_if_empty(self, folder: str) -> None:
-        if os.path.isdir(live := f"{self.root}/{folder}") and not os.listdir(live):
-            os.rmdir(live)
+        try:
+            os.rmdir(f"{self.root}/{folder}")
+        except OSError:
+            return
 
     def make_private(self, folder: str) -> None:
         live = f"{self.root}/{folder.rstrip('/')}"

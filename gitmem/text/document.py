@@ -15,23 +15,24 @@ def sniff(data: bytes) -> tuple[bytes, str]:
         if data.startswith(bom):
             return bom, codec
     start = data[:512]
-    if b"\0" in start and b"\0\0" not in start:
-        even, odd = start[0::2].count(0), start[1::2].count(0)
-        if max(even, odd) * 8 > len(start) and min(even, odd) * 8 < max(even, odd):
-            codec = "utf-16-le" if odd > even else "utf-16-be"
-            if min(start.decode(codec, "ignore"), default="") >= "\t":
-                return b"", codec
+    # A NUL after the first line is UTF-16 that was appended to a file of another encoding.
+    before_nul, nul, _ = start.partition(b"\0")
+    is_appended = b"\n" in before_nul[:-1] and len(before_nul) > 3 and min(before_nul) >= 9
+    if nul and not is_appended:
+        readings = [(start.decode(codec, "ignore"), codec) for codec in ("utf-16-le", "utf-16-be")]
+        text, codec = max(readings, key=lambda reading: sum(map(str.isascii, reading[0])))
+        if min(text, default="") >= "\t" and sum(map(str.isascii, text)) * 8 > len(text):
+            return b"", codec
     return b"", "utf-8"
 
 
 def is_binary(data: bytes | None) -> bool:
-    """Whether lines mean nothing here. A stray NUL does not make a note binary."""
+    """Whether lines mean nothing here. Stray NULs do not make a note binary."""
     if not data or b"\0" not in data[:8000] or sniff(data)[1] != "utf-8":
         return False
     start = data[:8000].rstrip(b"\0")
-    return (len(start) - len(start.translate(None, bytes(range(9))))) * 200 > len(start) or (
-        not start
-    )
+    controls = len(start) - len(start.translate(None, bytes(range(1, 9))))
+    return not start or (controls + start.count(b"\0\0")) * 200 > len(start)
 
 
 def read_lines(data: bytes | None) -> list[str]:
@@ -59,6 +60,8 @@ def _legacy_codec(line: bytes) -> str:
 
 
 def _decode_line(line: bytes) -> tuple[str, str]:
+    if b"\0" in line:  # UTF-16 that PowerShell's >> appended: its ASCII is still legible
+        line = line.replace(b"\0", b"").rstrip(b"\r")
     try:
         return line.decode(), "utf-8"
     except UnicodeDecodeError:
@@ -89,6 +92,7 @@ class Document:
         self.lines: list[str] = []
         if data and not is_binary(data):
             self._split(data[len(self._bom) :])
+        self._unmasked = self.lines
         if self.masked != data:
             self.lines = read_lines(self.masked)
 
@@ -117,6 +121,10 @@ class Document:
         if codecs and not self._bom and "utf-8" not in codecs:
             self._legacy = max(sorted(set(codecs)), key=codecs.count)
 
+    def holds_secret(self, index: int) -> bool:
+        """Whether this line has something that history has only a mask for."""
+        return self.masked != self.data and self._unmasked[index] != self.lines[index]
+
     def _encode(self, line: str) -> bytes:
         if self._legacy:
             body = line.encode(self._legacy, "replace")
@@ -140,9 +148,12 @@ class Document:
 
             kept = {new: old for old, new in enumerate(match(self.lines, lines)) if new >= 0}
         # A line that moved keeps its bytes too: they may hold a secret that history lacks.
-        known = dict(zip(self.lines, self._bodies, strict=True))
+        moved: dict[str, list[bytes]] = {}
+        for left in sorted(set(range(len(self.lines))).difference(kept.values())):
+            moved.setdefault(self.lines[left], []).append(self._bodies[left])
+        known = {}
         if source and (source._codec, source._bom) == (self._codec, self._bom):
-            known = dict(zip(source.lines, source._bodies, strict=True)) | known
+            known = dict(zip(source.lines, source._bodies, strict=True))
         ends = [end for end in self._ends if end] or ["\n"]
         newline = max(("\n", "\r\n", "\r"), key=ends.count)
         parts = [self._bom]
@@ -151,6 +162,8 @@ class Document:
             if old is not None and self.lines[old] == line:
                 body = self._bodies[old]
                 end = self._ends[old] or ("" if index == len(lines) - 1 else newline)
+            elif moved.get(line):
+                body, end = moved[line].pop(0), newline
             else:
                 body, end = known.get(line) or self._encode(line), newline
             parts += (body, end.encode(self._codec))

@@ -38,11 +38,10 @@ class Entry(Record):
 
 
 def sentence(text: str) -> str:
-    """End with a full stop, unless that would spoil a link or double the punctuation."""
+    """End with a full stop, unless there is one or it would spoil a link or an address."""
     last_word = text.split()[-1]
-    return (
-        text if text[-1] in ".!?…。！？" or "/" in last_word or "```" in last_word else f"{text}."
-    )
+    is_ended = last_word.rstrip("\"'”’)").endswith(tuple(".!?…。！？"))
+    return text if is_ended or any(mark in last_word for mark in ("/", "@", "```")) else f"{text}."
 
 
 def entry_lines(entry: Entry) -> list[str]:
@@ -86,7 +85,7 @@ def parse_entry(lines: Sequence[str]) -> Entry:
         reason=reason or None,
         topic=comments.get("topic"),
         contact=comments.get("contact"),
-        private="private" in comments,
+        private=comments.get("private", "no").lower() not in ("no", "false"),
     )
 
 

@@ -37,11 +37,16 @@ def read_checkpoint(lines: Sequence[str]) -> OldSession | None:
         text = line.strip()
         if not text or re.match(_NOISE, text):
             continue
+        if line.startswith("####") and section != DELTA:
+            continue
         if line.startswith("##") and (section != DELTA or line.startswith("### ")):
             section = section_named(line) or NOTES  # what was pulled, and headings of their own
             continue
         if section == DELTA and not text.startswith("**[") and sections.get(DELTA):
             sections[DELTA][-1] += f"\n{line}"
+            continue
+        if line[0] in " \t" and section in (DECISIONS, NOTES) and sections.get(section):
+            sections[section][-1] += f"\n{text}"  # "Rejected:" and its list are one decision
             continue
         item = re.fullmatch(r"(?:[-*+] +(?:\[([ xX])\] +)?)?(.*)", text, re.DOTALL)
         assert item is not None

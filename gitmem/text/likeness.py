@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import xxhash
 
@@ -15,13 +15,15 @@ from gitmem.text.entries import entry_id, parse_entry
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Mapping, Sequence
+    from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 _IN_PLACE = 0.55  # enough where the old line stood, if no fewer lines came than went
 _ELSEWHERE = 0.72
+_ALONE = 0.8  # for lines off one template, where nothing around them has stayed
 _MARGIN = 0.03  # by which a pair must beat its rivals, or lines off one template would pair
 _ALL_PAIRS = 2500  # up to here every pair is compared, and by letters as well as by words
 _CANDIDATES = 6
+_KEY_LINE = "<!-- session-key:"
 _MAX_SEARCH = 200_000_000  # characters that the search for re-wrapped lines may read
 
 
@@ -48,13 +50,28 @@ class _Line:
     def __init__(self, text: str) -> None:
         self.text = text
         self.id = entry_id(text)
-        self.in_order = words(_content(text))
+        # A key line says whose file this is, so another key is never the same line.
+        self.in_order = [] if text.startswith(_KEY_LINE) else words(_content(text))
         self.words = frozenset(self.in_order)
         self.weight = _weight(self.words)
+        self.own_words: frozenset[str] | None = None  # set if its neighbours share the rest
 
     def trigrams(self) -> set[str]:
         spaced = f" {' '.join(self.in_order)} "
         return {spaced[index : index + 3] for index in range(len(spaced) - 2)}
+
+    def is_extended_by(self, other: _Line) -> bool:
+        return len(self.words) > 1 and self.words <= other.words
+
+
+def _mark_templates(lines: Collection[_Line], context: Iterable[str]) -> None:
+    """Lines made off one template are told apart only by the words that are their own."""
+    family = [*lines, *map(_Line, context)]
+    spread = Counter(word for line in family for word in line.words)
+    common = {word for word, number in spread.items() if number >= max(3, len(family) // 20)}
+    for line in lines if common else ():
+        if _weight(line.words & common) >= _IN_PLACE * line.weight:
+            line.own_words = line.words - common
 
 
 def _weight(some: Iterable[str]) -> int:
@@ -62,13 +79,17 @@ def _weight(some: Iterable[str]) -> int:
     return sum(min(len(word), 8) if word < "\u3040" else 3 for word in some)
 
 
-def _likeness(old: _Line, new: _Line) -> float:
+def _likeness(old: _Line, new: _Line, by_letters: float = 0) -> float:
+    score = 2 * _weight(old.words & new.words) / (old.weight + new.weight or 1)
     if old.id and new.id:
-        return float(old.id == new.id)
-    shared = _weight(old.words & new.words)
-    score = 2 * shared / (old.weight + new.weight or 1)
-    was_extended = shared == old.weight >= 12 and len(old.words) > 1
-    return _ELSEWHERE + score / 4 if was_extended else score
+        return float(old.id == new.id and max(score, by_letters) >= 0.25)
+    if old.is_extended_by(new):
+        return 0.8 + score / 5
+    if old.own_words and old.own_words.isdisjoint(new.words):
+        return 0
+    if old.text.startswith("#") and any(w.isdigit() for w in old.words - new.words):
+        return 0  # another day's or another hour's heading
+    return max(score, by_letters)
 
 
 def _scores(old: dict[int, _Line], new: dict[int, _Line]) -> Iterator[tuple[float, int, int]]:
@@ -78,8 +99,7 @@ def _scores(old: dict[int, _Line], new: dict[int, _Line]) -> Iterator[tuple[floa
             grams = line.trigrams()
             for j, other in new.items():
                 by_letters = 2 * len(grams & new_grams[j]) / (len(grams) + len(new_grams[j]) or 1)
-                by_words = _likeness(line, other)
-                yield by_words if line.id and other.id else max(by_words, by_letters), i, j
+                yield _likeness(line, other, by_letters), i, j
         return
     holders: dict[str, list[int]] = {}
     for j, line in new.items():
@@ -97,11 +117,16 @@ def rewordings(
     new_texts: Mapping[int, str],
     old_places: Mapping[int, int] | None = None,
     new_places: Mapping[int, int] | None = None,
+    context: Collection[str] = (),
 ) -> dict[int, int]:
-    """Pair old lines with new ones. Equal places mean "between the same unchanged lines"."""
+    """Pair old lines with new ones.
+
+    Equal places mean "between the same unchanged lines"; `context` holds those nearby.
+    """
     old_places, new_places = old_places or {}, new_places or {}
     old = {index: _Line(text) for index, text in old_texts.items()}
     new = {index: _Line(text) for index, text in new_texts.items()}
+    _mark_templates(old.values(), context)
     growth = Counter(new_places.values())
     growth.subtract(old_places.values())
     scores = sorted(
@@ -120,10 +145,17 @@ def rewordings(
         """Between equal scores, the line that stands in the old one's place wins."""
         return score + 2 * _MARGIN * (old_places.get(i, -1) == new_places.get(j, -2))
 
-    for score, i, j in scores:
+    def needed(i: int, j: int) -> float:
         place = old_places.get(i, -1)
         in_place = place == new_places.get(j) and growth[place] >= 0
-        if i in pairs or j in taken or score < (_IN_PLACE if in_place else _ELSEWHERE):
+        if old[i].is_extended_by(new[j]):  # a few short words are found in many lines
+            return _IN_PLACE if place == new_places.get(j) or old[i].weight >= 12 else 1
+        if old[i].own_words is None:
+            return _IN_PLACE if in_place else _ELSEWHERE
+        return 1 if not in_place else _IN_PLACE if context else _ALONE
+
+    for score, i, j in scores:
+        if i in pairs or j in taken or score < needed(i, j):
             continue
         bar = standing(score, i, j) - _MARGIN
         has_rival = any(
@@ -143,7 +175,7 @@ def moves(gone: Mapping[int, str], arrived: Mapping[int, str]) -> dict[int, int]
     """Pair lines that left one file with lines that arrived in another, reworded or not."""
     places: dict[int, list[int]] = {}
     for index, text in reversed(list(arrived.items())):
-        if text.strip():
+        if text.strip() and not text.startswith(_KEY_LINE):
             places.setdefault(fingerprint(text), []).append(index)
     pairs = {i: free.pop() for i, text in gone.items() if (free := places.get(fingerprint(text)))}
     return pairs | rewordings(
@@ -152,16 +184,27 @@ def moves(gone: Mapping[int, str], arrived: Mapping[int, str]) -> dict[int, int]
     )
 
 
-def still_said(gone: Mapping[int, str], lines: Sequence[str]) -> set[int]:
-    """The removed lines whose text the file still holds: doubles, and re-wrapped lines."""
+def still_said(old: Sequence[str], gone: Collection[int], lines: Sequence[str]) -> set[int]:
+    """The removed lines whose text the file still holds: doubles, and re-wrapped lines.
+
+    A repeated line that went along with lost ones said something there, and is lost too.
+    """
     present = {line.strip() for line in lines}
-    found = {index for index, text in gone.items() if text.strip() in present}
     flow = f" {' '.join(' '.join(lines).split())} "
-    if len(gone) * len(flow) <= _MAX_SEARCH:
-        for index, text in gone.items():
-            parts = text.split()
-            if len(parts) > 4 and f" {' '.join(parts)} " in flow:
-                found.add(index)
+    is_searchable = len(gone) * len(flow) <= _MAX_SEARCH
+    found: set[int] = set()
+    filled = (index for index, line in enumerate(old) if line.strip())
+    for is_gone, group in groupby(filled, set(gone).__contains__):
+        run = list(group) if is_gone else []
+        doubles = {index for index in run if old[index].strip() in present}
+        rewrapped = {
+            index
+            for index in (run if is_searchable else ())
+            if index not in doubles
+            and len(parts := old[index].split()) > 4
+            and f" {' '.join(parts)} " in flow
+        }
+        found |= set(run) if len(doubles | rewrapped) == len(run) else rewrapped
     return found
 
 
@@ -181,4 +224,4 @@ def doubled_block(lines: Sequence[str], fresh: Iterable[int]) -> list[int]:
         else:
             run = []
     says_something = sum(len(lines[i]) for i in best if not lines[i].startswith(("#", "|", "`")))
-    return best if says_something >= 20 else []
+    return best if says_something >= 12 else []

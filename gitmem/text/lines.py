@@ -64,11 +64,21 @@ class Alignment:
             return {}
         from gitmem.text.likeness import rewordings
 
-        anchors = [(o, n) for o, n in enumerate(self.stayed) if n != GONE and self.old[o].strip()]
-        old_anchors, new_anchors = [o for o, _ in anchors], [n for _, n in anchors]
-        old_places = {index: bisect_left(old_anchors, index) for index in old}
-        new_places = {index: bisect_left(new_anchors, index) for index in new}
-        return rewordings(old, new, old_places, new_places)
+        old_places = {index: self.place_of(index) for index in old}
+        new_places = {index: self.place_of(index, in_new=True) for index in new}
+        anchors = self._anchors[0]
+        nearby = {at for place in old_places.values() for at in range(place - 3, place + 3)}
+        context = [self.old[anchors[at]] for at in nearby if 0 <= at < len(anchors)]
+        return rewordings(old, new, old_places, new_places, context)
+
+    def place_of(self, index: int, *, in_new: bool = False) -> int:
+        """Which gap between unchanged lines a line stands in, in either version."""
+        return bisect_left(self._anchors[in_new], index)
+
+    @cached_property
+    def _anchors(self) -> tuple[list[int], list[int]]:
+        pairs = [(o, n) for o, n in enumerate(self.stayed) if n != GONE and self.old[o].strip()]
+        return [o for o, _ in pairs], [n for _, n in pairs]
 
     @cached_property
     def removed(self) -> list[int]:

@@ -73,7 +73,7 @@ def read_item(lines: Sequence[str], prefix_length: int = 2) -> tuple[str, dict[s
         while line.endswith("-->") and "<!--" in line:
             before, _, comment = line[:-3].rpartition("<!--")
             name, colon, value = comment.strip().partition(":")
-            if not (colon and name.isalpha()):
+            if not (name.isalpha() and (colon or name == "private")):
                 break
             comments[name] = unescape(value.strip())
             line = before.rstrip()

@@ -13,24 +13,24 @@ if TYPE_CHECKING:
 def mask_bytes(data: bytes, allow: Collection[str] = ()) -> bytes:
     bom, codec = sniff(data)
     content = data[len(bom) :]
+    if b"\0" in content:  # `>>` leaves UTF-8 in a UTF-16 file, or the reverse: look both ways
+        content = _starred(content, allow, in_pairs=codec == "utf-8")
     if codec == "utf-8":
         text = content.decode(codec, "surrogateescape")
-        masked = secrets.mask(text, allow)
-        return data if masked == text else bom + masked.encode(codec, "surrogateescape")
-    # `echo >>` leaves single-byte text at the end of a UTF-16 file, so look both ways.
-    content = _starred(content, allow)
+        return bom + secrets.mask(text, allow).encode(codec, "surrogateescape")
     even = len(content) - len(content) % 2
     text = content[:even].decode(codec, "surrogatepass")
     return bom + secrets.mask(text, allow).encode(codec, "surrogatepass") + content[even:]
 
 
-def _starred(content: bytes, allow: Collection[str]) -> bytes:
-    """Star out single-byte secrets in place: any other length would shift the UTF-16 pairs."""
+def _starred(content: bytes, allow: Collection[str], in_pairs: bool) -> bytes:
+    """Star out secrets of the other encoding in place, which keeps the UTF-16 pairs aligned."""
     starred = bytearray(content)
-    for secret in secrets.find(content.decode("latin-1"), allow):
-        for index in range(secret.start, secret.end):
-            if 32 < starred[index] < 127:
-                starred[index] = ord("*")
+    for first, step in ((0, 2), (1, 2)) if in_pairs else ((0, 1),):
+        for secret in secrets.find(content[first::step].decode("latin-1"), allow):
+            for index in range(first + secret.start * step, first + secret.end * step, step):
+                if 32 < starred[index] < 127:
+                    starred[index] = ord("*")
     return bytes(starred)
 
 

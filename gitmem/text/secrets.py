@@ -54,12 +54,15 @@ def find(text: str, allow: Collection[str] = ()) -> list[Secret]:
 
     `allow` lists false alarms: an exact value, or a rule's name to switch that rule off.
     """
-    return [Secret(rule=rule, start=start, end=end) for start, end, rule in _spans(text, allow)]
+    return [
+        Secret(rule=rule, start=start, end=end)
+        for start, end, rule in _spans(_uncoloured(text), allow)
+    ]
 
 
 def mask(text: str, allow: Collection[str] = ()) -> str:
     """`text` with `[gitmem:redacted:RULE]` for each secret; lines and line ends are kept."""
-    spans = _spans(text, allow)
+    spans = _spans(_uncoloured(text), allow)
     if not spans:
         return text
     parts, position = [], 0
@@ -71,6 +74,15 @@ def mask(text: str, allow: Collection[str] = ()) -> str:
             parts.append(line.replace(content, f"{MASK_PREFIX}{rule}]", 1) if content else line)
         position = end
     return "".join(parts) + text[position:]
+
+
+def _uncoloured(text: str) -> str:
+    """Blanks for colour codes, raw or spelled out, whose last letter would join the next word."""
+    if "\x1b[" not in text and "\\x1b[" not in text:
+        return text
+    import re
+
+    return re.sub(r"(?:\x1b|\\x1b)\[[0-9;]{0,40}[mK]", lambda code: " " * len(code[0]), text)
 
 
 def has_phone_number(text: str) -> bool:

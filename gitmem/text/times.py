@@ -72,6 +72,6 @@ def parse_when(text: str, now: float, *, end_of_day: bool = False) -> float:
     except (ValueError, OverflowError):
         raise BadInput(
             "bad-time",
-            f"{text!r} is not a time or a change that gitmem knows.",
+            f"{text!r} is not a time that gitmem can read.",
             "Use a date (2026-12-25, 2026-12-25T14:00), yesterday, a weekday or '2 days ago'.",
         ) from None

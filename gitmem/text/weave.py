@@ -22,15 +22,34 @@ def insertions(sides: Alignment, bring: Collection[int]) -> dict[int, list[str]]
     inserts: dict[int, list[str]] = {}
     waiting: list[str] = []
     position: int | None = None
+    in_moved_section = False
+    fresh = set(sides.added) if wanted else set()
     for index, line in enumerate(sides.old if wanted else ()):
-        # A line that moved away says nothing of where its neighbours belong.
-        place = GONE if index in sides.moved else sides.follow(index)
+        place, is_heading = sides.follow(index), line.startswith("#")
+        if is_heading:
+            in_moved_section = index in sides.moved and index not in wanted
+        # One line that moved away says nothing of where its neighbours belong; a section does.
+        if index in sides.moved and not in_moved_section:
+            place = GONE
         if place != GONE and (line.strip() or place == position):
             if position is None:
                 inserts[place], waiting = waiting, []
             position = place + 1
-        if index in wanted:
-            (waiting if position is None else inserts.setdefault(position, [])).append(line)
+        if index not in wanted:
+            continue
+        if position is None:
+            waiting.append(line)
+            continue
+        # New lines stay under the heading that they were written under.
+        start, end = position, position
+        while is_heading and end in fresh and not sides.new[end].startswith("#"):
+            end += 1
+        if end > start:
+            gap = inserts.get(start, [])
+            while gap and not gap[-1].strip():
+                inserts.setdefault(end, []).append(gap.pop())
+            position = end
+        inserts.setdefault(position, []).append(line)
     if waiting:
         inserts[0 if preamble_end(waiting) else preamble_end(sides.new)] = waiting
     return inserts

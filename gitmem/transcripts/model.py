@@ -37,6 +37,7 @@ class FileWrite(Record):
     tool: str
     path: str
     texts: list[str]
+    replaced: list[str] = []  # of an edit: the old text that each new one stands for
     id: str
     time: str | None
 

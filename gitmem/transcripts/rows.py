@@ -159,18 +159,31 @@ def _read_calls(row: Row, content: object) -> None:
             arguments = _arguments(arguments.get("args"))
         tool = _TOOLS.get(name.lower())
         path = _string(arguments.get("path") or arguments.get("file_path"))
-        if tool and path and (texts := _written(tool, arguments)):
-            write = FileWrite(tool=tool, path=path, texts=texts, id=row.id, time=row.time)
+        if tool and path and (pairs := _written(tool, arguments)):
+            write = FileWrite(
+                tool=tool,
+                path=path,
+                texts=[new for _, new in pairs],
+                replaced=[old for old, _ in pairs if tool != "write"],
+                id=row.id,
+                time=row.time,
+            )
             row.calls.append((_string(block.get("id")), write))
 
 
-def _written(tool: str, arguments: Json) -> list[str]:
+def _written(tool: str, arguments: Json) -> list[tuple[str, str]]:
+    """Each new text, after the text that it replaces."""
     if tool == "write":
-        texts = [arguments.get("content")]
+        pairs = [(None, arguments.get("content"))]
     else:
-        edits = [*_objects(arguments.get("edits")), arguments]
-        texts = [edit.get("newText", edit.get("new_string")) for edit in edits]
-    return [_string(text) for text in texts if isinstance(text, str)]
+        pairs = [
+            (
+                edit.get("oldText", edit.get("old_string")),
+                edit.get("newText", edit.get("new_string")),
+            )
+            for edit in (*_objects(arguments.get("edits")), arguments)
+        ]
+    return [(_string(old), _string(new)) for old, new in pairs if isinstance(new, str)]
 
 
 def _text(content: object) -> str:

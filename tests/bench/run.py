@@ -258,6 +258,7 @@ def throughput(scratch):
 if __name__ == "__main__":
     parts = {part.__name__: part for part in (turn, scale, memory, throughput)}
     with tempfile.TemporaryDirectory() as folder:
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package is compiled
         os.environ["OPENCLAW_STATE_DIR"] = f"{folder}/no-openclaw"
         for name in sys.argv[1:] or parts:
             parts[name](Path(folder))

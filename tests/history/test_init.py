@@ -157,3 +157,10 @@ def test_imported_history_serves_blame_and_rollback(with_history, is_late):
 def test_importing_without_a_repository_says_so_and_still_starts(folder):
     ran = folder.cli("init", "--import-history")
     assert ran.code == 0 and "no history to import" in ran.err
+
+
+def test_init_inside_the_tracked_folders_finds_the_workspace(ws):
+    ws.write("memory/topics/a.md", "- a\n")
+    ws.write("projects/other/a.md", "- a\n")
+    assert Memory(ws.root / "memory/topics").init().root == str(ws.root)
+    assert Memory(ws.root / "projects/other").init().created

@@ -1,5 +1,6 @@
 import pytest
 import rollback_oracle
+from fake_secrets import FAKE
 from support import GROUP, SESSION_FILE
 
 from gitmem import BadInput, Refused
@@ -185,3 +186,71 @@ def test_random_histories_against_the_oracle():
     verdicts = rollback_oracle.run(100)
     assert set(verdicts) <= {"complete", "partial", "ambiguous"}
     assert verdicts["ambiguous"] <= 3
+
+
+def test_the_extended_line_is_the_rewording_not_its_neighbour(ws):
+    ws.record("MEMORY.md", "- fact 1\n")
+    second = ws.record("MEMORY.md", "- fact 1\n- fact 2\n")
+    ws.record("MEMORY.md", "- fact 1\n- fact 2 (updated)\n- fact 3\n")
+    ws.memory.rollback(second.id, force=True)
+    assert ws.lines("MEMORY.md") == ["- fact 1", "- fact 3"]
+
+
+def test_a_replacement_in_other_words_also_stands(ws):
+    ws.record("MEMORY.md", "- The office is in Paris\n")
+    moved = ws.record("MEMORY.md", "- We relocated to Berlin last spring\n")
+    ws.record("MEMORY.md", "- We relocated to Berlin last spring, near Mitte\n")
+    assert ws.memory.rollback(moved.id).reworded and "Paris" not in ws.read("MEMORY.md")
+
+
+def test_renames(ws):
+    ws.record("memory/t.md", "- Stays\n- Removed\n- Bad\n")
+    removal = ws.record("memory/t.md", "- Stays\n- Bad\n")
+    (ws.root / "memory/t.md").rename(ws.root / "memory/u.md")
+    rename = ws.memory.snapshot()
+    ws.record("memory/u.md", "- Stays\n- Later\n")
+    ws.memory.rollback(removal.id)
+    assert not (ws.root / "memory/t.md").exists()
+    ws.memory.rollback(rename.id)
+    assert ws.lines("memory/t.md") == ["- Stays", "- Removed", "- Later"]
+    assert not (ws.root / "memory/u.md").exists()
+
+
+def test_a_change_between_two_undone_ones_stays(ws):
+    ws.record("MEMORY.md", "- Apples\n- Boats\n")
+    first = ws.record("MEMORY.md", "- Apples\n- Boats\n- Cats\n")
+    ws.record("MEMORY.md", "- Apples\r\n- Boats\r\n- Cats\r\n")
+    last = ws.record("MEMORY.md", "- Apples\r\n- Boats\r\n- Cats\r\n- Dogs\r\n")
+    ws.memory.rollback([first.id, last.id])
+    assert ws.read("MEMORY.md") == "- Apples\r\n- Boats\r\n"
+
+
+def test_later_keys_keep_their_front_matter(ws):
+    first = ws.record("memory/t.md", "---\ntitle: T\n---\n- Apples\n")
+    ws.record("memory/t.md", "---\ntitle: T\ntags: x\n---\n- Apples\n- Boats\n")
+    ws.memory.rollback(first.id)
+    assert ws.read("memory/t.md") == "---\ntags: x\n---\n- Boats\n"
+
+
+def test_the_only_copy_of_a_secret_is_not_removed_unasked(ws):
+    added = ws.record("MEMORY.md", f"- Tea\n- Deploy with {FAKE['github-token']}\n")
+    assert "MEMORY.md:2 holds a secret" in ws.memory.rollback(added.id).skipped[0]
+    assert ws.lines("MEMORY.md") == [f"- Deploy with {FAKE['github-token']}"]
+    ws.memory.rollback(added.id, force=True)
+    assert not (ws.root / "MEMORY.md").exists()
+
+
+def test_undoing_a_distillation_twice_and_then_its_entry(ws):
+    shared = ws.share("The moon is made of green cheese")
+    ws.memory.rollback(line="MEMORY.md:1")
+    again = ws.memory.rollback(shared.id)
+    assert again.commit is None and not again.has_findings()
+    (entry,) = ws.memory.session_show().entries
+    ws.memory.rollback(entry.id)
+    assert ws.memory.session_show().entries == []
+
+
+def test_a_line_that_is_only_lost_is_pointed_out(ws):
+    wrong = ws.share("The moon is cheese")
+    ws.write("MEMORY.md", "")
+    assert "gitmem restore" in ws.memory.rollback(wrong.id).warnings[0]

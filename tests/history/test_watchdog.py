@@ -281,3 +281,156 @@ def test_status_warns_of_size(ws, size, code):
     status = ws.memory.status()
     assert [notice.code for notice in status.notices] == ([code] if code else [])
     assert [change.path for change in status.unrecorded] == ["MEMORY.md"]
+
+
+def note(layout):
+    return layout.replace("/", "\n") + "\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "restored"),
+    [
+        ("## A/- vegan/## B/- vegan/- Rome/- 123", "## A/- vegan", None),
+        ("## Mon/- a/- b/- c/## Tue/- a/- b/- c", "## Mon/- a/- b/- c", None),
+        (
+            "## A/- a1/- a2/- a3/- a4/## B/- b1/- b2/- b3",
+            "## B/- b1/- b2/- b3/## A/- a1",
+            "## B/- b1/- b2/- b3/## A/- a1/- a2/- a3/- a4",
+        ),
+        (
+            "## A/- a1//## B/- b1/- b2/- b3/## C",
+            "## A/- a1/- later/## C",
+            "## A/- a1/- later//## B/- b1/- b2/- b3/## C",
+        ),
+        (
+            "## 09:00 Notes/- a/- b/- c",
+            "## 15:00 Notes/- d",
+            "## 09:00 Notes/- a/- b/- c/## 15:00 Notes/- d",
+        ),
+        (
+            "---/title: T/---/- a/- b/- c",
+            "- new/---/- other",
+            "---/title: T/---/- a/- b/- c/- new/---/- other",
+        ),
+        (
+            "---/title: T/by: me/---/- a/- b",
+            "---/title: Other/---/- c",
+            "---/title: Other/by: me/---/- a/- b/- c",
+        ),
+    ],
+)
+def test_lost_lines_return_to_their_own_section(ws, before, after, restored):
+    ws.record(DAILY, note(before))
+    ws.write(DAILY, note(after))
+    ws.memory.restore()
+    assert ws.read(DAILY) == note(restored or before)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "written"),
+    [
+        ("- old note {}", "- new note {}", 5),
+        ("- note number {} about apples", "- note number {} about zebras", 5),
+        (
+            "- morning note number {} about the project",
+            "- evening note number {} about the project",
+            2,
+        ),
+        ("- 0{}:00 Heartbeat: checked the inbox", "- 1{}:00 Heartbeat: checked the inbox", 5),
+    ],
+)
+def test_an_overwrite_off_the_same_template_is_still_a_loss(ws, old, new, written):
+    ws.record(DAILY, text(map(old.format, range(1, 6))))
+    ws.write(DAILY, text(map(new.format, range(1, written + 1))))
+    assert alarms(ws) == {DAILY: 5}
+
+
+def test_rewording_every_line_of_a_template_is_no_loss(ws):
+    lines = [f"- Table {n} seats four guests by the window" for n in range(5)]
+    for changed in (
+        "Table 0 seats six guests by the window",
+        "Table 0 seats four guests by the window, too",
+    ):
+        ws.record(DAILY, text(lines))
+        ws.write(DAILY, text(f"- {changed.replace('0', str(n))}" for n in range(5)))
+        assert ws.memory.verify().changes[0].reworded_lines == 5
+
+
+@pytest.mark.parametrize("lines", [1, 40])
+def test_utf16_appended_to_utf8_loses_nothing_and_leaks_nothing(ws, lines):
+    ws.record(DAILY, text(f"- Note {n}" for n in range(lines)))
+    with open(ws.root / DAILY, "ab") as file:
+        file.write(f"- Appended\r\n- {FAKE['github-token']}\r\n".encode("utf-16-le"))
+    (change,) = ws.memory.verify().changes
+    assert (change.lost_lines, change.added_lines) == (0, 2)
+    ws.memory.snapshot()
+    assert VALUE["github-token"] not in ws.all_objects().replace("\0", "")
+
+
+def test_chinese_in_utf16_without_a_mark_is_text(ws):
+    lines = ["- 今天开会讨论数据库迁移", "- 上午", "- 一二三"]
+    ws.record(DAILY, text(lines, "\r\n").encode("utf-16-le"))
+    ws.write(DAILY, "- x\n")
+    assert ws.memory.verify().changes[0].lost == lines
+
+
+def test_one_secret_never_takes_anothers_place(ws):
+    first = ws.record(
+        DAILY, f"## prod\n- {FAKE['github-token']}\n## test\n- {FAKE['github-token'][:-1]}x\n"
+    )
+    ws.write(DAILY, f"## test\n- {FAKE['github-token'][:-1]}x\n")
+    assert [ref.line for ref in ws.memory.restore(DAILY, at=first.id).masked] == [2]
+    assert ws.read(DAILY).count(FAKE["github-token"][:-1]) == 1
+
+
+def test_entries_return_to_their_own_session_whoever_took_the_file(ws):
+    path = ws.session(GROUP).wal("Only for the group").path
+    ws.write(path, "<!-- session-key: agent:main:main -->\n- Mine\n")
+    ws.memory.restore()
+    assert [e.text for e in ws.session(GROUP).session_show().entries] == ["Only for the group."]
+    assert "group" not in ws.read(path) and alarms(ws) == {}
+
+
+def test_an_entry_emptied_around_its_id_is_lost(ws):
+    ws.memory.wal("Lantern uses PostgreSQL")
+    ws.write(SESSION_FILE, ws.read(SESSION_FILE).replace("Lantern uses PostgreSQL", "x"))
+    assert alarms(ws) == {SESSION_FILE: 1}
+    ws.memory.snapshot(accept=True)
+
+
+def test_returning_to_a_state_after_the_loss_keeps_the_alarm(ws):
+    ws.record(DAILY, text(OLD))
+    ws.write(DAILY, text(NEW))
+    too_late = ws.memory.snapshot()
+    ws.append(DAILY, "- More\n")
+    ws.memory.restore(DAILY, at=too_late.id)
+    assert alarms(ws) == {DAILY: 5}
+
+
+def test_a_file_that_drops_out_of_protection_is_named(ws):
+    ws.record(DAILY, text(OLD))
+    ws.append(DAILY, "x" * 2**21)
+    assert "no longer protected" in ws.cli("verify").out and ws.cli("verify", "--strict").code == 1
+    (ws.root / DAILY).unlink()
+    ws.write(f"{DAILY}/inside.md", "- A folder took its name\n")
+    assert ws.memory.snapshot(accept=True).accepted == 1
+
+
+@pytest.mark.parametrize("is_recorded", [False, True])
+def test_a_key_line_pushed_down_is_an_alarm(ws, is_recorded):
+    ws.memory.wal("Precious")
+    key_line, entry = ws.lines(SESSION_FILE)
+    ws.write(SESSION_FILE, text(["# Notes", key_line, entry]))
+    if is_recorded:
+        ws.memory.snapshot()
+    assert alarms(ws) == {SESSION_FILE: 1}
+    ws.memory.restore()
+    assert ws.lines(SESSION_FILE) == [key_line, "# Notes", entry] and alarms(ws) == {}
+
+
+def test_entries_return_though_the_session_has_moved_on_to_a_new_file(ws):
+    ws.memory.wal("First")
+    ws.write(SESSION_FILE, "- Typed over\n")
+    ws.memory.wal("Third")
+    ws.memory.restore()
+    assert [e.text for e in ws.memory.session_show().entries] == ["First.", "Typed over", "Third."]

@@ -3,7 +3,7 @@ import re
 import subprocess
 
 import pytest
-from support import CHECKPOINT_FILE, GITMEM, GROUP
+from support import CHECKPOINT_FILE, GITMEM, GROUP, SESSION_FILE
 from transcript_stores import SqliteChat
 
 from gitmem import BadInput, Refused, StorageFault
@@ -130,3 +130,18 @@ def test_heartbeat_does_it_all_once_and_approves_nothing(ws):
     assert ws.memory.heartbeat().commit is None
     (ws.root / "MEMORY.md").unlink()
     assert ws.cli("heartbeat").code == 1
+
+
+def test_key_decisions_follow_the_wal(ws):
+    for text in ("Limit 5 MB", "Limit 5 MB", "Limit 5 Mb", "Limit 5 MB", "Use MongoDB"):
+        ws.memory.wal(text)
+        ws.memory.checkpoint()
+    ws.write(SESSION_FILE, ws.read(SESSION_FILE).replace("Use MongoDB", "Use MongoDB 8"))
+    ws.memory.checkpoint()
+    quoted = [line.partition(". <!--")[0] for line in section(ws, "Key Decisions").splitlines()]
+    assert quoted == ["- Limit 5 MB", "- Limit 5 Mb", "- Limit 5 MB", "- Use MongoDB 8"]
+
+
+def test_a_todo_keeps_its_words(ws):
+    ws.memory.checkpoint(todo="P3 instance sizing")
+    assert ws.memory.checkpoint(done="instance sizing").done == ["P3 instance sizing"]

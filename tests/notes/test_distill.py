@@ -153,3 +153,30 @@ def test_pull_brings_pending_updates_once(ws):
     assert ws.memory.knowledge_pull().items == ["New host", "New port"]
     assert ws.memory.knowledge_pull().commit is None
     assert "New port" in ws.read(CHECKPOINT_FILE)
+
+
+def test_a_refusal_and_a_proposal_can_be_rolled_back(ws):
+    ws.memory.wal("Tea")
+    proposal = ws.memory.distill_propose()
+    undone = ws.memory.rollback(ws.memory.distill_decline(proposal.id).id)
+    assert len(ws.memory.distill_list().proposals) == 1
+    ws.memory.rollback(ws.memory.rollback(undone.id).id)
+    ws.memory.rollback(proposal.id)
+    assert ws.memory.distill_list().proposals == []
+    assert ws.memory.rollback(proposal.id).commit is None
+
+
+def test_not_for_the_graph_settles_nothing(ws):
+    ws.configure("prune_days = 0")
+    ws.memory.wal("Declined for the graph")
+    ws.memory.distill_decline(ws.memory.heartbeat().knowledge.id)
+    ws.memory.wal("Pushed and taken back")
+    ws.memory.checkpoint()
+    ws.memory.rollback(ws.memory.knowledge_push(approved_by="Ada").id)
+    (care,) = ws.memory.maintain().sessions
+    assert (care.pruned, care.undistilled) == (0, 2)
+
+
+def test_a_typed_private_mark_holds(ws):
+    ws.write(SESSION_FILE, f"<!-- session-key: {MAIN} -->\n- Decision: Hush <!-- private -->\n")
+    assert ws.memory.distill_propose().items == []

@@ -129,3 +129,23 @@ def test_transcripts_counts_what_is_unsaved_per_key(ws, chat, tmp_path):
 def test_a_missing_store_names_where_it_looked(ws):
     ran = ws.cli("recover")
     assert ran.code == 2 and ".openclaw" in ran.err and "OPENCLAW_STATE_DIR" in ran.err
+
+
+def test_lost_writes_are_replayed_with_their_edits(ws, chat):
+    ws.record("memory/b.md", "- Budget: 100 euros, tax included\n")
+    chat.write("memory/a.md", "- Launch: 4 March.\n- Logo is teal\n")
+    chat.edit("memory/a.md", "4 March", "14 March")
+    chat.edit("memory/b.md", "100 euros", "900 pounds")
+    ws.record("memory/b.md", "- Other things\n")
+    ws.memory.restore(from_transcript=True)
+    assert ws.lines("memory/a.md") == ["- Launch: 14 March.", "- Logo is teal"]
+    assert ws.lines("memory/b.md") == ["- Budget: 900 pounds, tax included", "- Other things"]
+
+
+def test_going_back_on_a_correction_is_not_taken_for_saved(ws, chat):
+    ws.memory.wal("The launch is on Friday")
+    ws.memory.wal("The launch is on Monday", type="correction")
+    ws.memory.checkpoint()
+    chat.user("The launch is on Monday.")
+    chat.user("The launch is on Friday.")
+    assert texts(ws.memory.recover()) == ["The launch is on Friday."]

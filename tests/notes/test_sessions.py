@@ -110,7 +110,7 @@ def test_import_from_session_persistence(ws):
         "- [x] Pick a host (P2)",
         "- [x] Write the schema",
         "- Prices are stored in cents",
-        "- Refunds are negative amounts",
+        "  - Refunds are negative amounts",
         "- **[0d9c7a52]** The copy takes about nine minutes.",
         "- Waiting for the DNS change",
         "- Backups run at midnight",
@@ -180,3 +180,11 @@ def test_a_broken_part_of_startup_is_one_line(busy):
     (busy.root / TODAY).mkdir()
     ran = busy.cli("startup")
     assert ran.code == 0 and "Could not be read" in ran.out and "The entry" in ran.out
+
+
+def test_import_is_no_way_into_another_session_and_can_follow_its_rollback(ws):
+    theirs = ws.session(GROUP).checkpoint(task="Hush").path
+    assert ws.cli("import", theirs, "--dry-run").code == 3
+    source = REPOSITORY / "fixtures/arrowcode/.arrowcode-sessions"
+    ws.memory.rollback(ws.memory.import_notes(source).id)
+    assert ws.memory.import_notes(source).commit

@@ -175,3 +175,16 @@ def test_bad_settings_name_the_file_and_the_key(ws):
         ws.memory.wal("Tea")
     ws.write(".gitmem/local.toml", 'default_session = "é"\r\n'.encode("utf-16"))
     assert ws.memory.status().session == "é"
+
+
+@pytest.mark.parametrize("text", [f"\x1b[1m{TOKEN}\x1b[0m", "card 4111 1111\n1111 1111"])
+def test_colour_codes_and_line_breaks_hide_no_secret(ws, text):
+    assert ws.cli("wal", text).code == 3
+    ws.record("memory/pasted.md", f"\x1b[32m{TOKEN}\x1b[0m\n")
+    assert VALUE["github-token"] not in ws.all_objects()
+
+
+def test_a_reused_key_with_other_words_is_pointed_out(ws):
+    ws.memory.wal("One", idempotency_key="k")
+    assert ws.memory.wal("One", idempotency_key="k").warnings == []
+    assert "not logged" in ws.memory.wal("Two", idempotency_key="k").warnings[0]

@@ -29,6 +29,7 @@ def show_checkpoint(result: Checkpointed) -> Iterator[Line]:
     else:
         gathered = f", with {count(result.decisions, 'new decision')}" if result.decisions else ""
         yield views.done(f"Checkpoint saved in {result.path}{gathered}", result)
+        yield from (f"  done: {text}" for text in result.done)
 
 
 def show_recover(result: Recovered) -> Iterator[Line]:

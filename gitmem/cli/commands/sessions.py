@@ -151,7 +151,11 @@ COMMANDS = [
         call="session_delete",
         help="Remove a session's files. History keeps them.",
         example="session delete auth-feature",
-        params=[argument("key", "Its key or name; else this session.", "[KEY]"), DRY_RUN],
+        params=[
+            argument("key", "Its key or name; else this session.", "[KEY]"),
+            DRY_RUN,
+            ALL_SESSIONS,
+        ],
         show=applying("Removed the session's notes.", "This session has no notes."),
     ),
     Command(

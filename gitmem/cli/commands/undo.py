@@ -12,12 +12,14 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from gitmem.cli.screen import Line
-    from gitmem.history.rollback import RolledBack
+    from gitmem.history.undoing import RolledBack
 
 
 def show_rollback(result: RolledBack) -> Iterator[Line]:
     what = result.reverts[0] if len(result.reverts) == 1 else count(len(result.reverts), "change")
-    yield from views.applied(result, f"Rolled back {what}.", f"Nothing of {what} to undo.")
+    yield from views.applied(
+        result, f"Rolled back {what}.", f"Nothing{f' of {what}' * bool(result.reverts)} to undo."
+    )
     if result.already_gone:
         yield dim(f"Gone already: {count(result.already_gone, 'line')}.")
     if result.reworded:

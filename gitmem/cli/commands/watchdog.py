@@ -49,7 +49,13 @@ def _summary(item: FileChange) -> str:
         "written twice": item.doubled_lines,
     }
     parts = [f"{number} {what}" for what, number in numbers.items() if number]
-    return f"lines: {', '.join(parts)}" if parts else "no line differs"
+    return (
+        f"lines: {', '.join(parts)}"
+        if parts
+        else ""
+        if item.change != "modified"
+        else "no line differs"
+    )
 
 
 def show_verify(result: Verification) -> Iterator[Line]:
@@ -65,13 +71,16 @@ def show_verify(result: Verification) -> Iterator[Line]:
             f"and {count(len(result.changes) - len(shown), 'more file')}; --json lists them all"
         )
     yield from views.hidden(result.hidden, "changed file")
+    for gone in result.dropped:
+        yield yellow(f"{gone.path} is no longer protected: it is {gone.reason}.")
     if result.alarms:
         yield red(f"{count(result.alarms, 'alarm')}: notes were lost.")
         yield from _ways_out()
     elif result.changes or result.hidden:
         yield next_step("No alarm. To take these changes in", "snapshot")
     else:
-        yield green(f"All is well: {count(result.files, 'file')} as recorded.")
+        start = "Otherwise, all" if result.dropped else "All"
+        yield green(f"{start} is well: {count(result.files, 'file')} as recorded.")
 
 
 def show_restore(result: Restored) -> Iterator[Line]:
