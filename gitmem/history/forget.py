@@ -93,7 +93,7 @@ def forget(
             rewriting.drafting(store) as objects,
         ):
             try:
-                work = _Work(store, objects, request, dry_run)
+                work = _Work(store, objects, request)
                 if dry_run or not is_confirmed or not work.has_rewritten:
                     preview = work.describe(with_patches=dry_run or not is_confirmed)
                     if dry_run or not preview.found_any:
@@ -140,16 +140,14 @@ def _is_confirmed(store: Store, preview: Forgotten) -> bool:
 
 
 class _Work:
-    def __init__(
-        self, store: Store, objects: DraftObjects, request: _Request, is_preview: bool
-    ) -> None:
+    def __init__(self, store: Store, objects: DraftObjects, request: _Request) -> None:
         self._store, self._objects, self._request = store, objects, request
         self._erasure = request.plan()
         self._rewriter = Rewriter(objects, self._erasure)
         self._head = store.refs.read(MAIN) or ""
         if not self._head:
             raise StorageFault("no-main", "There is no history yet.", "Run: gitmem init")
-        self._rewriter.run(objects.commits(self._head), store.report, seals=not is_preview)
+        self._rewriter.run(objects.commits(self._head), store.report)
 
     @property
     def has_rewritten(self) -> bool:

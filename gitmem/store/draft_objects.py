@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import shutil
-from concurrent.futures import Future, ThreadPoolExecutor
 
 from gitmem.store import disk
 from gitmem.store.commits import Commit
@@ -36,8 +35,6 @@ class DraftObjects(Objects):
         self.writer = PackWriter(f"{self.folder}/pack")
         self._repository = Objects(git_dir)
         self._readers: list[Reader] = []
-        self._sealer = ThreadPoolExecutor(1)
-        self._sealing: list[Future[bytes]] = []
         self._sealed: list[str] = []
 
     def read_in_bulk(self) -> None:
@@ -47,7 +44,7 @@ class DraftObjects(Objects):
 
         # Hashing each large tree again would take a third of the time; packs have checksums.
         pygit2.option(pygit2.enums.Option.ENABLE_STRICT_HASH_VERIFICATION, False)
-        pygit2.settings.mwindow_size, pygit2.settings.mwindow_mapped_limit = 16 << 20, 64 << 20
+        pygit2.settings.mwindow_size, pygit2.settings.mwindow_mapped_limit = 32 << 20, 160 << 20
         self._readers = [pack_reader(self._repository.folder), pack_reader(self.folder)]
 
     def find(self, oid: str) -> tuple[str, bytes] | None:
@@ -69,9 +66,6 @@ class DraftObjects(Objects):
 
     def git(self, *arguments: str, stdin: bytes = b"", check: bool = True) -> bytes:
         self.flush()
-        return self._git(*arguments, stdin=stdin, check=check)
-
-    def _git(self, *arguments: str, stdin: bytes, check: bool = True) -> bytes:
         variables = {"GIT_OBJECT_DIRECTORY": self.folder}
         return run_git(
             self.git_dir, *arguments, stdin=stdin, check=check, extra_environment=variables
@@ -85,31 +79,21 @@ class DraftObjects(Objects):
     def merge_bases(self, one: str, other: str) -> list[str]:
         return sorted(self.git("merge-base", "--all", one, other, check=False).decode().split())
 
-    def start_sealing(self, tip: str, *known: str) -> None:
+    def seal(self, tip: str, *known: str) -> None:
         """Have git pack all that `tip` needs and no earlier seal has, and not one object more."""
-        self.flush()
+        self._readers = []  # git needs the memory
         disk.make_folders(f"{self.place}/sealed")
         revisions = [tip, *(f"^{oid}" for oid in (*self._sealed, *known)), ""]
-        self._sealed.append(tip)
-        command = (
+        self.git(
             *(*_LIMITS, "pack-objects", "--revs", "--non-empty", "--delta-base-offset", "-q"),
             *("--threads=1", "--window=0", f"{self.place}/sealed/pack"),
+            stdin="\n".join(revisions).encode(),
         )
-        self._sealing.append(
-            self._sealer.submit(self._git, *command, stdin="\n".join(revisions).encode())
-        )
-
-    def seal(self, tip: str, *known: str) -> None:
-        self.start_sealing(tip, *known)
-        for work in self._sealing:
-            work.result()
+        self._sealed.append(tip)
 
     def unseal(self) -> None:
-        self._sealed, self._sealing = [], []
+        self._sealed = []
         shutil.rmtree(f"{self.place}/sealed", ignore_errors=True)
-
-    def close(self) -> None:
-        self._sealer.shutdown(cancel_futures=True)
 
     def is_intact(self) -> bool:
         """An erasure deletes every draft, even one that is in use."""

@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from gitmem.store.trees import Item
     from gitmem.text.erasure import Erasure
 
-COMMITS_PER_SEAL = 12_500
 _FEW_PATCHES = 12
 _ENTRY = re.compile(rb"(?s)\d+ [^\0]+\0.{20}")
 _EPOCH = re.compile(r"\nGitmem-Epoch: (\d{1,9})\n")
@@ -97,14 +96,10 @@ class Rewriter:
     def paths_seen(self) -> set[str]:
         return set(self._hits)
 
-    def run(
-        self, oids: Sequence[str], report: Callable[[str, int, int], None], seals: bool = False
-    ) -> None:
-        """Rewrite commits that are given parents first. With `seals`, git packs behind us."""
+    def run(self, oids: Sequence[str], report: Callable[[str, int, int], None]) -> None:
+        """Rewrite commits that are given parents first."""
         for number, oid in enumerate(oids, 1):
-            new = self.commit(oid)
-            if seals and number % COMMITS_PER_SEAL == 0:
-                self._objects.start_sealing(new)
+            self.commit(oid)
             if len(oids) > 1000 and (number % 250 == 0 or number == len(oids)):
                 report("Rewriting history", number, len(oids))
 

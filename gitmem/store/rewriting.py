@@ -53,7 +53,6 @@ def drafting(store: Store) -> Iterator[DraftObjects]:
     try:
         yield objects
     finally:
-        objects.close()
         if os.path.basename(place) not in (store.read_state(STATE) or ""):
             objects.delete()
         os.close(held)

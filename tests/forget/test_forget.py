@@ -245,8 +245,7 @@ def test_changes_that_main_has_lost_are_not_dropped_along_with_it(ws):
     assert "wal: Stranded" in ws.git("log")
 
 
-def test_large_folders_and_long_chains_of_versions_are_rewritten_exactly(ws, monkeypatch):
-    monkeypatch.setattr("gitmem.store.rewriter.COMMITS_PER_SEAL", 55)
+def test_large_folders_and_long_chains_of_versions_are_rewritten_exactly(ws):
     for number in range(150):
         ws.write(f"memory/n{number}.md", f"note {number} {WORD if number % 9 == 0 else ''}\n" * 30)
     ws.memory.snapshot()
