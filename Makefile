@@ -28,6 +28,8 @@ test-hosts: .venv/.dev
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
+	@# An old pip writes launchers that import `re`, a third of a per-message command's time.
+	$(BIN)/pip install --quiet --disable-pip-version-check --upgrade pip
 
 .venv/.product: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable .

@@ -15,27 +15,27 @@ else:
         return lambda cls: cls
 
 
+_REQUIRED = object()
+
+
 @dataclass_transform(kw_only_default=True)
 class Record:
     """Annotated fields, given by keyword. A list or dict default is copied per instance."""
 
     def __init_subclass__(cls) -> None:
-        inherited = getattr(cls, "_fields", ())
-        cls._fields = tuple(dict.fromkeys((*inherited, *cls.__annotations__)))  # type: ignore[attr-defined]
+        names = (*getattr(cls, "_defaults", ()), *cls.__annotations__)
+        cls._defaults = {name: getattr(cls, name, _REQUIRED) for name in names}  # type: ignore[attr-defined]
 
     def __init__(self, **values: Any) -> None:
-        kind = type(self)
-        for name in kind._fields:  # type: ignore[attr-defined]
-            if name in values:
-                value = values.pop(name)
-            elif hasattr(kind, name):
-                value = getattr(kind, name)
-                value = value.copy() if isinstance(value, list | dict) else value
-            else:
-                raise TypeError(f"{kind.__name__} needs {name}")
-            setattr(self, name, value)
-        if values:
-            raise TypeError(f"{kind.__name__} has no field {next(iter(values))}")
+        defaults: dict[str, Any] = self._defaults  # type: ignore[attr-defined]
+        fields = self.__dict__ = defaults | values
+        if len(fields) > len(defaults):
+            raise TypeError(f"{type(self).__name__} has no field {list(fields)[-1]}")
+        for name in defaults.keys() - values.keys() if len(values) < len(defaults) else ():
+            if (default := defaults[name]) is _REQUIRED:
+                raise TypeError(f"{type(self).__name__} needs {name}")
+            if type(default) in (list, dict):
+                fields[name] = default.copy()
 
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and vars(other) == vars(self)

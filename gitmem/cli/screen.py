@@ -106,9 +106,9 @@ def print_lines(lines: Iterable[Line], stream: TextIO | None = None) -> None:
 
 
 def print_json(data: dict[str, Any]) -> None:
-    import json
+    from gitmem.lean import json_text
 
-    write(json.dumps(data) + "\n", sys.stdout)
+    write(json_text(data) + "\n", sys.stdout)
 
 
 def write(text: str, stream: TextIO | None) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from itertools import islice
 
 from gitmem.errors import BadInput, GitmemError, Refused, storage_fault
@@ -154,7 +153,8 @@ def add_all(current: Checkpoint, additions: Additions) -> list[str]:
         task, summary = body[:at], body[at:]
         if additions.task is not None:
             # A task that starts like a summary must not be read back as one.
-            task = [re.sub(f"^{_SUMMARY}", r"Summary\\: ", markdown.escape(additions.task))]
+            line = markdown.escape(additions.task)
+            task = [line.replace(":", "\\:", 1) if line.startswith(_SUMMARY) else line]
         if additions.summary is not None:
             summary = markdown.item_lines(additions.summary, _SUMMARY)
         current.set_body(TASK, [*task, *summary])
@@ -186,6 +186,8 @@ def add_item(current: Checkpoint, section: str, text: str, prefix: str = "- ") -
 
 def _split_priority(text: str) -> tuple[str, str | None]:
     """`Ship it (P0)` and `P0: Ship it` alike."""
+    import re
+
     parts = re.fullmatch(_PRIORITY, text)
     if not parts or not parts[2]:
         return text, None

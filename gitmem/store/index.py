@@ -5,9 +5,8 @@ Changes are numbered (`seq`) so that each comes after its parents.
 
 from __future__ import annotations
 
-import sqlite3
-
 from gitmem.errors import StorageFault
+from gitmem.lean import sqlite3
 from gitmem.record import Record
 from gitmem.store import disk, trees
 from gitmem.store.refs import MAIN

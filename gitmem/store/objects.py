@@ -6,19 +6,14 @@ import os
 import zlib
 
 from gitmem.errors import StorageFault
+from gitmem.lean import sha1
 from gitmem.store import disk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from hashlib import sha1
 
     Reader = Callable[[str], tuple[str, bytes] | None]
-else:
-    try:
-        from _sha1 import sha1  # hashlib would load OpenSSL, a tenth of a whole write
-    except ImportError:
-        from hashlib import sha1
 
 _READS_BEFORE_BULK = 400
 

@@ -2,11 +2,6 @@
 
 from __future__ import annotations
 
-import re
-from bisect import bisect_right
-from functools import lru_cache
-from itertools import accumulate
-
 import xxhash
 
 TYPE_CHECKING = False
@@ -18,32 +13,42 @@ if TYPE_CHECKING:
 Item = tuple[str, str]  # mode and object id
 FILE, EXECUTABLE, FOLDER = "100644", "100755", "40000"
 
-_ENTRY = rb"(?s)(\d+) ([^\0]+)\0(.{20})"
 _LONGEST_ENTRY = 1100  # mode, a name of 255 four-byte characters, and an id
 _FEW_ENTRIES, _TREES_REMEMBERED = 20, 2000
 _entry_ends: dict[int, list[int]] = {}  # by the hash of a large tree
-
-
-def _name(raw: bytes) -> str:
-    return raw.decode("utf-8", "surrogateescape")
+_recently_split: dict[bytes, dict[bytes, tuple[bytes, bytes]]] = {}
 
 
 def _raw(name: str) -> bytes:
     return name.encode("utf-8", "surrogateescape")
 
 
-def parse(content: bytes) -> dict[str, Item]:
-    return {_name(n): (mode.decode(), oid.hex()) for mode, n, oid in re.findall(_ENTRY, content)}
+def _split(content: bytes) -> dict[bytes, tuple[bytes, bytes]]:
+    """Each entry is `MODE NAME`, a NUL, and 20 bytes of ID."""
+    entries = {}
+    start = 0
+    while 0 <= (end := content.find(b"\0", start)) <= len(content) - 21:
+        mode, _, name = content[start:end].partition(b" ")
+        start = end + 21
+        entries[name] = mode, content[end + 1 : start]
+    return entries
+
+
+def parse(content: bytes, prefix: str = "") -> dict[str, Item]:
+    return {
+        prefix + name.decode("utf-8", "surrogateescape"): (mode.decode("latin-1"), oid.hex())
+        for name, (mode, oid) in _split(content).items()
+    }
 
 
 def _entries(objects: Objects, tree: str | None) -> dict[bytes, tuple[bytes, bytes]]:
-    """Left as bytes: a write touches one entry among what may be thousands."""
-    return _parsed(objects.read(tree) if tree else b"")
-
-
-@lru_cache(maxsize=8)
-def _parsed(content: bytes) -> dict[bytes, tuple[bytes, bytes]]:
-    return {name: (mode, oid) for mode, name, oid in re.findall(_ENTRY, content)}
+    """Left as bytes: a write touches one entry among what may be thousands. Not to be changed."""
+    content = objects.read(tree) if tree else b""
+    if (entries := _recently_split.get(content)) is None:
+        if len(_recently_split) > 16:
+            _recently_split.clear()
+        entries = _recently_split[content] = _split(content)
+    return entries
 
 
 def lookup(objects: Objects, tree: str | None, path: str) -> Item | None:
@@ -58,12 +63,9 @@ def lookup(objects: Objects, tree: str | None, path: str) -> Item | None:
 
 
 def files(objects: Objects, tree: str | None, prefix: str = "") -> dict[str, Item]:
-    found: dict[str, Item] = {}
-    for name, item in parse(objects.read(tree) if tree else b"").items():
-        if item[0] == FOLDER:
-            found |= files(objects, item[1], f"{prefix}{name}/")
-        else:
-            found[prefix + name] = item
+    found = parse(objects.read(tree) if tree else b"", prefix)
+    for folder in [path for path, item in found.items() if item[0] == FOLDER]:
+        found |= files(objects, found.pop(folder)[1], f"{folder}/")
     return found
 
 
@@ -116,6 +118,8 @@ def differences(
 def _differing_parts(old: bytes, new: bytes) -> tuple[dict[str, Item], dict[str, Item]]:
     """Parse only the stretch where two large trees differ."""
     if min(len(old), len(new)) > 2 * _LONGEST_ENTRY:
+        import re
+
         from gitmem.text.lines import common_length
 
         if len(old) == len(new) and (parts := _with_other_ids(old, new)):
@@ -135,6 +139,10 @@ def _with_other_ids(old: bytes, new: bytes) -> tuple[dict[str, Item], dict[str, 
 
     Then both trees have their entries at the same offsets, and so will the next version.
     """
+    import re
+    from bisect import bisect_right
+    from itertools import accumulate
+
     from gitmem.text.lines import common_length
 
     marks = xxhash.xxh3_128_intdigest(old), xxhash.xxh3_128_intdigest(new)

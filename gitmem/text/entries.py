@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from gitmem.record import Record
 from gitmem.text import markdown
 
@@ -47,7 +45,7 @@ def sentence(text: str) -> str:
 def entry_lines(entry: Entry) -> list[str]:
     text = entry.text
     if "Reasoning" in text:
-        text = re.sub(r"Reasoning(\\*:)", r"Reasoning\\\1", text)
+        text = markdown.substitute(r"Reasoning(\\*:)", r"Reasoning\\\1", text)
     channel = (entry.channel or "").replace("—", "-")
     return markdown.item_lines(
         f"{entry.time}{_DASH}{channel}{_DASH}{entry.type.capitalize()}: "
@@ -75,7 +73,7 @@ def parse_entry(lines: Sequence[str]) -> Entry:
         kind = "note"
     text, _, reason = text.partition(_REASONING)
     if "Reasoning\\" in text:
-        text = re.sub(r"Reasoning\\(\\*:)", r"Reasoning\1", text)
+        text = markdown.substitute(r"Reasoning\\(\\*:)", r"Reasoning\1", text)
     return Entry(
         id=comments.get("id"),
         time=time,

@@ -7,7 +7,8 @@ ends, encoding and trailing blanks are no part of a line.
 from __future__ import annotations
 
 from bisect import bisect_left
-from functools import cached_property
+
+from gitmem.lean import cached_property
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -6,8 +6,6 @@ comes back as it was given.
 
 from __future__ import annotations
 
-import re
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -16,22 +14,29 @@ _BLOCK_START = r"(?:#|```|~~~|[-=]+\s*$)"  # heading, fence, or the underline of
 _BULLETS = ("- ", "* ", "+ ")
 
 
+def substitute(pattern: str, replacement: str, text: str) -> str:
+    """`re.sub`, imported only for the rare text that needs it."""
+    import re
+
+    return re.sub(pattern, replacement, text)
+
+
 def escape(text: str) -> str:
     if "!--" in text:
-        text = re.sub(r"<(\\*!--)", r"<\\\1", text)
+        text = substitute(r"<(\\*!--)", r"<\\\1", text)
     if "--" in text and ">" in text:
-        text = re.sub(r"--(\\*>)", r"--\\\1", text)
+        text = substitute(r"--(\\*>)", r"--\\\1", text)
     if any(line.lstrip(" \t\\")[:1] in tuple("#`~-=") for line in text.split("\n")):
-        text = re.sub(rf"(?m)^([ \t]*)(\\*{_BLOCK_START})", r"\1\\\2", text)
+        text = substitute(rf"(?m)^([ \t]*)(\\*{_BLOCK_START})", r"\1\\\2", text)
     return text
 
 
 def unescape(text: str) -> str:
     if "\\" not in text:
         return text
-    text = re.sub(rf"(?m)^([ \t]*)\\(\\*{_BLOCK_START})", r"\1\2", text)
-    text = re.sub(r"--\\(\\*>)", r"--\1", text)
-    return re.sub(r"<\\(\\*!--)", r"<\1", text)
+    text = substitute(rf"(?m)^([ \t]*)\\(\\*{_BLOCK_START})", r"\1\2", text)
+    text = substitute(r"--\\(\\*>)", r"--\1", text)
+    return substitute(r"<\\(\\*!--)", r"<\1", text)
 
 
 def item_lines(text: str, prefix: str = "- ", **comments: str | None) -> list[str]:

@@ -5,8 +5,7 @@ Nothing here trusts a field's type: a record of the wrong shape gives an empty r
 
 from __future__ import annotations
 
-import json
-
+from gitmem.lean import parse_json
 from gitmem.transcripts import envelopes, times
 from gitmem.transcripts.model import FileWrite, Message
 
@@ -30,7 +29,6 @@ _ROLES = {
     "model": "assistant",
 }
 _TOOLS = {"write": "write", "edit": "edit", "multiedit": "edit"}
-_decode = json.JSONDecoder(strict=False).decode
 
 
 class Row:
@@ -52,7 +50,7 @@ class Row:
 def load(text: str) -> Json | None:
     """The JSON object in `text`, or None."""
     try:
-        record = _decode(text.lstrip("\ufeff"))
+        record = parse_json(text.lstrip("\ufeff"))
     except (ValueError, RecursionError):
         return None
     return record if isinstance(record, dict) else None

@@ -1,0 +1,82 @@
+"""The standard library's C halves, for the per-message path.
+
+`json` imports `re`, `hashlib` loads OpenSSL, `sqlite3` imports `datetime` and `functools`
+imports `collections`. Together they take as long as a whole write, and none of that is
+used. Tests hold each stand-in here to the module that it stands in for.
+"""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import sqlite3
+    from functools import cached_property
+    from hashlib import sha1
+    from typing import Any
+else:
+
+    def __getattr__(name):
+        """Loaded on first use; from the whole module on a Python that lacks the half."""
+        if name not in ("sqlite3", "sha1"):
+            raise AttributeError(name)
+        try:
+            module = __import__(f"_{name}")
+        except ImportError:
+            module = __import__("hashlib" if name == "sha1" else name)
+        return module.sha1 if name == "sha1" else module
+
+    class cached_property:
+        def __init__(self, compute):
+            self._compute = compute
+
+        def __get__(self, instance, owner=None):
+            if instance is None:
+                return self
+            value = vars(instance)[self._compute.__name__] = self._compute(instance)
+            return value
+
+
+__all__ = ["cached_property", "json_text", "parse_json", "sha1", "sqlite3"]
+
+
+class _Lenient:
+    """What the C scanner reads off a `json.JSONDecoder`."""
+
+    strict = False
+    object_hook = object_pairs_hook = array_hook = None
+    parse_float, parse_int, parse_constant = float, int, float
+
+
+_scanners: list[Any] = []
+
+
+def parse_json(text: str) -> Any:
+    """`json.loads`, allowing raw control characters inside strings."""
+    try:
+        if not _scanners:
+            _scanners.append(__import__("_json").make_scanner(_Lenient))
+        value, end = _scanners[0](text, 0)
+        if not text[end:].strip(" \t\r\n"):
+            return value
+    except Exception:  # whatever is unusual, `json` itself judges and words
+        pass
+    import json
+
+    return json.loads(text, strict=False)
+
+
+def json_text(value: Any) -> str:
+    """`json.dumps`, for dicts with text keys."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{json_text(k)}: {json_text(v)}" for k, v in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ", ".join(map(json_text, value)) + "]"
+    if isinstance(value, str):
+        from _json import encode_basestring_ascii
+
+        return encode_basestring_ascii(value)
+    if value is None or isinstance(value, int):
+        return "null" if value is None else str(value).lower()
+    import json
+
+    return json.dumps(value)

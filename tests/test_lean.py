@@ -1,0 +1,32 @@
+import hashlib
+import json
+import sqlite3
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gitmem import lean
+
+values = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(), inner, max_size=3),
+    max_leaves=8,
+)
+
+
+@given(values, st.sampled_from(["", " ", "\n"]))
+def test_json_is_written_and_read_as_the_library_does(value, padding):
+    assert lean.json_text(value) == json.dumps(value)
+    assert lean.parse_json(padding + json.dumps(value) + padding) == value
+
+
+@pytest.mark.parametrize("text", ["", "{", '{"a": 1} x', '"\\x"', "[1,]"])
+def test_bad_json_raises_the_librarys_error(text):
+    with pytest.raises(json.JSONDecodeError):
+        lean.parse_json(text)
+
+
+def test_the_other_halves():
+    assert lean.sha1(b"a").digest() == hashlib.sha1(b"a").digest()
+    assert (lean.sqlite3.connect, lean.sqlite3.Error) == (sqlite3.connect, sqlite3.Error)
