@@ -9,6 +9,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    import datetime
     import sqlite3
     from functools import cached_property
     from hashlib import sha1
@@ -17,7 +18,7 @@ else:
 
     def __getattr__(name):
         """Loaded on first use; from the whole module on a Python that lacks the half."""
-        if name not in ("sqlite3", "sha1"):
+        if name not in ("datetime", "sqlite3", "sha1"):
             raise AttributeError(name)
         try:
             module = __import__(f"_{name}")
@@ -36,7 +37,7 @@ else:
             return value
 
 
-__all__ = ["cached_property", "json_text", "parse_json", "sha1", "sqlite3"]
+__all__ = ["cached_property", "datetime", "json_text", "parse_json", "sha1", "sqlite3"]
 
 
 class _Lenient:

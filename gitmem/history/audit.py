@@ -124,7 +124,7 @@ def log(
         moment = last.seq if last else parse_when(until, time.time(), end_of_day=True)
         filters.append(("seq <= ?" if last else "time <= ?", moment))
     if path is not None and (top := raw(store.worktree.relative(path))) != b".":
-        touched = "(path = ? OR path > ? AND path < ?) AND (other IS NULL OR old IS NOT new)"
+        touched = "(path = ? OR path > ? AND path < ?) AND (kind != 'merge' OR old IS NOT new)"
         filters.append(
             (f"seq IN (SELECT seq FROM steps WHERE {touched})", top, top + b"/", top + b"0")
         )
@@ -172,7 +172,7 @@ def show(store: Store, target: str | None, at: str | None) -> Shown:
 
 def patches_of(store: Store, change: Change) -> tuple[list[FilePatch], int]:
     blob = store.objects.blob
-    steps = store.index.steps("seq = ? AND (other IS NULL OR old IS NOT new)", change.seq)
+    steps = store.index.steps("seq = ? AND (kind != 'merge' OR old IS NOT new)", change.seq)
     return visible_patches(
         store, ((s.path, blob(s.old), blob(s.new)) for s in steps if s.old or s.new)
     )

@@ -33,16 +33,23 @@ class Commit:
         self.author, _, rest = single["author"].partition(" <")
         self.time = int(rest.split()[-2])
         self.subject, self.trailers = parse_message(self.message)
+        self._first = dict(reversed(self.trailers))
         kind, change_id = self.trailer("Gitmem-Kind"), self.trailer("Gitmem-Id")
         is_ours = kind in KINDS and is_id(change_id or "")
         self.kind, self.id = (kind, change_id) if is_ours else (None, None)
 
     def trailer(self, name: str) -> str | None:
-        return next((value for key, value in self.trailers if key == name), None)
+        return self._first.get(name)
 
     @property
     def tag(self) -> str | None:
         return f"{self.kind}/{self.id}" if self.id else None
+
+
+def parents_of(content: bytes) -> list[str]:
+    """Without parsing the rest, for a walk through all of history."""
+    header = content[: content.find(b"\nauthor ")].decode("latin-1")
+    return header.split("\nparent ")[1:]
 
 
 def commit_content(tree: str, parents: list[str], author: str, time: int, message: str) -> bytes:

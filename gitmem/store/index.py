@@ -9,6 +9,7 @@ from gitmem.errors import StorageFault
 from gitmem.lean import sqlite3
 from gitmem.record import Record
 from gitmem.store import disk, trees
+from gitmem.store.commits import parents_of
 from gitmem.store.refs import MAIN
 from gitmem.text.message import check_format, parse_message
 
@@ -238,7 +239,7 @@ class Index:
                 if not is_empty and self._database.execute(query, (oid,)).fetchone():
                     reached.add(oid)
                 else:
-                    parents = self._store.commit(oid).parents
+                    parents = parents_of(self._store.objects.read(oid))
                     pending += [(oid, True), *((parent, False) for parent in reversed(parents))]
         return ordered, reached
 

@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
-from itertools import accumulate
 
 from gitmem.store import trees
 from gitmem.store.commits import Commit
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.store.trees import FOLDER
-from gitmem.text.lines import common_length
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,33 +29,14 @@ class _Folder:
     def __init__(self) -> None:
         self.content = b""
         self.patches: dict[str, tuple[Item, Item | None]] = {}
-        self._ends: list[int] = []  # of its entries, while only their IDs change
 
     def advance(self, content: bytes) -> dict[str, Item]:
         """Take the next version, and return its new and changed entries."""
-        changed = self._new_ids(content) if len(content) == len(self.content) else None
-        if changed is None:
-            before, after = trees._differing_parts(self.content, content)
-            for name in before.keys() - after.keys():
-                self.patches.pop(name, None)
-            changed = {name: item for name, item in after.items() if before.get(name) != item}
-            self._ends = []
+        before, after = trees.differing_parts(self.content, content)
+        for name in before.keys() - after.keys():
+            self.patches.pop(name, None)
         self.content = content
-        return changed
-
-    def _new_ids(self, content: bytes) -> dict[str, Item] | None:
-        """Without parsing the folder. None if a name or a mode has changed as well."""
-        old, end = self.content, 0
-        changed: dict[str, Item] = {}
-        ends = self._ends = self._ends or list(accumulate(map(len, _ENTRY.findall(old))))
-        while old[end:] != content[end:]:
-            at = end + common_length(old[end:], content[end:])
-            number = bisect_right(ends, at)
-            if number == len(ends) or at < ends[number] - 20:
-                return None
-            end = ends[number]
-            changed |= trees.parse(content[ends[number - 1] if number else 0 : end])
-        return changed
+        return {name: item for name, item in after.items() if before.get(name) != item}
 
 
 class Walk:

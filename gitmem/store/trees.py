@@ -104,7 +104,7 @@ def differences(
     """Each file that differs: its path, and what it was and is."""
     if old == new:
         return
-    before, after = _differing_parts(objects.blob(old) or b"", objects.blob(new) or b"")
+    before, after = differing_parts(objects.blob(old) or b"", objects.blob(new) or b"")
     for name in sorted(before.keys() | after.keys()):
         pair = before.get(name), after.get(name)
         if pair[0] != pair[1]:
@@ -115,7 +115,7 @@ def differences(
             yield from differences(objects, inner[0], inner[1], f"{prefix}{name}/")
 
 
-def _differing_parts(old: bytes, new: bytes) -> tuple[dict[str, Item], dict[str, Item]]:
+def differing_parts(old: bytes, new: bytes) -> tuple[dict[str, Item], dict[str, Item]]:
     """Parse only the stretch where two large trees differ."""
     if min(len(old), len(new)) > 2 * _LONGEST_ENTRY:
         import re

@@ -26,13 +26,13 @@ def local_day(moment: float) -> str:
 
 def from_stamp(stamp: str | None) -> float | None:
     """An ISO time from a file, in UTC unless it names a zone; None when it is none."""
-    from datetime import UTC, datetime
+    from gitmem.lean import datetime
 
     try:
-        parsed = datetime.fromisoformat(stamp or "")
+        parsed = datetime.datetime.fromisoformat(stamp or "")
     except ValueError:
         return None
-    return parsed.replace(tzinfo=parsed.tzinfo or UTC).timestamp()
+    return parsed.replace(tzinfo=parsed.tzinfo or datetime.UTC).timestamp()
 
 
 def age(seconds: float) -> str:

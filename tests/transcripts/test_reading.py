@@ -290,7 +290,7 @@ def test_discovery_skips_copies_and_guesses_no_owner(tmp_path):
     assert texts(transcripts.open_file(str(archive))) == ["deleted"]
 
 
-@pytest.mark.parametrize(("kind", "allowed"), [(JsonlChat, []), (SqliteChat, ["sqlite3"])])
+@pytest.mark.parametrize(("kind", "allowed"), [(JsonlChat, []), (SqliteChat, ["_sqlite3"])])
 def test_a_read_imports_only_what_it_needs(kind, allowed, tmp_path):
     kind(tmp_path).user("short")
     code = f"""
@@ -299,7 +299,7 @@ before = set(sys.modules)
 from gitmem import transcripts
 assert "json" not in set(sys.modules) - before
 assert len(list(transcripts.find({KEY!r}, {str(tmp_path)!r}).events())) == 1
-heavy = "sqlite3 backports.zstd compression.zstd tempfile typing pathlib dataclasses".split()
+heavy = "_sqlite3 re backports.zstd compression.zstd tempfile typing pathlib dataclasses".split()
 print(*(name for name in heavy if name in set(sys.modules) - before))
 """
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
