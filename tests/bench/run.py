@@ -22,6 +22,7 @@ from timing import GITMEM, Case, measure, once
 from transcript_stores import JsonlChat, SqliteChat
 
 from gitmem import Memory
+from gitmem.store.packing import pack
 
 SIZES = {1000: (100, 10), 10_000: (1000, 100), 100_000: (10_000, 1000)}  # files, sessions
 numbers = itertools.count()
@@ -165,14 +166,23 @@ def history(scratch, commits):
     return shutil.copytree(kept, scratch / f"copy-{commits}")
 
 
+def on_disk(root):
+    return sum(file.stat().st_blocks * 512 for file in (root / ".gitmem/repo").rglob("*"))
+
+
 def scale(scratch):
     roots = {commits: history(scratch, commits) for commits in SIZES}
     top = roots[100_000]
     print()
     for commits, root in roots.items():
-        files = (root / ".gitmem/repo").rglob("*")
-        size = sum(file.stat().st_blocks * 512 for file in files)
-        print(f"{f'on disk per commit, of {commits:,}':<52}{size / commits:>8.0f} bytes")
+        print(f"{f'on disk per commit, of {commits:,}':<52}{on_disk(root) / commits:>8.0f} bytes")
+    before = on_disk(top)
+    for number in range(900):  # too few to set the packer off
+        Memory(top, session=f"agent:main:discord:channel:{number % 20 + 1}").wal(wal()[-1])
+    pack(f"{top}/.gitmem/repo/.git", wait_seconds=600)
+    print(
+        f"{'on disk per further entry, once packed':<52}{(on_disk(top) - before) / 900:>8.0f} bytes"
+    )
     once("first log, building the index of 100,000", [GITMEM, "log"], top)
     once("first search, building its index", [GITMEM, "search", "baba"], top)
 
