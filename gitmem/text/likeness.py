@@ -11,6 +11,7 @@ from itertools import groupby, pairwise
 
 import xxhash
 
+from gitmem.text import secrets
 from gitmem.text.entries import entry_id, parse_entry
 
 TYPE_CHECKING = False
@@ -112,6 +113,17 @@ def _scores(old: dict[int, _Line], new: dict[int, _Line]) -> Iterator[tuple[floa
             yield _likeness(line, new[j]), i, j
 
 
+def _newly_masked(old: Mapping[int, str], new: Mapping[int, str]) -> dict[int, int]:
+    """A new rule, or a shorter allow-list, masks a line that history holds in the clear."""
+    masked: dict[str, list[int]] = {}
+    for j, text in new.items():
+        if secrets.MASK_PREFIX in text:
+            masked.setdefault(text, []).append(j)
+    if not masked:
+        return {}
+    return {i: free.pop(0) for i, text in old.items() if (free := masked.get(secrets.mask(text)))}
+
+
 def rewordings(
     old_texts: Mapping[int, str],
     new_texts: Mapping[int, str],
@@ -138,8 +150,8 @@ def rewordings(
     for score, i, j in scores:
         by_old.setdefault(i, []).append((score, j))
         by_new.setdefault(j, []).append((score, i))
-    pairs: dict[int, int] = {}
-    taken: set[int] = set()
+    pairs = _newly_masked(old_texts, new_texts)
+    taken = set(pairs.values())
 
     def standing(score: float, i: int, j: int) -> float:
         """Between equal scores, the line that stands in the old one's place wins."""

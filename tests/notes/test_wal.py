@@ -148,6 +148,16 @@ def test_the_allow_list(ws):
     assert "redacted" not in ws.all_objects()
 
 
+def test_a_line_that_is_masked_from_now_on_is_not_lost(ws):
+    settings, value = ws.read(".gitmem/config.toml"), VALUE["github-token"]
+    ws.configure(f'allow_secrets = ["{value}"]')
+    ws.memory.wal(f"Use {value}")
+    ws.record("MEMORY.md", f"- {value}\n")
+    ws.write(".gitmem/config.toml", settings)
+    changes = [change for change in ws.memory.verify().changes if change.path.endswith(".md")]
+    assert [(change.lost_lines, change.alarm) for change in changes] == [(0, False)] * 2
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_a_secret_typed_into_a_file_stays_there_and_out_of_history(ws, encoding):
     ws.record("MEMORY.md", f"- Deploy with {TOKEN}\n".encode(encoding))

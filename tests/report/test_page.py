@@ -260,7 +260,7 @@ def test_a_new_workspace_and_a_wrong_address_make_a_calm_page(ws, tmp_path, visi
 
 def test_long_lists_go_on_and_cuts_are_shown_in_place(ws, tmp_path, visit, monkeypatch):
     ws.record("MEMORY.md", "".join(f"- Fact number {n}.\n" for n in range(1, 1201)))
-    monkeypatch.setattr(Limits, "tracing_seconds", 0)
+    monkeypatch.setitem(Limits._defaults, "tracing_seconds", 0)
     file = Path(ws.memory.report(tmp_path / "report.html").path)
     page = visit(file, "view=files&path=MEMORY.md&line=3")
     assert "The earlier story is left out" in page.text_content("#story")

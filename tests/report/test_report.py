@@ -152,7 +152,7 @@ def test_every_limit_says_what_it_left_out(ws, file, monkeypatch):
     ws.write("memory/2026-01-02.md", "")
     limits = {"changes": 1, "diff_lines": 2, "file_characters": 900, "line_characters": 50}
     for name, value in {**limits, "listed_lines": 3, "tracing_seconds": 0}.items():
-        monkeypatch.setattr(Limits, name, value)
+        monkeypatch.setitem(Limits._defaults, name, value)
     result = ws.memory.report(file)
     assert left_out(result) == {
         "old-changes": "3 older changes",
@@ -174,7 +174,7 @@ def test_every_limit_says_what_it_left_out(ws, file, monkeypatch):
 def test_the_room_for_diffs_goes_to_the_newest_changes(ws, file, monkeypatch):
     for number in range(3):
         ws.record(f"memory/topics/{number}.md", f"- Topic {number}.\n")
-    monkeypatch.setattr(Limits, "diff_characters", 20)
+    monkeypatch.setitem(Limits._defaults, "diff_characters", 20)
     result = ws.memory.report(file)
     has_diff = ["hunks" in change["files"][0] for change in data_in(file)["changes"]]
     assert has_diff == [True, True, False, False]
