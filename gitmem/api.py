@@ -98,11 +98,14 @@ class Memory:
     def _run(
         self, work: Callable[Concatenate[Store, P], R], /, *args: P.args, **kwargs: P.kwargs
     ) -> R:
+        return self._in_store(lambda store: work(store, *args, **kwargs))
+
+    def _in_store(self, work: Callable[[Store], R], despite_faults: bool = False) -> R:
         """Open the store afresh, so that no call works from another's stale settings."""
         try:
-            store = Store(self.root, self._caller, _inspect_edits)
+            store = Store(self.root, self._caller, _inspect_edits, despite_faults=despite_faults)
             try:
-                result = work(store, *args, **kwargs)
+                result = work(store)
             finally:
                 store.close()
         except OSError as error:
@@ -152,7 +155,9 @@ class Memory:
         """One block of context for the agent."""
         from gitmem.notes.startup import startup
 
-        return self._run(startup, max_chars, not no_shared)
+        return self._in_store(
+            lambda store: startup(store, max_chars, not no_shared), despite_faults=True
+        )
 
     def wal(
         self,
@@ -207,6 +212,7 @@ class Memory:
         sparse: bool = False,
         trigger: str | None = None,
         reset_breaker: bool = False,
+        dry_run: bool = False,
     ) -> Checkpointed:
         """Save where the session stands. Only `task` or `summary` moves the transcript cursor."""
         from gitmem.notes.checkpoints import Additions, checkpoint
@@ -219,9 +225,7 @@ class Memory:
             decisions=_list(decision),
             notes=_list(note),
         )
-        return self._run(
-            checkpoint, additions, sparse=sparse, trigger=trigger, reset_breaker=reset_breaker
-        )
+        return self._run(checkpoint, additions, sparse, trigger, reset_breaker, dry_run)
 
     def recover(
         self,
@@ -234,6 +238,7 @@ class Memory:
         since: str | None = None,
         across_resets: bool = False,
         transcript: Path | None = None,
+        dry_run: bool = False,
     ) -> Recovered:
         """The messages that neither the checkpoint nor the WAL holds."""
         from gitmem.notes.recovery import Request, recover
@@ -247,7 +252,7 @@ class Memory:
             across_resets=across_resets,
             transcript=_text(transcript),
         )
-        return self._run(recover, request, save)
+        return self._run(recover, request, save, dry_run)
 
     def transcripts(self) -> Conversations:
         """The host's conversations, each with its count of unsaved messages."""
@@ -516,6 +521,7 @@ class Memory:
         plan: str | None = None,
         question: Texts | None = None,
         topic: Texts | None = None,
+        dry_run: bool = False,
     ) -> SessionChanged:
         """Replace the given fields. An empty text clears one."""
         from gitmem.notes.sessions import set_state
@@ -527,7 +533,8 @@ class Memory:
             "questions": question,
             "topics": topic,
         }
-        return self._run(set_state, {k: None if v is None else _list(v) for k, v in fields.items()})
+        given = {name: _list(texts) for name, texts in fields.items() if texts is not None}
+        return self._run(set_state, given, dry_run)
 
     def session_pause(self) -> SessionChanged:
         """Stop taking notes in this session."""

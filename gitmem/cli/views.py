@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from gitmem.notes.proposals import Item
     from gitmem.record import Receipt
 
+_DRY_RUN = "Dry run: nothing was changed."
+
 
 def short_id(change_id: str | None) -> str:
     """Enough of an ID to type."""
@@ -54,12 +56,17 @@ def patches(files: Sequence[FilePatch]) -> Iterator[Line]:
             yield paint(line)
 
 
+def dry_run(files: Sequence[FilePatch]) -> Iterator[Line]:
+    yield from patches(files)
+    yield _DRY_RUN
+
+
 def applied(result: Applied, sentence: str, nothing: str) -> Iterator[Line]:
     """The diff of a dry run, the content of a hand-over, or what was changed."""
     if result.dry_run:
         yield from patches(result.files)
         yield from hidden(result.hidden, "file")
-        yield "Dry run: nothing was changed." if result.files or result.hidden else nothing
+        yield _DRY_RUN if result.files or result.hidden else nothing
     elif result.handover:
         for file in result.handover:
             yield bold(f"Write exactly this to {file.path} with the agent's own write tool:")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gitmem.errors import BadInput, Refused
 from gitmem.history import trust
-from gitmem.history.patches import FilePatch, visible_patches
+from gitmem.history.patches import FilePatch, preview
 from gitmem.record import Receipt, Record
 from gitmem.store import handover
 
@@ -42,13 +42,7 @@ def apply(
     store = change.store
     if delivery.handover and delivery.direct:
         raise BadInput("bad-call", "--handover and --direct exclude each other.", "Choose one.")
-    files, hidden = visible_patches(
-        store,
-        (
-            (path, change.read(path).masked, None if data is None else store.mask(data))
-            for path, data in change.writes.items()
-        ),
-    )
+    files, hidden = preview(change)
     applied = Applied(dry_run=delivery.dry_run, files=files, hidden=hidden)
     if delivery.dry_run:
         return applied

@@ -9,6 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
+    from gitmem.store.transaction import Transaction
     from gitmem.store.workspace import Store
 
 
@@ -81,3 +82,13 @@ def visible_patches(
         else:
             hidden += 1
     return patches, hidden
+
+
+def preview(change: Transaction) -> tuple[list[FilePatch], int]:
+    """The same, for what a transaction is about to write."""
+    store = change.store
+    versions = (
+        (path, change.read(path).masked, None if data is None else store.mask(data))
+        for path, data in change.writes.items()
+    )
+    return visible_patches(store, versions)

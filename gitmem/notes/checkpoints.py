@@ -39,7 +39,12 @@ class Additions(Record):
 
 
 def checkpoint(
-    store: Store, additions: Additions, *, sparse: bool, trigger: str | None, reset_breaker: bool
+    store: Store,
+    additions: Additions,
+    sparse: bool,
+    trigger: str | None,
+    reset_breaker: bool,
+    dry_run: bool,
 ) -> Checkpointed:
     if trigger is not None and trigger not in TRIGGERS:
         problem = f"There is no trigger {store.mask_text(trigger)[:40]!r}."
@@ -51,14 +56,18 @@ def checkpoint(
             "--sparse may skip the checkpoint, so it takes no text and no trigger.",
             "Leave out --sparse to save this now.",
         )
+    if reset_breaker and dry_run:
+        raise BadInput("bad-call", "--reset-breaker has no dry run.", "Leave out one of the two.")
     if reset_breaker:
         gates.close_breaker(store)
         if is_bare:
             return Checkpointed(skipped="The breaker is closed: checkpoints are on.")
     store.scope.require_session()
     if sparse:
-        return gates.sparse_checkpoint(store, gates.count_messages(store), quietly=False)
-    return write_checkpoint(store, _checked(store, additions), trigger)
+        return gates.sparse_checkpoint(
+            store, gates.count_messages(store), quietly=False, dry_run=dry_run
+        )
+    return write_checkpoint(store, _checked(store, additions), trigger, dry_run)
 
 
 def _checked(store: Store, raw: Additions) -> Additions:
@@ -78,15 +87,17 @@ def refuse_if_breaker_open(store: Store) -> None:
         raise Refused("breaker-open", cause, hint)
 
 
-def write_checkpoint(store: Store, additions: Additions, trigger: str | None) -> Checkpointed:
+def write_checkpoint(
+    store: Store, additions: Additions, trigger: str | None, dry_run: bool = False
+) -> Checkpointed:
     """Write under the breaker: it counts faults of the storage, not mistakes of the caller."""
     refuse_if_breaker_open(store)
     with store.transaction() as change:
         try:
-            result = _write(change, additions, trigger)
+            result = _write(change, additions, trigger, dry_run)
         except (OSError, GitmemError) as error:
             fault = storage_fault(error) if isinstance(error, OSError) else error
-            if fault.exit_code == 4 or fault.code == "untracked-path":
+            if not dry_run and (fault.exit_code == 4 or fault.code == "untracked-path"):
                 gates.note_failure(store, fault)
             raise
         if result.commit:
@@ -94,7 +105,9 @@ def write_checkpoint(store: Store, additions: Additions, trigger: str | None) ->
     return result
 
 
-def _write(change: Transaction, additions: Additions, trigger: str | None) -> Checkpointed:
+def _write(
+    change: Transaction, additions: Additions, trigger: str | None, dry_run: bool
+) -> Checkpointed:
     store = change.store
     key = store.scope.require_session()
     messages = gates.count_messages(store)
@@ -127,6 +140,10 @@ def _write(change: Transaction, additions: Additions, trigger: str | None) -> Ch
     current.complete()
     current.set_updated(to_second(change.now))
     change.write_lines(path, current.lines)
+    if dry_run:
+        from gitmem.history.patches import preview
+
+        return Checkpointed(path=path, messages=messages, dry_run=True, files=preview(change)[0])
     gist = (
         additions.task
         or additions.summary

@@ -9,6 +9,7 @@ from gitmem.record import Receipt
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitmem.errors import GitmemError
+    from gitmem.history.patches import FilePatch
     from gitmem.store.workspace import Store
 
 BREAKER = "breaker"
@@ -22,6 +23,8 @@ class Checkpointed(Receipt):
     decisions: int = 0  # gathered from the WAL
     cursor_moved: bool = False
     done: list[str] = []
+    dry_run: bool = False
+    files: list[FilePatch] = []  # of a dry run
 
 
 def tick(store: Store) -> Checkpointed:
@@ -33,7 +36,9 @@ def count_messages(store: Store, more: int = 0) -> int:
     return store.cache.count(store.scope.require_session(), more)
 
 
-def sparse_checkpoint(store: Store, messages: int, quietly: bool) -> Checkpointed:
+def sparse_checkpoint(
+    store: Store, messages: int, quietly: bool, dry_run: bool = False
+) -> Checkpointed:
     """`quietly` is for `tick`: a pause or an open breaker is no error on every message."""
     if closed := closed_gate(store, store.scope.require_session(), messages):
         return Checkpointed(messages=messages, skipped=closed)
@@ -41,7 +46,7 @@ def sparse_checkpoint(store: Store, messages: int, quietly: bool) -> Checkpointe
     from gitmem.notes.checkpoints import Additions, write_checkpoint
 
     try:
-        return write_checkpoint(store, Additions(), "sparse").replace(messages=messages)
+        return write_checkpoint(store, Additions(), "sparse", dry_run).replace(messages=messages)
     except Refused as refusal:
         if quietly and refusal.code in ("paused", "breaker-open"):
             return Checkpointed(messages=messages, skipped=refusal.message)

@@ -19,6 +19,7 @@ from gitmem.transcripts import Message
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from gitmem.history.patches import FilePatch
     from gitmem.store.workspace import Store
     from gitmem.text.entries import Entry
 
@@ -45,6 +46,8 @@ class Recovered(Receipt):
     more_before_reset: bool = False
     source: str = ""
     path: str | None = None
+    dry_run: bool = False
+    files: list[FilePatch] = []  # of a dry run
 
 
 class Request(Record):
@@ -73,7 +76,7 @@ class Conversations(Result):
     transcripts: list[Conversation]
 
 
-def recover(store: Store, request: Request, save: bool = False) -> Recovered:
+def recover(store: Store, request: Request, save: bool = False, dry_run: bool = False) -> Recovered:
     if request.role not in (None, "user", "assistant"):
         raise BadInput("bad-call", "There is no such role.", "Use --role user or --role assistant.")
     if min(request.max_bytes, request.max_messages) < 1:
@@ -81,7 +84,7 @@ def recover(store: Store, request: Request, save: bool = False) -> Recovered:
     store.settle()
     key = store.scope.require_session()
     result = read_delta(store, key, request.replace(skip_erased=request.skip_erased or save))
-    return _save(store, key, result) if save else result
+    return _save(store, key, result, dry_run) if save else result
 
 
 def read_delta(store: Store, key: str, request: Request) -> Recovered:
@@ -201,7 +204,7 @@ def quoted_lines(messages: list[Quoted]) -> list[str]:
     return lines
 
 
-def _save(store: Store, key: str, result: Recovered) -> Recovered:
+def _save(store: Store, key: str, result: Recovered, dry_run: bool) -> Recovered:
     from gitmem.notes.checkpoints import refuse_if_breaker_open
 
     refuse_if_breaker_open(store)
@@ -219,6 +222,10 @@ def _save(store: Store, key: str, result: Recovered) -> Recovered:
             checkpoint.set_updated(to_second(change.now))
         path = path or store.path_for(key, store.layout.checkpoints)
         change.write_lines(path, checkpoint.lines)
+        if dry_run:
+            from gitmem.history.patches import preview
+
+            return result.replace(path=path, dry_run=True, files=preview(change)[0])
         gist = f"{count(len(result.messages), 'message')} recovered"
         receipt = change.commit(store.draft("checkpoint", gist, ("Trigger", "recover")))
     return result.replace(**vars(receipt), path=path)

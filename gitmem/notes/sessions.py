@@ -6,6 +6,7 @@ import time
 
 from gitmem.errors import BadInput, Refused
 from gitmem.history.applying import Applied, Delivery, apply
+from gitmem.history.patches import FilePatch, preview
 from gitmem.notes import given, proposals, targets
 from gitmem.notes.notebook import Notebook, all_keys
 from gitmem.record import Receipt, Record, Result
@@ -33,6 +34,8 @@ class SessionChanged(Receipt):
     session: str
     path: str | None = None
     is_default: bool = False
+    dry_run: bool = False
+    files: list[FilePatch] = []  # of a dry run
 
 
 class SessionRow(Record):
@@ -181,13 +184,12 @@ def show(store: Store, name: str | None) -> SessionView:
     )
 
 
-def set_state(store: Store, fields: Mapping[str, list[str] | None]) -> SessionChanged:
+def set_state(store: Store, fields: Mapping[str, list[str]], dry_run: bool) -> SessionChanged:
     """Each given field replaces the old one; an empty text clears it."""
     key = store.scope.require_session()
     wanted = {
         field: [given.text(store, text, field) for text in texts if text.strip()]
         for field, texts in fields.items()
-        if texts is not None
     }
     if not wanted:
         hint = "Give --goal, --phase, --plan, --question or --topic."
@@ -199,6 +201,8 @@ def set_state(store: Store, fields: Mapping[str, list[str] | None]) -> SessionCh
         for field, texts in wanted.items():
             lines = session_state.with_values(lines, field, texts)
         change.write_lines(path, lines)
+        if dry_run:
+            return SessionChanged(session=key, path=path, dry_run=True, files=preview(change)[0])
         return _commit(change, key, path, f"set {', '.join(wanted)}")
 
 

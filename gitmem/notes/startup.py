@@ -146,6 +146,8 @@ class _Parts:
         return Notebook(self._store, self._store.scope.require_session())
 
     def alarms(self) -> list[str]:
+        if fault := self._store.fault:
+            return [f"- Nothing can be saved. Tell the user: {fault.message} {fault.hint}"]
         lines = []
         if cause := gates.open_breaker(self._store):
             lines.append(f"- {cause} To close the breaker: gitmem checkpoint --reset-breaker")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from gitmem.errors import BadInput, Refused, StorageFault
+from gitmem.errors import BadInput, GitmemError, Refused, StorageFault
 from gitmem.store import disk, settings
 from gitmem.store.cache import Cache
 from gitmem.store.layout import Layout
@@ -52,9 +52,19 @@ def find_root(given: str | None) -> str:
 
 
 class Store:
-    """Most of it loads on first use: a `tick` needs little more than the settings."""
+    """Most of it loads on first use: a `tick` needs little more than the settings.
 
-    def __init__(self, root: str, caller: Caller, inspector: Inspector | None = None) -> None:
+    With `despite_faults`, broken settings or a missing history leave it open for reading.
+    """
+
+    def __init__(
+        self,
+        root: str,
+        caller: Caller,
+        inspector: Inspector | None = None,
+        *,
+        despite_faults: bool = False,
+    ) -> None:
         self.root = root
         self.git_dir = f"{root}/{GIT_DIR}"
         self.caller = caller
@@ -62,6 +72,8 @@ class Store:
         self.warnings: list[str] = []
         self.unknown_settings: list[str] = []
         self.packs_in_background = True
+        self.fault: GitmemError | None = None  # why nothing may be changed
+        self._despite_faults = despite_faults
         self._inspector = inspector
         self._objects: Objects | None = None
         self._index: Index | None = None
@@ -86,16 +98,19 @@ class Store:
 
     # Opening
 
+    def _fail(self, fault: GitmemError) -> None:
+        if not self._despite_faults:
+            raise fault
+        self.fault = self.fault or fault
+
     def _check_repository(self) -> None:
         owner = os.stat(f"{self.root}/.gitmem").st_uid
         if owner != os.geteuid():
             raise _foreign(self.root, owner)
         if not os.path.isfile(f"{self.git_dir}/HEAD"):
-            raise StorageFault(
-                "no-repository",
-                f"The history in {self.root}/.gitmem/repo is missing.",
-                "Put that folder back from a backup, or start a new history with: gitmem init",
-            )
+            problem = f"The history in {self.root}/.gitmem/repo is missing."
+            hint = "Put that folder back from a backup, or start a new history with: gitmem init"
+            self._fail(StorageFault("no-repository", problem, hint))
         if not os.path.exists(f"{self.root}/.gitmem/.gitignore"):
             disk.replace(f"{self.root}/.gitmem/.gitignore", b"*\n")
 
@@ -108,8 +123,9 @@ class Store:
         valid_for = (config, local, tuple(vars(Settings())))
         values: dict[str, Any] | None = self.cache.load("settings", valid_for)
         if values is None:
-            values = settings.parse(config, CONFIG_PATH) | settings.parse(local, LOCAL_PATH)
-            self.cache.save("settings", valid_for, values)
+            values = self._parsed(config, CONFIG_PATH) | self._parsed(local, LOCAL_PATH)
+            if not self.fault:
+                self.cache.save("settings", valid_for, values)
         if values.get("format", 1) != 1:
             from gitmem.text.message import check_format
 
@@ -117,13 +133,24 @@ class Store:
         self.unknown_settings = [key for key, value in values.items() if value is None]
         return Settings(**{key: value for key, value in values.items() if value is not None})
 
+    def _parsed(self, data: bytes, path: str) -> dict[str, Any]:
+        try:
+            return settings.parse(data, path)
+        except BadInput as fault:
+            self._fail(fault)
+        # Never the defaults: only the recorded settings know where the private folders are.
+        return settings.parse(self._recorded_config(), path) if path == CONFIG_PATH else {}
+
     def _put_config_back(self) -> bytes:
+        config = self._recorded_config()
+        disk.replace(f"{self.root}/{CONFIG_PATH}", config)
+        return config
+
+    def _recorded_config(self) -> bytes:
         item = self.recorded(CONFIG_PATH)
         if item is None:
             raise StorageFault("no-settings", f"{CONFIG_PATH} is missing.", "Run: gitmem init")
-        config = self.objects.read(item[1])
-        disk.replace(f"{self.root}/{CONFIG_PATH}", config)
-        return config
+        return self.objects.read(item[1])
 
     def set_local(self, key: str, value: str) -> None:
         path = f"{self.root}/{LOCAL_PATH}"
@@ -323,6 +350,8 @@ class _Locked:
         from gitmem.store import journal, lock
 
         store = self._store
+        if store.fault:
+            raise store.fault
         if store._lock is None:
             disk.make_folders(store.state_path("")[:-1])
             store._lock = lock.acquire(store.state_path("lock"), store.settings.lock_seconds)

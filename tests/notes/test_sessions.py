@@ -182,6 +182,48 @@ def test_a_broken_part_of_startup_is_one_line(busy):
     assert ran.code == 0 and "Could not be read" in ran.out and "The entry" in ran.out
 
 
+@pytest.mark.parametrize("broken", ["config.toml", "local.toml"])
+def test_startup_goes_on_with_broken_settings(busy, broken):
+    path = f".gitmem/{broken}"
+    settings, head = busy.read(path), busy.head()
+    busy.append(path, "exclude = [\n")
+    for _ in range(2):  # the second run must not take a cache's word for it
+        ran = busy.cli("startup", "--session", MAIN)
+        assert ran.code == 0 and f"{broken} is not valid TOML" in ran.out
+        assert "The entry" in ran.out and "The task" in ran.out and "group's" not in ran.out
+    assert busy.cli("wal", "Tea").code == 2 and busy.head() == head
+    busy.write(path, settings)
+
+
+def test_startup_goes_on_without_the_history(busy, tmp_path):
+    repository = busy.root / ".gitmem/repo"
+    repository.rename(tmp_path / "away")
+    ran = busy.cli("startup")
+    assert ran.code == 0 and "is missing" in ran.out and "The entry" in ran.out
+    assert "The task" in ran.out and not repository.exists()
+    (tmp_path / "away").rename(repository)
+
+
+@pytest.mark.parametrize(
+    ("command", "line"),
+    [
+        (["session", "set", "--goal", "Another goal"], "The goal"),
+        (["checkpoint", "--task", "Another task"], "-The task"),
+        (["recover", "--save"], "+++ b/" + CHECKPOINT_FILE),
+    ],
+)
+def test_a_command_that_replaces_text_has_a_dry_run(busy, command, line):
+    def state():
+        return busy.head(), busy.read(SESSION_FILE), busy.read(CHECKPOINT_FILE)
+
+    before = state()
+    ran = busy.cli(*command, "--dry-run")
+    assert ran.code == 0 and line in ran.out and "Dry run" in ran.out
+    assert busy.cli(*command, "--dry-run", "--json").json["commit"] is None
+    assert state() == before
+    assert busy.cli(*command, "--json").json["commit"]
+
+
 def test_import_is_no_way_into_another_session_and_can_follow_its_rollback(ws):
     theirs = ws.session(GROUP).checkpoint(task="Hush").path
     assert ws.cli("import", theirs, "--dry-run").code == 3

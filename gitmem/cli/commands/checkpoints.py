@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gitmem.cli import views
-from gitmem.cli.declare import Command, option, switch
+from gitmem.cli.declare import DRY_RUN, Command, option, switch
 from gitmem.cli.screen import dim, next_step, table, yellow
 from gitmem.text.plain import count, shorten
 
@@ -26,6 +26,8 @@ _STARTS = {
 def show_checkpoint(result: Checkpointed) -> Iterator[Line]:
     if result.skipped:
         yield result.skipped
+    elif result.dry_run:
+        yield from views.dry_run(result.files)
     else:
         gathered = f", with {count(result.decisions, 'new decision')}" if result.decisions else ""
         yield views.done(f"Checkpoint saved in {result.path}{gathered}", result)
@@ -55,6 +57,8 @@ def show_recover(result: Recovered) -> Iterator[Line]:
         yield from (f"  {shorten(line, 120)}" for line in write.lines[:3])
     if result.lost_writes:
         yield next_step("Bring them back", "restore --from-transcript")
+    if result.dry_run:
+        yield from views.dry_run(result.files)
     if result.tag:
         yield views.done(f"Saved in {result.path}", result)
 
@@ -94,6 +98,7 @@ COMMANDS = [
             switch("sparse", "Only if enough messages and minutes have passed."),
             option("trigger", "heartbeat, toolchain-end, decision or compaction.", "TRIGGER"),
             switch("reset_breaker", "Turn checkpoints on again after three failures."),
+            DRY_RUN,
         ],
         show=show_checkpoint,
     ),
@@ -111,6 +116,7 @@ COMMANDS = [
             option("since", "From this time on, in place of the checkpoint's mark.", "WHEN"),
             switch("across_resets", "Go on past /new and other resets."),
             option("transcript", "Read this JSONL file.", "FILE"),
+            DRY_RUN,
         ],
         show=show_recover,
     ),

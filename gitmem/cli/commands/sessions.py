@@ -72,7 +72,10 @@ def show_session(result: SessionView) -> Iterator[Line]:
 
 def saying(sentence: str, nothing: str) -> Callable[[SessionChanged], Iterator[Line]]:
     def show(result: SessionChanged) -> Iterator[Line]:
-        yield views.done(sentence, result) if result.tag else nothing
+        if result.files:
+            yield from views.dry_run(result.files)
+        else:
+            yield views.done(sentence, result) if result.tag else nothing
 
     return show
 
@@ -127,6 +130,7 @@ COMMANDS = [
             option(
                 "topic", "The active topics; replaces the old ones.", "NAME", is_repeatable=True
             ),
+            DRY_RUN,
         ],
         show=saying("Saved.", "That is set already."),
     ),
