@@ -87,13 +87,19 @@ class History:
             t for ls in self.files.values() for i, t in ls if touched.get(i) == t and i not in old
         ]
         wrong = [*(others - held), *(text for text in own if held[text] > others[text])]
-        if not has_moves:  # when lines swap places, either may be said to have moved
+        twins = {text for text, holders in self.holders.items() if len(holders) > 1}
+
+        def is_in_order(ignored):
             for path, lines in self.files.items():
                 rest = iter(after[path])
-                wrong += [t for i, t in lines if i not in touched and t not in rest][:1]
-        if wrong:
-            is_twin = any(len(self.holders[text]) > 1 for text in wrong)
-            verdict = "ambiguous" if is_twin else "WRONG"
+                if not all(t in rest for i, t in lines if i not in touched and t not in ignored):
+                    return has_moves  # when lines swap places, either may be said to have moved
+            return True
+
+        if not (twins.issuperset(wrong) and is_in_order(ignored=twins)):
+            verdict = "WRONG"
+        elif wrong or not is_in_order(ignored=()):
+            verdict = "ambiguous"  # only lines that had an identical copy are not as they should be
         if result.commit:
             self.memory.rollback(result.id)
         return verdict if self.read() == before else "NOT REVERSIBLE"

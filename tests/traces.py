@@ -8,7 +8,9 @@ def traces(ws, text):
     """Every place that holds the text: git's objects, unpacked, and any file's name or bytes."""
     forms = [text.encode(codec) for codec in ("utf-8", "utf-16-le")]
     objects = ws.all_objects()
-    found = ["git objects"] if any(form.decode() in objects for form in forms) else []
+    found = (
+        ["git objects"] if any(form.decode(errors="replace") in objects for form in forms) else []
+    )
     for path in ws.root.rglob("*"):
         data = path.read_bytes() if path.is_file() else b""
         if text in path.name or any(form in data for form in forms):

@@ -68,7 +68,7 @@ def _clear(store: Store, path: str) -> None:
 
 def _pointer(root: str) -> Iterator[Problem]:
     path = f"{root}/.git"
-    write = partial(disk.replace, path, create.POINTER)
+    write = partial(create.write_pointer, root)
     outer = create.enclosing_repository(root)
     if create.has_pointer(root):
         if outer:

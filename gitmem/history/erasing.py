@@ -12,9 +12,10 @@ from gitmem.store.index import raw
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.text import markdown
 from gitmem.text.entries import entry_id, parse_entries, parse_entry
-from gitmem.text.erasure import Erasure
+from gitmem.text.erasure import Erasure, version_key
 from gitmem.text.keys import check_key, key_of
-from gitmem.text.message import is_id
+from gitmem.text.lines import GONE
+from gitmem.text.message import OUTSIDE_KINDS, is_id
 from gitmem.text.phrases import ERASED, is_distinctive
 from gitmem.text.plain import tidy
 from gitmem.text.secrets import MASK_PREFIX
@@ -71,6 +72,7 @@ class Tracer(Lineage):
         self.erasure = Erasure()
         self.erasure.spares_entries = True
         self._seeds: list[tuple[Step, range]] = []
+        self._arrived: dict[str, set[tuple[int, int]]] = {}  # by path: a change, and an index
 
     def of_entry(self, name: str) -> Erasure:
         logged = names.lookup(self._store, name)
@@ -253,10 +255,38 @@ class Tracer(Lineage):
                 add_statement(self.erasure, item)
             if not (is_id(entry_id(item[0]) or "") or self._goes_whole(step)):
                 self.erasure.add_item(step.path, item)
+                self._arrived.setdefault(step.path, set()).add((step.seq, span.start))
                 pending[step.path] = min(step.seq, pending.get(step.path, step.seq))
         while pending:
             self._follow_wordings(*pending.popitem(), pending)
+        for path in self._arrived:
+            if not (self.erasure.sessions and self._store.layout.is_private(path)):
+                self._spare_twins(path)
         return self.erasure
+
+    def _spare_twins(self, path: str) -> None:
+        """A short line stays if it was there first, or was written beside the one that goes."""
+        short = {line for line in self.erasure.heads[path] if not is_distinctive(line)}
+        first = min(self._arrived[path])[0]
+        twins: dict[str | None, set[int]] = {}
+
+        def alike(blob: str | None) -> set[int]:
+            return {i for i, x in enumerate(self._versions.lines(blob)) if x.rstrip() in short}
+
+        for step in self._versions.steps_of(path) if short else ():
+            found = alike(step.new)
+            kept = found if step.seq < first else set()
+            for source in {step.old, step.other} if found - kept else ():
+                held, own = twins.get(source, set()), alike(source) - twins.get(source, set())
+                may_add = own and step.kind in (*OUTSIDE_KINDS, "distill") and len(found) > len(own)
+                if held or may_add:
+                    sides = self._versions.sides(source, step.new)
+                    kept |= found & {sides.follow(index) for index in held}
+                    if may_add and GONE not in map(sides.follow, own):
+                        kept |= found.intersection(sides.added)
+            if kept := kept - {index for seq, index in self._arrived[path] if seq == step.seq}:
+                twins[step.new] = kept
+                self.erasure.twins[version_key(path, self._versions.lines(step.new))] = kept
 
     def _goes_whole(self, step: Step) -> bool:
         return key_of(self._versions.data(step.new)) in self.erasure.sessions
@@ -273,6 +303,7 @@ class Tracer(Lineage):
             removed = [index for index in left if index in sides.removed]
             for target, index in self._arrivals(step, removed).values():
                 line = self._versions.lines(target.new)[index]
+                self._arrived.setdefault(target.path, set()).add((target.seq, index))
                 if line.rstrip() not in self.erasure.heads.get(target.path, ()):
                     self.erasure.add_item(target.path, [line, *sorted(self.erasure.tails[path])])
                     pending[target.path] = min(target.seq, pending.get(target.path, target.seq))

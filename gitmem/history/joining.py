@@ -71,7 +71,9 @@ class Joined(Record):
     sent: int = 0
     erasures_received: int = 0
     erasures_sent: int = 0
+    rewrites_remote: bool = False  # else what was erased had never got there
     is_merge: bool = False
+    is_rewound: bool = False  # the remote has dropped changes of ours
     both_kept: int = 0
     warnings: list[str] = []
 
@@ -92,8 +94,9 @@ def join(
         twins = {tag for tag in twins if "/" in tag}
     news = [tag for tag in incoming.named if tag not in twins]
     is_rewound = last in outgoing.named and last not in twins
-    is_unexplained = twins and not (erased_there or erased_here)
-    if is_rewound or is_unexplained or incoming.doubled or _has_any(store, news):
+    # Refusing a remote that has an erasure would leave only the force-push that undoes it.
+    is_unexplained = not erased_there and (is_rewound or (twins and not erased_here))
+    if is_unexplained or incoming.doubled or _has_any(store, news):
         raise _rewritten(name)
     if not twins and incoming.oids and not objects.merge_bases(ours, theirs):
         raise Refused(
@@ -107,6 +110,8 @@ def join(
         sent=len(outgoing.named) - len(twins),
         erasures_received=len(erased_there),
         erasures_sent=len(erased_here),
+        is_rewound=is_rewound,
+        rewrites_remote=bool(erased_here and twins),
     )
     if twins:
         from gitmem.history.replaying import replay
@@ -158,7 +163,9 @@ def _united(
         tree, joined.both_kept = merge.tree, len(merge.both_kept)
         trailers += [("Both-Kept", value) for value in merge.both_kept]
         # Two losses that raised no alarm apart must not raise one by being added up.
-        shared = (path for path in merge.shrunk_twice if not store.layout.is_private(path))
+        shared = (
+            path for path in sorted(set(merge.shrunk_twice)) if not store.layout.is_private(path)
+        )
         trailers += [("Resolves", f"{change_id} {path}") for path in shared]
         # A line is followed from file to file along the first parent.
         if THEIRS in merge.renamed_from and OURS not in merge.renamed_from:

@@ -133,7 +133,8 @@ def _baseline(versions: Versions, steps: list[Step], current: str | None) -> lis
     with_losses: dict[str | None, list[str]] = {}
     for step in steps:
         lines = versions.lines(step.new)
-        for source in (step.old, step.other) if step.other else (step.old,):
+        is_merge = step.other or step.kind == "merge"  # the other side may have deleted the file
+        for source in (step.old, step.other) if is_merge else (step.old,):
             before = with_losses.get(source)
             if step.kind in OUTSIDE_KINDS:
                 before = versions.lines(source) if before is None else before

@@ -18,6 +18,7 @@ from gitmem.text.erasure import says_something
 from gitmem.text.keys import key_line, key_of
 from gitmem.text.merging import merge_lines, with_one_cursor
 from gitmem.text.phrases import is_distinctive
+from gitmem.text.renames import renames
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -70,7 +71,9 @@ class TreeMerge:
         folders = [layout.sessions for layout in layouts]
         wanted: list[tuple[str, str, Item, int]] = []
         self._withdrawn = self._lines_withdrawn()
-        for name, versions in sorted(self._identified().items()):
+        former = self._former_names()
+        renamed = set(former.values())
+        for name, versions in sorted(self._identified(former).items()):
             path = _chosen(*(file and file[0] for file in versions)) or next(
                 file[0] for file in reversed(versions) if file
             )
@@ -83,6 +86,8 @@ class TreeMerge:
             ):
                 path = moved_to + path.removeprefix(folders[BASE])  # `session relocate` ran
             items = self._contents(path, *(file and file[1] for file in versions))
+            if name in renamed:
+                self._note_rename(path, versions)
             wanted += [(name, path, item, side) for item in items]
         changes: dict[str, Item | None] = dict.fromkeys(self._changed[BASE])
         above = {folder for _, path, _, _ in wanted for folder in _folders_above(path)}
@@ -125,7 +130,34 @@ class TreeMerge:
             name = f"{stem}--{number}{suffix}"
         return name
 
-    def _identified(self) -> dict[str, Versions]:
+    def _lines(self, side: int, path: str) -> list[str]:
+        return read_lines(self._data(self._item(side, path)))
+
+    def _former_names(self) -> dict[tuple[int, str], str]:
+        """By side and new name: the shared files that one side renamed and both changed."""
+        shared = [p for p in self._changed[BASE] if not any(x.is_private(p) for x in self._layouts)]
+        old = [p for p in shared if p in self._changed[OURS] and p in self._changed[THEIRS]]
+        former: dict[tuple[int, str], str] = {}
+        for side in (OURS, THEIRS):
+            gone = {p: self._lines(BASE, p) for p in old if not self._item(side, p)}
+            made = [p for p in shared if gone and not self._item(BASE, p)]
+            pairs = renames(gone, {path: self._lines(side, path) for path in made})
+            former |= {(side, new): path for path, new in pairs.items()}
+        # If the other side has made a file of that name too, those two are merged.
+        return {
+            (side, new): path
+            for (side, new), path in former.items()
+            if not self._item(OURS + THEIRS - side, new)
+            or former.get((OURS + THEIRS - side, new)) == path
+        }
+
+    def _note_rename(self, path: str, versions: Versions) -> None:
+        files = [(side, file) for side, file in enumerate(versions) if file]
+        self.renamed_from.update(side for side, file in files if side and file[0] != path)
+        if len(files) == len(versions):
+            self.shrunk_twice += {file[0] for _, file in files} - {path}
+
+    def _identified(self, former: dict[tuple[int, str], str]) -> dict[str, Versions]:
         """The changed files by what they are: a session's notes or checkpoint, or a path."""
         claims: dict[str, list[tuple[int, File]]] = {}
         for path in self._changed[BASE]:
@@ -137,7 +169,7 @@ class TreeMerge:
                 # A file that gains or loses its key line is still the same file.
                 key = None if items[BASE] and not keys[BASE] else keys[side] or keys[BASE]
                 if item:
-                    name = f"\0{key}\0{kind}" if key else path
+                    name = f"\0{key}\0{kind}" if key else former.get((side, path), path)
                     claims.setdefault(name, []).append((side, (path, item)))
         found: dict[str, Versions] = {}
         for name, files in claims.items():
@@ -148,18 +180,20 @@ class TreeMerge:
 
     def _lines_withdrawn(self) -> set[str]:
         """Lines that one side removed while the other moved them to another file."""
-        gone: list[set[str]] = [set(), set(), set()]
+        gone: list[set[tuple[str, str]]] = [set(), set(), set()]
         arrived: list[set[str]] = [set(), set(), set()]
         if not self._changed[OURS].keys() & self._changed[THEIRS].keys():
             return set()
         for side in (OURS, THEIRS):
             for path in self._changed[side]:
-                old, new = (set(read_lines(self._data(self._item(s, path)))) for s in (BASE, side))
-                gone[side] |= old - new
+                old, new = set(self._lines(BASE, path)), set(self._lines(side, path))
+                gone[side].update((path, line) for line in old - new)
                 if not self._layouts[side].is_checkpoint(path):
                     arrived[side] |= new - old
         once = arrived[OURS] ^ arrived[THEIRS]
-        return set(filter(is_distinctive, gone[OURS] & gone[THEIRS] & once))
+        return {
+            line for _, line in gone[OURS] & gone[THEIRS] if line in once and is_distinctive(line)
+        }
 
     def _contents(
         self, path: str, base: Item | None, ours: Item | None, theirs: Item | None
@@ -177,8 +211,13 @@ class TreeMerge:
         if any(map(is_binary, sides)):
             return both
         lines = [read_lines(data) for data in (old, *sides)]
+        if all(set(lines[BASE]).difference(lines[side]) for side in (OURS, THEIRS)):
+            self.shrunk_twice.append(path)
+        is_checkpoint = any(layout.is_checkpoint(path) for layout in self._layouts)
+        if is_checkpoint and None in sides:  # what is new in it still needs its sections
+            lines[OURS + sides.index(None)] = [x for x in lines[BASE] if not says_something(x)]
         merged = merge_lines(*lines)
-        if any(layout.is_checkpoint(path) for layout in self._layouts):
+        if is_checkpoint:
             merged = with_one_cursor(merged, lines[OURS], lines[THEIRS])
         if None in sides:
             if not any(map(says_something, merged.lines)):
@@ -195,8 +234,6 @@ class TreeMerge:
             return both
         item = self._without_withdrawn(self._stored(mode, data), base)
         self._pairs[item[1]] = merged.both_kept
-        if all(set(lines[BASE]).difference(lines[side]) for side in (OURS, THEIRS)):
-            self.shrunk_twice.append(path)
         self.revived += [path] if merged.revived else []
         return [item]
 

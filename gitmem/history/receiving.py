@@ -5,12 +5,12 @@ from __future__ import annotations
 from gitmem.history import merging
 from gitmem.history.arrivals import Gate
 from gitmem.history.forget import warn_of_handover, warn_of_trust
+from gitmem.history.live_secrets import with_secrets
 from gitmem.store import journal, rewriting, trees
 from gitmem.store.scan import Skipped
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.store.worktree import Untracked
 from gitmem.text.document import Document, is_binary
-from gitmem.text.masking import is_masked
 from gitmem.text.merging import merge_lines
 
 TYPE_CHECKING = False
@@ -88,7 +88,9 @@ class Receiver:
         return rewriting.replace(store, objects, content, self.files, refs | joined.tags)
 
     def _updates(self, paths: list[str]) -> list[FileUpdate]:
-        return [update for path in paths if (update := self._update(path))]
+        files = [update for path in paths if (update := self._update(path))]
+        # What an erasure takes is meant to go.
+        return with_secrets(self._store, files, rescue=self._joined.replaced is None)
 
     def _update(self, path: str) -> FileUpdate | None:
         store, (was, now) = self._store, self._changes[path]
@@ -102,8 +104,6 @@ class Receiver:
             data = live.rewritten(lines, source) if lines or new is not None else None
         elif live.masked != live.data and new is not None and not is_binary(new):
             data = live.rewritten(source.lines, source)  # the secrets that only this file has stay
-            if any(is_masked(line) and line not in live.lines for line in source.lines):
-                store.warnings.append("A line with a secret came from the remote, with its mask.")
         is_executable = now is not None and now[0] == trees.EXECUTABLE
         if was and now and was[0] != now[0] and live.data is not None:
             rewriting.set_executable(store, path, is_executable)

@@ -21,6 +21,7 @@ from gitmem.text.erasure import Erasure
 from gitmem.text.keys import key_of
 from gitmem.text.lines import Alignment
 from gitmem.text.phrases import CUT, ERASED, is_distinctive
+from gitmem.text.renames import renames
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
 
 _TOKENS = rf"(?s){re.escape(ERASED)}|\w+|."
 _SHORTEST_PHRASE = 3
+_FILES = (trees.FILE, trees.EXECUTABLE)
 
 
 def replay(
@@ -91,7 +93,7 @@ class _Lesson:
                 changed[path] if path in changed else trees.lookup(self._objects, tree, path)
                 for changed, tree in zip((before, after), now, strict=True)
             )
-            if was and was != left and was[0] in (trees.FILE, trees.EXECUTABLE):
+            if was and was != left and was[0] in _FILES:
                 self._compare_files(path, was[1], left[1] if left else None)
 
     def _compare_messages(self, old: Commit, new: Commit) -> None:
@@ -165,9 +167,10 @@ class _Lesson:
             return
         parent = self._objects.commit(commit.parents[0]).tree
         sources = [v.split(" ", 1) for name, v in commit.trailers if name == "Source-Entry"]
-        for path, was, now in trees.differences(self._objects, parent, commit.tree):
-            if now is None or now[0] not in (trees.FILE, trees.EXECUTABLE):
-                continue
+        differences = trees.differences(self._objects, parent, commit.tree)
+        written = [(p, was, now) for p, was, now in differences if now and now[0] in _FILES]
+        self._follow_renames(parent, {path: now[1] for path, was, now in written if not was})
+        for path, was, now in written:
             old = read_lines(self._objects.read(was[1])) if was and was[0] == now[0] else []
             new = read_lines(self._objects.read(now[1]))
             entries = [entry for entry, *target in sources if target == [path]]
@@ -180,6 +183,24 @@ class _Lesson:
             for line in filter(is_distinctive, set(new).difference(old)):
                 if any(line.rstrip() in lines for lines in erasure.heads.values()):
                     erasure.add_item(path, [line])
+
+    def _follow_renames(self, parent: str, created: dict[str, str]) -> None:
+        """In a renamed or copied file, even the lines that could be chance are the same."""
+        if not created:
+            return
+        erasure, read = self.erasure, self._objects.read
+        erased = {oid: left for (_, oid), left in self.binaries.items()}
+        self.binaries |= {(p, oid): erased[oid] for p, oid in created.items() if oid in erased}
+        items = {path: trees.lookup(self._objects, parent, path) for path in erasure.heads}
+        old = {
+            p: read_lines(read(item[1])) for p, item in items.items() if item and item[0] in _FILES
+        }
+        new = {path: read_lines(read(oid)) for path, oid in created.items()} if old else {}
+        for source, path in renames(old, new).items():
+            erasure.heads.setdefault(path, set()).update(erasure.heads[source])
+            erasure.tails.setdefault(path, set()).update(erasure.tails[source])
+            if source in erasure.emptied:
+                erasure.emptied.add(path)
 
 
 def _is_erased_form(line: str, others: list[str]) -> bool:
@@ -231,8 +252,13 @@ def _fitted(old: str, new: str) -> list[tuple[int, int]]:
 def _aligned(old: str, new: str) -> Iterator[tuple[int, int]]:
     was, left = re.findall(_TOKENS, old), re.findall(_TOKENS, new)
     for _, a, a_end, b, b_end in SequenceMatcher(None, was, left, autojunk=False).get_opcodes():
-        if left[b:b_end].count(ERASED) == 1 and was[a:a_end] != left[b:b_end]:
-            start, part = len("".join(was[:a])), "".join(was[a:a_end])
-            before, _, after = "".join(left[b:b_end]).partition(ERASED)
+        if ERASED not in left[b:b_end] or was[a:a_end] == left[b:b_end]:
+            continue
+        start, part = len("".join(was[:a])), "".join(was[a:a_end])
+        rest = re.sub(f"(?:{re.escape(ERASED)})+", ERASED, "".join(left[b:b_end]))
+        if rest.count(ERASED) > 1:  # several erasures within one word, or in unspaced text
+            yield from ((start + first, start + last) for first, last in _spans(part, rest))
+        else:
+            before, _, after = rest.partition(ERASED)
             end = len(part) - len(after) * part.endswith(after)
             yield start + len(before) * part.startswith(before), start + end

@@ -39,6 +39,9 @@ def rollback(
         chosen = select(lineage, versions, changes, entry, lines, from_session, since, force)
         undo = Undo(change, versions, lineage, chosen, force)
         result = undo.work_out()
+        if chosen.left_alone:
+            files = count(chosen.left_alone, "file")
+            result.skipped.append(f"{files} of other sessions; add --all-sessions to include them.")
         reverted = [item.name for item in chosen.changes]
         trailers = [("Reverts", item.id or item.commit) for item in chosen.changes]
         gist = reverted[0] if len(reverted) == 1 else count(len(reverted), "change")

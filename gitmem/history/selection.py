@@ -9,6 +9,7 @@ from gitmem.store.scope import other_session
 from gitmem.text import markdown
 from gitmem.text.entries import entry_id
 from gitmem.text.keys import check_key, key_of
+from gitmem.text.message import OUTSIDE_KINDS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ class Selection:
         self.added: set[Line] | None = None  # None stands for all of them
         self.removed: set[Line] = set()
         self.live_lines: set[tuple[str, int]] = set()
+        self.left_alone = 0  # files of other sessions
 
     @property
     def is_whole(self) -> bool:
@@ -99,6 +101,15 @@ def select(
                 f"{item.name} recorded the notes that were here first; undoing it removes them.",
                 "Take out single lines with --line PATH:LINE, or add --force if you mean it.",
             )
+    # These kinds gather many sessions' work, and only the owner's view undoes all of it.
+    foreign = [
+        step
+        for step in (chosen.steps if chosen.is_whole else ())
+        if step.kind in (*OUTSIDE_KINDS, "merge")
+        and not store.scope.sees(step.path, versions.data(step.old), versions.data(step.new))
+    ]
+    chosen.steps = [step for step in chosen.steps if step not in foreign]
+    chosen.left_alone = len({step.path for step in foreign})
     return chosen
 
 

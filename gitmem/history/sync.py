@@ -151,7 +151,12 @@ class _Round:
         remember(store, remote.name, joined.tip, store.commit(joined.tip).tag)
         result.sent, result.tags_pushed = joined.sent, len(tags)
         result.erasures_sent = joined.erasures_sent
-        if joined.erasures_sent:
+        if joined.erasures_sent and not (joined.rewrites_remote or listed):
+            store.warnings.append(
+                "The erased text was never synced, so other machines cannot learn it. If they "
+                "have it too, run `gitmem forget` there."
+            )
+        elif joined.erasures_sent:
             store.warnings.append(
                 "The remote keeps erased text in unused objects until it collects them; on your "
                 "own server, run `git gc --prune=now` there. Other machines erase it as they sync."
@@ -189,6 +194,8 @@ class _Round:
         joined = join(store, objects, head, theirs, self._remote.name, last)
         if joined.tip == head:
             return joined
+        if joined.is_rewound:  # once we have its erasure, nothing else would explain that
+            remember(store, self._remote.name, None, None)
         if joined.replaced:
             objects.seal(joined.tip)
         with store.transaction() as change:

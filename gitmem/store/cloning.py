@@ -81,6 +81,6 @@ def finish_layout(store: Store, root: str) -> str | None:
 def move_in(root: str, place: str, unsynced: list[str]) -> None:
     disk.sync(unsynced)
     if create.enclosing_repository(root) is None and not os.path.lexists(f"{root}/.git"):
-        disk.replace(f"{root}/.git", create.POINTER)
+        create.write_pointer(root, place)
     os.rename(f"{place}/.gitmem", f"{root}/.gitmem")
     disk.sync([root, os.path.dirname(root)])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import shutil
 
@@ -46,7 +47,7 @@ def create(root: str) -> None:
         elif not os.path.exists(f"{root}/{GIT_DIR}/HEAD"):
             disk.replace(f"{root}/{GIT_DIR}/HEAD", b"ref: refs/heads/main\n")
         if enclosing_repository(root) is None and not os.path.lexists(f"{root}/.git"):
-            disk.replace(f"{root}/.git", POINTER)
+            write_pointer(root)
         disk.sync([f"{root}/.gitmem", root, os.path.dirname(root)])
     finally:
         os.close(held)
@@ -84,6 +85,16 @@ def _create_repository(git_dir: str) -> None:
     )
     os.rename(building, git_dir)
     disk.sync([os.path.dirname(git_dir)])
+
+
+def write_pointer(root: str, place: str | None = None) -> None:
+    """Staged in `.gitmem/`, of `place` if given, so that a kill leaves no litter among notes."""
+    try:
+        disk.replace(f"{root}/.git", POINTER, via=f"{place or root}/.gitmem/pointer")
+    except OSError as error:
+        if error.errno != errno.EXDEV:  # `.gitmem` may be a volume of its own
+            raise
+        disk.replace(f"{root}/.git", POINTER)
 
 
 def has_pointer(root: str) -> bool:

@@ -70,9 +70,12 @@ def _start_writing(path: str) -> None:
         return  # the sync that follows reports what matters
 
 
-def replace(path: str, data: bytes, *, durable: bool = True) -> None:
-    """Replace one of gitmem's own files whole. Memory files go through a transaction."""
-    temporary = f"{path}.{os.urandom(4).hex()}.tmp"
+def replace(path: str, data: bytes, *, durable: bool = True, via: str | None = None) -> None:
+    """Replace one of gitmem's own files whole. Memory files go through a transaction.
+
+    A kill leaves the temporary file behind: beside `path`, or beside `via`.
+    """
+    temporary = f"{via or path}.{os.urandom(4).hex()}.tmp"
     try:
         write(temporary, data)
         if durable:

@@ -36,7 +36,7 @@ def reset_repository_settings(git_dir: str) -> None:
     disk.make_folders(f"{git_dir}/refs")
     try:
         libgit.configure(git_dir, libgit.REPOSITORY_SETTINGS)
-    except (pygit2.GitError, ValueError):  # it cannot be parsed, but may name a remote
+    except (OSError, ValueError):  # it cannot be parsed, but may name a remote
         os.rename(f"{git_dir}/config", f"{git_dir}/config.damaged")
         libgit.configure(git_dir, libgit.REPOSITORY_SETTINGS)
 
@@ -76,8 +76,14 @@ def clear_staged(store: Store, path: str) -> str | None:
     if not data or store.objects.find(object_id("blob", data)):
         disk.remove(f"{store.root}/{path}")
         return None
+    kept = rescue(store, data)
+    disk.remove(f"{store.root}/{path}")
+    return kept
+
+
+def rescue(store: Store, data: bytes) -> str:
+    """Keep text that is in no file and no commit. Returns where."""
     kept = f".gitmem/rescued/{object_id('blob', data)[:12]}.txt"
     disk.sync(disk.make_folders(f"{store.root}/.gitmem/rescued", 0o700))
     disk.replace(f"{store.root}/{kept}", data)
-    disk.remove(f"{store.root}/{path}")
     return kept

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import errno
+import os
 from contextlib import contextmanager
 
 import pygit2
@@ -25,7 +27,7 @@ REPOSITORY_SETTINGS = {
 
 def create_repository(git_dir: str) -> None:
     flags = RepositoryInitFlag.BARE | RepositoryInitFlag.MKPATH | RepositoryInitFlag.NO_DOTGIT_DIR
-    with without_user_settings():
+    with without_user_settings(), _as_os_errors():
         pygit2.init_repository(git_dir, flags=flags, initial_head="main")
     configure(git_dir, REPOSITORY_SETTINGS)
 
@@ -46,9 +48,21 @@ def without_user_settings() -> Iterator[None]:
 
 
 def configure(git_dir: str, values: dict[str, str]) -> None:
-    config = pygit2.Config(f"{git_dir}/config")
-    for name, value in values.items():
-        config[name] = value
+    with _as_os_errors():
+        config = pygit2.Config(f"{git_dir}/config")
+        for name, value in values.items():
+            config[name] = value
+
+
+@contextmanager
+def _as_os_errors() -> Iterator[None]:
+    """libgit2 gives a fault of the disk only in words."""
+    try:
+        yield
+    except (pygit2.GitError, OSError) as error:
+        known = (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS)
+        number = next((n for n in known if os.strerror(n) in str(error)), errno.EIO)
+        raise OSError(number, str(error)) from error
 
 
 def pack_reader(objects_dir: str) -> Reader:

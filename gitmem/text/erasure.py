@@ -40,6 +40,7 @@ class Erasure:
         self.entries: set[str] = set()  # every item that carries one of these IDs goes
         self.heads: dict[str, set[str]] = {}  # by path: lines that go
         self.tails: dict[str, set[str]] = {}  # by path: lines that go after one that went
+        self.twins: dict[tuple[str, int], set[int]] = {}  # by `version_key`: heads that stay
         self.paths: set[str] = set()
         self.emptied: set[str] = set()  # files that go unless they hold something new
         self.sessions: set[str] = set()  # the files with this key line, and private subjects
@@ -93,11 +94,12 @@ class Erasure:
         is_quoted = self.entries and not self.entries.isdisjoint(
             _ENTRY_IDS.findall("\n".join(lines))
         )
+        twins = self.twins.get(version_key(path, lines), ()) if heads and self.twins else ()
         dropped: set[int] = set()
         for index, line in enumerate(lines if heads or is_quoted else ()):
             if is_quoted and entry_id(line) in self.entries:
                 dropped.update(range(index, markdown.block_end(lines, index, len(lines))))
-            elif line.rstrip() in heads:
+            elif line.rstrip() in heads and index not in twins:
                 dropped.add(index)
                 for below in range(index + 1, markdown.block_end(lines, index, len(lines))):
                     if lines[below].rstrip() not in tails:
@@ -194,6 +196,10 @@ class Erasure:
         if self.spares_entries or (left := self.words(text)) == text:
             return value
         return json.dumps(item | {"text": left}, ensure_ascii=not left.isprintable())
+
+
+def version_key(path: str, lines: Sequence[str]) -> tuple[str, int]:
+    return path, hash(tuple(lines))
 
 
 def says_something(line: str) -> bool:

@@ -8,6 +8,7 @@ from __future__ import annotations
 import heapq
 import re
 from collections import Counter
+from itertools import accumulate
 
 from gitmem.record import Record
 from gitmem.text import markdown
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
 Block = tuple[str, ...]  # a line with its indented lines, or a fenced run of code
+Headings = tuple[str, ...]  # outermost first
 _FENCES = ("```", "~~~")
 _BOOKKEEPING = ("_last_updated:", "<!-- cursor:")
 
@@ -48,12 +50,30 @@ class _Side:
             else:
                 self.gaps.setdefault(gap, []).append(index)
         self.texts: dict[int, list[str]] = {}  # what stands for a line that moved
+        top: Headings = ()
+        self._headings = list(accumulate(lines, _headings_after, initial=top))
 
     def text(self, index: int) -> str | None:
         return self.lines[self.now[index]] if index in self.now else None
 
-    def inserted(self, gap: int) -> list[str]:
-        return [x for j in self.gaps.get(gap, ()) for x in self.texts.get(j, [self.lines[j]])]
+    def inserted(self, gap: int) -> Iterator[tuple[Headings, Block]]:
+        """What this side put in a gap, each block with the headings that it stands under."""
+        indexes = self.gaps.get(gap, [])
+        above = self._headings[indexes[0]] if indexes else ()
+        for block in _blocks([x for j in indexes for x in self.texts.get(j, [self.lines[j]])]):
+            yield () if entry_id(block[0]) else above, block  # an ID is one entry anywhere
+            above = _headings_after(above, block[0])
+
+
+def _level(line: str) -> int:
+    """Of a heading; 0 for any other line."""
+    marks = len(line) - len(line.lstrip("#"))
+    return marks if line[marks : marks + 1] in ("", " ", "\t") else 0
+
+
+def _headings_after(above: Headings, line: str) -> Headings:
+    level = _level(line)
+    return (*(x for x in above if _level(x) < level), line.rstrip()) if level else above
 
 
 def _in_place(sides: Alignment) -> dict[int, int]:
@@ -83,15 +103,14 @@ def merge_lines(base: Sequence[str], ours: Sequence[str], theirs: Sequence[str])
         for side in movers:
             side.texts[side.now[index]] = texts if side is movers[0] else []
         standing[index] = [] if movers else texts
-    # The same item, added on both sides in different places, is kept once.
-    gaps = range(len(base) + 1)
-    added = Counter(b for gap in first.gaps for b in _blocks(first.inserted(gap)) if _is_item(b))
-    for gap in gaps:
-        here = _blocks(first.inserted(gap))
+    # The same item, added on both sides in different places of one section, is kept once.
+    added = Counter(item for gap in first.gaps for item in first.inserted(gap) if _is_item(item[1]))
+    for gap in range(len(base) + 1):
+        here = [block for _, block in first.inserted(gap)]
         others = []
-        for block in _blocks(second.inserted(gap)):
-            added[block] -= 1
-            if added[block] < 0 or block in here:
+        for headings, block in second.inserted(gap):
+            added[headings, block] -= 1
+            if added[headings, block] < 0 or block in here:
                 others.append(block)
         result.lines += [x for block in _joined(here, others, gap == 0) for x in block]
         result.lines += standing.get(gap, ())
@@ -141,34 +160,39 @@ def _joined(one: list[Block], other: list[Block], is_top: bool) -> list[Block]:
         one, other = one[ends[0] :], other[ends[1] :]
     if len(preambles) == 2:
         preambles = [[*_union(preambles[0][:-1], preambles[1][:-1]), preambles[0][-1]]]
-    sections = list(_sections(one))
+    return [*(preambles[0] if preambles else ()), *_joined_sections(one, other)]
+
+
+def _joined_sections(one: list[Block], other: list[Block]) -> list[Block]:
+    """Subsections are joined only within their own section."""
+    (lead, sections), (other_lead, other_sections) = _outline(one), _outline(other)
     free = {heading: index for index, (heading, _) in reversed(list(enumerate(sections)))}
-    for heading, body in _sections(other):
+    for heading, body in other_sections:
         if heading in free:
             index = free.pop(heading)
-            sections[index] = (heading, _union(sections[index][1], body))
+            sections[index] = (heading, _joined_sections(sections[index][1], body))
         else:
             sections.append((heading, body))
-    joined = preambles[0] if preambles else []
-    for heading, body in sections:
-        joined += [heading, *body] if heading else body
-    return joined
+    # A deeper heading belongs to what stands above, and must not fall under the other side's.
+    sections.sort(key=lambda section: -_level(section[0][0]))
+    return [*_union(lead, other_lead), *(b for heading, body in sections for b in (heading, *body))]
 
 
 def _preamble_length(blocks: list[Block]) -> int:
     return markdown.preamble_end([block[0] for block in blocks])
 
 
-def _sections(blocks: list[Block]) -> Iterator[tuple[Block, list[Block]]]:
-    heading: Block = ()
-    body: list[Block] = []
+def _outline(blocks: list[Block]) -> tuple[list[Block], list[tuple[Block, list[Block]]]]:
+    """What stands before the first heading, and each section with its subsections."""
+    lead: list[Block] = []
+    sections: list[tuple[Block, list[Block]]] = []
     for block in blocks:
-        if block[0].startswith("#"):
-            yield heading, body
-            heading, body = block, []
+        level = _level(block[0])
+        if level and (not sections or level <= _level(sections[-1][0][0])):
+            sections.append((block, []))
         else:
-            body.append(block)
-    yield heading, body
+            (sections[-1][1] if sections else lead).append(block)
+    return lead, sections
 
 
 def _union(one: list[Block], other: list[Block]) -> list[Block]:

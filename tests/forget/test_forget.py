@@ -314,3 +314,17 @@ def test_a_kill_at_any_step_leaves_it_undone_or_done(ws, tmp_path):
         subprocess.run(["rm", "-rf", ws.root], check=True)
         subprocess.run(["cp", "-a", tmp_path / "saved", ws.root], check=True)
     assert outcomes == {True, False} and not was_killed
+
+
+@pytest.mark.parametrize("is_earlier", [True, False])
+def test_a_short_line_of_the_same_words_stays(ws, is_earlier):
+    twin = "# Notes\n## Go\n- Use tabs.\n## Make\n- Keep it short.\n"
+    ws.record("MEMORY.md", twin if is_earlier else twin.replace("- Use tabs.\n", ""))
+    entry = ws.memory.wal("Use tabs", type="constraint")
+    ws.memory.distill_approve(ws.memory.distill_propose().id, by="Ada")
+    ws.record("MEMORY.md", f"{twin}- Use tabs.\n- Later\n")
+    ws.append("MEMORY.md", "- Not recorded\n")
+    result = ws.memory.forget(entry=entry.id, yes=True)
+    assert ws.read("MEMORY.md") == f"{twin}- Later\n- Not recorded\n"
+    assert ws.git("log", "-p", "--", "MEMORY.md").count("+- Use tabs.") == 1
+    assert "The same words stand in 1 file" in result.warnings[0]

@@ -99,3 +99,61 @@ def test_a_remote_that_takes_no_forced_push_says_so(fleet, ws):
     ws.memory.forget(text=WORD, yes=True)
     with pytest.raises(Refused, match="non-fast-forward"):
         ws.memory.sync()
+
+
+@pytest.mark.parametrize(
+    ("line", "texts"),
+    [
+        ("- 昨天王小虎去了河畔诊所看病", ["王小虎", "河畔诊所"]),
+        (f"- as {WORD}_x_okapi", [WORD, "okapi"]),
+    ],
+)
+def test_two_erasures_within_one_word(fleet, ws, line, texts):
+    ws.record("MEMORY.md", f"# Notes\n{line}\n")
+    a, b = fleet.start()
+    for text in texts:
+        a.memory.forget(text=text, yes=True)
+    b.append("MEMORY.md", f"- Again {texts[0]}\n")
+    left = a.lines("MEMORY.md")
+    fleet.settle()
+    assert b.lines("MEMORY.md") == [*left, "- Again [gitmem:erased]"]
+    for text in texts:
+        assert_erased_everywhere(fleet, text)
+
+
+@pytest.mark.parametrize("by", ["entry", "path"])
+def test_an_erasure_follows_a_file_that_the_other_machine_renamed(fleet, ws, by):
+    old, new = "memory/topics/old.md", "memory/topics/new.md"
+    ws.record(old, "# Bank\n- A fact of long standing\n")
+    entry = ws.memory.wal("PIN okapi")
+    ws.memory.distill_approve(ws.memory.distill_propose(to=old).id, by="Ada")
+    a, b = fleet.start()
+    (b.root / old).rename(b.root / new)
+    a.memory.forget(**{by: entry.id if by == "entry" else old}, yes=True)
+    fleet.settle()
+    assert_erased_everywhere(fleet, "okapi")
+    assert (a.root / new).exists() == (by == "entry")
+
+
+@pytest.mark.parametrize("is_synced", [False, True])
+def test_sync_says_whether_other_machines_can_learn_an_erasure(fleet, is_synced):
+    a, _ = fleet.start()
+    a.memory.wal(FACT)
+    if is_synced:
+        a.memory.sync()
+    a.memory.forget(text=WORD, yes=True)
+    (warning,) = a.memory.sync().warnings
+    assert ("never synced" in warning) != is_synced
+
+
+def test_a_remote_that_went_back_and_then_got_an_erasure_is_accepted(fleet, ws):
+    ws.memory.wal(FACT)
+    a, b = fleet.start()
+    b.memory.wal("Pushed, and then dropped from the remote")
+    b.memory.sync()
+    a.memory.forget(text=WORD, yes=True)
+    a.git("push", "--force", str(fleet.remote), "main")
+    assert b.memory.sync().erasures_received == 1
+    fleet.settle()
+    assert_erased_everywhere(fleet)
+    assert "then dropped" in a.read(SESSION_FILE)

@@ -54,7 +54,7 @@ def _summary(item: FileChange) -> str:
         if parts
         else ""
         if item.change != "modified"
-        else "no line differs"
+        else "no line lost"
     )
 
 

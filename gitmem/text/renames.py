@@ -1,0 +1,38 @@
+"""When a new file is an old one under another name."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from gitmem.text import markdown
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+
+
+def renames(old: Mapping[str, Sequence[str]], new: Mapping[str, Sequence[str]]) -> dict[str, str]:
+    """Pair the files that have over half of their notes in common: old name to new."""
+    old_notes = {path: _notes(lines) for path, lines in old.items()}
+    holders: dict[str, list[str]] = {}
+    for path, notes in old_notes.items():
+        for note in notes:
+            holders.setdefault(note, []).append(path)
+    ranked = []
+    for path, lines in new.items():
+        notes = _notes(lines)
+        shared = Counter(source for note in notes for source in holders.get(note, ()))
+        for source, number in shared.items():
+            if (share := number / max(len(notes), len(old_notes[source]))) > 0.5:
+                ranked.append((-share, source, path))
+    pairs: dict[str, str] = {}
+    taken = set()
+    for _, source, path in sorted(ranked):
+        if source not in pairs and path not in taken:
+            pairs[source] = path
+            taken.add(path)
+    return pairs
+
+
+def _notes(lines: Sequence[str]) -> set[str]:
+    return {line.rstrip() for line in lines if not markdown.is_structure(line)}
