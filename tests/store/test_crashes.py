@@ -18,7 +18,8 @@ def last(name, *places):
     ("name", "fault", "choose"),
     [
         ("wal", KILL, last("rename", 2, 3)),  # before the file, and before main
-        ("checkpoint", FULL, last("fsync", 2, 8)),
+        # Only the first syncs are the same in every run: later ones go by the objects' hashes.
+        ("checkpoint", FULL, lambda calls: [("fsync", 2), *last("rename", 2)(calls)]),
         ("distill approve", KILL, last("rename", 3, 5)),  # between two files, and before main
     ],
 )
