@@ -124,10 +124,11 @@ def log(
         moment = last.seq if last else parse_when(until, time.time(), end_of_day=True)
         filters.append(("seq <= ?" if last else "time <= ?", moment))
     if path is not None and (top := raw(store.worktree.relative(path))) != b".":
-        touched = "(path = ? OR path > ? AND path < ?) AND (kind != 'merge' OR old IS NOT new)"
-        filters.append(
-            (f"seq IN (SELECT seq FROM steps WHERE {touched})", top, top + b"/", top + b"0")
-        )
+        steps = "SELECT seq FROM steps WHERE path >= ? AND path < ? AND (path = ? OR path > ?)"
+        under = (top, top + b"0", top, top + b"/")
+        # Apart, since a subquery that names a change's column runs again for every change.
+        altered = f"EXISTS ({steps} AND seq = changes.seq AND old IS NOT new)"
+        filters += [(f"seq IN ({steps})", *under), (f"(kind != 'merge' OR {altered})", *under)]
     matching = " AND ".join(str(condition) for condition, *_ in filters) or "1"
     values = [value for _, *some in filters for value in some]
     visible, viewer = visible_condition(store)

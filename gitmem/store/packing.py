@@ -59,7 +59,9 @@ def pack(git_dir: str, wait_seconds: float = 0) -> bool:
         _clear_leftovers(git_dir)
         run_git(git_dir, "pack-refs", "--all")
         limits = ("--window-memory=64m", "--threads=1", "--no-write-bitmap-index")
-        run_git(git_dir, "repack", "-d", "-q", "--geometric=2", *limits)
+        # New objects first, by path: rolled up without their paths, they find no good deltas.
+        for more in ((), ("--geometric=2",)):
+            run_git(git_dir, "repack", "-d", "-n", "-q", *more, *limits)
         head = run_git(git_dir, "rev-parse", "refs/heads/main").stdout
         graph = ("write", "--split", "--changed-paths", "--stdin-commits", "--no-progress")
         run_git(git_dir, "commit-graph", *graph, stdin=head)

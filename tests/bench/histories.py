@@ -123,7 +123,7 @@ def generate(root, commits, files=100, sessions=10):
     for path, lines in writer.files.items():
         (root / path).parent.mkdir(parents=True, exist_ok=True)
         (root / path).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
-    git("repack", "-adfq")  # fast-import's deltas are poor
+    git("repack", "-adfnq", "--no-write-bitmap-index")  # fast-import's deltas are poor
     pack(str(git_dir))
     return root
 

@@ -1,4 +1,4 @@
-"""`make bench`. Name parts to run only those: turn, scale, memory, throughput.
+"""`make bench`. Name parts to run only those: turn, scale, sync, memory, throughput.
 
 GITMEM_BENCH_DIR keeps the generated histories between runs. SESSION_PERSISTENCE names a
 copy of that skill's folder, to time its scripts too.
@@ -18,6 +18,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
 from histories import HOT_FILE, generate
+from syncing import time_sync
 from timing import GITMEM, Case, measure, once
 from transcript_stores import JsonlChat, SqliteChat
 
@@ -163,7 +164,7 @@ def history(scratch, commits):
     if not kept.exists():
         print(f"generating {commits:,} commits", flush=True)
         generate(kept.with_suffix(".new"), commits, *SIZES[commits]).rename(kept)
-    return shutil.copytree(kept, scratch / f"copy-{commits}")
+    return kept
 
 
 def on_disk(root):
@@ -171,7 +172,7 @@ def on_disk(root):
 
 
 def scale(scratch):
-    roots = {commits: history(scratch, commits) for commits in SIZES}
+    roots = {n: shutil.copytree(history(scratch, n), scratch / f"copy-{n}") for n in SIZES}
     top = roots[100_000]
     print()
     for commits, root in roots.items():
@@ -197,7 +198,7 @@ def scale(scratch):
     new = Case("wal, new repository", wal, workspace(scratch / "new"), prints=b"wal/")
     writes = [Case(f"wal, {n:,} commits", wal, root, prints=b"wal/") for n, root in roots.items()]
     writes.append(Case("wal, 100,000, right after packing", after_packing, top, prints=b"wal/"))
-    measure([new, *writes], 15)
+    measure([new, *writes], 41)
     print("times a new repository's: " + ", ".join(f"{w.median / new.median:.2f}" for w in writes))
     undone = iter(oldest)
     reads = [
@@ -205,6 +206,7 @@ def scale(scratch):
             "log --approver, 100,000", [GITMEM, "log", "--approver", "Ada"], top, 10, prints=b"Ada"
         ),
         Case("log --path", [GITMEM, "log", "--path", HOT_FILE], top, 10, prints=b"Ada"),
+        Case("log --path, a folder", [GITMEM, "log", "--path", "memory"], top, 10, prints=b"wal/"),
         Case("search", [GITMEM, "search", word], top, 10, prints=word.encode()),
         Case(
             "why, first line of 2,000 changes",
@@ -224,11 +226,18 @@ def scale(scratch):
         Case("plain git log -5", ["git", "log", "-5"], top),
     ]
     measure(reads, 5)
-    once("check, 100,000", [GITMEM, "check"], top)
+    for command in ("startup", "check", "report"):
+        once(f"{command}, 100,000", [GITMEM, command], top)
+    (entry,) = Memory(top).log(kind="wal", until=oldest[10].id, limit=1).changes
+    erase = [GITMEM, "forget", "--yes", "--all-sessions"]
+    once("forget --entry, 100,000", [*erase, "--entry", entry.id], top)
     text = (top / HOT_FILE).read_text().splitlines()[0][2:]
-    once(
-        "forget --text, 100,000", [GITMEM, "forget", "--text", text, "--yes", "--all-sessions"], top
-    )
+    once("forget --text, 100,000", [*erase, "--text", text], top)
+
+
+def sync(scratch):
+    print("\none change at 100,000, medians of 7")
+    time_sync(history(scratch, 100_000), scratch)
 
 
 def memory(scratch):
@@ -266,7 +275,7 @@ def throughput(scratch):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (turn, scale, memory, throughput)}
+    parts = {part.__name__: part for part in (turn, scale, sync, memory, throughput)}
     with tempfile.TemporaryDirectory() as folder:
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package is compiled
         os.environ["OPENCLAW_STATE_DIR"] = f"{folder}/no-openclaw"
