@@ -52,7 +52,7 @@ class Event:
 
         def noted(store: Store) -> Result:
             if self.name not in _PATIENT:
-                store.settings.lock_seconds = min(store.settings.lock_seconds, _LOCK_SECONDS)
+                store.longest_wait = _LOCK_SECONDS
             result = work(store, *args)
             hook_health.note_success(store, self.host, self.name, is_turn=is_turn)
             return result

@@ -56,7 +56,7 @@ def startup(
     if budget < MIN_CHARS:
         problem = f"A start-up block needs at least {MIN_CHARS} characters."
         raise BadInput("bad-call", problem, "Raise --max-chars or the setting startup_chars.")
-    store.settings.lock_seconds = min(store.settings.lock_seconds, _LOCK_SECONDS)
+    store.longest_wait = _LOCK_SECONDS
     parts = _Parts(store, delta)
     plan: list[tuple[str, str, int, Callable[[], list[str]], str, bool]] = [
         ("alarms", "Alarms", 8, parts.alarms, "gitmem status", False),

@@ -94,7 +94,7 @@ def _changed(objects: Objects, tree: str | None, changes: Mapping[str, Item | No
             del entries[_raw(name)]
     # git sorts a folder as if its name ended in a slash.
     order = sorted(entries, key=lambda name: name + b"/" if entries[name][0] == b"40000" else name)
-    content = b"".join(b"%s %s\0%s" % (entries[n][0], n, entries[n][1]) for n in order)
+    content = b"".join([b"%s %s\0%s" % (entries[n][0], n, entries[n][1]) for n in order])
     return objects.add("tree", content) if content else None
 
 

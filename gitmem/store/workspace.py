@@ -72,6 +72,7 @@ class Store:
         self.warnings: list[str] = []
         self.unknown_settings: list[str] = []
         self.packs_in_background = True
+        self.longest_wait = float("inf")  # for the lock, where a turn is waiting too
         self.fault: GitmemError | None = None  # why nothing may be changed
         self._despite_faults = despite_faults
         self._inspector = inspector
@@ -354,7 +355,8 @@ class _Locked:
             raise store.fault
         if store._lock is None:
             disk.make_folders(store.state_path("")[:-1])
-            store._lock = lock.acquire(store.state_path("lock"), store.settings.lock_seconds)
+            seconds = min(store.settings.lock_seconds, store.longest_wait)
+            store._lock = lock.acquire(store.state_path("lock"), seconds)
             self._is_outermost = True
             try:
                 journal.recover(store)

@@ -115,11 +115,11 @@ class Worktree:
         stem = file_stem(key).lower()
         self.check(f"{folder}{stem}.md")
         # Other tools keep non-ASCII letters in the name, so those files are looked into too.
+        starts = (f"{stem}.", f"{stem}--")
         names = [
             name
             for name in disk.names_in(f"{self.root}/{folder}")
-            if name.endswith(".md")
-            and (name.lower().startswith((f"{stem}.", f"{stem}--")) or not name.isascii())
+            if (name.lower().startswith(starts) or not name.isascii()) and name.endswith(".md")
         ]
         names.sort(key=lambda name: (len(name), name))
         return [folder + name for name in names if self.key_of(folder + name) == key]

@@ -228,7 +228,7 @@ def scale(scratch):
     measure(reads, 5)
     for command in ("startup", "check", "report"):
         once(f"{command}, 100,000", [GITMEM, command], top)
-    (entry,) = Memory(top).log(kind="wal", until=oldest[10].id, limit=1).changes
+    (entry,) = Memory(top, all_sessions=True).log(kind="wal", until=oldest[10].id, limit=1).changes
     erase = [GITMEM, "forget", "--yes", "--all-sessions"]
     once("forget --entry, 100,000", [*erase, "--entry", entry.id], top)
     text = (top / HOT_FILE).read_text().splitlines()[0][2:]

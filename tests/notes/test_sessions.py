@@ -195,6 +195,14 @@ def test_startup_goes_on_with_broken_settings(busy, broken):
     busy.write(path, settings)
 
 
+def test_startup_and_verify_share_what_they_know_of_the_files(ws, monkeypatch):
+    ws.record("MEMORY.md", "- A fact\n")
+    ws.memory.verify()
+    monkeypatch.setattr("gitmem.store.scan.object_id", lambda *_: pytest.fail("hashed again"))
+    assert "Could not be read" not in ws.memory.startup().text
+    assert ws.memory.verify().changes == []
+
+
 def test_startup_goes_on_without_the_history(busy, tmp_path):
     repository = busy.root / ".gitmem/repo"
     repository.rename(tmp_path / "away")
