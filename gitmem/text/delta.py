@@ -67,7 +67,8 @@ class Saved:
     def __init__(self, texts: Iterable[str]) -> None:
         self._unread = list(texts)
         self._notes: set[tuple[Statement, ...]] = set()
-        self._facts: set[Statement] = set()
+        self._facts: set[Statement] = set()  # statements that also hold alone
+        self._heard: set[Statement] = set()  # those of both
 
     def holds(self, message: str) -> bool:
         """Whether every statement of the message is a saved one. In doubt, False."""
@@ -75,12 +76,18 @@ class Saved:
             self._learn(self._unread.pop())
         if not self._notes or len(message) > _MAX_COMPARED:
             return False
-        statements = tuple(_statements(message))
-        return bool(statements) and (statements in self._notes or self._facts >= set(statements))
+        statements = []
+        for statement in _statements(message):
+            if statement not in self._heard:  # nearly every message ends here, at its first
+                return False
+            statements.append(statement)
+        is_note = tuple(statements) in self._notes
+        return bool(statements) and (is_note or self._facts.issuperset(statements))
 
     def _learn(self, text: str) -> None:
         statements = tuple(_statements(text))
         self._notes.add(statements)
+        self._heard.update(statements)
         # Under a heading such as "Rejected:", a line does not mean what it says alone.
         if any(line.rstrip("* \r").endswith(":") for line in text.split("\n")[:-1]):
             return
@@ -88,7 +95,8 @@ class Saved:
             if len(statements) == 1 or (len(statement) > 2 and _POINTERS.isdisjoint(statement)):
                 self._facts.add(statement)
                 if _ALTERNATIVE in statement:  # "A, not B" says "A" as well
-                    self._facts.add(statement[: statement.index(_ALTERNATIVE)])
+                    self._facts.add(start := statement[: statement.index(_ALTERNATIVE)])
+                    self._heard.add(start)
 
 
 def _statements(text: str) -> Iterator[Statement]:
