@@ -184,8 +184,10 @@ def _excuse_moves(versions: Versions, shrunk: list[Loss], since: int) -> None:
     found = versions.found.files if versions.found else {}
     now = {path: found[path][1] for path in first if path in found}
     arrived = {blob: path for path, blob in now.items() if first[path] != blob}
+    _excuse_way_stations(versions, shrunk, [path for path in now if first[path] is None])
     for loss in shrunk:
-        if loss.current is None and (target := arrived.pop(loss.source or "", None)):
+        is_candidate = loss.current is None and not loss.is_renamed
+        if is_candidate and (target := arrived.pop(loss.source or "", None)):
             loss.is_renamed, loss.moved, loss.lost = True, dict.fromkeys(loss.lost, target), []
             del now[target]
     gone = [(loss, index) for loss in shrunk for index in loss.lost]
@@ -206,3 +208,18 @@ def _excuse_moves(versions: Versions, shrunk: list[Loss], since: int) -> None:
             loss.moved[index] = gained[position][0]
     for loss in shrunk:
         loss.lost = [index for index in loss.lost if index not in loss.moved]
+
+
+def _excuse_way_stations(versions: Versions, shrunk: list[Loss], created: list[str]) -> None:
+    """A file that came and went may be one step of several renames, so it uses up no line."""
+    passing = [loss for loss in shrunk if loss.first is None and loss.current is None]
+    holders = {
+        line: path
+        for path in (created if passing else ())
+        if not versions.store.layout.is_checkpoint(path)
+        for line in versions.lines(versions.current(path))
+    }
+    for loss in passing:
+        if loss.lost and all(loss.sides.old[index] in holders for index in loss.lost):
+            loss.moved = {index: holders[loss.sides.old[index]] for index in loss.lost}
+            loss.is_renamed, loss.lost = True, []

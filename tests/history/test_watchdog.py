@@ -1,3 +1,4 @@
+import itertools
 import os
 import shutil
 import stat
@@ -434,3 +435,14 @@ def test_entries_return_though_the_session_has_moved_on_to_a_new_file(ws):
     ws.memory.wal("Third")
     ws.memory.restore()
     assert [e.text for e in ws.memory.session_show().entries] == ["First.", "Typed over", "Third."]
+
+
+def test_a_file_renamed_again_and_again_loses_nothing(ws):
+    names = [f"memory/topics/{name}.md" for name in "abcd"]
+    ws.record(names[0], text(OLD))
+    for old, new in itertools.pairwise(names):
+        (ws.root / old).rename(ws.root / new)
+        assert alarms(ws) == {}
+        ws.share(f"Now in {new}", to=new)
+    (ws.root / names[-1]).unlink()
+    assert names[-1] in alarms(ws)
