@@ -25,7 +25,7 @@ NO_NOTE = "it is no note and lies outside the memory folder"
 
 def is_storable(objects: Objects, item: Item) -> bool:
     """Not a link, another repository, or larger than gitmem would ever record."""
-    is_file = item[0] in (trees.FILE, trees.EXECUTABLE)
+    is_file = item[0] in trees.FILE_MODES
     return is_file and len(objects.read(item[1])) <= MAX_FILE_BYTES
 
 

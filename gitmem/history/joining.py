@@ -163,9 +163,7 @@ def _united(
         tree, joined.both_kept = merge.tree, len(merge.both_kept)
         trailers += [("Both-Kept", value) for value in merge.both_kept]
         # Two losses that raised no alarm apart must not raise one by being added up.
-        shared = (
-            path for path in sorted(set(merge.shrunk_twice)) if not store.layout.is_private(path)
-        )
+        shared = (path for path in sorted(merge.shrunk_twice) if not store.layout.is_private(path))
         trailers += [("Resolves", f"{change_id} {path}") for path in shared]
         # A line is followed from file to file along the first parent.
         if THEIRS in merge.renamed_from and OURS not in merge.renamed_from:

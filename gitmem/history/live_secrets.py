@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from gitmem.store import housekeeping, rewriting
+from gitmem.store.objects import blob_id
 from gitmem.text.document import Document, read_lines
 from gitmem.text.likeness import moves
 from gitmem.text.masking import is_masked
@@ -48,11 +49,10 @@ def with_secrets(store: Store, files: list[FileUpdate], rescue: bool) -> list[Fi
 
 def _leaving(store: Store, file: FileUpdate) -> list[tuple[str, str]]:
     """The lines with a secret that the file is about to lose: masked, and as typed."""
-    live = store.document(file.read)
-    if live.masked == live.data:
+    if blob_id(file.read) == file.before:  # masking it changed nothing
         return []
     staying = set(read_lines(file.data))
-    pairs = zip(live.lines, read_lines(file.read), strict=True)
+    pairs = zip(store.document(file.read).lines, read_lines(file.read), strict=True)
     return [(masked, typed) for masked, typed in pairs if masked != typed and typed not in staying]
 
 

@@ -39,7 +39,7 @@ class TreeMerge:
         self._trees = (base, ours, theirs)
         self.both_kept: list[str] = []  # as the trailer has them: LINE,LINE PATH
         self.revived: list[str] = []
-        self.shrunk_twice: list[str] = []  # both sides took lines out
+        self.shrunk_twice: set[str] = set()  # both sides took lines out
         self.renamed_from: set[int] = set()  # the sides whose files had to give way
         self.settings_clashed = False
         self._made: dict[str, bytes] = {}
@@ -53,7 +53,7 @@ class TreeMerge:
 
     def _item(self, side: int, path: str) -> Item | None:
         item = self._changed[side].get(path, self._changed[BASE][path])
-        return item if item and item[0] in (trees.FILE, trees.EXECUTABLE) else None
+        return item if item and item[0] in trees.FILE_MODES else None
 
     def _data(self, item: Item | None) -> bytes | None:
         if item is None:
@@ -155,7 +155,7 @@ class TreeMerge:
         files = [(side, file) for side, file in enumerate(versions) if file]
         self.renamed_from.update(side for side, file in files if side and file[0] != path)
         if len(files) == len(versions):
-            self.shrunk_twice += {file[0] for _, file in files} - {path}
+            self.shrunk_twice |= {file[0] for _, file in files} - {path}
 
     def _identified(self, former: dict[tuple[int, str], str]) -> dict[str, Versions]:
         """The changed files by what they are: a session's notes or checkpoint, or a path."""
@@ -212,7 +212,7 @@ class TreeMerge:
             return both
         lines = [read_lines(data) for data in (old, *sides)]
         if all(set(lines[BASE]).difference(lines[side]) for side in (OURS, THEIRS)):
-            self.shrunk_twice.append(path)
+            self.shrunk_twice.add(path)
         is_checkpoint = any(layout.is_checkpoint(path) for layout in self._layouts)
         if is_checkpoint and None in sides:  # what is new in it still needs its sections
             lines[OURS + sides.index(None)] = [x for x in lines[BASE] if not says_something(x)]
@@ -276,7 +276,7 @@ def is_valid_settings(data: bytes | None) -> bool:
 
 def config_of(objects: DraftObjects, tree: str | None) -> bytes | None:
     item = trees.lookup(objects, tree, CONFIG_PATH)
-    return objects.read(item[1]) if item and item[0] in (trees.FILE, trees.EXECUTABLE) else None
+    return objects.read(item[1]) if item and item[0] in trees.FILE_MODES else None
 
 
 def layout_of(objects: DraftObjects, tree: str | None) -> Layout:

@@ -18,7 +18,7 @@ from gitmem.text import markdown
 from gitmem.text.document import is_binary, read_lines
 from gitmem.text.entries import entry_id
 from gitmem.text.erasure import Erasure
-from gitmem.text.keys import key_of
+from gitmem.text.keys import KEY_LINE_START, key_of
 from gitmem.text.lines import Alignment
 from gitmem.text.phrases import CUT, ERASED, is_distinctive
 from gitmem.text.renames import renames
@@ -34,7 +34,6 @@ if TYPE_CHECKING:
 
 _TOKENS = rf"(?s){re.escape(ERASED)}|\w+|."
 _SHORTEST_PHRASE = 3
-_FILES = (trees.FILE, trees.EXECUTABLE)
 
 
 def replay(
@@ -93,7 +92,7 @@ class _Lesson:
                 changed[path] if path in changed else trees.lookup(self._objects, tree, path)
                 for changed, tree in zip((before, after), now, strict=True)
             )
-            if was and was != left and was[0] in _FILES:
+            if was and was != left and was[0] in trees.FILE_MODES:
                 self._compare_files(path, was[1], left[1] if left else None)
 
     def _compare_messages(self, old: Commit, new: Commit) -> None:
@@ -124,7 +123,7 @@ class _Lesson:
         if rest is None:
             self.erasure.emptied.add(path)
             # What is new in a session's file still needs its key line and its sections.
-            frame = ("<!-- session-key:", "### ", "# Session Checkpoint") if key_of(data) else ()
+            frame = (KEY_LINE_START, "### ", "# Session Checkpoint") if key_of(data) else ()
             gone = {line for line in gone if not line.startswith(frame)}
         if gone <= known:
             return
@@ -168,7 +167,9 @@ class _Lesson:
         parent = self._objects.commit(commit.parents[0]).tree
         sources = [v.split(" ", 1) for name, v in commit.trailers if name == "Source-Entry"]
         differences = trees.differences(self._objects, parent, commit.tree)
-        written = [(p, was, now) for p, was, now in differences if now and now[0] in _FILES]
+        written = [
+            (p, was, now) for p, was, now in differences if now and now[0] in trees.FILE_MODES
+        ]
         self._follow_renames(parent, {path: now[1] for path, was, now in written if not was})
         for path, was, now in written:
             old = read_lines(self._objects.read(was[1])) if was and was[0] == now[0] else []
@@ -193,7 +194,9 @@ class _Lesson:
         self.binaries |= {(p, oid): erased[oid] for p, oid in created.items() if oid in erased}
         items = {path: trees.lookup(self._objects, parent, path) for path in erasure.heads}
         old = {
-            p: read_lines(read(item[1])) for p, item in items.items() if item and item[0] in _FILES
+            p: read_lines(read(item[1]))
+            for p, item in items.items()
+            if item and item[0] in trees.FILE_MODES
         }
         new = {path: read_lines(read(oid)) for path, oid in created.items()} if old else {}
         for source, path in renames(old, new).items():

@@ -102,14 +102,14 @@ def select(
                 "Take out single lines with --line PATH:LINE, or add --force if you mean it.",
             )
     # These kinds gather many sessions' work, and only the owner's view undoes all of it.
-    foreign = [
-        step
+    foreign = {
+        (step.seq, step.path)
         for step in (chosen.steps if chosen.is_whole else ())
         if step.kind in (*OUTSIDE_KINDS, "merge")
         and not store.scope.sees(step.path, versions.data(step.old), versions.data(step.new))
-    ]
-    chosen.steps = [step for step in chosen.steps if step not in foreign]
-    chosen.left_alone = len({step.path for step in foreign})
+    }
+    chosen.steps = [step for step in chosen.steps if (step.seq, step.path) not in foreign]
+    chosen.left_alone = len({path for _, path in foreign})
     return chosen
 
 

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 Item = tuple[str, str]  # mode and object id
 FILE, EXECUTABLE, FOLDER = "100644", "100755", "40000"
+FILE_MODES = (FILE, EXECUTABLE)  # a remote's tree may also hold links and submodules
 
 _LONGEST_ENTRY = 1100  # mode, a name of 255 four-byte characters, and an id
 _FEW_ENTRIES, _TREES_REMEMBERED = 20, 2000

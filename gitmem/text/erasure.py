@@ -8,7 +8,7 @@ import re
 from gitmem.text import markdown
 from gitmem.text.document import Document, is_binary, read_lines, sniff
 from gitmem.text.entries import entry_id
-from gitmem.text.keys import key_of
+from gitmem.text.keys import KEY_LINE_START, key_of
 from gitmem.text.message import PRIVATE_KINDS, parse_message
 from gitmem.text.phrases import ERASED, Phrases, is_distinctive
 
@@ -111,7 +111,7 @@ class Erasure:
         suspects = self.phrases.suspects(path, lines)
         if not suspects:
             return lines, 0
-        spared = [range(1)] if lines[0].startswith("<!-- session-key:") else []
+        spared = [range(1)] if lines[0].startswith(KEY_LINE_START) else []
         if self.spares_entries:
             spared += [span for span in markdown.item_spans(lines) if entry_id(lines[span.start])]
         result: list[str] = []
@@ -203,7 +203,7 @@ def version_key(path: str, lines: Sequence[str]) -> tuple[str, int]:
 
 
 def says_something(line: str) -> bool:
-    return not (markdown.is_structure(line) or line.startswith("<!-- session-key:"))
+    return not (markdown.is_structure(line) or line.startswith(KEY_LINE_START))
 
 
 def _is_plain_utf8(data: bytes) -> bool:

@@ -6,6 +6,7 @@ from gitmem.errors import BadInput
 from gitmem.text.document import read_lines
 from gitmem.text.plain import visible
 
+KEY_LINE_START = "<!-- session-key:"
 MAX_KEY_LENGTH = 1000
 KEY_LINE_BYTES = 4 * MAX_KEY_LENGTH + 96  # enough of a file to hold its key line
 _MAX_STEM_LENGTH = 120
@@ -31,7 +32,7 @@ def check_key(key: str) -> str:
 
 
 def key_line(key: str) -> str:
-    return f"<!-- session-key: {key} -->"
+    return f"{KEY_LINE_START} {key} -->"
 
 
 def key_of(data: bytes | None) -> str | None:

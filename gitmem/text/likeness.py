@@ -13,6 +13,7 @@ import xxhash
 
 from gitmem.text import secrets
 from gitmem.text.entries import entry_id, parse_entry
+from gitmem.text.keys import KEY_LINE_START
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,7 +25,6 @@ _ALONE = 0.8  # for lines off one template, where nothing around them has stayed
 _MARGIN = 0.03  # by which a pair must beat its rivals, or lines off one template would pair
 _ALL_PAIRS = 2500  # up to here every pair is compared, and by letters as well as by words
 _CANDIDATES = 6
-_KEY_LINE = "<!-- session-key:"
 _MAX_SEARCH = 200_000_000  # characters that the search for re-wrapped lines may read
 
 
@@ -52,7 +52,7 @@ class _Line:
         self.text = text
         self.id = entry_id(text)
         # A key line says whose file this is, so another key is never the same line.
-        self.in_order = [] if text.startswith(_KEY_LINE) else words(_content(text))
+        self.in_order = [] if text.startswith(KEY_LINE_START) else words(_content(text))
         self.words = frozenset(self.in_order)
         self.weight = _weight(self.words)
         self.own_words: frozenset[str] | None = None  # set if its neighbours share the rest
@@ -187,7 +187,7 @@ def moves(gone: Mapping[int, str], arrived: Mapping[int, str]) -> dict[int, int]
     """Pair lines that left one file with lines that arrived in another, reworded or not."""
     places: dict[int, list[int]] = {}
     for index, text in reversed(list(arrived.items())):
-        if text.strip() and not text.startswith(_KEY_LINE):
+        if text.strip() and not text.startswith(KEY_LINE_START):
             places.setdefault(fingerprint(text), []).append(index)
     pairs = {i: free.pop() for i, text in gone.items() if (free := places.get(fingerprint(text)))}
     return pairs | rewordings(

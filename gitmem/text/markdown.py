@@ -6,6 +6,8 @@ comes back as it was given.
 
 from __future__ import annotations
 
+from gitmem.text.keys import KEY_LINE_START
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -93,7 +95,7 @@ def is_structure(line: str) -> bool:
 
 def preamble_end(lines: Sequence[str]) -> int:
     """The index after a key line or front matter, which must stay first in their file."""
-    if lines and lines[0].startswith("<!-- session-key:"):
+    if lines and lines[0].startswith(KEY_LINE_START):
         return 1
     if lines and lines[0].rstrip() == "---":
         return next((i + 1 for i in range(1, len(lines)) if lines[i].rstrip() == "---"), 0)
