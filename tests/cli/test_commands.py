@@ -9,7 +9,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from inline_snapshot import snapshot
 from support import GITMEM, git, run_in_process
-from transcript_stores import SqliteChat
 
 from gitmem import Memory
 from gitmem.cli.app import GROUPS, all_commands, run_with_typer
@@ -37,27 +36,6 @@ def test_the_quick_dispatcher_agrees_with_typer(arguments):
         parsed = []
         run_with_typer(arguments, lambda *call: parsed.append(call))
         assert parsed == [quick]
-
-
-def test_per_message_commands_import_nothing_heavy(ws, tmp_path):
-    chat = SqliteChat(tmp_path / "state/agents")
-    chat.user("We chose the oak table.")
-    ws.memory.wal("One")
-    ws.record("MEMORY.md", "- Tea\n")
-    ws.git("gc", "--quiet")
-    environment = {"PYTHONPROFILEIMPORTTIME": "1", "OPENCLAW_STATE_DIR": str(tmp_path / "state")}
-    for call in (
-        ["wal", "Two"],
-        ["tick"],
-        ["checkpoint", "--task", "x"],
-        ["recover"],
-        ["verify"],
-        ["startup"],
-    ):
-        ran = ws.spawn(*call, "--json", env=environment)
-        imported = {line.rpartition("|")[2].strip() for line in ran.err.splitlines()}
-        assert ran.code == 0 and "gitmem.api" in imported
-        assert not imported & {"pygit2", "typer", "rich", "yaml", "dataclasses", "subprocess"}, call
 
 
 @pytest.mark.parametrize("command", COMMANDS.values(), ids=COMMANDS)

@@ -1,0 +1,84 @@
+"""What each per-message command and hook may import. Imports are most of their time.
+
+A module joins a list only after `tests/bench/run.py turn` has shown that the limits still hold.
+"""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hosts.replay import openclaw_workspace, recorded
+from support import MAIN
+from transcript_stores import ClaudeChat, SqliteChat
+
+ALWAYS = {"__future__", "errno", "fcntl", "gc", "gitmem", "xxhash"}
+WRITING = {"_sha1", "bisect", "itertools", "mmap", "zlib"}
+READING = {"_datetime", "_json", "_sqlite3", "binascii", "collections", "math"}
+COMPARING = {"functools", "heapq", "keyword", "operator", "reprlib", "types"}
+HOOK = {"copyreg", "enum", "json", "re", "signal"}
+EVERYTHING = WRITING | READING | COMPARING
+
+COMMANDS = {
+    "tick": {"_json"},
+    "wal Two": EVERYTHING,
+    "checkpoint --task Three": EVERYTHING,
+    "recover": EVERYTHING,
+    "verify": EVERYTHING,
+    "startup": EVERYTHING,
+}
+HOOKS = {
+    ("openclaw", "prompt"): EVERYTHING | HOOK,
+    ("openclaw", "turn-end"): COMPARING | HOOK | {"_json", "collections", "itertools"},
+    ("openclaw", "before-write"): EVERYTHING | HOOK,
+    ("openclaw", "after-write"): EVERYTHING | HOOK,
+    ("claude-code", "Stop"): COMPARING | HOOK | {"_json", "collections", "itertools"},
+    ("claude-code", "PreToolUse"): EVERYTHING | HOOK,
+    ("claude-code", "PostToolUse"): EVERYTHING | HOOK,
+}
+# As the installed command starts, and not by `-m`, which imports much by itself.
+_LAUNCHER = "from gitmem.cli import main; main()"
+
+
+def imports_of(code, *arguments, **more):
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-c", code, *arguments], capture_output=True, **more
+    )
+    lines = done.stderr.decode().splitlines()
+    assert done.returncode == 0 and all(line.startswith("import time:") for line in lines), lines
+    return {line.rpartition("|")[2].strip().partition(".")[0] for line in lines}
+
+
+def unlisted(ws, allowed, *arguments, stdin=b""):
+    """A module's C half, `_heapq` for `heapq`, is allowed with it."""
+    allowed = allowed | ALWAYS | imports_of("pass")
+    allowed |= {f"_{name}" for name in allowed} | ({"_sre"} if "re" in allowed else set())
+    return imports_of(_LAUNCHER, *arguments, cwd=ws.root, input=stdin) - allowed
+
+
+@pytest.fixture
+def used():
+    """A packed workspace beside a transcript, with its caches filled."""
+    ws = openclaw_workspace()
+    ws.memory.init()
+    SqliteChat(Path.home() / ".openclaw/agents").user("We chose the oak table.")
+    ws.session(MAIN).wal("One")
+    ws.record("MEMORY.md", "- Tea\n")
+    ws.git("gc", "--quiet")
+    ws.session(MAIN).startup()
+    return ws
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_a_per_message_command_imports_only_what_is_listed(used, command):
+    words = [*command.split(), "--session", MAIN, "--json"]
+    assert unlisted(used, COMMANDS[command], *words) == set()
+
+
+@pytest.mark.parametrize(("host", "kind"), HOOKS)
+def test_a_hook_imports_only_what_is_listed(used, tmp_path, host, kind):
+    ClaudeChat(tmp_path / "chat.jsonl").user("We chose the oak table.")
+    named = {"session": MAIN, "transcript_path": str(tmp_path / "chat.jsonl")}
+    event = json.dumps(recorded(host, kind, used.root, **named)).encode()
+    assert unlisted(used, HOOKS[host, kind], "hook", host, stdin=event) == set()
