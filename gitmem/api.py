@@ -17,31 +17,31 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
     from typing import Concatenate, ParamSpec, TypeVar
 
-    from gitmem.history.applying import Applied, Delivery
-    from gitmem.history.audit import Blame, Diff, Log, Shown
-    from gitmem.history.check import Checked
-    from gitmem.history.clone import Cloned
-    from gitmem.history.forget import Forgotten
-    from gitmem.history.restore import Restored
-    from gitmem.history.review import Review
-    from gitmem.history.search import Hits
-    from gitmem.history.setup import Initialized
-    from gitmem.history.sync import Synced
-    from gitmem.history.undoing import RolledBack
-    from gitmem.history.watchdog import Snapshot, Verification
-    from gitmem.history.why import Story
-    from gitmem.notes.distill import Approved, Declined, Pending
-    from gitmem.notes.gates import Checkpointed
-    from gitmem.notes.importing import Imported
-    from gitmem.notes.knowledge import KnowledgeState, Pulled, Pushed
-    from gitmem.notes.proposals import Proposed
-    from gitmem.notes.recovery import Conversations, Recovered
-    from gitmem.notes.report import Report
-    from gitmem.notes.sessions import SessionChanged, Sessions, SessionView
-    from gitmem.notes.startup import Startup
-    from gitmem.notes.status import Status
-    from gitmem.notes.upkeep import Heartbeat, Maintained
-    from gitmem.notes.wal import Logged
+    from gitmem.features.audit.log import Blame, Diff, Log, Shown
+    from gitmem.features.audit.why import Story
+    from gitmem.features.check.check import Checked
+    from gitmem.features.forget.forget import Forgotten
+    from gitmem.features.inbox.status import Status
+    from gitmem.features.recover.recovery import Conversations, Recovered
+    from gitmem.features.report.report import Report
+    from gitmem.features.rollback.plan import RolledBack
+    from gitmem.features.search.search import Hits
+    from gitmem.features.sessions.gates import Checkpointed
+    from gitmem.features.sessions.sessions import SessionChanged, Sessions, SessionView
+    from gitmem.features.sessions.wal import Logged
+    from gitmem.features.setup.importing import Imported
+    from gitmem.features.setup.init import Initialized
+    from gitmem.features.sharing.distill import Approved, Declined, Pending
+    from gitmem.features.sharing.knowledge import KnowledgeState, Pulled, Pushed
+    from gitmem.features.sharing.proposals import Proposed
+    from gitmem.features.sharing.review import Review
+    from gitmem.features.sync.clone import Cloned
+    from gitmem.features.sync.sync import Synced
+    from gitmem.features.turn.startup import Startup
+    from gitmem.features.turn.upkeep import Heartbeat, Maintained
+    from gitmem.features.watchdog.restore import Restored
+    from gitmem.features.watchdog.verify import Snapshot, Verification
+    from gitmem.history.delivery import Applied, Delivery
     from gitmem.record import Result
 
     Path = str | os.PathLike[str]
@@ -124,7 +124,7 @@ class Memory:
 
     def init(self, directory: Path | None = None, *, import_history: bool = False) -> Initialized:
         """Start keeping history. Changes no note, and may be called again."""
-        from gitmem.history.setup import finish_init
+        from gitmem.features.setup.init import finish_init
         from gitmem.store.create import create, workspace_for
 
         try:
@@ -136,7 +136,7 @@ class Memory:
 
     def clone(self, url: str, directory: Path | None = None) -> Cloned:
         """Make a workspace from a remote that `sync` has pushed to."""
-        from gitmem.history.clone import clone
+        from gitmem.features.sync.clone import clone
 
         try:
             return clone(url, self._settle_on(directory), self._caller)
@@ -145,7 +145,7 @@ class Memory:
 
     def import_notes(self, path: Path, *, dry_run: bool = False) -> Imported:
         """Take over a `session-checkpoint.md` or an `.arrowcode-sessions/` folder."""
-        from gitmem.notes.importing import import_notes
+        from gitmem.features.setup.importing import import_notes
 
         return self._run(import_notes, os.fspath(path), dry_run)
 
@@ -153,7 +153,7 @@ class Memory:
 
     def startup(self, *, max_chars: int | None = None, no_shared: bool = False) -> Startup:
         """One block of context for the agent."""
-        from gitmem.notes.startup import startup
+        from gitmem.features.turn.startup import startup
 
         return self._in_store(
             lambda store: startup(store, max_chars, not no_shared), despite_faults=True
@@ -172,7 +172,7 @@ class Memory:
         idempotency_key: str | None = None,
     ) -> Logged:
         """Log one entry in the session's file. When this returns, the entry is durable."""
-        from gitmem.notes.wal import log_entry
+        from gitmem.features.sessions.wal import log_entry
 
         return self._run(
             log_entry,
@@ -188,13 +188,13 @@ class Memory:
 
     def tick(self) -> Checkpointed:
         """Count a message, and make a sparse checkpoint if one is due."""
-        from gitmem.notes.gates import tick
+        from gitmem.features.sessions.gates import tick
 
         return self._run(tick)
 
     def heartbeat(self) -> Heartbeat:
         """Verify, snapshot, checkpoint, and propose new decisions for the knowledge graph."""
-        from gitmem.notes.upkeep import heartbeat
+        from gitmem.features.turn.upkeep import heartbeat
 
         return self._run(heartbeat)
 
@@ -215,7 +215,7 @@ class Memory:
         dry_run: bool = False,
     ) -> Checkpointed:
         """Save where the session stands. Only `task` or `summary` moves the transcript cursor."""
-        from gitmem.notes.checkpoints import Additions, checkpoint
+        from gitmem.features.sessions.checkpoint import Additions, checkpoint
 
         additions = Additions(
             task=task,
@@ -241,7 +241,7 @@ class Memory:
         dry_run: bool = False,
     ) -> Recovered:
         """The messages that neither the checkpoint nor the WAL holds."""
-        from gitmem.notes.recovery import Request, recover
+        from gitmem.features.recover.recovery import Request, recover
 
         request = Request(
             no_limit=no_limit,
@@ -256,7 +256,7 @@ class Memory:
 
     def transcripts(self) -> Conversations:
         """The host's conversations, each with its count of unsaved messages."""
-        from gitmem.notes.recovery import list_transcripts
+        from gitmem.features.recover.recovery import list_transcripts
 
         return self._run(list_transcripts)
 
@@ -264,13 +264,13 @@ class Memory:
 
     def distill_propose(self, entries: Texts = (), *, to: Path | None = None) -> Proposed:
         """Propose entries for shared memory; by default, all that nobody has ruled on."""
-        from gitmem.notes.distill import propose
+        from gitmem.features.sharing.distill import propose
 
         return self._run(propose, _list(entries), _text(to))
 
     def distill_list(self) -> Pending:
         """The proposals that wait for a ruling."""
-        from gitmem.notes.distill import pending
+        from gitmem.features.sharing.distill import pending
 
         return self._run(pending)
 
@@ -285,32 +285,32 @@ class Memory:
         direct: bool = False,
     ) -> Approved:
         """Write the proposed lines to shared memory, on a person's word."""
-        from gitmem.notes.distill import approve
+        from gitmem.features.sharing.distill import approve
 
         numbers = None if only is None else list(only)
         return self._run(approve, proposal, numbers, by, _delivery(dry_run, handover, direct))
 
     def distill_decline(self, proposal: str, *, only: Sequence[int] | None = None) -> Declined:
         """Refuse proposed entries. They are not proposed again."""
-        from gitmem.notes.distill import decline
+        from gitmem.features.sharing.distill import decline
 
         return self._run(decline, proposal, None if only is None else list(only))
 
     def knowledge_status(self) -> KnowledgeState:
         """How the checkpoint's Key Decisions and the knowledge graph differ."""
-        from gitmem.notes.knowledge import state
+        from gitmem.features.sharing.knowledge import state
 
         return self._run(state)
 
     def knowledge_push(self, *, approved_by: str | None = None, dry_run: bool = False) -> Pushed:
         """Propose the new Key Decisions for the graph; write them only with an approval."""
-        from gitmem.notes.knowledge import push
+        from gitmem.features.sharing.knowledge import push
 
         return self._run(push, approved_by, dry_run)
 
     def knowledge_pull(self, *, dry_run: bool = False) -> Pulled:
         """Copy the graph's pending updates into the checkpoint."""
-        from gitmem.notes.knowledge import pull
+        from gitmem.features.sharing.knowledge import pull
 
         return self._run(pull, dry_run)
 
@@ -318,13 +318,13 @@ class Memory:
 
     def snapshot(self, label: str | None = None, *, accept: bool = False) -> Snapshot:
         """Record every outside edit. `accept` ends the standing alarms."""
-        from gitmem.history.watchdog import snapshot
+        from gitmem.features.watchdog.verify import snapshot
 
         return self._run(snapshot, label, accept)
 
     def verify(self, *, strict: bool = False) -> Verification:
         """Compare the files with the last snapshot."""
-        from gitmem.history.watchdog import verify
+        from gitmem.features.watchdog.verify import verify
 
         return self._run(verify, strict)
 
@@ -339,14 +339,14 @@ class Memory:
         direct: bool = False,
     ) -> Restored:
         """Put lost lines back, or with `at`, return whole files to an earlier state."""
-        from gitmem.history.restore import restore
+        from gitmem.features.watchdog.restore import restore
 
         delivery = _delivery(dry_run, handover, direct)
         return self._run(restore, _list(paths), at, from_transcript, delivery)
 
     def status(self) -> Status:
         """Alarms, unrecorded edits, proposals and all else that wants attention."""
-        from gitmem.notes.status import status
+        from gitmem.features.inbox.status import status
 
         return self._run(status)
 
@@ -365,7 +365,7 @@ class Memory:
         limit: int = 20,
     ) -> Log:
         """Changes, newest first. A `limit` of 0 gives all."""
-        from gitmem.history.audit import log
+        from gitmem.features.audit.log import log
 
         return self._run(
             log,
@@ -381,31 +381,31 @@ class Memory:
 
     def show(self, target: Path | None = None, *, at: str | None = None) -> Shown:
         """A change, or a file as it is or was."""
-        from gitmem.history.audit import show
+        from gitmem.features.audit.log import show
 
         return self._run(show, _text(target), at)
 
     def diff(self, targets: Path | Sequence[Path] = (), *, since: str | None = None) -> Diff:
         """Unrecorded edits; or all since a change or a time; or between two changes."""
-        from gitmem.history.audit import diff
+        from gitmem.features.audit.log import diff
 
         return self._run(diff, _list(targets), since)
 
     def blame(self, path: Path) -> Blame:
         """The change that last touched each line."""
-        from gitmem.history.audit import blame
+        from gitmem.features.audit.log import blame
 
         return self._run(blame, os.fspath(path))
 
     def why(self, target: str) -> Story:
         """The story of `PATH:LINE`, or of the line that holds a text."""
-        from gitmem.history.why import why
+        from gitmem.features.audit.why import why
 
         return self._run(why, target)
 
     def search(self, words: Texts, *, history: bool = False, limit: int = 20) -> Hits:
         """Lines that hold the words, best first. `history` adds removed lines."""
-        from gitmem.history.search import search
+        from gitmem.features.search.search import search
 
         return self._run(search, " ".join(_list(words)), history, limit)
 
@@ -419,19 +419,19 @@ class Memory:
         direct: bool = False,
     ) -> Review:
         """The governance report; or, with a `path`, record that a person has reviewed it."""
-        from gitmem.history.review import review
+        from gitmem.features.sharing.review import review
 
         return self._run(review, _text(path), by, _delivery(dry_run, handover, direct))
 
     def report(self, output: Path = "gitmem-report.html") -> Report:
         """Write the history as one HTML file."""
-        from gitmem.notes.report import report
+        from gitmem.features.report.report import report
 
         return self._run(report, os.fspath(output))
 
     def git(self, arguments: Texts = ()) -> int:
         """Run git on the history, on this process's terminal. Returns git's exit code."""
-        from gitmem.store.git import pass_through
+        from gitmem.git.program import pass_through
 
         return self._run(pass_through, _list(arguments)).exit_code
 
@@ -451,7 +451,7 @@ class Memory:
         direct: bool = False,
     ) -> RolledBack:
         """Undo changes line by line, keeping all that came later."""
-        from gitmem.history.rollback import rollback
+        from gitmem.features.rollback.rollback import rollback
 
         return self._run(
             rollback,
@@ -475,7 +475,7 @@ class Memory:
         dry_run: bool = False,
     ) -> Forgotten:
         """Erase from the files and from all history. This cannot be undone."""
-        from gitmem.history.forget import forget
+        from gitmem.features.forget.forget import forget
 
         return self._run(
             forget,
@@ -491,25 +491,25 @@ class Memory:
 
     def session_new(self, name: str | None = None) -> SessionChanged:
         """Start a session, and make it the default."""
-        from gitmem.notes.sessions import new
+        from gitmem.features.sessions.sessions import new
 
         return self._run(new, name)
 
     def session_list(self) -> Sessions:
         """The sessions that have notes."""
-        from gitmem.notes.sessions import list_sessions
+        from gitmem.features.sessions.sessions import list_sessions
 
         return self._run(list_sessions)
 
     def session_load(self, key: str) -> SessionChanged:
         """Make a session the default on this machine."""
-        from gitmem.notes.sessions import load
+        from gitmem.features.sessions.sessions import load
 
         return self._run(load, key)
 
     def session_show(self, key: str | None = None) -> SessionView:
         """A session's goal, plan and entries."""
-        from gitmem.notes.sessions import show
+        from gitmem.features.sessions.sessions import show
 
         return self._run(show, key)
 
@@ -524,7 +524,7 @@ class Memory:
         dry_run: bool = False,
     ) -> SessionChanged:
         """Replace the given fields. An empty text clears one."""
-        from gitmem.notes.sessions import set_state
+        from gitmem.features.sessions.sessions import set_state
 
         fields = {
             "goal": goal,
@@ -538,31 +538,31 @@ class Memory:
 
     def session_pause(self) -> SessionChanged:
         """Stop taking notes in this session."""
-        from gitmem.notes.sessions import set_paused
+        from gitmem.features.sessions.sessions import set_paused
 
         return self._run(set_paused, True)
 
     def session_resume(self) -> SessionChanged:
         """Take notes in this session again."""
-        from gitmem.notes.sessions import set_paused
+        from gitmem.features.sessions.sessions import set_paused
 
         return self._run(set_paused, False)
 
     def session_delete(self, key: str | None = None, *, dry_run: bool = False) -> Applied:
         """Remove a session's files. History keeps them until `forget`."""
-        from gitmem.notes.sessions import delete
+        from gitmem.features.sessions.sessions import delete
 
         return self._run(delete, key, dry_run)
 
     def session_adopt(self, file: Path, key: str, *, dry_run: bool = False) -> Applied:
         """Give a session file without a key line to a session."""
-        from gitmem.notes.sessions import adopt
+        from gitmem.features.sessions.sessions import adopt
 
         return self._run(adopt, os.fspath(file), key, dry_run)
 
     def session_relocate(self, *, dry_run: bool = False) -> Applied:
         """Move the session files out of the memory folder."""
-        from gitmem.notes.sessions import relocate
+        from gitmem.features.sessions.sessions import relocate
 
         return self._run(relocate, dry_run)
 
@@ -570,13 +570,13 @@ class Memory:
 
     def maintain(self, *, dry_run: bool = False) -> Maintained:
         """Prune old entries that were ruled on, propose the others, and pack the history."""
-        from gitmem.notes.upkeep import maintain
+        from gitmem.features.turn.upkeep import maintain
 
         return self._run(maintain, dry_run)
 
     def check(self, *, repair: bool = False) -> Checked:
         """Examine the history, the files and the settings."""
-        from gitmem.history.check import check
+        from gitmem.features.check.check import check
 
         try:
             return check(self.root, self._caller, repair)
@@ -585,7 +585,7 @@ class Memory:
 
     def sync(self, url: str | None = None, *, yes: bool = False, tags: bool = False) -> Synced:
         """Record outside edits, then fetch, merge and push."""
-        from gitmem.history.sync import sync
+        from gitmem.features.sync.sync import sync
 
         return self._run(sync, url, yes, tags)
 
@@ -602,12 +602,12 @@ def _list(given: Path | Sequence[Path]) -> list[str]:
 
 
 def _delivery(dry_run: bool, handover: bool, direct: bool) -> Delivery:
-    from gitmem.history.applying import Delivery
+    from gitmem.history.delivery import Delivery
 
     return Delivery(dry_run=dry_run, handover=handover, direct=direct)
 
 
 def _inspect_edits(store: Store, edits: Mapping[str, bytes | None]) -> tuple[list[str], list[str]]:
-    from gitmem.history.watchdog import inspect_edits
+    from gitmem.features.watchdog.verify import inspect_edits
 
     return inspect_edits(store, edits)

@@ -12,8 +12,8 @@ from support import REPOSITORY, run_in_process
 from gitmem import Memory
 from gitmem.cli.app import all_commands
 from gitmem.store.settings import Settings
-from gitmem.text.message import KINDS
-from gitmem.text.secret_rules import RULE_NAMES
+from gitmem.text.formats.message import KINDS
+from gitmem.text.secrets.rules import RULE_NAMES
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
 

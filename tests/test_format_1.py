@@ -5,7 +5,7 @@ import subprocess
 import pytest
 from support import GROUP, REPOSITORY
 
-from gitmem.text.message import KINDS
+from gitmem.text.formats.message import KINDS
 
 
 @pytest.fixture

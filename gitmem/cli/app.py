@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from gitmem.cli.dispatch import declared_in
+from gitmem.cli.catalog import MODULES, declared_in
 from gitmem.cli.running import fail
 from gitmem.errors import BadInput
 from gitmem.version import VERSION
@@ -19,10 +19,6 @@ if TYPE_CHECKING:
 
     Runner = Callable[[Command, str | None, dict[str, Any]], int]
 
-_MODULES = (
-    *("start", "hosts", "turn", "checkpoints", "shared", "watchdog", "audit", "report"),
-    *("undo", "erasing", "sessions", "care", "check", "syncing"),
-)
 GROUPS = {
     "Start": ("init", "demo", "install", "uninstall", "import"),
     "Every turn": ("startup", "wal", "tick", "heartbeat"),
@@ -52,7 +48,7 @@ class _InContractOrder(typer.core.TyperGroup):
 
 
 def all_commands() -> list[Command]:
-    return [command for module in _MODULES for command in declared_in(module)]
+    return [command for module in MODULES for command in declared_in(module)]
 
 
 def build(run: Runner) -> typer.Typer:

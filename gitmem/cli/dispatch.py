@@ -6,6 +6,9 @@ per-message command is parsed here, and everything else, help and mistakes too, 
 
 from __future__ import annotations
 
+from gitmem.cli.catalog import command_named
+from gitmem.cli.running import run
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -14,29 +17,19 @@ if TYPE_CHECKING:
 
     Call = tuple[Command, str | None, dict[str, Any]]
 
-# Each per-message command, and the module that declares it.
-QUICK = {
-    **dict.fromkeys(("wal", "tick", "startup", "heartbeat"), "turn"),
-    **dict.fromkeys(("checkpoint", "recover"), "checkpoints"),
-    **dict.fromkeys(("verify", "snapshot"), "watchdog"),
-    **dict.fromkeys(("log", "search"), "audit"),
-    "hook": "hosts",
-}
+# The per-message commands.
+QUICK = (
+    *("wal", "tick", "startup", "heartbeat", "checkpoint", "recover"),
+    *("verify", "snapshot", "log", "search", "hook"),
+)
 
 
 def dispatch(arguments: list[str]) -> int:
-    from gitmem.cli.running import run
-
     if call := quick_parse(arguments):
         return run(*call)
     from gitmem.cli.app import run_with_typer
 
     return run_with_typer(arguments, run)
-
-
-def declared_in(module: str) -> list[Command]:
-    commands: list[Command] = __import__(f"gitmem.cli.commands.{module}", fromlist=["_"]).COMMANDS
-    return commands
 
 
 def quick_parse(arguments: list[str]) -> Call | None:
@@ -46,7 +39,7 @@ def quick_parse(arguments: list[str]) -> Call | None:
         directory, arguments = arguments[1], arguments[2:]
     if not arguments or arguments[0] not in QUICK:
         return None
-    command = next(c for c in declared_in(QUICK[arguments[0]]) if c.name == arguments[0])
+    command = command_named(arguments[0])
     flags = {param.flag: param for param in command.all_params if not param.is_positional}
     values: dict[str, Any] = {}
     positionals: list[str] = []

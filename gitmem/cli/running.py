@@ -69,7 +69,7 @@ def run(command: Command, directory: str | None, values: dict[str, Any]) -> int:
 
 def fail(error: GitmemError, as_json: bool) -> int:
     from gitmem.text.plain import one_line
-    from gitmem.text.secrets import mask
+    from gitmem.text.secrets.detect import mask
 
     message, hint = one_line(mask(error.message)), one_line(mask(error.hint))
     if as_json:

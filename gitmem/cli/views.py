@@ -12,10 +12,10 @@ if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
     from gitmem.cli.screen import Line
-    from gitmem.history.applying import Applied
+    from gitmem.features.sharing.proposals import Item
+    from gitmem.features.watchdog.restore import LineRef
+    from gitmem.history.delivery import Applied
     from gitmem.history.patches import FilePatch
-    from gitmem.history.restore import LineRef
-    from gitmem.notes.proposals import Item
     from gitmem.record import Receipt
 
 _DRY_RUN = "Dry run: nothing was changed."

@@ -1,1 +1,1 @@
-"""Questions about the past, and ways to undo it."""
+"""The past of files and lines, for every feature."""

@@ -7,10 +7,11 @@ import xxhash
 from gitmem.history.versions import LIVE
 from gitmem.record import Record
 from gitmem.store.index import Step
-from gitmem.text import likeness, markdown
-from gitmem.text.entries import parse_entries
-from gitmem.text.lines import GONE
-from gitmem.text.message import OUTSIDE_KINDS, is_id, make_id
+from gitmem.text import markdown
+from gitmem.text.formats.entries import parse_entries
+from gitmem.text.formats.message import OUTSIDE_KINDS, is_id, make_id
+from gitmem.text.lines import likeness
+from gitmem.text.lines.align import GONE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

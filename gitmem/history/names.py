@@ -5,15 +5,15 @@ from __future__ import annotations
 import time
 
 from gitmem.errors import BadInput
-from gitmem.store import trees
-from gitmem.text.message import PRIVATE_KINDS
+from gitmem.git import trees
+from gitmem.text.formats.message import PRIVATE_KINDS
 from gitmem.text.plain import one_line, shorten
 from gitmem.text.times import parse_when
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from gitmem.git.trees import Item
     from gitmem.store.index import Change
-    from gitmem.store.trees import Item
     from gitmem.store.workspace import Store
 
 SHORTEST_NAME = 6

@@ -41,7 +41,7 @@ def file_patch(path: str, old: bytes | None, new: bytes | None) -> FilePatch:
     """Compares decoded lines, so that UTF-16 reads as text and line ends make no noise."""
     from unidiff.patch import PatchSet
 
-    from gitmem.store.libgit import hunks
+    from gitmem.git.libgit import hunks
 
     # unidiff and terminals both take a bare carriage return for a line's end.
     before, after = ([line.replace("\r", "␍") for line in read_lines(data)] for data in (old, new))

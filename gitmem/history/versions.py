@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from functools import lru_cache
 
+from gitmem.git.objects import blob_id
 from gitmem.store.index import Step
-from gitmem.store.objects import blob_id
 from gitmem.store.scan import scan, unrecorded
 from gitmem.text.document import read_lines
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
     from gitmem.store.scan import Scan
     from gitmem.store.workspace import Store
-    from gitmem.text.lines import Alignment
+    from gitmem.text.lines.align import Alignment
 
 LIVE = 2**62  # the number of the change that the unrecorded edits would be
 
@@ -67,7 +67,7 @@ class Versions:
         return read_lines(self.data(blob))
 
     def _sides(self, old: str | None, new: str | None) -> Alignment:
-        from gitmem.text.lines import Alignment
+        from gitmem.text.lines.align import Alignment
 
         return Alignment(self.lines(old), self.lines(new))
 

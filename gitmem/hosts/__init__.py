@@ -1,1 +1,1 @@
-"""Hook events, installers and the MCP server. No logic."""
+"""One folder for each host, and beside them what all hosts share."""

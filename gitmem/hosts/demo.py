@@ -11,8 +11,8 @@ from pathlib import Path
 
 from gitmem.api import Memory
 from gitmem.errors import BadInput
+from gitmem.git import program
 from gitmem.record import Record, Result
-from gitmem.store import git
 from gitmem.store.workspace import GIT_DIR
 from gitmem.text.times import local_day, to_second
 
@@ -103,13 +103,13 @@ class _Story:
             blamed = subprocess.run(
                 ["git", "blame", "--date=short", "HEAD", "--", "MEMORY.md"],
                 cwd=self._root,
-                env=git.environment(os.path.join(self._root, GIT_DIR)),
+                env=program.environment(os.path.join(self._root, GIT_DIR)),
                 capture_output=True,
                 encoding="utf-8",
                 check=True,
             )
         except FileNotFoundError:
-            raise git.no_git() from None
+            raise program.no_git() from None
         return Scene(
             title="A wrong fact is approved, and then a right one. Plain git says by whom.",
             lines=["$ git blame MEMORY.md", *blamed.stdout.splitlines()],

@@ -7,7 +7,7 @@ import os
 import sys
 
 from gitmem.errors import BadInput, GitmemError, storage_fault
-from gitmem.history import hook_health
+from gitmem.features.check import hook_health
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -69,9 +69,9 @@ def answer(host: str, fallback: Memory, render: Render) -> Json:
     event = Event(host, render)
     try:
         if host == "openclaw":
-            from gitmem.hosts.openclaw import handle
+            from gitmem.hosts.openclaw.hook import handle
         elif host == "claude-code":
-            from gitmem.hosts.claude_code import handle
+            from gitmem.hosts.claude_code.hook import handle
         else:
             raise unknown_host(host)
         event.fields = _read_input()
@@ -107,7 +107,7 @@ def _root_of(memory: Memory) -> str | None:
 def cause_of(error: Exception) -> str:
     """One masked line. An unforeseen error's own text is left out, since it may quote a note."""
     from gitmem.text.plain import one_line
-    from gitmem.text.secrets import mask
+    from gitmem.text.secrets.detect import mask
 
     known = storage_fault(error) if isinstance(error, OSError) else error
     if isinstance(known, GitmemError):

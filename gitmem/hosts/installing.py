@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from gitmem.api import Memory
 from gitmem.errors import GitmemError
-from gitmem.history import hook_health
+from gitmem.features.check import hook_health
 from gitmem.hosts.events import unknown_host
 from gitmem.record import Result
 
@@ -52,7 +52,8 @@ class Plan(Result):
 
 def install(memory: Memory, host: str, dry_run: bool = False, no_plugin: bool = False) -> Plan:
     from gitmem.errors import BadInput
-    from gitmem.hosts import install_claude_code, install_openclaw
+    from gitmem.hosts.claude_code import install as install_claude_code
+    from gitmem.hosts.openclaw import install as install_openclaw
 
     plan = _plan(host, dry_run)
     if host == "openclaw":
@@ -65,7 +66,8 @@ def install(memory: Memory, host: str, dry_run: bool = False, no_plugin: bool = 
 
 
 def uninstall(memory: Memory, host: str, dry_run: bool = False) -> Plan:
-    from gitmem.hosts import install_claude_code, install_openclaw
+    from gitmem.hosts.claude_code import install as install_claude_code
+    from gitmem.hosts.openclaw import install as install_openclaw
 
     plan = _plan(host, dry_run)
     if host == "openclaw":

@@ -1,1 +1,1 @@
-"""The only door to git and to memory files."""
+"""One workspace: its settings, its files, and the transaction that changes them."""

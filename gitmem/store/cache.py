@@ -7,7 +7,7 @@ import os
 
 import xxhash
 
-from gitmem.store import disk
+from gitmem.system import disk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

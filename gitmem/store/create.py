@@ -7,10 +7,12 @@ import os
 import shutil
 
 from gitmem.errors import BadInput, GitmemError
-from gitmem.store import disk, libgit, lock, settings
+from gitmem.git import libgit
+from gitmem.store import settings
 from gitmem.store.scope import Caller
 from gitmem.store.settings import CONFIG_PATH, LOCAL_PATH
 from gitmem.store.workspace import GIT_DIR, Store, find_root
+from gitmem.system import disk, lock
 
 DEFAULT_SESSION = "agent:main:main"
 POINTER = f"gitdir: {GIT_DIR}\n".encode()  # relative, so that the workspace can be moved

@@ -10,8 +10,8 @@ from __future__ import annotations
 import json
 
 from gitmem.errors import BadInput, Refused
-from gitmem.store.commits import Draft
-from gitmem.store.objects import blob_id
+from gitmem.git.commits import Draft
+from gitmem.git.objects import blob_id
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -100,7 +100,7 @@ def _have_arrived(change: Transaction, handed: dict[str, list[str | None]]) -> b
 def _write_other(change: Transaction, path: str, before: str | None, after: str | None) -> None:
     """The very bytes if the file has stood still; else the same change, made by lines."""
     from gitmem.text.document import Document
-    from gitmem.text.weave import carry
+    from gitmem.text.lines.weave import carry
 
     live = change.read(path)
     data = None if after is None else after.encode(_ANY_BYTES)

@@ -7,10 +7,11 @@ import time
 
 import pygit2
 
-from gitmem.store import disk, libgit
+from gitmem.git import libgit
+from gitmem.git.objects import object_id
+from gitmem.git.refs import STALE_SECONDS
 from gitmem.store.layout import STAGED_SUFFIX
-from gitmem.store.objects import object_id
-from gitmem.store.refs import STALE_SECONDS
+from gitmem.system import disk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

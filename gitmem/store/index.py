@@ -6,19 +6,20 @@ Changes are numbered (`seq`) so that each comes after its parents.
 from __future__ import annotations
 
 from gitmem.errors import StorageFault
+from gitmem.git import trees
+from gitmem.git.commits import parents_of
+from gitmem.git.refs import MAIN
 from gitmem.lean import sqlite3
 from gitmem.record import Record
-from gitmem.store import disk, trees
-from gitmem.store.commits import parents_of
-from gitmem.store.refs import MAIN
-from gitmem.text.message import check_format, parse_message
+from gitmem.system import disk
+from gitmem.text.formats.message import check_format, parse_message
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
 
-    from gitmem.store.commits import Commit
+    from gitmem.git.commits import Commit
     from gitmem.store.workspace import Store
 
 _FILE_NAME = "history-1.sqlite"

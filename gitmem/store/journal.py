@@ -15,12 +15,13 @@ from __future__ import annotations
 import os
 
 from gitmem.errors import StorageFault, storage_fault
+from gitmem.git.commits import Commit
+from gitmem.git.objects import blob_id, object_id
+from gitmem.git.refs import MAIN
 from gitmem.record import Record
-from gitmem.store import disk, swapping
-from gitmem.store.commits import Commit
-from gitmem.store.objects import blob_id, object_id
-from gitmem.store.refs import MAIN
+from gitmem.store import swapping
 from gitmem.store.worktree import Untracked
+from gitmem.system import disk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -101,9 +102,9 @@ def recover(store: Store) -> None:
     if os.path.lexists(store.state_path(INTENT)):
         _recover_change(store)
     if os.path.lexists(store.state_path("rewriting")):  # last: it purges what a change may read
-        from gitmem.store import rewriting
+        from gitmem.store import switching
 
-        rewriting.recover(store)
+        switching.recover(store)
 
 
 def _recover_change(store: Store) -> None:
@@ -171,7 +172,7 @@ def _is_real(store: Store, commit: Commit) -> bool:
         return True
     if head is None or head in commit.parents:
         return False
-    from gitmem.store.git import run_git
+    from gitmem.git.program import run_git
 
     asked = run_git(store.git_dir, "merge-base", "--is-ancestor", commit.oid, head, check=False)
     return asked.returncode == 0

@@ -9,9 +9,10 @@ from __future__ import annotations
 import os
 
 from gitmem.errors import StorageFault
-from gitmem.store import journal, trees
-from gitmem.store.objects import DamagedObject, Objects, object_id
-from gitmem.store.refs import MAIN
+from gitmem.git import trees
+from gitmem.git.objects import DamagedObject, Objects, object_id
+from gitmem.git.refs import MAIN
+from gitmem.store import journal
 from gitmem.store.scan import scan
 from gitmem.store.worktree import Untracked
 
@@ -19,7 +20,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from gitmem.store.trees import Item
+    from gitmem.git.trees import Item
     from gitmem.store.workspace import Store
 
 _MOST_LINES_BACK = 1000

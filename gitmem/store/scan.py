@@ -8,17 +8,17 @@ import time
 
 import xxhash
 
+from gitmem.git import trees
+from gitmem.git.objects import object_id
 from gitmem.record import Record
-from gitmem.store import trees
 from gitmem.store.layout import MAX_FILE_BYTES, STAGED_SUFFIX
-from gitmem.store.objects import object_id
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.store.worktree import A_LINK, NESTED_REPOSITORY, TOO_LARGE, Untracked
 from gitmem.version import VERSION
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitmem.store.trees import Item
+    from gitmem.git.trees import Item
     from gitmem.store.workspace import Store
 
     # What stat said, the hash of the bytes, and the item. No stat: look at the bytes again.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gitmem.errors import Refused
 from gitmem.record import Record
-from gitmem.text.keys import key_of
+from gitmem.text.formats.keys import key_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

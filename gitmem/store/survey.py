@@ -5,12 +5,14 @@ from __future__ import annotations
 import os
 from functools import lru_cache
 
+from gitmem.git import trees
+from gitmem.git.commits import Commit
+from gitmem.git.objects import Objects, object_id
+from gitmem.git.refs import MAIN, is_oid
 from gitmem.record import Record
-from gitmem.store import disk, journal, trees
-from gitmem.store.commits import Commit
-from gitmem.store.objects import Objects, object_id
-from gitmem.store.refs import MAIN, is_oid
-from gitmem.text.message import KINDS, check_format, is_id
+from gitmem.store import journal
+from gitmem.system import disk
+from gitmem.text.formats.message import KINDS, check_format, is_id
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -11,8 +11,8 @@ import os
 import stat
 import time
 
-from gitmem.store import disk
-from gitmem.store.objects import blob_id
+from gitmem.git.objects import blob_id
+from gitmem.system import disk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -159,7 +159,7 @@ def _carried(
 ) -> bytes | None:
     """`live` with the change from `before` to `after` made in it."""
     from gitmem.text.document import is_binary
-    from gitmem.text.weave import carry
+    from gitmem.text.lines.weave import carry
 
     if live is None:
         return after

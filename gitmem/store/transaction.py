@@ -15,20 +15,21 @@ import os
 import time
 
 from gitmem.errors import BadInput
+from gitmem.git import trees
+from gitmem.git.commits import Commit, Draft, commit_content
+from gitmem.git.objects import blob_id
 from gitmem.record import Receipt
-from gitmem.store import journal, trees
-from gitmem.store.commits import Commit, Draft, commit_content
+from gitmem.store import journal
 from gitmem.store.journal import FileUpdate, Intent
 from gitmem.store.layout import MAX_FILE_BYTES
-from gitmem.store.objects import blob_id
-from gitmem.text.message import FORMAT, format_message, make_id
+from gitmem.text.formats.message import FORMAT, format_message, make_id
 from gitmem.text.plain import count, one_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping
 
-    from gitmem.store.trees import Item
+    from gitmem.git.trees import Item
     from gitmem.store.workspace import Store
     from gitmem.text.document import Document
 

@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 
 from gitmem.errors import BadInput, GitmemError, Refused, StorageFault
-from gitmem.store import disk, settings
+from gitmem.store import settings
 from gitmem.store.cache import Cache
 from gitmem.store.layout import Layout
 from gitmem.store.scope import Caller, Scope
 from gitmem.store.settings import CONFIG_PATH, LOCAL_PATH, Settings
 from gitmem.store.worktree import Worktree
-from gitmem.text.keys import check_key
+from gitmem.system import disk
+from gitmem.text.formats.keys import check_key
 from gitmem.text.plain import shell_word
 
 TYPE_CHECKING = False
@@ -19,12 +20,12 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
     from typing import Any
 
-    from gitmem.store.commits import Commit, Draft
+    from gitmem.git.commits import Commit, Draft
+    from gitmem.git.objects import Objects
+    from gitmem.git.refs import Refs
+    from gitmem.git.trees import Item
     from gitmem.store.index import Index
-    from gitmem.store.objects import Objects
-    from gitmem.store.refs import Refs
     from gitmem.store.transaction import Transaction
-    from gitmem.store.trees import Item
     from gitmem.text.document import Document
 
     # Given outside edits, names those that raise an alarm and the files that lines moved to.
@@ -128,7 +129,7 @@ class Store:
             if not self.fault:
                 self.cache.save("settings", valid_for, values)
         if values.get("format", 1) != 1:
-            from gitmem.text.message import check_format
+            from gitmem.text.formats.message import check_format
 
             check_format(values["format"])
         self.unknown_settings = [key for key, value in values.items() if value is None]
@@ -177,7 +178,7 @@ class Store:
     @property
     def objects(self) -> Objects:
         if self._objects is None:
-            from gitmem.store.objects import Objects
+            from gitmem.git.objects import Objects
 
             self._objects = Objects(self.git_dir)
             self._objects.mend = self._mend
@@ -185,7 +186,7 @@ class Store:
 
     @property
     def refs(self) -> Refs:
-        from gitmem.store.refs import Refs
+        from gitmem.git.refs import Refs
 
         return Refs(self.git_dir)
 
@@ -200,14 +201,14 @@ class Store:
         return self._index
 
     def commit(self, oid: str) -> Commit:
-        from gitmem.store.commits import Commit
+        from gitmem.git.commits import Commit
 
         return Commit(oid, self.objects.read(oid))
 
     def head(self) -> Commit | None:
         """The newest change; None only while `init` is making the first."""
-        from gitmem.store.refs import MAIN
-        from gitmem.text.message import check_format
+        from gitmem.git.refs import MAIN
+        from gitmem.text.formats.message import check_format
 
         oid = self.refs.read(MAIN)
         if oid is None:
@@ -220,7 +221,7 @@ class Store:
 
     def recorded(self, path: str) -> Item | None:
         """The file as the newest change has it."""
-        from gitmem.store.trees import lookup
+        from gitmem.git.trees import lookup
 
         head = self.head()
         return lookup(self.objects, head.tree if head else None, path)
@@ -249,17 +250,17 @@ class Store:
     # Secrets
 
     def mask(self, data: bytes) -> bytes:
-        from gitmem.text.masking import mask_bytes
+        from gitmem.text.secrets.masking import mask_bytes
 
         return mask_bytes(data, self.settings.allow_secrets)
 
     def mask_text(self, text: str) -> str:
-        from gitmem.text.secrets import mask
+        from gitmem.text.secrets.detect import mask
 
         return mask(text, self.settings.allow_secrets)
 
     def refuse_secrets(self, *texts: str | None) -> None:
-        from gitmem.text.secrets import find
+        from gitmem.text.secrets.detect import find
 
         for text in texts:
             for secret in find(text or "", self.settings.allow_secrets):
@@ -297,7 +298,7 @@ class Store:
 
     def path_for(self, key: str, folder: str) -> str:
         """The session's file in `folder`, or the first free name for one."""
-        from gitmem.text.keys import file_stem, key_of
+        from gitmem.text.formats.keys import file_stem, key_of
 
         for path in self.worktree.files_of(key, folder):
             return path
@@ -313,7 +314,7 @@ class Store:
 
     def draft(self, kind: str, gist: str, *trailers: tuple[str, str | None]) -> Draft:
         """A draft in the caller's name. Only the agent's own notes are presumed to be its."""
-        from gitmem.store.commits import AGENT, NOBODY, Draft
+        from gitmem.git.commits import AGENT, NOBODY, Draft
 
         is_agents = kind in ("wal", "checkpoint", "proposal") or self.caller.origin is not None
         person = self.caller.person
@@ -336,7 +337,7 @@ class Store:
             return [], []
 
     def committed(self, commit: Commit) -> None:
-        from gitmem.store.packing import start_if_due
+        from gitmem.git.packing import start_if_due
 
         if self.packs_in_background:
             start_if_due(self)
@@ -348,7 +349,8 @@ class _Locked:
         self._is_outermost = False
 
     def __enter__(self) -> object:
-        from gitmem.store import journal, lock
+        from gitmem.store import journal
+        from gitmem.system import lock
 
         store = self._store
         if store.fault:

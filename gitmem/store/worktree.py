@@ -7,9 +7,9 @@ import os
 import stat
 
 from gitmem.errors import BadInput, Refused
-from gitmem.store import disk
 from gitmem.store.layout import MAX_FILE_BYTES, STAGED_SUFFIX, Layout
-from gitmem.text.keys import KEY_LINE_BYTES, file_stem, key_of
+from gitmem.system import disk
+from gitmem.text.formats.keys import KEY_LINE_BYTES, file_stem, key_of
 
 TOO_LARGE = "larger than 2 MiB"
 A_LINK = "a link, and links are not followed"

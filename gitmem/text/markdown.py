@@ -6,7 +6,7 @@ comes back as it was given.
 
 from __future__ import annotations
 
-from gitmem.text.keys import KEY_LINE_START
+from gitmem.text.formats.keys import KEY_LINE_START
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

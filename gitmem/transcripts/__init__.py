@@ -22,7 +22,7 @@ __all__ = [
 
 def find(key: str, agents_dir: str | None = None) -> Transcript:
     """The transcript of one OpenClaw session key."""
-    from gitmem.transcripts import locate
+    from gitmem.hosts.openclaw import transcripts as locate
 
     return locate.find(key, agents_dir)
 
@@ -36,6 +36,6 @@ def open_file(path: str) -> Transcript:
 
 def discover(agents_dir: str | None = None) -> list[Found]:
     """Every conversation of every agent, each once."""
-    from gitmem.transcripts import locate
+    from gitmem.hosts.openclaw import transcripts as locate
 
     return locate.discover(agents_dir)

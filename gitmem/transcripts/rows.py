@@ -5,8 +5,9 @@ Nothing here trusts a field's type: a record of the wrong shape gives an empty r
 
 from __future__ import annotations
 
+from gitmem.hosts.openclaw import envelopes
 from gitmem.lean import parse_json
-from gitmem.transcripts import envelopes, times
+from gitmem.transcripts import times
 from gitmem.transcripts.model import FileWrite, Message
 
 TYPE_CHECKING = False

@@ -10,10 +10,10 @@ import time
 from pathlib import Path
 
 from gitmem import Memory
-from gitmem.store.packing import pack
-from gitmem.text.entries import Entry, entry_lines
-from gitmem.text.keys import file_stem, key_line
-from gitmem.text.message import format_message, make_id
+from gitmem.git.packing import pack
+from gitmem.text.formats.entries import Entry, entry_lines
+from gitmem.text.formats.keys import file_stem, key_line
+from gitmem.text.formats.message import format_message, make_id
 from gitmem.text.times import DAY, to_minute
 
 MAIN = "agent:main:main"

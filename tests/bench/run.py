@@ -23,7 +23,7 @@ from timing import GITMEM, Case, measure, once
 from transcript_stores import JsonlChat, SqliteChat
 
 from gitmem import Memory
-from gitmem.store.packing import pack
+from gitmem.git.packing import pack
 
 SIZES = {1000: (100, 10), 10_000: (1000, 100), 100_000: (10_000, 1000)}  # files, sessions
 numbers = itertools.count()
@@ -189,7 +189,7 @@ def scale(scratch):
 
     def after_packing():
         subprocess.run(
-            [sys.executable, "-m", "gitmem.store.packing", top / ".gitmem/repo/.git"], check=True
+            [sys.executable, "-m", "gitmem.git.packing", top / ".gitmem/repo/.git"], check=True
         )
         return wal()
 

@@ -11,7 +11,9 @@ import pytest
 from support import SESSION_FILE
 
 from gitmem import StorageFault
-from gitmem.store import journal, lock, refs
+from gitmem.git import refs
+from gitmem.store import journal
+from gitmem.system import lock
 
 
 class Killed(BaseException):
@@ -63,7 +65,7 @@ def test_waiting_for_another_writer_has_a_limit(ws):
 
 
 def test_the_lock_dies_with_its_holder(ws):
-    script = "import sys, gitmem.store.lock as l; l.acquire(sys.argv[1], 1); print(); input()"
+    script = "import sys, gitmem.system.lock as l; l.acquire(sys.argv[1], 1); print(); input()"
     command = [sys.executable, "-u", "-c", script, ws.git_dir / "gitmem/lock"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
         assert holder.stdout.readline()

@@ -18,7 +18,8 @@ from transcript_stores import KEY, JsonlChat, SqliteChat, dumps, zstd
 
 from gitmem import transcripts
 from gitmem.errors import BadInput
-from gitmem.transcripts import database, envelopes, lines, rows
+from gitmem.hosts.openclaw import database, envelopes
+from gitmem.transcripts import lines, rows
 
 OPENCLAW = pytest.mark.parametrize("kind", [JsonlChat, SqliteChat])
 

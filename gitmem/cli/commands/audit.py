@@ -1,10 +1,10 @@
-"""Audit: log, show, diff, blame, why, search, review, git."""
+"""log, show, diff, blame, why and git."""
 
 from __future__ import annotations
 
 from gitmem.cli import views
-from gitmem.cli.declare import ALL_SESSIONS, DELIVERY, Command, argument, option, switch
-from gitmem.cli.screen import bold, cyan, dim, next_step, table, yellow
+from gitmem.cli.declare import ALL_SESSIONS, Command, argument, option
+from gitmem.cli.screen import bold, cyan, dim, next_step, table
 from gitmem.text.plain import count, one_line, shell_word, shorten
 
 TYPE_CHECKING = False
@@ -12,10 +12,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from gitmem.cli.screen import Line
-    from gitmem.history.audit import Blame, Diff, Log, Shown
-    from gitmem.history.review import Review
-    from gitmem.history.search import Hits
-    from gitmem.history.why import Link, Story
+    from gitmem.features.audit.log import Blame, Diff, Log, Shown
+    from gitmem.features.audit.why import Link, Story
 
 
 def show_log(result: Log) -> Iterator[Line]:
@@ -116,44 +114,6 @@ def show_why(result: Story) -> Iterator[Line]:
         yield next_step("To undo this line's last change", f"rollback --line {place}")
 
 
-def show_hits(result: Hits) -> Iterator[Line]:
-    rows = []
-    for hit in result.hits:
-        stay = f"{views.local_time(hit.added)[:10]} to {views.local_time(hit.removed)[:10]}"
-        place = cyan(f"{hit.path}:{hit.line}") if hit.line else dim(hit.path)
-        rows.append(
-            [
-                place,
-                yellow(f"removed ({stay})") if not hit.line else "",
-                shorten(hit.text.strip(), 200),
-            ]
-        )
-    yield from table(rows)
-    if not result.hits:
-        yield (
-            "Nothing found."
-            if result.history
-            else next_step("Nothing found. In removed text too", "search WORDS --history")
-        )
-    if result.omitted:
-        yield dim(f"{result.omitted} more not shown; add --limit 0.")
-    yield from views.hidden(result.hidden, "line")
-
-
-def show_review(result: Review) -> Iterator[Line]:
-    if result.reviewed:
-        yield from views.applied(
-            result, f"Recorded the review of {result.reviewed}.", "Nothing to record."
-        )
-        return
-    paint = {"escalate": bold, "warn": yellow}
-    yield from table([paint.get(f.level, dim)(f.level), f.path, f.message] for f in result.findings)
-    if result.findings:
-        yield next_step("When a person has read a file", "review PATH --by NAME")
-    else:
-        yield "Nothing needs review."
-
-
 COMMANDS = [
     Command(
         name="log",
@@ -224,33 +184,6 @@ COMMANDS = [
             ALL_SESSIONS,
         ],
         show=show_why,
-    ),
-    Command(
-        name="search",
-        call="search",
-        help="Find lines by their words.",
-        example="search launch date --history",
-        params=[
-            argument("words", "All must occur.", "WORDS...", is_required=True, is_repeatable=True),
-            switch("history", "Removed lines too, with when they came and went."),
-            option(
-                "limit", "At most this many; 20 by default, 0 for all.", "N", kind=int, short="-n"
-            ),
-            ALL_SESSIONS,
-        ],
-        show=show_hits,
-    ),
-    Command(
-        name="review",
-        call="review",
-        help="List what a person should read, or record a review.",
-        example="review SOUL.md --by Ada",
-        params=[
-            argument("path", "The file that was reviewed.", "[PATH]"),
-            option("by", "Who reviewed it; on a terminal, you.", "NAME"),
-            *DELIVERY,
-        ],
-        show=show_review,
     ),
     Command(
         name="git",

@@ -1,4 +1,4 @@
-"""Care: check."""
+"""check."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from gitmem.cli.screen import Line
-    from gitmem.history.check import Checked
+    from gitmem.features.check.check import Checked
 
 
 def show_check(result: Checked) -> Iterator[Line]:

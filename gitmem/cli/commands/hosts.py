@@ -1,9 +1,11 @@
-"""Hosts: install, uninstall, hook, mcp."""
+"""install, uninstall, hook and mcp."""
 
 from __future__ import annotations
 
 from gitmem.cli import screen
+from gitmem.cli.catalog import command_named
 from gitmem.cli.declare import Command, argument, switch
+from gitmem.text.plain import visible
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,17 +16,10 @@ if TYPE_CHECKING:
     from gitmem.cli.screen import Line
     from gitmem.hosts.installing import Plan
 
-_DECLARED_IN = {"distill": "shared", "why": "audit", "rollback": "undo"}
-_DECLARED_IN |= dict.fromkeys(("status", "restore"), "watchdog")
-
 
 def render(name: str, result: Any, reword: Callable[[str], str]) -> str:
     """What the command of that name would print, for a model or a chat."""
-    from gitmem.cli.dispatch import QUICK, declared_in
-    from gitmem.text.plain import visible
-
-    module = (QUICK | _DECLARED_IN)[name.split()[0]]
-    show = next(command.show for command in declared_in(module) if command.name == name)
+    show = command_named(name).show
     lines = []
     for line in show(result) if show else ():
         parts = [line] if isinstance(line, str) else list(line)

@@ -1,4 +1,4 @@
-"""Audit: report."""
+"""report."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from gitmem.cli.screen import Line
-    from gitmem.notes.report import Report
+    from gitmem.features.report.report import Report
 
 
 def show_report(result: Report) -> Iterator[Line]:

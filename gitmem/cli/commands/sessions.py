@@ -1,4 +1,4 @@
-"""Sessions."""
+"""session."""
 
 from __future__ import annotations
 
@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
     from gitmem.cli.screen import Line
-    from gitmem.history.applying import Applied
-    from gitmem.notes.sessions import SessionChanged, Sessions, SessionView
+    from gitmem.features.sessions.sessions import SessionChanged, Sessions, SessionView
+    from gitmem.history.delivery import Applied
 
 
 def show_chosen(result: SessionChanged) -> Iterator[Line]:

@@ -1,4 +1,4 @@
-"""Watchdog: snapshot, verify, restore, status."""
+"""snapshot, verify and restore."""
 
 from __future__ import annotations
 
@@ -12,15 +12,13 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from gitmem.cli.screen import Line
-    from gitmem.history.audit import LogEntry
-    from gitmem.history.restore import Restored
-    from gitmem.history.watchdog import FileChange, Snapshot, Verification
-    from gitmem.notes.status import Status
+    from gitmem.features.watchdog.restore import Restored
+    from gitmem.features.watchdog.verify import FileChange, Snapshot, Verification
 
-_LOST_SHOWN, _FILES_SHOWN, _SKIPPED_SHOWN = 10, 50, 10
+_LOST_SHOWN, _FILES_SHOWN = 10, 50
 
 
-def _ways_out() -> Iterator[Line]:
+def ways_out() -> Iterator[Line]:
     yield next_step("Bring the lost lines back, keeping the new", "restore")
     yield next_step("If they were meant to go", "snapshot --accept")
 
@@ -37,7 +35,7 @@ def show_snapshot(result: Snapshot) -> Iterator[Line]:
         yield red(
             f"Still standing: {count(result.alarms, 'alarm')}. `gitmem verify` shows what is lost."
         )
-        yield from _ways_out()
+        yield from ways_out()
 
 
 def _summary(item: FileChange) -> str:
@@ -75,7 +73,7 @@ def show_verify(result: Verification) -> Iterator[Line]:
         yield yellow(f"{gone.path} is no longer protected: it is {gone.reason}.")
     if result.alarms:
         yield red(f"{count(result.alarms, 'alarm')}: notes were lost.")
-        yield from _ways_out()
+        yield from ways_out()
     elif result.changes or result.hidden:
         yield next_step("No alarm. To take these changes in", "snapshot")
     else:
@@ -90,53 +88,6 @@ def show_restore(result: Restored) -> Iterator[Line]:
         "Nothing to restore. For an earlier state: gitmem restore PATH --at WHEN",
     )
     yield from views.leftovers(result.masked, result.skipped)
-
-
-def _last(entry: LogEntry | None) -> str:
-    return f"{views.ago(entry.time)} ({entry.tag})" if entry else "none yet"
-
-
-def show_status(result: Status) -> Iterator[Line]:
-    rows = [
-        ["workspace", f"{result.root} ({count(result.files, 'file')})"],
-        ["session", (result.session or "none set") + " (notes paused)" * result.paused],
-    ]
-
-    def add(name: str, values: list[str]) -> None:
-        rows.extend([name if index == 0 else "", value] for index, value in enumerate(values))
-
-    alarms = [red(f"{item.path}: {item.reason}") for item in result.alarms]
-    others = [red(f"{count(result.hidden_alarms, 'file')} of other sessions")] * bool(
-        result.hidden_alarms
-    )
-    add("alarms", [*alarms, *others] or [green("none")])
-    names = ", ".join(item.path for item in result.unrecorded[:3])
-    more = f" and {len(result.unrecorded) - 3} more" * (len(result.unrecorded) > 3)
-    add("unrecorded", [names + more or "none"])
-    add(
-        "proposals",
-        [f"{p.tag} ({count(len(p.items), 'item')})" for p in result.proposals] or ["none"],
-    )
-    add("checkpoint", [_last(result.last_checkpoint)])
-    add("snapshot", [_last(result.last_snapshot)])
-    skipped = [f"{item.path}: {item.reason}" for item in result.skipped]
-    rest = len(skipped) - _SKIPPED_SHOWN
-    add(
-        "skipped",
-        skipped[:_SKIPPED_SHOWN] + [f"and {rest} more; --json lists them all"] * (rest > 0),
-    )
-    yield from table([dim(name), value] for name, value in rows)
-    yield from views.hidden(result.hidden, "item")
-    for notice in result.notices:
-        yield yellow(notice.message)
-        yield f"  {notice.hint}"
-    if result.has_findings():
-        yield next_step("See what is lost", "verify")
-        yield from _ways_out()
-    elif result.unrecorded:
-        yield next_step("Record the edits", "snapshot")
-    elif result.proposals:
-        yield next_step("See the proposals", "distill list")
 
 
 COMMANDS = [
@@ -177,13 +128,5 @@ COMMANDS = [
             ALL_SESSIONS,
         ],
         show=show_restore,
-    ),
-    Command(
-        name="status",
-        call="status",
-        help="Is my memory all right?",
-        example="status",
-        params=[ALL_SESSIONS],
-        show=show_status,
     ),
 ]

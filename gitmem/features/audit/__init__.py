@@ -1,0 +1,1 @@
+"""`log`, `show`, `diff`, `blame`, `why` and `git`: reading the past."""

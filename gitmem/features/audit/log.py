@@ -1,0 +1,272 @@
+"""`log`, `show`, `diff` and `blame`: reading history, scoped to the caller."""
+
+from __future__ import annotations
+
+import time
+
+from gitmem.errors import BadInput
+from gitmem.history import names
+from gitmem.history.patches import FilePatch, visible_patches
+from gitmem.history.versions import LIVE, Versions
+from gitmem.record import Record, Result
+from gitmem.store.index import raw
+from gitmem.store.scope import other_session
+from gitmem.text.document import decode_leniently, is_binary, sniff
+from gitmem.text.formats.message import KINDS, ORIGINS, PRIVATE_KINDS, parse_message
+from gitmem.text.times import parse_when, to_second
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitmem.store.index import Change
+    from gitmem.store.workspace import Store
+
+HIDDEN_SUBJECT = "(another session's)"
+
+
+class LogEntry(Record):
+    """One change. An edit that is not recorded yet has no `id`, `tag`, `commit` or `time`."""
+
+    id: str | None
+    tag: str | None
+    commit: str | None
+    kind: str
+    session: str | None
+    time: str | None
+    subject: str
+    origin: str | None = None
+    author: str | None = None
+    approved_by: str | None = None
+    approved_via: str | None = None
+
+
+class Log(Result):
+    changes: list[LogEntry]
+    omitted: int  # all that match but are not listed, the hidden ones included
+    hidden: int
+
+
+class Diff(Result):
+    files: list[FilePatch] = []
+    hidden: int = 0
+
+
+class Shown(Diff):
+    """A change with its trailers and patches, or a file's `text` as of a change."""
+
+    change: LogEntry | None
+    trailers: dict[str, list[str]] = {}
+    path: str | None = None
+    text: str | None = None
+
+
+class BlameLine(LogEntry):
+    line: int
+    text: str
+
+
+class Blame(Result):
+    path: str
+    lines: list[BlameLine]
+
+
+UNRECORDED = LogEntry(
+    id=None, tag=None, commit=None, kind="edit", session=None, time=None, subject="not recorded yet"
+)
+
+
+def log_entry(store: Store, change: Change) -> LogEntry:
+    return LogEntry(
+        id=change.id,
+        tag=change.tag,
+        commit=change.commit,
+        kind=change.kind,
+        session=change.session,
+        time=to_second(change.time),
+        subject=change.subject
+        if names.may_see(store, change)
+        else f"{change.kind}: {HIDDEN_SUBJECT}",
+        origin=change.origin,
+        author=change.author,
+        approved_by=change.approver,
+        approved_via=change.trailers("Approved-Via")[0]
+        if change.approver and change.trailers("Approved-Via")
+        else None,
+    )
+
+
+def log(
+    store: Store,
+    *,
+    kind: str | None = None,
+    from_session: str | None = None,
+    path: str | None = None,
+    origin: str | None = None,
+    approver: str | None = None,
+    since: str | None = None,
+    until: str | None = None,
+    limit: int = 20,
+) -> Log:
+    store.settle()
+    for name, value, allowed in (("kind", kind, KINDS), ("origin", origin, ORIGINS)):
+        if value is not None and value not in allowed:
+            problem = f"There is no {name} {names.quoted(store, value)}."
+            raise BadInput("bad-call", problem, f"Use one of: {', '.join(allowed)}.")
+    if limit < 0:
+        raise BadInput("bad-call", "The limit is below 0.", "Use --limit 0 for every change.")
+    equal = {"kind": kind, "session": from_session, "origin": origin, "approver": approver}
+    filters: list[tuple[object, ...]] = [
+        (f"{column} = ?", value) for column, value in equal.items() if value is not None
+    ]
+    if since is not None:
+        filters.append(names.since_condition(store, since))
+    if until is not None:
+        last = names.lookup(store, until)
+        moment = last.seq if last else parse_when(until, time.time(), end_of_day=True)
+        filters.append(("seq <= ?" if last else "time <= ?", moment))
+    if path is not None and (top := raw(store.worktree.relative(path))) != b".":
+        steps = "SELECT seq FROM steps WHERE path >= ? AND path < ? AND (path = ? OR path > ?)"
+        under = (top, top + b"0", top, top + b"/")
+        # Apart, since a subquery that names a change's column runs again for every change.
+        altered = f"EXISTS ({steps} AND seq = changes.seq AND old IS NOT new)"
+        filters += [(f"seq IN ({steps})", *under), (f"(kind != 'merge' OR {altered})", *under)]
+    matching = " AND ".join(str(condition) for condition, *_ in filters) or "1"
+    values = [value for _, *some in filters for value in some]
+    visible, viewer = visible_condition(store)
+    query = f"SELECT count(*), total({visible}) FROM changes WHERE {matching}"
+    ((total, shown),) = store.index.rows(query, viewer, *values)
+    changes = store.index.changes(
+        f"{visible} AND {matching}", viewer, *values, limit=min(limit or total, total)
+    )
+    return Log(
+        changes=[log_entry(store, change) for change in changes],
+        omitted=total - len(changes),
+        hidden=total - int(shown),
+    )
+
+
+def visible_condition(store: Store) -> tuple[str, str | None]:
+    """`names.may_see` as SQL, with its one value."""
+    everyone = int(store.scope.all_sessions)
+    condition = f"({everyone} OR kind NOT IN {PRIVATE_KINDS} OR coalesce(session = ?, 0))"
+    return condition, store.scope.session
+
+
+def show(store: Store, target: str | None, at: str | None) -> Shown:
+    store.settle()
+    target = "HEAD" if target is None and at is None else target
+    if target is None:
+        raise BadInput("bad-call", "--at needs a file.", "Try: gitmem show MEMORY.md --at tuesday")
+    change = None if at else names.lookup(store, target)
+    if change is None:
+        path = store.worktree.relative(target)
+        if at is None and not (store.worktree.exists(path) or path.endswith(".md")):
+            names.resolve(store, target)
+        return _show_file(store, path, at)
+    if not names.may_see(store, change):
+        raise other_session(change.name)
+    trailers: dict[str, list[str]] = {}
+    for name, value in parse_message(change.message)[1]:
+        trailers.setdefault(name, []).append(value)
+    files, hidden = patches_of(store, change)
+    return Shown(change=log_entry(store, change), trailers=trailers, files=files, hidden=hidden)
+
+
+def patches_of(store: Store, change: Change) -> tuple[list[FilePatch], int]:
+    blob = store.objects.blob
+    steps = store.index.steps("seq = ? AND (kind != 'merge' OR old IS NOT new)", change.seq)
+    return visible_patches(
+        store, ((s.path, blob(s.old), blob(s.new)) for s in steps if s.old or s.new)
+    )
+
+
+def _show_file(store: Store, path: str, at: str | None) -> Shown:
+    change = names.state_at(store, at) if at else None
+    if at is None:
+        data = store.read_masked(path)
+    else:
+        item = names.files_at(store, change).get(path)
+        data = store.objects.read(item[1]) if item else None
+    if data is None and at is not None:
+        raise BadInput(
+            "no-such-file",
+            f"{path} was not in memory at {names.quoted(store, at)}.",
+            f"See when it was with: gitmem log --path {path}",
+        )
+    if data is None:
+        raise names.no_such_file(path)
+    store.scope.require_sight(path, data)
+    if is_binary(data):
+        store.warnings.append(f"{path} is binary. Get it with: gitmem git show CHANGE:PATH")
+    text = decode_leniently(data)
+    entry = log_entry(store, change) if change else None
+    return Shown(change=entry, path=path, text=f"{text}\n" if text else "")
+
+
+def diff(store: Store, targets: list[str], since: str | None) -> Diff:
+    """From a change (the newest, if none is named) to another, or to the live files."""
+    with store.transaction():
+        versions = Versions(store).with_all_edits()
+        ends: list[Change | None] = [names.state_before(store, since)] if since else []
+        paths = []
+        for target in targets:
+            path = store.worktree.relative(target)
+            if change := names.lookup(store, target):
+                ends.append(change)
+            elif store.worktree.exists(path) or store.index.steps("path = ?", raw(path)):
+                paths.append(path)
+            else:
+                names.resolve(store, target)
+        if len(ends) > 2:
+            raise BadInput("bad-call", "A diff has two ends at most.", "Try: gitmem diff OLD NEW")
+        head = store.index.newest()
+        old, new = (
+            {path: item[1] for path, item in names.files_at(store, end).items()}
+            for end in [*(ends or [head]), head][:2]
+        )
+        live = {} if len(ends) == 2 else {p: s.new for p, s in versions.live_steps.items()}
+        now = new | live
+        files, hidden = visible_patches(
+            store,
+            (
+                (path, versions.data(old.get(path)), versions.data(now.get(path)))
+                for path in sorted(old.keys() | now.keys())
+                if old.get(path) != now.get(path) and (not paths or names.is_under(path, paths))
+            ),
+        )
+    return Diff(files=files, hidden=hidden)
+
+
+def blame(store: Store, given: str) -> Blame:
+    """git's own answer for each recorded line, so that the two never disagree."""
+    from gitmem.git import program
+
+    store.settle()
+    path = store.worktree.relative(given)
+    lines = names.visible_lines(store, path)
+    versions = Versions(store).with_edits({path: store.read_masked(path)})
+    head, item = store.head(), store.recorded(path)
+    recorded = item[1] if item else None
+    commits = program.blame(store.git_dir, head.oid, path) if head and recorded else []
+    sides = versions.sides(recorded, versions.current(path))
+    if len(commits) != len(sides.old) or sniff(versions.data(recorded) or b"")[1] != "utf-8":
+        commits = _blame_by_lineage(store, path, len(sides.old))  # git cuts these lines wrongly
+    changes = {oid: store.index.newest("oid = ?", oid) for oid in set(commits)}
+    entries = {oid: log_entry(store, c) if c else UNRECORDED for oid, c in changes.items()}
+    known = {new: entries[commits[old]] for old, new in enumerate(sides.stayed)}
+    return Blame(
+        path=path,
+        lines=[
+            BlameLine(**vars(known.get(index, UNRECORDED)), line=index + 1, text=text)
+            for index, text in enumerate(lines)
+        ],
+    )
+
+
+def _blame_by_lineage(store: Store, path: str, length: int) -> list[str]:
+    from gitmem.history.lineage import Lineage
+
+    lineage = Lineage(Versions(store))
+    events = (next(lineage.trace(path, index), None) for index in range(length))
+    return [
+        store.index.change(e.step.seq).commit if e and e.step.seq != LIVE else "" for e in events
+    ]

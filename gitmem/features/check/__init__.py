@@ -1,0 +1,1 @@
+"""`check`: examining and mending the history and its surroundings."""

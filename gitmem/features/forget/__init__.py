@@ -1,0 +1,1 @@
+"""`forget`: erasing from the files and from all history."""

@@ -1,0 +1,216 @@
+"""Taking text out of a file's bytes and out of a commit message, and nothing else with it."""
+
+from __future__ import annotations
+
+import json
+import re
+
+from gitmem.text import markdown
+from gitmem.text.document import Document, is_binary, read_lines, sniff
+from gitmem.text.formats.entries import entry_id
+from gitmem.text.formats.keys import KEY_LINE_START, key_of
+from gitmem.text.formats.message import PRIVATE_KINDS, parse_message
+from gitmem.text.lines.phrases import ERASED, Phrases, is_distinctive
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+
+_ENTRY_IDS = re.compile(r"<!-- id:\s*(\S+?)\s*-->")
+_FEW = 8
+_IDS = re.compile(r"\d{8}-\w{8}")
+# Trailers that hold only IDs, paths and fixed words: history would break without them.
+_BOOKKEEPING = frozenset(
+    (
+        *("Gitmem-Id", "Gitmem-Kind", "Gitmem-Format", "Gitmem-Epoch", "Origin", "Entry-Type"),
+        *("Proposal", "Source", "Source-Entry", "Erased-Entry", "Declined-Entry", "Approved-Via"),
+        *("Reverts", "Reverted-Entry", "Trigger", "Alarm", "Resolves", "Forgets", "Both-Kept"),
+        *("Idempotency-Key", "Host", "Imported-From", "Foreign-Commit", "Reviewed"),
+    )
+)
+
+
+class Erasure:
+    """What is to go. It lives in memory only: on disk it would be one more copy."""
+
+    def __init__(self) -> None:
+        self.phrases = Phrases()  # give way to a marker wherever they stand
+        self.spares_entries = False  # the phrases leave other entries of the same words alone
+        self.short_texts: set[str] = set()  # of entries, too common to be taken for copies
+        self.entries: set[str] = set()  # every item that carries one of these IDs goes
+        self.heads: dict[str, set[str]] = {}  # by path: lines that go
+        self.tails: dict[str, set[str]] = {}  # by path: lines that go after one that went
+        self.twins: dict[tuple[str, int], set[int]] = {}  # by `version_key`: heads that stay
+        self.paths: set[str] = set()
+        self.emptied: set[str] = set()  # files that go unless they hold something new
+        self.sessions: set[str] = set()  # the files with this key line, and private subjects
+        self.changes: set[str] = set()  # the changes whose subject goes
+        self.kept_keys: set[str] = set()  # session keys that a file still goes by
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Erasure) and vars(self) == vars(other)
+
+    def add_item(self, path: str, lines: Sequence[str]) -> None:
+        """An item's further lines may be as common as `}`, so they go only along with it."""
+        heads = [lines[0], *filter(is_distinctive, lines[1:])]
+        self.heads.setdefault(path, set()).update(x.rstrip() for x in heads if x.strip())
+        self.tails.setdefault(path, set()).update(line.rstrip() for line in lines[1:])
+
+    # Files
+
+    def file(self, path: str, data: bytes, masked: bytes | None = None) -> tuple[bytes | None, int]:
+        """What is left of a file, and how many lines and phrases went. None is no file."""
+        if path in self.paths or (self.sessions and key_of(data) in self.sessions):
+            return None, len(data) + 1
+        if self._is_clearly_untouched(path, data) and masked is None:
+            return data, 0
+        hits = 0
+        if not is_binary(data):
+            lines = read_lines(data if masked is None else masked)
+            if dropped := self._dropped(path, lines):
+                kept = [line for index, line in enumerate(lines) if index not in dropped]
+                if path in self.emptied and not any(map(says_something, kept)):
+                    return None, len(dropped)
+                data, hits = Document(data, masked).rewritten(kept), len(dropped)
+            if dropped or masked is not None:
+                lines = read_lines(data)
+            lines, replaced = self._without_phrases(path, lines)
+            if replaced:
+                data, hits = Document(data).rewritten(lines), hits + replaced
+        if not (self.spares_entries or _is_plain_utf8(data)):
+            data, starred = self.phrases.starred(data)
+            hits += starred
+        return data, hits
+
+    def _is_clearly_untouched(self, path: str, data: bytes) -> bool:
+        """True of nearly every version, and known without splitting it into lines."""
+        if path in self.heads or len(self.entries) > _FEW or not _is_plain_utf8(data):
+            return False
+        text = data.decode()
+        return not (any(entry in text for entry in self.entries) or self.phrases.may_be_in(text))
+
+    def _dropped(self, path: str, lines: list[str]) -> set[int]:
+        heads, tails = self.heads.get(path, ()), self.tails.get(path, ())
+        is_quoted = self.entries and not self.entries.isdisjoint(
+            _ENTRY_IDS.findall("\n".join(lines))
+        )
+        twins = self.twins.get(version_key(path, lines), ()) if heads and self.twins else ()
+        dropped: set[int] = set()
+        for index, line in enumerate(lines if heads or is_quoted else ()):
+            if is_quoted and entry_id(line) in self.entries:
+                dropped.update(range(index, markdown.block_end(lines, index, len(lines))))
+            elif line.rstrip() in heads and index not in twins:
+                dropped.add(index)
+                for below in range(index + 1, markdown.block_end(lines, index, len(lines))):
+                    if lines[below].rstrip() not in tails:
+                        break
+                    dropped.add(below)
+        return dropped
+
+    def _without_phrases(self, path: str, lines: list[str]) -> tuple[list[str], int]:
+        suspects = self.phrases.suspects(path, lines)
+        if not suspects:
+            return lines, 0
+        spared = [range(1)] if lines[0].startswith(KEY_LINE_START) else []
+        if self.spares_entries:
+            spared += [span for span in markdown.item_spans(lines) if entry_id(lines[span.start])]
+        result: list[str] = []
+        hits = start = 0
+        for span in [*spared, range(len(lines), len(lines))]:
+            if start < span.start:
+                text, found = self.phrases.erased("\n".join(lines[start : span.start]), suspects)
+                result += text.split("\n")
+                hits += found
+            result += lines[span.start : span.stop]
+            start = span.stop
+        return result, hits
+
+    # Commits
+
+    def words(self, text: str) -> str:
+        return self.phrases.erased(text, self.phrases.suspects("", [text]))[0]
+
+    def _may_touch(self, message: str) -> bool:
+        if "\\u" in message or self.phrases.suspects("", [message]):
+            return True
+        if any(name in message for name in (*self.sessions, *self.paths)):
+            return True
+        ids = _IDS.findall(message) if self.entries or self.changes else ()
+        return not (self.entries.isdisjoint(ids) and self.changes.isdisjoint(ids))
+
+    def message(self, message: str) -> str:
+        if not self._may_touch(message):
+            return message
+        subject, trailers = parse_message(message)
+        said = dict(reversed(trailers))
+        kind, change = said.get("Gitmem-Kind"), said.get("Gitmem-Id")
+        if kind is None or change is None:
+            return self.words(message)
+        # A distillation's subject quotes its first entry.
+        quoted = said.get("Source-Entry", "").partition(" ")[0]
+        is_gone = (
+            change in self.changes
+            or not self.entries.isdisjoint((change, quoted))
+            or (said.get("Session-Key") in self.sessions and kind in (*PRIVATE_KINDS, "distill"))
+        )
+        gist = subject.removeprefix(f"{kind}: ")
+        if is_gone or gist in self.paths:
+            left = ERASED
+        elif self.spares_entries and kind == "wal":
+            left = gist
+        else:  # a subject has lost its full stop
+            left = self.words(f"{gist}.").removesuffix(".")
+        kept = list(self._trailers(trailers, is_gone or left != gist))
+        body = message.rstrip("\n").rpartition("\n\n")[0][len(subject) :]
+        if (left, kept) == (gist, trailers) and self.words(body) == body:
+            return message
+        block = "".join(f"{name}: {value}\n" for name, value in kept)
+        return f"{subject[: len(subject) - len(gist)]}{left}{self.words(body)}\n\n{block}"
+
+    def _trailers(
+        self, trailers: Iterable[tuple[str, str]], is_gone: bool
+    ) -> Iterable[tuple[str, str]]:
+        for name, value in trailers:
+            first, _, rest = value.partition(" ")
+            if name == "Source-Entry" and (first in self.entries or rest in self.paths):
+                yield "Erased-Entry", first
+            elif name == "Item":
+                yield name, self._item(value)
+            elif name == "Idempotency-Key" and is_gone:
+                continue  # it may be a digest of the text
+            elif name in ("Alarm", "Resolves", "Both-Kept") and self.paths & {value, rest}:
+                continue
+            elif name in _BOOKKEEPING or (name == "Session-Key" and value in self.kept_keys):
+                yield name, value
+            else:
+                yield name, self.words(value)
+
+    def _item(self, value: str) -> str:
+        try:
+            item = json.loads(value)
+            entry, target, text = str(item["entry"]), str(item["target"]), str(item["text"])
+        except (ValueError, TypeError, KeyError):
+            return self.words(value)
+        if entry in self.entries or target in self.paths:
+            return ERASED
+        if self.spares_entries or (left := self.words(text)) == text:
+            return value
+        return json.dumps(item | {"text": left}, ensure_ascii=not left.isprintable())
+
+
+def version_key(path: str, lines: Sequence[str]) -> tuple[str, int]:
+    return path, hash(tuple(lines))
+
+
+def says_something(line: str) -> bool:
+    return not (markdown.is_structure(line) or line.startswith(KEY_LINE_START))
+
+
+def _is_plain_utf8(data: bytes) -> bool:
+    """Whether the lines show all that the bytes hold."""
+    if b"\0" in data or sniff(data)[1] != "utf-8":
+        return False
+    try:
+        return data.isascii() or bool(data.decode())
+    except UnicodeDecodeError:
+        return False

@@ -1,0 +1,1 @@
+"""`status`: what waits for the owner."""

@@ -1,0 +1,118 @@
+"""`status`: is my memory all right?"""
+
+from __future__ import annotations
+
+from gitmem.errors import Refused
+from gitmem.features.audit.log import LogEntry, log_entry
+from gitmem.features.check import hook_health
+from gitmem.features.sessions import gates
+from gitmem.features.sessions.notebook import Notebook
+from gitmem.features.sharing import distill
+from gitmem.features.sharing.proposals import Proposal
+from gitmem.features.sync import both_kept
+from gitmem.features.watchdog.verify import FileChange, verify
+from gitmem.record import Notice, Result
+from gitmem.store import handover
+from gitmem.store.layout import ROUTING_TABLE
+from gitmem.store.scan import Skipped
+from gitmem.text.plain import count
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from gitmem.store.workspace import Store
+
+ROUTING_TABLE_BYTES = 3 * 1024
+PROMPT_CHARACTERS = 20_000
+
+
+class Status(Result):
+    root: str
+    session: str | None
+    paused: bool
+    files: int
+    alarms: list[FileChange]
+    hidden_alarms: int
+    unrecorded: list[FileChange]
+    proposals: list[Proposal]
+    hidden: int  # other sessions' changed files and proposals
+    last_checkpoint: LogEntry | None
+    last_snapshot: LogEntry | None
+    skipped: list[Skipped]
+    notices: list[Notice]
+
+    def has_findings(self) -> bool:
+        return bool(self.alarms or self.hidden_alarms)
+
+
+def status(store: Store) -> Status:
+    found = verify(store)
+    pending = distill.pending(store)
+    key = store.scope.session
+    checkpoint = store.index.newest("kind = 'checkpoint' AND session = ?", key)
+    last_snapshot = store.index.newest("kind = 'snapshot'")
+    alarms = [item for item in found.changes if item.alarm]
+    try:
+        paused = key is not None and Notebook(store, key).is_paused
+    except Refused:  # the sessions folder is a link; `skipped` says so
+        paused = False
+    return Status(
+        root=store.root,
+        session=key,
+        paused=paused,
+        files=found.files,
+        alarms=alarms,
+        hidden_alarms=found.alarms - len(alarms),
+        unrecorded=[item for item in found.changes if not item.recorded],
+        proposals=pending.proposals,
+        hidden=found.hidden + pending.hidden,
+        last_checkpoint=log_entry(store, checkpoint) if checkpoint else None,
+        last_snapshot=log_entry(store, last_snapshot) if last_snapshot else None,
+        skipped=found.skipped,
+        notices=[
+            *_state_notices(store),
+            *hook_health.notices(store),
+            *both_kept.notices(store),
+            *_size_notices(store),
+        ],
+    )
+
+
+def _state_notices(store: Store) -> Iterator[Notice]:
+    if cause := gates.open_breaker(store):
+        hint = "Mend the cause, then run: gitmem checkpoint --reset-breaker"
+        yield Notice(code="breaker-open", message=cause, hint=hint)
+    if paths := handover.waiting_for(store):
+        yield Notice(
+            code="handover",
+            message=f"A handed-over change waits for {', '.join(paths)} to be written.",
+            hint="Let the agent write it, or run the command again with --direct.",
+        )
+    if store.unknown_settings:
+        yield Notice(
+            code="unknown-setting",
+            message=f"{count(len(store.unknown_settings), 'setting')} unknown and ignored: "
+            + ", ".join(store.unknown_settings),
+            hint="Check the spelling in .gitmem/config.toml and .gitmem/local.toml.",
+        )
+
+
+def _size_notices(store: Store) -> Iterator[Notice]:
+    try:
+        table = store.read(ROUTING_TABLE)
+    except (Refused, OSError):  # `skipped` names it
+        return
+    characters = sum(len(line) + 1 for line in table.lines)
+    hint = "Move the detail into memory/topics/, and keep one line for each topic."
+    if characters > PROMPT_CHARACTERS:
+        message = (
+            f"{ROUTING_TABLE} has {characters:,} characters; past {PROMPT_CHARACTERS:,}, "
+            "OpenClaw cuts its middle out of the prompt."
+        )
+        yield Notice(code="memory-cut", message=message, hint=hint)
+    elif len(table.data or b"") > ROUTING_TABLE_BYTES:
+        message = (
+            f"{ROUTING_TABLE} is {len(table.data or b'') / 1024:.1f} KB; it works best under 3 KB."
+        )
+        yield Notice(code="memory-large", message=message, hint=hint)

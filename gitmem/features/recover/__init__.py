@@ -1,0 +1,1 @@
+"""`recover` and `transcripts`: what was said and never saved."""

@@ -1,0 +1,1 @@
+"""`report`: the history as one HTML page."""

@@ -1,0 +1,165 @@
+"""The shared files as they are now, with each line's last change and its story.
+
+`why` walks a file's history once per line. Here one walk finds the last change of all
+its lines, and `why` takes over from there for as long as time allows: first the files that
+the agent reads on every turn, then the newest lines.
+"""
+
+from __future__ import annotations
+
+import time
+from typing import TYPE_CHECKING
+
+from gitmem.features.audit.why import Storyteller
+from gitmem.features.report.timeline import name_of, summary
+from gitmem.history.versions import LIVE
+from gitmem.store.index import raw
+from gitmem.store.layout import ROOT_FILES, ROUTING_TABLE
+from gitmem.store.settings import CONFIG_PATH
+from gitmem.text.document import is_binary
+from gitmem.text.lines.align import GONE
+from gitmem.text.markdown import is_structure
+
+if TYPE_CHECKING:
+    from gitmem.features.audit.why import Link
+    from gitmem.features.report.reading import Data, Moment, Reading
+    from gitmem.store.index import Step
+
+_CHARACTERS_PER_BLAME = 150  # about what a line's change and story add to the page
+_LINES_PER_STEP = 100  # of the progress bar
+
+
+def shared_files(reading: Reading, listed: list[Data]) -> tuple[list[Data], list[Data]]:
+    """The files, and the changes that their lines name but that are not `listed`."""
+    moment, cited = reading.moment, _Citations(reading, listed)
+    files = []
+    untold: list[tuple[Step, int, Data]] = []
+    paths = _paths(reading)
+    for done, path in enumerate(paths, 1):
+        reading.store.report("Reading files", done, len(paths))
+        texts = reading.lines(moment.lines(moment.current(path)))
+        lines: list[Data] = [{"text": text} for text in texts]
+        for number, (step, index) in _last_changes(moment, path).items():
+            line = lines[number]
+            line["change"] = cited.by_number(step.seq)
+            if is_structure(line["text"]):
+                line["isLayout"] = True
+            if line["text"].strip():
+                untold.append((step, index, line))
+        word = reading.path_word(path)
+        files.append({"path": reading.text(path), "word": word, "lines": lines, "unapproved": []})
+    untold.sort(key=lambda item: (item[0].path not in ROOT_FILES, -item[0].seq))
+    _tell(reading, cited, untold)
+    return files, cited.unlisted
+
+
+def _paths(reading: Reading) -> list[str]:
+    """As many as there is room for, the root files and the lately changed ones first."""
+    store, moment = reading.store, reading.moment
+    changed = dict(store.index.rows("SELECT path, max(seq) FROM steps GROUP BY path"))
+    changed |= {raw(path): LIVE for path in moment.live_steps}
+    shared = [p for p, blob in moment.blobs.items() if blob and not store.layout.is_private(p)]
+    shared.sort(key=lambda path: (path not in ROOT_FILES, -changed.get(raw(path), 0), path))
+    chosen, room = [], reading.limits.file_characters
+    for path in (path for path in shared if path != CONFIG_PATH):
+        data = moment.data(moment.current(path)) or b""
+        size = len(data) + data.count(b"\n") * _CHARACTERS_PER_BLAME
+        if not store.scope.sees(path, data):
+            reading.omitted["hidden-files"] += 1
+        elif is_binary(data):
+            reading.omitted["binaries"] += 1
+        elif size > room:
+            reading.omitted["files"] += 1
+        else:
+            room -= size
+            chosen.append(path)
+    daily = sorted(filter(store.layout.is_daily_note, chosen), reverse=True)
+    curated = sorted(
+        set(chosen).difference(daily),
+        key=lambda path: (path != ROUTING_TABLE, path.split("/")[:-1], path),
+    )
+    return [*curated, *daily]
+
+
+def _last_changes(moment: Moment, path: str) -> dict[int, tuple[Step, int]]:
+    """For each line, the newest step that did more than keep it, and its index after that."""
+    blob = moment.current(path)
+    # Kept by blob, so that the two sides of a merge are walked apart.
+    held = {blob: [(index, index) for index in range(len(moment.lines(blob)))]}
+    found: dict[int, tuple[Step, int]] = {}
+    for step in reversed(moment.steps_of(path)):
+        here = held.pop(step.new, [])
+        for source in (step.old, step.other):
+            if source and here:
+                sides = moment.sides(source, step.new)
+                was = {new: old for old, new in enumerate(sides.stayed) if new != GONE}
+                if len(was) < len(sides.old):
+                    was |= {new: old for old, new in sides.moved.items()}
+                held.setdefault(source, []).extend([(n, was[i]) for n, i in here if i in was])
+                here = [(number, index) for number, index in here if index not in was]
+        found |= {number: (step, index) for number, index in here}
+    return found
+
+
+def _tell(reading: Reading, cited: _Citations, untold: list[tuple[Step, int, Data]]) -> None:
+    teller = _Teller(reading.moment, use_transcripts=False)
+    deadline = time.monotonic() + reading.limits.tracing_seconds
+    for done, (step, index, line) in enumerate(untold, 1):
+        if step.seq == 1:  # nothing came before
+            line["story"] = [{"action": "added", "change": line["change"]}]
+        elif time.monotonic() < deadline:
+            line["story"] = _story(reading, cited, teller.from_step(step, index), step, line)
+        else:
+            reading.omitted["stories"] += 1
+        if done % _LINES_PER_STEP == 0:
+            reading.store.report("Tracing lines", done, len(untold))
+
+
+def _story(
+    reading: Reading, cited: _Citations, links: list[Link], step: Step, line: Data
+) -> list[Data]:
+    """A link has a path and a text only where they differ from those of the link before."""
+    story = []
+    before: tuple[str, str | None] = (step.path, line["text"])
+    for link in links:
+        told: Data = {"action": link.action, "change": cited.by_commit(link.commit)}
+        text = None if link.text is None else reading.lines([link.text])[0]
+        if (link.path, text) != before:
+            told |= {"path": reading.text(link.path), "text": text}
+        if link.link == "inferred":
+            told["isInferred"] = True
+        before = (link.path, text)
+        story.append(told)
+    return story
+
+
+class _Teller(Storyteller):
+    def from_step(self, step: Step, index: int) -> list[Link]:
+        """The story of a line of the version that `step` left."""
+        after = step.replace(seq=step.seq + 1, old=step.new)
+        return list(self._chain(self._lineage.trace(step.path, index, after)))
+
+
+class _Citations:
+    """A story may name a change that the timeline lacks: an old one, or another session's."""
+
+    def __init__(self, reading: Reading, listed: list[Data]) -> None:
+        self._reading = reading
+        self._known = {change["id"] for change in listed}
+        self._ids: dict[tuple[str, int | str], str] = {}
+        self.unlisted: list[Data] = []
+
+    def by_number(self, seq: int) -> str | None:
+        return None if seq == LIVE else self._cite("seq", seq)
+
+    def by_commit(self, commit: str | None) -> str | None:
+        return None if commit is None else self._cite("oid", commit)
+
+    def _cite(self, column: str, value: int | str) -> str:
+        if (column, value) not in self._ids:
+            change = self._reading.store.index.changes(f"{column} = ?", value)[0]
+            self._ids[column, value] = name = name_of(change)
+            if name not in self._known:
+                self._known.add(name)
+                self.unlisted.append(summary(self._reading, change))
+        return self._ids[column, value]

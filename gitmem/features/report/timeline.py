@@ -1,0 +1,120 @@
+"""The changes that the caller may see, newest first, with their trailers and diffs."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from gitmem.features.audit.log import log_entry, visible_condition
+from gitmem.history.patches import change_name, file_patch
+from gitmem.text.formats.message import PRIVATE_KINDS, parse_message
+
+if TYPE_CHECKING:
+    from gitmem.features.report.reading import Data, Reading
+    from gitmem.store.index import Change
+
+_SAID_ALREADY = ("Gitmem-Id", "Gitmem-Kind", "Session-Key", "Origin")
+_CHARACTERS_PER_NUMBER = 7
+_CHANGES_PER_STEP = 200  # of the progress bar
+
+
+def timeline(reading: Reading) -> tuple[list[Data], list[str]]:
+    """The changes, and the texts that their diffs name by number."""
+    store, last = reading.store, reading.moment.last
+    visible, viewer = visible_condition(store)
+    condition = f"{visible} AND seq <= {last}"
+    ((seen,),) = store.index.rows(f"SELECT count(*) FROM changes WHERE {condition}", viewer)
+    changes = store.index.changes(condition, viewer, limit=reading.limits.changes)
+    reading.omitted["hidden-changes"] = last - seen
+    reading.omitted["old-changes"] = seen - len(changes)
+    diffs = _Diffs(reading)
+    listed = []
+    for done, change in enumerate(changes, 1):
+        trailers = [
+            [reading.text(name), reading.text(value)]
+            for name, value in parse_message(change.message)[1]
+            if name not in _SAID_ALREADY or not change.id
+        ]
+        listed.append(summary(reading, change) | {"trailers": trailers} | diffs.of(change))
+        if done % _CHANGES_PER_STEP == 0:
+            store.report("Reading changes", done, len(changes))
+    return listed, list(diffs.numbers)
+
+
+def name_of(change: Change) -> str:
+    """Its ID, which outlasts a `forget`; a commit that gitmem did not make has only a hash."""
+    return change.id or change.commit[:12]
+
+
+def summary(reading: Reading, change: Change) -> Data:
+    """What `log` says of a change, and whether it holds what was there before gitmem."""
+    entry = log_entry(reading.store, change)
+    said = {
+        "subject": entry.subject.removeprefix(f"{entry.kind}: "),
+        "session": entry.session,
+        "origin": entry.origin or "unknown",
+        "author": entry.author,
+        "approver": entry.approved_by,
+        "via": entry.approved_via,
+    }
+    return {
+        "id": name_of(change),
+        "commit": change.commit[:12],
+        "kind": change.kind,
+        "time": change.time,
+        **{name: reading.text(value) for name, value in said.items() if value},
+        **({"isGiven": True} if change.seq <= reading.moment.first_snapshot else {}),
+    }
+
+
+class _Diffs:
+    """Spends the room for diffs on the changes that it is given first.
+
+    A line is kept once, though it comes again as context, and when it is removed.
+    """
+
+    def __init__(self, reading: Reading) -> None:
+        self._reading = reading
+        self._room = reading.limits.diff_characters
+        self.numbers: dict[str, int] = {}
+        self._blob = lru_cache(maxsize=32)(reading.store.objects.blob)
+
+    def of(self, change: Change) -> Data:
+        reading, store = self._reading, self._reading.store
+        files, hidden, is_cut = [], 0, False
+        lines_left = reading.limits.diff_lines
+        for step in store.index.steps("seq = ? AND (other IS NULL OR old IS NOT new)", change.seq):
+            if not (step.old or step.new):
+                continue
+            old, new = self._blob(step.old), self._blob(step.new)
+            if not store.scope.sees(step.path, old, new):
+                hidden += 1
+                continue
+            file: Data = {"path": reading.text(step.path), "change": change_name(old, new)}
+            files.append(file)
+            if lines_left > 0 and self._room > 0:
+                lines_left -= self._add_hunks(file, old, new, lines_left)
+            is_cut |= lines_left < 0 or "hunks" not in file
+        reading.omitted["hidden-diffs"] += hidden
+        reading.omitted["diffs"] += is_cut
+        is_private = change.kind in PRIVATE_KINDS
+        rare = {"hidden": hidden, "isCut": is_cut, "flag": is_private and reading.scope_flag()}
+        return {"files": files} | {name: value for name, value in rare.items() if value}
+
+    def _add_hunks(self, file: Data, old: bytes | None, new: bytes | None, most: int) -> int:
+        """Add up to `most` lines. Returns how many the diff has."""
+        patch = file_patch(file["path"], old, new)
+        file |= {"added": patch.added, "removed": patch.removed, "hunks": []}
+        total = 0
+        for hunk in patch.hunks:
+            if total < most:
+                texts = self._reading.lines([line.text for line in hunk.lines])[: most - total]
+                signs = "".join(line.sign for line in hunk.lines[: len(texts)])
+                numbers = [self._number(text) for text in texts]
+                file["hunks"].append([hunk.old_start, hunk.new_start, signs, numbers])
+            total += len(hunk.lines)
+        return total
+
+    def _number(self, text: str) -> int:
+        self._room -= _CHARACTERS_PER_NUMBER + (0 if text in self.numbers else len(text))
+        return self.numbers.setdefault(text, len(self.numbers))

@@ -1,0 +1,1 @@
+"""`rollback`: undoing changes and keeping later ones."""

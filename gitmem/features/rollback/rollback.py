@@ -1,0 +1,93 @@
+"""`rollback`: undoing changes line by line, so that whatever came later stays."""
+
+from __future__ import annotations
+
+from gitmem.features.rollback.plan import RolledBack, Undo
+from gitmem.features.rollback.selection import Selection, select
+from gitmem.features.watchdog.restore import LineRef, masked_lines
+from gitmem.features.watchdog.verify import Watch
+from gitmem.history import names
+from gitmem.history.delivery import apply
+from gitmem.history.lineage import Lineage, Strand
+from gitmem.history.versions import Versions
+from gitmem.text.formats.entries import entry_id
+from gitmem.text.lines.align import Alignment
+from gitmem.text.plain import count
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitmem.history.delivery import Delivery
+    from gitmem.store.transaction import Transaction
+    from gitmem.store.workspace import Store
+
+
+def rollback(
+    store: Store,
+    changes: list[str],
+    *,
+    entry: str | None,
+    lines: list[str],
+    from_session: str | None,
+    since: str | None,
+    force: bool,
+    delivery: Delivery,
+) -> RolledBack:
+    store.catch_up()
+    with store.transaction() as change:
+        versions = Versions(store).with_all_edits()
+        lineage = Lineage(versions)
+        chosen = select(lineage, versions, changes, entry, lines, from_session, since, force)
+        undo = Undo(change, versions, lineage, chosen, force)
+        result = undo.work_out()
+        if chosen.left_alone:
+            files = count(chosen.left_alone, "file")
+            result.skipped.append(f"{files} of other sessions; add --all-sessions to include them.")
+        reverted = [item.name for item in chosen.changes]
+        trailers = [("Reverts", item.id or item.commit) for item in chosen.changes]
+        gist = reverted[0] if len(reverted) == 1 else count(len(reverted), "change")
+        draft = store.draft("rollback", gist, *trailers, ("Reverted-Entry", chosen.entry))
+        # A proposal or a refusal is in no file: recording the rollback is what undoes it.
+        undone = names.undone(store)
+        is_ruling = not chosen.steps and any(
+            item.kind in ("proposal", "decline", "rollback") and item.seq not in undone
+            for item in chosen.changes
+        )
+        _point_out_quotes(store, chosen)
+        _point_out_losses(versions, undo.gone)
+        if not delivery.dry_run:
+            result.reworded = [_renumbered(change, ref) for ref in result.reworded]
+        result = result.replace(reverts=reverted, masked=masked_lines(change))
+        return result.replace(**vars(apply(change, draft, delivery, allow_empty=is_ruling)))
+
+
+def _renumbered(change: Transaction, ref: LineRef) -> LineRef:
+    """A line that stays, as it will be numbered once the change is made."""
+    if ref.path not in change.writes:
+        return ref
+    after = change.store.document(change.writes[ref.path]).lines
+    return ref.replace(line=Alignment(change.read(ref.path).lines, after).follow(ref.line - 1) + 1)
+
+
+def _point_out_quotes(store: Store, chosen: Selection) -> None:
+    """A checkpoint's copy of an entry is the checkpoint's line, so it is named, not removed."""
+    for item in chosen.changes:
+        if item.kind == "wal" and item.session:
+            for path in store.worktree.files_of(item.session, store.layout.checkpoints):
+                for number, line in enumerate(store.read(path).lines, 1):
+                    if entry_id(line) == item.id:
+                        store.warnings.append(
+                            "The checkpoint quotes this entry. To take that out too: "
+                            f"gitmem rollback --line {path}:{number}"
+                        )
+
+
+def _point_out_losses(versions: Versions, gone: list[Strand]) -> None:
+    """A line that is gone by accident would come back with the others that were lost."""
+    texts = {strand.text for strand in gone}
+    watch = Watch(versions)
+    for loss in watch.examine({strand.step.path for strand in gone}):
+        if watch.alarm(loss) and any(loss.sides.old[index] in texts for index in loss.lost):
+            versions.store.warnings.append(
+                f"Lines of this change are among those that {loss.path} has lost, and `gitmem "
+                "restore` brings them back. Roll back again after it."
+            )

@@ -1,0 +1,214 @@
+"""Which changes, and which of their lines, a rollback is asked to undo."""
+
+from __future__ import annotations
+
+from gitmem.errors import BadInput, Refused
+from gitmem.history import names
+from gitmem.history.versions import LIVE
+from gitmem.store.scope import other_session
+from gitmem.text import markdown
+from gitmem.text.formats.entries import entry_id
+from gitmem.text.formats.keys import check_key, key_of
+from gitmem.text.formats.message import OUTSIDE_KINDS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitmem.history.lineage import Lineage, Strand
+    from gitmem.history.versions import Versions
+    from gitmem.store.index import Change, Step
+
+Line = tuple[int, str, int]  # a change's number, a path, and an index
+
+
+class Selection:
+    def __init__(self, versions: Versions, changes: list[Change]) -> None:
+        self._versions = versions
+        self.changes = sorted({item.seq: item for item in changes}.values(), key=lambda c: c.seq)
+        self.steps = [step for item in self.changes for step in versions.steps_in(item.seq)]
+        self.entry: str | None = None
+        self.added: set[Line] | None = None  # None stands for all of them
+        self.removed: set[Line] = set()
+        self.live_lines: set[tuple[str, int]] = set()
+        self.left_alone = 0  # files of other sessions
+
+    @property
+    def is_whole(self) -> bool:
+        return self.added is None and not self.live_lines
+
+    def takes(self, step: Step, index: int) -> bool:
+        return self.added is None or (step.seq, step.path, index) in self.added
+
+    def returns(self, step: Step, index: int, replacement: int) -> bool:
+        """A partial rollback puts back only what its own lines replaced."""
+        is_named = (step.seq, step.path, index) in self.removed
+        return self.is_whole or is_named or self.takes(step, replacement)
+
+    def narrowed(self, strands: list[Strand], lineage: Lineage) -> list[Strand]:
+        """With lines named, the strands that ended up there."""
+        if not self.live_lines:
+            return strands
+        kept = [strand for strand in strands if self.live_lines.intersection(strand.places)]
+        reached = {place for strand in kept for place in strand.places}
+        for path, index in sorted(self.live_lines - reached):
+            raise BadInput(
+                "not-its-line",
+                f"{path}:{index + 1} did not come from that change.",
+                f"See where it came from with: gitmem why {path}:{index + 1}",
+            )
+        self.added = {(strand.step.seq, strand.step.path, strand.index) for strand in kept}
+        for item in self.changes:  # an entry returns when all its lines are named
+            for entry, (step, span) in lineage.distilled(item.seq).items():
+                if entry and all((item.seq, step.path, index) in self.added for index in span):
+                    self.removed |= _entry_lines(lineage, self._versions, item.seq, entry)
+        return kept
+
+
+def select(
+    lineage: Lineage,
+    versions: Versions,
+    given: list[str],
+    entry: str | None,
+    lines: list[str],
+    from_session: str | None,
+    since: str | None,
+    force: bool,
+) -> Selection:
+    store = versions.store
+    ways = [entry is not None, bool(lines), from_session is not None]
+    is_mixed = sum(ways) > 1 or (ways[2] and given) or (since is not None and not ways[2])
+    if is_mixed or not (given or any(ways)):
+        raise BadInput(
+            "bad-call",
+            "Say what to undo in one way: changes, --entry, --line, or --from-session [--since].",
+            "Find the change with `gitmem log` or `gitmem why PATH:LINE`.",
+        )
+    if from_session is not None:
+        return _of_session(versions, check_key(from_session), since)
+    changes = [names.resolve(store, name) for name in given]
+    if entry is not None:
+        chosen = _of_entry(lineage, versions, changes, entry)
+    elif lines:
+        chosen = _of_lines(lineage, versions, changes, lines)
+    else:
+        chosen = Selection(versions, changes)
+    for item in chosen.changes:
+        if not names.may_see(store, item):
+            raise other_session(item.name)
+        is_first = item.kind == "snapshot" and item.trailers("Gitmem-Format")
+        if is_first and chosen.is_whole and not force:
+            raise Refused(
+                "first-snapshot",
+                f"{item.name} recorded the notes that were here first; undoing it removes them.",
+                "Take out single lines with --line PATH:LINE, or add --force if you mean it.",
+            )
+    # These kinds gather many sessions' work, and only the owner's view undoes all of it.
+    foreign = {
+        (step.seq, step.path)
+        for step in (chosen.steps if chosen.is_whole else ())
+        if step.kind in (*OUTSIDE_KINDS, "merge")
+        and not store.scope.sees(step.path, versions.data(step.old), versions.data(step.new))
+    }
+    chosen.steps = [step for step in chosen.steps if (step.seq, step.path) not in foreign]
+    chosen.left_alone = len({path for _, path in foreign})
+    return chosen
+
+
+def _of_session(versions: Versions, key: str, since: str | None) -> Selection:
+    """Its distillations, and the edits to shared files that a hook tied to it."""
+    store = versions.store
+    condition, value = names.since_condition(store, since) if since else ("seq > ?", 0)
+    if not store.index.newest("session = ?", key):
+        raise BadInput(
+            "unknown-session",
+            f"No change came from the session {names.quoted(store, key)}.",
+            "Keys are case-sensitive. See them with: gitmem session list --all-sessions",
+        )
+    found = store.index.changes(
+        f"session = ? AND kind IN ('distill', 'edit') AND {condition}", key, value
+    )
+
+    def is_shared(step: Step) -> bool:
+        has_key = key_of(versions.data(step.new or step.old))
+        return not (store.layout.is_private(step.path) or has_key)
+
+    chosen = Selection(versions, found)
+    chosen.steps = [step for step in chosen.steps if step.kind == "distill" or is_shared(step)]
+    touched = {step.seq for step in chosen.steps}
+    chosen.changes = [item for item in chosen.changes if item.seq in touched]
+    return chosen
+
+
+def _of_entry(lineage: Lineage, versions: Versions, among: list[Change], name: str) -> Selection:
+    store = versions.store
+    bare = name.rpartition("/")[2]
+    matches = [
+        (value.partition(" ")[0], seq)
+        for value, seq in store.index.links("Source-Entry")
+        if len(bare) >= names.SHORTEST_NAME
+        and value.partition(" ")[0].endswith(bare)
+        and (not among or seq in [item.seq for item in among])
+    ]
+    if len({entry for entry, _ in matches}) > 1:
+        raise BadInput("ambiguous-change", f"{name!r} names several entries.", "Give the whole ID.")
+    if not matches:
+        logged = None if among else names.lookup(store, name)
+        if logged and logged.kind == "wal":
+            return Selection(versions, [logged])
+        raise BadInput(
+            "unknown-entry",
+            f"No {'such ' if among else ''}distillation has entry {names.quoted(store, name)}.",
+            "`gitmem show CHANGE` lists a distillation's entries as Source-Entry.",
+        )
+    chosen = Selection(versions, [store.index.change(seq) for _, seq in matches])
+    chosen.entry, chosen.added = matches[0][0], set()
+    for item in chosen.changes:
+        blocks = lineage.distilled(item.seq)
+        if chosen.entry in blocks:
+            target, span = blocks[chosen.entry]
+            chosen.added |= {(item.seq, target.path, index) for index in span}
+            chosen.removed |= _entry_lines(lineage, versions, item.seq, chosen.entry)
+    return chosen
+
+
+def _entry_lines(lineage: Lineage, versions: Versions, seq: int, entry: str) -> set[Line]:
+    """The lines that a distillation took out of the session file for one entry."""
+    found = set()
+    for step in versions.steps_in(seq):
+        if versions.store.layout.is_private(step.path):
+            sides = versions.sides(step.old, step.new)
+            for span in markdown.item_spans(sides.old):
+                line = sides.old[span.start]
+                if span.start in sides.left and entry == lineage.identify(
+                    step.path, span.start, entry_id(line), step
+                ):
+                    found |= {(seq, step.path, index) for index in span}
+    return found
+
+
+def _of_lines(
+    lineage: Lineage, versions: Versions, changes: list[Change], specs: list[str]
+) -> Selection:
+    """Each line is undone in the given change, or else in the one that last worded it."""
+    store = versions.store
+    places = set()
+    for spec in specs:
+        place = names.line_named(store, spec)
+        if place is None:
+            raise BadInput(
+                "bad-call", f"{names.quoted(store, spec)} is no PATH:LINE.", "Try: MEMORY.md:12"
+            )
+        places.add(place)
+    authors = []
+    for path, index in [] if changes else places:
+        worded = (e for e in lineage.trace(path, index) if e.action in ("added", "reworded"))
+        event = next(worded, None)
+        if event is None or event.step.seq == LIVE:
+            raise BadInput(
+                "unrecorded-line",
+                f"{path}:{index + 1} is not recorded yet, so there is no change to undo.",
+                "Record it first with: gitmem snapshot",
+            )
+        authors.append(store.index.change(event.step.seq))
+    chosen = Selection(versions, changes or authors)
+    chosen.live_lines = places
+    return chosen

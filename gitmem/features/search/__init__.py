@@ -1,0 +1,1 @@
+"""`search`: finding lines by their words."""

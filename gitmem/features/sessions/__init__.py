@@ -1,0 +1,1 @@
+"""`wal`, `checkpoint`, `tick` and `session`: one conversation's notes."""

@@ -1,0 +1,79 @@
+"""One session's files: its entries and its checkpoint."""
+
+from __future__ import annotations
+
+from gitmem.errors import Refused
+from gitmem.text.formats.checkpoint import Checkpoint
+from gitmem.text.formats.entries import PAUSED_LINE, Entry, parse_entries
+from gitmem.text.formats.keys import key_line
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitmem.store.transaction import Transaction
+    from gitmem.store.workspace import Store
+    from gitmem.transcripts import Cursor
+
+
+class Notebook:
+    """Reads through the transaction when given one, so that both see the same bytes."""
+
+    def __init__(self, store: Store, key: str, change: Transaction | None = None) -> None:
+        self.store, self.key = store, key
+        self._read = change.read if change else store.read
+        self.paths = store.worktree.files_of(key, store.layout.sessions)
+
+    @property
+    def path(self) -> str:
+        """The file that new text goes to."""
+        return (
+            self.paths[0]
+            if self.paths
+            else self.store.path_for(self.key, self.store.layout.sessions)
+        )
+
+    @property
+    def lines(self) -> list[str]:
+        return self._read(self.paths[0]).lines if self.paths else [key_line(self.key)]
+
+    def entries(self) -> list[tuple[str, range, Entry]]:
+        return [(p, *found) for p in self.paths for found in parse_entries(self._read(p).lines)]
+
+    @property
+    def is_paused(self) -> bool:
+        return PAUSED_LINE in self.lines
+
+    def refuse_if_paused(self) -> None:
+        if self.is_paused:
+            raise Refused(
+                "paused",
+                "Note-taking is paused in this session, so nothing was written.",
+                "When the user asks for notes again, run: gitmem session resume",
+            )
+
+    def checkpoint(self) -> tuple[str | None, Checkpoint]:
+        """Its path, which is None until the first one is written, and the checkpoint."""
+        for path in self.store.worktree.files_of(self.key, self.store.layout.checkpoints):
+            return path, Checkpoint(self._read(path).lines)
+        return None, Checkpoint.new(self.key)
+
+
+def cursor_of(checkpoint: Checkpoint) -> Cursor | None:
+    from gitmem.transcripts import Cursor
+
+    fields = checkpoint.cursor
+    if not fields.get("event"):
+        return None
+    seq = fields.get("seq", "")
+    return Cursor(
+        session_id=fields.get("session", ""),
+        generation=fields.get("generation"),
+        seq=int(seq) if seq.isascii() and seq.isdigit() else None,
+        event_id=fields["event"],
+    )
+
+
+def all_keys(store: Store) -> list[str]:
+    """Every session that has a file."""
+    folders = (store.layout.sessions, store.layout.checkpoints)
+    keys = (store.worktree.key_of(p) for f in folders for p in store.worktree.notes_in(f))
+    return sorted({key for key in keys if key})

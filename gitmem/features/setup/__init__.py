@@ -1,0 +1,1 @@
+"""`init` and `import`: starting a history."""

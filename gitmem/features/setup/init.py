@@ -1,0 +1,114 @@
+"""`init`: start keeping a folder's history. It changes no note and can be run again."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from gitmem.errors import BadInput
+from gitmem.features.setup.grafting import Graft, tag_imports
+from gitmem.features.watchdog.verify import snapshot
+from gitmem.git import packing
+from gitmem.git.commits import Draft
+from gitmem.git.foreign import ForeignHistory
+from gitmem.record import Receipt
+from gitmem.store import create
+from gitmem.store.scan import Skipped, scan
+from gitmem.text.formats.message import ORIGINS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitmem.store.workspace import Store
+
+
+class Initialized(Receipt):
+    root: str
+    created: bool  # False when the folder was a workspace already
+    files: int
+    skipped: list[Skipped]
+    sessions_dir: str
+    default_session: str | None
+    plain_git: bool  # whether plain git in the folder reads gitmem's history
+    importable: bool  # the folder's own repository has history that was not imported
+    imported: int
+
+
+def finish_init(store: Store, import_history: bool) -> Initialized:
+    """Import what was asked for and take a snapshot, in a store that `create` has laid out."""
+    store.packs_in_background = False  # people copy and move a folder right after `init`
+    with store.locked():
+        is_new = store.index.newest("kind = 'snapshot'") is None
+        earlier = _earlier_history(store, complain=import_history)
+        imported = _import(store, earlier) if earlier and import_history else 0
+        tag_imports(store)
+        store.worktree.make_private(store.layout.sessions)
+        made = snapshot(store, "start of history" if is_new else None)
+        found = scan(store)
+    if packing.is_due(store.git_dir):
+        packing.pack(store.git_dir)
+    if made.alarms:
+        store.warnings.append("Notes were lost since the last snapshot. See: gitmem verify")
+    if os.stat(store.root).st_uid != os.geteuid():
+        store.warnings.append(
+            "This folder is owned by another user, who cannot use a history that you own. "
+            "If the agent runs as that user, chown .gitmem to them."
+        )
+    return Initialized(
+        id=made.id,
+        tag=made.tag,
+        commit=made.commit,
+        root=store.root,
+        created=is_new,
+        files=len(found.files) - 1,  # the settings are not the user's notes
+        skipped=found.skipped,
+        sessions_dir=store.settings.sessions_dir,
+        default_session=store.settings.default_session or None,
+        plain_git=create.has_pointer(store.root),
+        importable=not import_history and earlier is not None and earlier.has_notes(),
+        imported=imported,
+    )
+
+
+def _earlier_history(store: Store, complain: bool) -> ForeignHistory | None:
+    """The folder's own repository, unless its history is in ours already."""
+    if store.index.links("Imported-From", "commit "):
+        return None
+    try:
+        if complain and store.index.newest("kind = 'forget'"):
+            problem = "Importing now could bring back text that `gitmem forget` has erased."
+            raise BadInput("nothing-to-import", problem, "")
+        return ForeignHistory(store)
+    except BadInput as error:
+        if complain:  # the workspace is still made, so a start-up script can always ask
+            store.warnings.append(error.message)
+        return None
+
+
+def _import(store: Store, earlier: ForeignHistory) -> int:
+    first = store.index.newest("seq = 1")
+    graft = Graft(store)
+    for commit in earlier.commits(until=first.time if first else None):
+        origin, subject = _origin_of(commit.subject)
+        if all(map(store.layout.is_private, commit.changes)):
+            subject = "a session's file"  # every session sees the subject
+        draft = Draft(
+            kind="import",
+            gist=subject or "(no subject)",
+            origin=origin,
+            author=commit.author,
+            trailers=[("Imported-From", f"commit {commit.oid}")],
+        )
+        graft.add(commit.oid, draft, commit.time, commit.changes)
+    graft.publish()
+    if not graft.length:
+        store.warnings.append("The folder's repository has no commit that touches these notes.")
+    return graft.length
+
+
+def _origin_of(subject: str) -> tuple[str, str]:
+    """`[heartbeat] tidy up` is a heartbeat's `tidy up`."""
+    prefix = re.match(r"\[([\w-]+)\]:?\s*", subject)
+    origin = prefix[1].lower().replace("cron", "automation") if prefix else ""
+    return (
+        (origin, subject[prefix.end() :]) if prefix and origin in ORIGINS else ("unknown", subject)
+    )

@@ -1,0 +1,1 @@
+"""`distill`, `knowledge` and `review`: the way into shared memory."""

@@ -1,0 +1,74 @@
+"""Where in shared memory an entry goes."""
+
+from __future__ import annotations
+
+from gitmem.errors import Refused
+from gitmem.store.layout import ROUTING_TABLE
+from gitmem.text.formats.keys import key_of
+from gitmem.text.times import local_day
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitmem.store.workspace import Store
+    from gitmem.text.formats.entries import Entry
+
+
+def default_target(store: Store, entry: Entry, now: float) -> str:
+    if entry.type == "constraint":
+        return ROUTING_TABLE
+    if entry.topic:
+        return named_file(store, "topics", entry.topic)
+    if entry.contact:
+        return named_file(store, "contacts", entry.contact)
+    return daily_note(store, now)
+
+
+def daily_note(store: Store, moment: float) -> str:
+    folder = f"{store.layout.memory}daily/"
+    folder = folder if store.worktree.is_folder(folder) else store.layout.memory
+    return f"{folder}{local_day(moment)}.md"
+
+
+def slug(name: str) -> str:
+    words = "".join(c if c.isalnum() or c == "_" else " " for c in name.casefold()).split()
+    return "-".join(words)[:60].rstrip("-") or "unnamed"
+
+
+def named_file(store: Store, kind: str, name: str, *, read_metadata: bool = True) -> str:
+    """The topic or contact file of that name, title or alias; else the name for a new one."""
+    folder = f"{store.layout.memory}{kind}/"
+    bare = name.removeprefix(folder).removeprefix(f"{kind}/").removesuffix(".md")
+    existing = [p for p in store.worktree.notes_in(folder) if not store.layout.why_untracked(p)]
+    for path in existing:
+        if slug(path[len(folder) : -3]) == slug(bare):
+            return path
+    for path in existing if read_metadata else ():
+        if slug(bare) in map(slug, _names_in_front_matter(store, path)):
+            return path
+    return f"{folder}{slug(bare)}.md"
+
+
+def _names_in_front_matter(store: Store, path: str) -> list[str]:
+    from gitmem.text.formats.metadata import front_matter
+
+    try:
+        metadata = front_matter(store.read(path).lines)
+    except (Refused, OSError):
+        return []
+    values = [metadata.get(field) for field in ("title", "name", "aliases")]
+    return [
+        str(v) for value in values for v in (value if isinstance(value, list) else [value]) if v
+    ]
+
+
+def check_target(store: Store, path: str) -> str:
+    """Only a tracked, shared Markdown file takes distilled lines."""
+    data = store.worktree.read(path)
+    store.refuse_secrets(path)
+    if store.layout.is_private(path) or key_of(data) or not path.endswith(".md"):
+        raise Refused(
+            "bad-target",
+            f"{path} is not a Markdown file of shared memory.",
+            "Choose MEMORY.md, a daily note, or a file under memory/topics/.",
+        )
+    return path

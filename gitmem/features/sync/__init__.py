@@ -1,0 +1,1 @@
+"""`sync` and `clone`: one memory on several machines."""

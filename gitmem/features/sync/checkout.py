@@ -1,0 +1,113 @@
+"""Bringing the workspace to a joined history: the branch, the tags and the live files."""
+
+from __future__ import annotations
+
+from gitmem.features.forget.forget import warn_of_handover, warn_of_trust
+from gitmem.features.sync import tree_merge
+from gitmem.features.sync.gate import Gate
+from gitmem.features.sync.live_secrets import with_secrets
+from gitmem.git import trees
+from gitmem.store import journal, switching
+from gitmem.store.scan import Skipped
+from gitmem.store.settings import CONFIG_PATH
+from gitmem.store.worktree import Untracked
+from gitmem.text.document import Document, is_binary
+from gitmem.text.lines.merge import merge_lines
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitmem.features.sync.joining import Joined
+    from gitmem.git.commits import Commit
+    from gitmem.git.draft_objects import DraftObjects
+    from gitmem.store.journal import FileUpdate
+    from gitmem.store.workspace import Store
+
+_POWERFUL_SETTINGS = ("include", "memory_dir", "allow_secrets", "knowledge_approved_by")
+
+
+class Receiver:
+    """Needs the lock."""
+
+    def __init__(self, store: Store, objects: DraftObjects, head: str, joined: Joined) -> None:
+        self._store, self._objects, self._joined = store, objects, joined
+        self._head = head
+        ours, self._tree = (objects.commit(oid).tree for oid in (head, joined.tip))
+        differences = trees.differences(objects, ours, self._tree)
+        self._changes = {path: (was, now) for path, was, now in differences}
+        self.files: list[FileUpdate] = []
+        self.skipped: list[Skipped] = []
+
+    def paths_tracked_here(self) -> list[str]:
+        paths = []
+        for path in self._changes:
+            try:
+                self._store.worktree.read(path)
+            except Untracked:
+                continue
+            paths.append(path)
+        return paths
+
+    def apply(self) -> Commit:
+        store = self._store
+        gate = Gate(store.root, tree_merge.config_of(self._objects, self._tree) or b"")
+        tracked = [path for path in self._changes if not gate.layout.why_untracked(path)]
+        blocked = {path for path in tracked if gate.why_not(path)}
+        gate.exclude_held()
+        before, after = vars(store.settings), vars(gate.settings)
+        if changed := [name for name in _POWERFUL_SETTINGS if before[name] != after[name]]:
+            store.warnings.append(f"The remote changed {', '.join(changed)} in {CONFIG_PATH}.")
+        store.use(gate.settings)
+        self.files = self._updates([path for path in tracked if path not in blocked])
+        warn_of_trust(store, [file.path for file in self.files])
+        content = self._objects.read(self._joined.tip)
+        waiting = {path: self._changes[path][1] for path in sorted(blocked)}
+        commit = self._switch(content)
+        late = []
+        for path, item in waiting.items():
+            # A file that has just gone may have stood where a folder belongs, or the reverse.
+            if item and path not in gate.held:
+                switching.remove_empty_folders(store, path)
+            if reason := gate.why_not(path):
+                name = "a session's file" if gate.layout.is_private(path) else store.mask_text(path)
+                self.skipped.append(Skipped(path=name, reason=reason))
+            elif item:
+                data, is_executable = store.objects.read(item[1]), item[0] == trees.EXECUTABLE
+                late.append(switching.file_update(store, path, None, data, is_executable))
+        if late:
+            journal.publish(store, journal.Intent(content=content, files=late), commit.oid)
+            self.files += late
+        store.committed(commit)
+        return commit
+
+    def _switch(self, content: bytes) -> Commit:
+        store, objects, joined = self._store, self._objects, self._joined
+        if joined.replaced is None:
+            return switching.advance(store, objects, content, self.files, joined.tags)
+        warn_of_handover(store)
+        commits = {oid: joined.replaced.get(oid, oid) for oid in objects.commits(self._head)}
+        refs = switching.carried_refs(store, commits)
+        return switching.replace(store, objects, content, self.files, refs | joined.tags)
+
+    def _updates(self, paths: list[str]) -> list[FileUpdate]:
+        files = [update for path in paths if (update := self._update(path))]
+        # What an erasure takes is meant to go.
+        return with_secrets(self._store, files, rescue=self._joined.replaced is None)
+
+    def _update(self, path: str) -> FileUpdate | None:
+        store, (was, now) = self._store, self._changes[path]
+        live = store.read(path)
+        old, new = (self._objects.blob(item and item[1]) for item in (was, now))
+        data, source = new, Document(new)
+        if live.masked not in (old, None):  # it was not tracked here, or is being written just now
+            if is_binary(live.data) or is_binary(new):
+                return None
+            lines = merge_lines(Document(old).lines, live.lines, source.lines).lines
+            data = live.rewritten(lines, source) if lines or new is not None else None
+        elif live.masked != live.data and new is not None and not is_binary(new):
+            data = live.rewritten(source.lines, source)  # the secrets that only this file has stay
+        is_executable = now is not None and now[0] == trees.EXECUTABLE
+        if was and now and was[0] != now[0] and live.data is not None:
+            switching.set_executable(store, path, is_executable)
+        if data == live.data:
+            return None
+        return switching.file_update(store, path, live.data, data, is_executable)

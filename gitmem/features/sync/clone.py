@@ -1,0 +1,150 @@
+"""`clone`: a working workspace from a remote that `sync` has pushed to."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from gitmem.errors import BadInput, Refused
+from gitmem.features.sync import building, joining, tree_merge
+from gitmem.features.sync.gate import Gate
+from gitmem.features.sync.sync import remember
+from gitmem.git import trees
+from gitmem.git.commits import Draft
+from gitmem.git.remote import Remote, checked_url
+from gitmem.record import Result
+from gitmem.store import create, switching
+from gitmem.store.scan import Skipped
+from gitmem.store.settings import CONFIG_PATH
+from gitmem.store.survey import FOREIGN
+from gitmem.store.transaction import draft_content, new_id
+from gitmem.store.workspace import Store
+from gitmem.text.plain import count, shell_word
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitmem.git.draft_objects import DraftObjects
+    from gitmem.git.trees import Item
+    from gitmem.store.scope import Caller
+
+
+class Cloned(Result):
+    root: str
+    remote: str
+    changes: int
+    files: int
+    skipped: list[Skipped]
+    default_session: str | None
+    plain_git: bool
+
+
+def clone(url: str, root: str, caller: Caller) -> Cloned:
+    url = checked_url(url)
+    if os.path.lexists(root) and not os.path.isdir(root):
+        raise BadInput(
+            "not-a-folder", f"{root} is not a folder.", "Name a folder to keep notes in."
+        )
+    if os.path.lexists(f"{root}/.gitmem"):
+        raise Refused(
+            "already-a-workspace",
+            f"{root} is a gitmem workspace already.",
+            "Run `gitmem sync` there, or clone into a new folder.",
+        )
+    with building.building(root) as place:
+        store = Store(place, caller)
+        with switching.drafting(store) as objects:
+            result, unsynced = _fill(store, objects, Remote(url, objects, bool(caller.ask)), root)
+        store.close()
+        building.move_in(root, place, unsynced)
+    if result.remote != url:
+        result.warnings.append(
+            "The password is not remembered. Give it to a git credential helper."
+        )
+    return result.replace(plain_git=create.has_pointer(root))
+
+
+def _fill(
+    store: Store, objects: DraftObjects, remote: Remote, root: str
+) -> tuple[Cloned, list[str]]:
+    theirs = remote.fetch(None)
+    line = joining.Line(objects, theirs) if theirs else None
+    tree = objects.commit(theirs).tree if theirs else None
+    config = tree_merge.config_of(objects, tree)
+    if not (theirs and line and line.tags() and config and tree_merge.is_valid_settings(config)):
+        raise Refused(
+            "not-a-memory",
+            f"{remote.name} holds no gitmem memory with usable settings on its branch main.",
+            f"On the machine that has the memory, run: gitmem sync {shell_word(remote.name)}",
+        )
+    tags = line.tags()
+    tip, skipped = _vouched_for(store, objects, theirs, line.foreign, tags)
+    gate = Gate(root, config, home=store.root)
+    files: dict[str, Item] = {}
+    for path, item in trees.files(objects, objects.commit(tip).tree).items():
+        if path != CONFIG_PATH:
+            if reason := gate.layout.why_untracked(path) or gate.why_not(path):
+                skipped.append(Skipped(path=store.mask_text(path), reason=reason))
+            else:
+                files[path] = item
+    store.use(gate.settings)
+    missing = _missing(store, objects, gate, files)
+    building.adopt(store, objects, tip, tags, config)
+    remember(store, remote.name, theirs, objects.commit(theirs).tag)
+    unsynced = []
+    for number, path in enumerate(missing, 1):
+        mode, oid = files[path]
+        is_executable = mode == trees.EXECUTABLE
+        unsynced += building.write_file(
+            gate.worktree, store.root, path, objects.read(oid), is_executable
+        )
+        if len(missing) > 1000:
+            store.report("Writing files", number, len(missing))
+    gate.exclude_held()
+    default = building.finish_layout(store, root)
+    result = Cloned(
+        root=root,
+        remote=remote.name,
+        changes=len(line.oids),
+        files=len(files),
+        skipped=skipped,
+        default_session=default,
+        plain_git=False,
+    )
+    return result, unsynced
+
+
+def _vouched_for(
+    store: Store, objects: DraftObjects, theirs: str, foreign: list[str], tags: dict[str, str]
+) -> tuple[str, list[Skipped]]:
+    """Where another program has been at the remote, one more change puts that on record."""
+    head = objects.commit(theirs)
+    mends = joining.unusable(objects, None, head.tree)
+    if not (mends or foreign):
+        return theirs, []
+    gist = f"{count(len(foreign), 'commit')} made by another program"
+    draft = Draft(kind="merge", gist=gist, trailers=[(FOREIGN, oid) for oid in foreign])
+    tree, change_id = trees.changed(objects, head.tree, mends), new_id(now := time.time())
+    tip = objects.add("commit", draft_content(store, change_id, draft, tree, [theirs], int(now)))
+    objects.flush()
+    tags[f"refs/tags/merge/{change_id}"] = tip
+    reason = "a link, a repository or larger than 2 MiB"
+    return tip, [Skipped(path=store.mask_text(path), reason=reason) for path in mends]
+
+
+def _missing(store: Store, objects: DraftObjects, gate: Gate, files: dict[str, Item]) -> list[str]:
+    """The files to write. One that is there already has to be the same."""
+    missing, different = [], []
+    for path, (_, oid) in files.items():
+        live, data = gate.worktree.read(path), objects.read(oid)
+        if live is None:
+            missing.append(path)
+        elif data not in (live, store.mask(live)):
+            different.append(path)
+    if different:
+        more = f" and {count(len(different) - 1, 'other file')}" if len(different) > 1 else ""
+        raise Refused(
+            "files-differ",
+            f"This folder has its own version of {different[0]}{more}. Nothing was written.",
+            "Clone into an empty folder, or move those files aside and add their text afterwards.",
+        )
+    return missing

@@ -1,0 +1,91 @@
+"""Which of a remote's files may be written here. Its tree and its settings are not trusted."""
+
+from __future__ import annotations
+
+import glob
+import json
+import os
+
+from gitmem.errors import BadInput
+from gitmem.git import trees
+from gitmem.store import settings
+from gitmem.store.layout import MAX_FILE_BYTES, ROOT_FILES, Layout
+from gitmem.store.settings import CONFIG_PATH, LOCAL_PATH, Settings
+from gitmem.store.worktree import Untracked, Worktree
+from gitmem.system import disk
+from gitmem.text.document import Document
+from gitmem.text.formats.message import check_format
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitmem.git.objects import Objects
+    from gitmem.git.trees import Item
+
+_INERT = (".md", ".markdown", ".txt", ".csv", ".pdf", ".png", ".jpg", ".jpeg", ".gif", ".webp")
+NO_NOTE = "it is no note and lies outside the memory folder"
+
+
+def is_storable(objects: Objects, item: Item) -> bool:
+    """Not a link, another repository, or larger than gitmem would ever record."""
+    is_file = item[0] in trees.FILE_MODES
+    return is_file and len(objects.read(item[1])) <= MAX_FILE_BYTES
+
+
+class Gate:
+    def __init__(self, root: str, config: bytes, home: str | None = None) -> None:
+        """`home` is where `.gitmem/` lies while a clone is being built."""
+        self._root, self._local_path = root, f"{home or root}/{LOCAL_PATH}"
+        self._local = disk.read(self._local_path) or b""
+        local = settings.parse(self._local, LOCAL_PATH)
+        values = settings.parse(config, CONFIG_PATH) | local
+        check_format(values.get("format"))
+        self.settings = Settings(**{k: v for k, v in values.items() if v is not None})
+        self.layout = Layout(self.settings)
+        self.worktree = Worktree(root, self.layout)
+        # Only this machine's own settings can widen it.
+        self._invited = Layout(Settings(**{k: v for k, v in local.items() if v is not None}))
+        self.held: list[str] = []
+
+    def why_not(self, path: str) -> str | None:
+        """Why a tracked file is not written."""
+        if not self._is_memory(path):
+            self.held.append(path)
+            return NO_NOTE
+        try:
+            self.worktree.read(path)
+        except Untracked as error:
+            return error.reason
+        folder = os.path.dirname(path)
+        while folder and not self.worktree.exists(folder):
+            folder = os.path.dirname(folder)
+        return None if self.worktree.is_folder(folder) else f"{folder} is a file here"
+
+    def _is_memory(self, path: str) -> bool:
+        """`include` could name a hook, a script or an editor's settings, which something runs."""
+        if path == CONFIG_PATH or path in ROOT_FILES or self._invited.covers(path):
+            return True
+        parts = path.lower().split("/")
+        if any(part.startswith(".") for part in parts):
+            return False
+        if os.path.basename(self._root) == "memory" and not self.layout.memory:
+            return True
+        return "hooks" not in parts[:-1] and parts[-1].endswith(_INERT)
+
+    def exclude_held(self) -> None:
+        """Or they would count as deleted here, and the next sync would delete them everywhere."""
+        if not self.held:
+            return
+        patterns = [*self.settings.exclude, *map(glob.escape, self.held)]
+        line = f"exclude = {json.dumps(patterns, ensure_ascii=False)}"
+        marked = Document(settings.with_value(self._local, "exclude", ""))
+        data = marked.rewritten([line if x == 'exclude = ""' else x for x in marked.lines])
+        try:
+            settings.parse(data, LOCAL_PATH)
+        except BadInput:
+            raise BadInput(
+                "bad-settings",
+                f"{self.held[0]} has to be excluded here, and {LOCAL_PATH} could not be changed.",
+                "Write its `exclude` setting on one line, then run this again.",
+            ) from None
+        disk.replace(self._local_path, data)
+        self.settings = self.settings.replace(exclude=patterns)

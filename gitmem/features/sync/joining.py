@@ -1,0 +1,211 @@
+"""Working out how a fetched history and ours become one. Nothing here changes the workspace."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+
+from gitmem.errors import Refused
+from gitmem.features.sync import tree_merge
+from gitmem.features.sync.gate import is_storable
+from gitmem.features.sync.tree_merge import OURS, THEIRS, TreeMerge
+from gitmem.git import trees
+from gitmem.git.commits import Draft
+from gitmem.record import Record
+from gitmem.store.settings import CONFIG_PATH
+from gitmem.store.survey import FOREIGN
+from gitmem.store.transaction import draft_content, new_id
+from gitmem.text.formats.message import check_format
+from gitmem.text.plain import count, shell_word
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from gitmem.git.draft_objects import DraftObjects
+    from gitmem.git.trees import Item
+    from gitmem.store.workspace import Store
+
+_MANY_COMMITS = 200
+
+
+class Line:
+    """The commits that one side has and the other lacks, parents first."""
+
+    def __init__(self, objects: DraftObjects, tip: str, *other: str) -> None:
+        self.oids = objects.commits(tip, *other)
+        if len(self.oids) > _MANY_COMMITS:
+            objects.read_in_bulk()
+        # A change is known by its tag. Another program's commit has only its time.
+        self.named: dict[str, str] = {}
+        self.doubled: list[str] = []
+        self.forgets: dict[str, bool] = {}  # by tag: whether it erased a text
+        self.foreign: list[str] = []
+        times: Counter[int] = Counter()
+        vouched: set[str] = set()
+        for oid in self.oids:
+            commit = objects.commit(oid)
+            check_format(commit.trailer("Gitmem-Format"))
+            if commit.tag is None:
+                times[commit.time] += 1
+                self.foreign.append(oid)
+            name = commit.tag or f"{commit.time} {times[commit.time]}"
+            self.doubled += [name] if name in self.named else []
+            self.named[name] = oid
+            vouched.update(value for key, value in commit.trailers if key == FOREIGN)
+            if commit.kind == "forget":
+                self.forgets[name] = commit.subject == "forget: a text"
+        self.foreign = [oid for oid in self.foreign if oid not in vouched]
+
+    def tags(self) -> dict[str, str]:
+        return {f"refs/tags/{name}": oid for name, oid in self.named.items() if "/" in name}
+
+
+class Joined(Record):
+    """`tip` is what `main` becomes, here and there."""
+
+    tip: str
+    tags: dict[str, str] = {}  # of the changes that are new here, or have a new hash
+    replaced: dict[str, str] | None = None  # after an erasure: our commits, old to new
+    received: int = 0
+    sent: int = 0
+    erasures_received: int = 0
+    erasures_sent: int = 0
+    rewrites_remote: bool = False  # else what was erased had never got there
+    is_merge: bool = False
+    is_rewound: bool = False  # the remote has dropped changes of ours
+    both_kept: int = 0
+    warnings: list[str] = []
+
+
+def join(
+    store: Store, objects: DraftObjects, ours: str, theirs: str, name: str, last: str | None
+) -> Joined:
+    """`last` is the tag of a change that the remote is known to have had."""
+    if ours == theirs:
+        return Joined(tip=ours)
+    incoming, outgoing = Line(objects, theirs, ours), Line(objects, ours, theirs)
+    twins = incoming.named.keys() & outgoing.named.keys()
+    erased_there, erased_here = (
+        [by_text for tag, by_text in line.forgets.items() if tag not in twins]
+        for line in (incoming, outgoing)
+    )
+    if not (erased_there or erased_here):
+        twins = {tag for tag in twins if "/" in tag}
+    news = [tag for tag in incoming.named if tag not in twins]
+    is_rewound = last in outgoing.named and last not in twins
+    # Refusing a remote that has an erasure would leave only the force-push that undoes it.
+    is_unexplained = not erased_there and (is_rewound or (twins and not erased_here))
+    if is_unexplained or incoming.doubled or _has_any(store, news):
+        raise _rewritten(name)
+    if not twins and incoming.oids and not objects.merge_bases(ours, theirs):
+        raise Refused(
+            "unrelated-remote",
+            f"{name} holds a history that has nothing in common with this one.",
+            f"Sync to an empty repository, or use that memory: gitmem clone {shell_word(name)} DIR",
+        )
+    joined = Joined(
+        tip=ours,
+        received=len(news),
+        sent=len(outgoing.named) - len(twins),
+        erasures_received=len(erased_there),
+        erasures_sent=len(erased_here),
+        is_rewound=is_rewound,
+        rewrites_remote=bool(erased_here and twins),
+    )
+    if twins:
+        from gitmem.features.forget.replay import replay
+
+        if erased_here:
+            pairs = {incoming.named[tag]: outgoing.named[tag] for tag in twins}
+            how = {"by_text": any(erased_here), "keep_twins": bool(erased_there)}
+            moved = replay(objects, incoming.oids, pairs, store.report, **how)
+            theirs = moved[theirs]
+            incoming.named = {tag: moved[oid] for tag, oid in incoming.named.items()}
+            incoming.foreign = [moved[oid] for oid in incoming.foreign]
+        if erased_there:
+            pairs = {outgoing.named[tag]: incoming.named[tag] for tag in twins}
+            how = {"by_text": any(erased_there), "keep_twins": False}
+            joined.replaced = replay(objects, outgoing.oids, pairs, store.report, **how)
+            ours = joined.replaced[ours]
+    joined.tags = incoming.tags()
+    if not joined.replaced:
+        joined.tags = {ref: oid for ref, oid in joined.tags.items() if ref[10:] not in twins}
+    joined.tip = _united(store, objects, joined, ours, theirs, incoming.foreign) if news else ours
+    return joined
+
+
+def _has_any(store: Store, tags: list[str]) -> bool:
+    """A change that is here already, under another hash, comes from a history before a forget."""
+    if len(tags) > _MANY_COMMITS:
+        return not store.refs.tags().keys().isdisjoint(tags)
+    return any(store.refs.read(f"refs/tags/{tag}") for tag in tags if "/" in tag)
+
+
+def _rewritten(name: str) -> Refused:
+    return Refused(
+        "remote-rewritten",
+        f"The history at {name} was rewritten, and not by `gitmem forget`. Nothing was changed.",
+        f"To put this machine's history there: gitmem git push --force {shell_word(name)} main. "
+        "To work from that one instead, clone it into a new folder.",
+    )
+
+
+def _united(
+    store: Store, objects: DraftObjects, joined: Joined, ours: str, theirs: str, foreign: list[str]
+) -> str:
+    our_tree, their_tip = objects.commit(ours).tree, objects.commit(theirs)
+    is_behind = not joined.sent
+    parents, trailers = [ours, theirs], [(FOREIGN, oid) for oid in foreign]
+    tree, change_id = their_tip.tree, new_id(now := time.time())
+    if not is_behind:
+        merge = TreeMerge(objects, tree_merge.base_tree(objects, ours, theirs), our_tree, tree)
+        tree, joined.both_kept = merge.tree, len(merge.both_kept)
+        trailers += [("Both-Kept", value) for value in merge.both_kept]
+        # Two losses that raised no alarm apart must not raise one by being added up.
+        shared = (path for path in sorted(merge.shrunk_twice) if not store.layout.is_private(path))
+        trailers += [("Resolves", f"{change_id} {path}") for path in shared]
+        # A line is followed from file to file along the first parent.
+        if THEIRS in merge.renamed_from and OURS not in merge.renamed_from:
+            parents.reverse()
+        if merge.revived:
+            joined.warnings.append(
+                f"A line that one machine removed was reworded on another, and stays: "
+                f"{_shown(store, merge.revived)}."
+            )
+        if merge.settings_clashed:
+            joined.warnings.append(f"Both machines changed {CONFIG_PATH}; one version was kept.")
+    if mends := unusable(objects, our_tree, tree):
+        tree = trees.changed(objects, tree, mends)
+        joined.warnings.append(f"Not accepted from the remote: {_shown(store, mends)}.")
+    if foreign:
+        joined.warnings.append(
+            f"The remote had {count(len(foreign), 'commit')} by another program."
+        )
+    if is_behind and their_tip.tag and not (mends or foreign):
+        return theirs
+    gist = f"{count(joined.received, 'change')} from the remote"
+    draft = Draft(kind="merge", gist=gist, origin="automation", trailers=list(trailers))
+    tip = objects.add("commit", draft_content(store, change_id, draft, tree, parents, int(now)))
+    objects.flush()
+    joined.tags[f"refs/tags/merge/{change_id}"], joined.is_merge = tip, True
+    return tip
+
+
+def unusable(objects: DraftObjects, ours: str | None, tree: str) -> dict[str, Item | None]:
+    """What has to go back to how we have it: links, huge files, and settings that do not work."""
+    mends = {
+        path: was
+        for path, was, now in trees.differences(objects, ours, tree)
+        if now and not is_storable(objects, now)
+    }
+    config = trees.lookup(objects, ours, CONFIG_PATH)
+    is_changed = config != trees.lookup(objects, tree, CONFIG_PATH)
+    if is_changed and not tree_merge.is_valid_settings(tree_merge.config_of(objects, tree)):
+        mends[CONFIG_PATH] = config
+    return mends
+
+
+def _shown(store: Store, paths: Iterable[str]) -> str:
+    names = {"a session's file" if store.layout.is_private(path) else path for path in paths}
+    return ", ".join(sorted(map(store.mask_text, names)))

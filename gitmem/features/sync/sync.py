@@ -1,0 +1,227 @@
+"""`sync`: record, fetch, merge and push. No lock is held while the network is waited for."""
+
+from __future__ import annotations
+
+import json
+import random
+import time
+
+from gitmem.errors import BadInput, GitmemError, Refused, StorageFault
+from gitmem.features.sync.checkout import Receiver
+from gitmem.features.sync.joining import Joined, join
+from gitmem.git.refs import MAIN
+from gitmem.git.remote import Remote, checked_url, without_password
+from gitmem.record import Receipt
+from gitmem.store import switching
+from gitmem.store.scan import Skipped, scan, unrecorded
+from gitmem.text.plain import count
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitmem.git.commits import Commit
+    from gitmem.git.draft_objects import DraftObjects
+    from gitmem.store.workspace import Store
+
+REMOTE, SYNCED = "remote", "synced"
+_ATTEMPTS = 10
+
+
+class Synced(Receipt):
+    """`id`, `tag` and `commit` name the last change that the sync itself made, if any."""
+
+    remote: str
+    declined: bool = False
+    received: int = 0
+    sent: int = 0
+    paths: list[str] = []  # the live files that changed
+    hidden: int = 0
+    both_kept: int = 0
+    erasures_received: int = 0
+    erasures_sent: int = 0
+    tags_pushed: int = 0
+    skipped: list[Skipped] = []
+
+
+def sync(store: Store, url: str | None, yes: bool, tags: bool) -> Synced:
+    remembered = store.read_state(REMOTE)
+    if url is None and remembered is None:
+        raise BadInput(
+            "no-remote",
+            "This memory has no remote yet.",
+            "Make an empty, private git repository, then run: gitmem sync URL",
+        )
+    url = checked_url(remembered or "" if url is None else url)
+    result = Synced(remote=without_password(url))
+    if result.remote != remembered and not (yes or _is_confirmed(store, result.remote)):
+        return result.replace(declined=True)
+    if result.remote != remembered:
+        store.warnings.append(
+            "Every session's private notes go to the remote too. Keep it private."
+        )
+    if result.remote != url:
+        store.warnings.append("The password is not remembered. Give it to a git credential helper.")
+    _record_edits(store, result)
+    refusals: list[tuple[str | None, str]] = []
+    for attempt in range(_ATTEMPTS):
+        with switching.drafting(store) as objects:
+            try:
+                refusal = _Round(store, objects, url, result).run(tags)
+            except (GitmemError, OSError):
+                if objects.is_intact():
+                    raise
+                continue  # a forget beside us has deleted the draft with all else
+        if refusal is None:
+            return result
+        if refusals.count(refusal) == 2:  # the remote has not moved, so it is no race
+            raise Refused(
+                "push-refused",
+                f"{result.remote} refused the push: {refusal[1]}.",
+                "Nothing is lost. Let it take pushes to main, after a forget also forced ones.",
+            )
+        refusals.append(refusal)
+        time.sleep(random.uniform(0, 0.05 * 1.6**attempt))
+    raise StorageFault("busy", f"{result.remote} keeps changing.", "Nothing is lost. Sync again.")
+
+
+def _is_confirmed(store: Store, name: str) -> bool:
+    notice = f"All history goes to {name}, with every session's private notes."
+    if store.caller.ask is None:
+        raise Refused("no-confirmation", notice, "If the user agrees, add --yes.")
+    return store.caller.ask(f"{notice} Go on?")
+
+
+def _record_edits(store: Store, result: Synced) -> None:
+    with store.transaction() as change:
+        receipt = change.record_edits(unrecorded(store, scan(store)))
+    if receipt.commit:
+        result.id, result.tag, result.commit = receipt.id, receipt.tag, receipt.commit
+        if store.commit(receipt.commit).trailer("Alarm"):
+            store.warnings.append(
+                "An outside edit has lost text, and the other machines will get that edit with "
+                "its alarm. See: gitmem verify"
+            )
+
+
+def remember(store: Store, name: str, oid: str | None, tag: str | None) -> None:
+    """Where the remote is, and the newest change that it is known to have."""
+    for state, text in ((SYNCED, json.dumps([name, oid, tag])), (REMOTE, name)):
+        if store.read_state(state) != text:
+            store.write_state(state, text)
+
+
+def _last_synced(store: Store, name: str) -> tuple[str | None, str | None]:
+    try:
+        remote, oid, tag = json.loads(store.read_state(SYNCED) or "")
+    except (ValueError, TypeError):
+        return None, None
+    return (oid, tag) if remote == name else (None, None)
+
+
+class _Round:
+    """One fetch and one push."""
+
+    def __init__(self, store: Store, objects: DraftObjects, url: str, result: Synced) -> None:
+        self._store, self._objects, self._result = store, objects, result
+        self._remote = Remote(url, objects, attended=store.caller.ask is not None)
+
+    def _head(self) -> str:
+        head = self._store.head()
+        if head is None:
+            raise StorageFault("no-main", "There is no history yet.", "Run: gitmem init")
+        return head.oid
+
+    def run(self, with_tags: bool) -> tuple[str | None, str] | None:
+        """Returns where the remote stood and what it said, if it refused the push."""
+        store, remote, result = self._store, self._remote, self._result
+        # Read before the fetch: another sync may learn of a newer state than we will see.
+        last_oid, last_tag = _last_synced(store, remote.name)
+        now_at = store.refs.read(f"refs/tags/{last_tag}") if last_tag else None
+        listed = remote.refs() if now_at not in (None, last_oid) else None
+        if listed and now_at and listed.get(MAIN) == last_oid:
+            # We have erased, and it has not moved: the old history need not come here again.
+            theirs, joined = last_oid, self._joined(now_at, last_tag)
+        else:
+            theirs = remote.fetch(self._head())
+            joined = self._joined(theirs, last_tag)
+        if theirs is None or last_tag is None:
+            remember(store, remote.name, None, None)
+        tags = self._tags_to_push(joined, with_tags, listed) if theirs or with_tags else {}
+        if (joined.tip != theirs or tags) and (refusal := remote.push(joined.tip, theirs, tags)):
+            return theirs, refusal
+        remember(store, remote.name, joined.tip, store.commit(joined.tip).tag)
+        result.sent, result.tags_pushed = joined.sent, len(tags)
+        result.erasures_sent = joined.erasures_sent
+        if joined.erasures_sent and not (joined.rewrites_remote or listed):
+            store.warnings.append(
+                "The erased text was never synced, so other machines cannot learn it. If they "
+                "have it too, run `gitmem forget` there."
+            )
+        elif joined.erasures_sent:
+            store.warnings.append(
+                "The remote keeps erased text in unused objects until it collects them; on your "
+                "own server, run `git gc --prune=now` there. Other machines erase it as they sync."
+            )
+        return None
+
+    def _tags_to_push(
+        self, joined: Joined, wanted: bool, listed: dict[str, str] | None
+    ) -> dict[str, str]:
+        """After an erasure, the remote's tags must not keep the old history alive."""
+        if not (wanted or joined.erasures_sent):
+            return {}
+        there = self._remote.refs() if listed is None else listed
+        ours = {
+            f"refs/tags/{tag}": oid
+            for tag, oid in self._store.refs.tags().items()
+            if switching.is_change_tag(tag)
+        }
+        if joined.erasures_sent and (others := sorted(there.keys() - ours.keys() - {MAIN})):
+            self._store.warnings.append(
+                f"The remote has {count(len(others), 'other ref')}, which may keep the erased "
+                f"text there: {', '.join(others[:5])}."
+            )
+        return {
+            ref: oid
+            for ref, oid in ours.items()
+            if there.get(ref) != oid and (wanted or ref in there)
+        }
+
+    def _joined(self, theirs: str | None, last: str | None) -> Joined:
+        store, objects, head = self._store, self._objects, self._head()
+        if theirs is None:
+            return Joined(tip=head, sent=len(objects.commits(head)))
+        # Replaying an erasure takes long, so it is tried first without the lock.
+        joined = join(store, objects, head, theirs, self._remote.name, last)
+        if joined.tip == head:
+            return joined
+        if joined.is_rewound:  # once we have its erasure, nothing else would explain that
+            remember(store, self._remote.name, None, None)
+        if joined.replaced:
+            objects.seal(joined.tip)
+        with store.transaction() as change:
+            change.record_edits(Receiver(store, objects, head, joined).paths_tracked_here())
+            if self._head() != head:
+                head = self._head()
+                joined = join(store, objects, head, theirs, self._remote.name, last)
+                if joined.tip == head:
+                    return joined
+                objects.unseal()
+                if joined.replaced:
+                    objects.seal(joined.tip)
+            receiver = Receiver(store, objects, head, joined)
+            commit = receiver.apply()
+        self._note(joined, receiver, commit)
+        return joined
+
+    def _note(self, joined: Joined, receiver: Receiver, commit: Commit) -> None:
+        store, result = self._store, self._result
+        if joined.is_merge:
+            result.id, result.tag, result.commit = commit.id, commit.tag, commit.oid
+        store.warnings += joined.warnings
+        shown = [f.path for f in receiver.files if store.scope.sees(f.path, f.read, f.data)]
+        result.paths = sorted({*result.paths, *shown})
+        result.hidden += len(receiver.files) - len(shown)
+        result.skipped += receiver.skipped
+        result.received += joined.received
+        result.both_kept += joined.both_kept
+        result.erasures_received += joined.erasures_received

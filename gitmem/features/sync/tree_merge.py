@@ -1,0 +1,297 @@
+"""Merging two states of the memory. Every machine gets the same files, whichever side it is.
+
+A session's file is known by its key and not by its name: two machines may have given one name
+to two sessions, or two names to one.
+"""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+
+from gitmem.errors import BadInput
+from gitmem.features.forget.erasure import says_something
+from gitmem.git import trees
+from gitmem.store import settings
+from gitmem.store.layout import MAX_FILE_BYTES, Layout
+from gitmem.store.settings import CONFIG_PATH, Settings
+from gitmem.text.document import Document, is_binary, read_lines, sniff
+from gitmem.text.formats.keys import key_line, key_of
+from gitmem.text.lines.merge import merge_lines, with_one_cursor
+from gitmem.text.lines.phrases import is_distinctive
+from gitmem.text.lines.renames import renames
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from gitmem.git.draft_objects import DraftObjects
+    from gitmem.git.trees import Item
+
+    File = tuple[str, Item]
+    Versions = list[File | None]  # in the base, on our side and on theirs
+
+BASE, OURS, THEIRS = range(3)
+
+
+class TreeMerge:
+    def __init__(self, objects: DraftObjects, base: str | None, ours: str, theirs: str) -> None:
+        self._objects = objects
+        self._trees = (base, ours, theirs)
+        self.both_kept: list[str] = []  # as the trailer has them: LINE,LINE PATH
+        self.revived: list[str] = []
+        self.shrunk_twice: set[str] = set()  # both sides took lines out
+        self.renamed_from: set[int] = set()  # the sides whose files had to give way
+        self.settings_clashed = False
+        self._made: dict[str, bytes] = {}
+        self._pairs: dict[str, list[tuple[str, str]]] = {}
+        self._changed: list[dict[str, Item | None]] = [{}, {}, {}]
+        for side in (OURS, THEIRS):
+            for path, was, now in trees.differences(objects, base, self._trees[side]):
+                self._changed[BASE][path], self._changed[side][path] = was, now
+        self.tree = self._merged()
+        objects.flush()
+
+    def _item(self, side: int, path: str) -> Item | None:
+        item = self._changed[side].get(path, self._changed[BASE][path])
+        return item if item and item[0] in trees.FILE_MODES else None
+
+    def _data(self, item: Item | None) -> bytes | None:
+        if item is None:
+            return None
+        return self._made[item[1]] if item[1] in self._made else self._objects.read(item[1])
+
+    def _stored(self, mode: str, data: bytes) -> Item:
+        oid = self._objects.add("blob", data)
+        self._made[oid] = data
+        return mode, oid
+
+    def _merged(self) -> str:
+        layouts = [layout_of(self._objects, tree) for tree in self._trees]
+        self._layouts = layouts
+        folders = [layout.sessions for layout in layouts]
+        wanted: list[tuple[str, str, Item, int]] = []
+        self._withdrawn = self._lines_withdrawn()
+        former = self._former_names()
+        renamed = set(former.values())
+        for name, versions in sorted(self._identified(former).items()):
+            path = _chosen(*(file and file[0] for file in versions)) or next(
+                file[0] for file in reversed(versions) if file
+            )
+            side = OURS if (ours := versions[OURS]) and ours[0] == path else THEIRS
+            moved_to = _chosen(*folders) or folders[BASE]
+            if (
+                name.startswith("\0")
+                and moved_to != folders[BASE]
+                and path.startswith(folders[BASE])
+            ):
+                path = moved_to + path.removeprefix(folders[BASE])  # `session relocate` ran
+            items = self._contents(path, *(file and file[1] for file in versions))
+            if name in renamed:
+                self._note_rename(path, versions)
+            wanted += [(name, path, item, side) for item in items]
+        changes: dict[str, Item | None] = dict.fromkeys(self._changed[BASE])
+        above = {folder for _, path, _, _ in wanted for folder in _folders_above(path)}
+        for _, path, item, side in self._first_claims_first(wanted):
+            free = self._free_name(path, changes, above)
+            changes[free] = item
+            if free != path:
+                self.renamed_from.add(side)
+            lines = read_lines(self._data(item)) if item[1] in self._pairs else []
+            for one, other in self._pairs.get(item[1], ()):
+                if one in lines and other in lines:
+                    self.both_kept.append(f"{lines.index(one) + 1},{lines.index(other) + 1} {free}")
+        # Removals first: a file may take the place of a folder, or a folder that of a file.
+        kept = {path: item for path, item in changes.items() if item}
+        tree = trees.changed(self._objects, self._trees[BASE], dict.fromkeys(changes.keys() - kept))
+        self._objects.flush()
+        return trees.changed(self._objects, tree, kept)
+
+    @staticmethod
+    def _first_claims_first(
+        wanted: list[tuple[str, str, Item, int]],
+    ) -> list[tuple[str, str, Item, int]]:
+        """A file that needs another name must not take one that a third file has."""
+        seen: Counter[str] = Counter()
+        ranks = []
+        for _, path, _, _ in wanted:
+            ranks.append(seen[path])
+            seen[path] += 1
+        return [wanted[i] for i in sorted(range(len(wanted)), key=ranks.__getitem__)]
+
+    def _free_name(self, path: str, changes: dict[str, Item | None], above: set[str]) -> str:
+        stem, suffix = os.path.splitext(path)
+        name, number = path, 1
+        while name in above or (
+            changes[name]
+            if name in changes
+            else trees.lookup(self._objects, self._trees[BASE], name)
+        ):
+            number += 1
+            name = f"{stem}--{number}{suffix}"
+        return name
+
+    def _lines(self, side: int, path: str) -> list[str]:
+        return read_lines(self._data(self._item(side, path)))
+
+    def _former_names(self) -> dict[tuple[int, str], str]:
+        """By side and new name: the shared files that one side renamed and both changed."""
+        shared = [p for p in self._changed[BASE] if not any(x.is_private(p) for x in self._layouts)]
+        old = [p for p in shared if p in self._changed[OURS] and p in self._changed[THEIRS]]
+        former: dict[tuple[int, str], str] = {}
+        for side in (OURS, THEIRS):
+            gone = {p: self._lines(BASE, p) for p in old if not self._item(side, p)}
+            made = [p for p in shared if gone and not self._item(BASE, p)]
+            pairs = renames(gone, {path: self._lines(side, path) for path in made})
+            former |= {(side, new): path for path, new in pairs.items()}
+        # If the other side has made a file of that name too, those two are merged.
+        return {
+            (side, new): path
+            for (side, new), path in former.items()
+            if not self._item(OURS + THEIRS - side, new)
+            or former.get((OURS + THEIRS - side, new)) == path
+        }
+
+    def _note_rename(self, path: str, versions: Versions) -> None:
+        files = [(side, file) for side, file in enumerate(versions) if file]
+        self.renamed_from.update(side for side, file in files if side and file[0] != path)
+        if len(files) == len(versions):
+            self.shrunk_twice |= {file[0] for _, file in files} - {path}
+
+    def _identified(self, former: dict[tuple[int, str], str]) -> dict[str, Versions]:
+        """The changed files by what they are: a session's notes or checkpoint, or a path."""
+        claims: dict[str, list[tuple[int, File]]] = {}
+        for path in self._changed[BASE]:
+            items = [self._item(side, path) for side in (BASE, OURS, THEIRS)]
+            is_private = any(layout.is_private(path) for layout in self._layouts)
+            keys = [key_of(self._data(item)) if is_private else None for item in items]
+            kind = any(layout.is_checkpoint(path) for layout in self._layouts)
+            for side, item in enumerate(items):
+                # A file that gains or loses its key line is still the same file.
+                key = None if items[BASE] and not keys[BASE] else keys[side] or keys[BASE]
+                if item:
+                    name = f"\0{key}\0{kind}" if key else former.get((side, path), path)
+                    claims.setdefault(name, []).append((side, (path, item)))
+        found: dict[str, Versions] = {}
+        for name, files in claims.items():
+            is_doubled = len({side for side, _ in files}) < len(files)
+            for side, file in files:
+                found.setdefault(name + file[0] * is_doubled, [None] * 3)[side] = file
+        return found
+
+    def _lines_withdrawn(self) -> set[str]:
+        """Lines that one side removed while the other moved them to another file."""
+        gone: list[set[tuple[str, str]]] = [set(), set(), set()]
+        arrived: list[set[str]] = [set(), set(), set()]
+        if not self._changed[OURS].keys() & self._changed[THEIRS].keys():
+            return set()
+        for side in (OURS, THEIRS):
+            for path in self._changed[side]:
+                old, new = set(self._lines(BASE, path)), set(self._lines(side, path))
+                gone[side].update((path, line) for line in old - new)
+                if not self._layouts[side].is_checkpoint(path):
+                    arrived[side] |= new - old
+        once = arrived[OURS] ^ arrived[THEIRS]
+        return {
+            line for _, line in gone[OURS] & gone[THEIRS] if line in once and is_distinctive(line)
+        }
+
+    def _contents(
+        self, path: str, base: Item | None, ours: Item | None, theirs: Item | None
+    ) -> list[Item]:
+        """No file, one, or two when there are no lines to merge."""
+        if ours == theirs or base in (ours, theirs):
+            item = theirs if base == ours else ours
+            return [self._without_withdrawn(item, base)] if item else []
+        mode = _chosen(*(item and item[0] for item in (base, ours, theirs))) or trees.FILE
+        old, *sides = (self._data(item) for item in (base, ours, theirs))
+        both = sorted(item for item in (ours, theirs) if item)
+        if old in sides or sides[0] == sides[1]:  # one side changed only the mode
+            data = sides[1] if old == sides[0] else sides[0]
+            return [] if data is None else [self._stored(mode, data)]
+        if any(map(is_binary, sides)):
+            return both
+        lines = [read_lines(data) for data in (old, *sides)]
+        if all(set(lines[BASE]).difference(lines[side]) for side in (OURS, THEIRS)):
+            self.shrunk_twice.add(path)
+        is_checkpoint = any(layout.is_checkpoint(path) for layout in self._layouts)
+        if is_checkpoint and None in sides:  # what is new in it still needs its sections
+            lines[OURS + sides.index(None)] = [x for x in lines[BASE] if not says_something(x)]
+        merged = merge_lines(*lines)
+        if is_checkpoint:
+            merged = with_one_cursor(merged, lines[OURS], lines[THEIRS])
+        if None in sides:
+            if not any(map(says_something, merged.lines)):
+                return []
+            if (key := key_of(sides[0] or sides[1])) and merged.lines[0] != key_line(key):
+                merged.lines.insert(0, key_line(key))
+        # The side that changed the encoding or the line ends decides them.
+        first, second = sorted(sides, key=lambda d: (not d, _form(d) == _form(old), d or b""))
+        data = Document(first).rewritten(merged.lines, Document(second))
+        if path == CONFIG_PATH and not is_valid_settings(data):
+            self.settings_clashed = True
+            return [item for item in both if is_valid_settings(self._data(item))][:1]
+        if len(data) > MAX_FILE_BYTES:
+            return both
+        item = self._without_withdrawn(self._stored(mode, data), base)
+        self._pairs[item[1]] = merged.both_kept
+        self.revived += [path] if merged.revived else []
+        return [item]
+
+    def _without_withdrawn(self, item: Item, base: Item | None) -> Item:
+        if not self._withdrawn or item == base:
+            return item
+        document = Document(self._data(item))
+        unwanted = self._withdrawn.difference(read_lines(self._data(base)))
+        lines = [line for line in document.lines if line not in unwanted]
+        return item if lines == document.lines else self._stored(item[0], document.rewritten(lines))
+
+
+def _chosen(base: str | None, ours: str | None, theirs: str | None) -> str | None:
+    """The value that a side has changed to; of two, the lesser."""
+    changed = [value for value in (ours, theirs) if value and value != base]
+    return min(changed) if changed else base
+
+
+def _form(data: bytes | None) -> tuple[object, ...]:
+    return (*sniff(data or b""), b"\r" in (data or b""))
+
+
+def _folders_above(path: str) -> Iterator[str]:
+    while path := os.path.dirname(path):
+        yield path
+
+
+def settings_in(data: bytes | None) -> Settings:
+    values = settings.parse(data or b"", CONFIG_PATH)
+    return Settings(**{key: value for key, value in values.items() if value is not None})
+
+
+def is_valid_settings(data: bytes | None) -> bool:
+    try:
+        settings_in(data)
+    except BadInput:
+        return False
+    return data is not None
+
+
+def config_of(objects: DraftObjects, tree: str | None) -> bytes | None:
+    item = trees.lookup(objects, tree, CONFIG_PATH)
+    return objects.read(item[1]) if item and item[0] in trees.FILE_MODES else None
+
+
+def layout_of(objects: DraftObjects, tree: str | None) -> Layout:
+    data = config_of(objects, tree)
+    return Layout(settings_in(data) if is_valid_settings(data) else Settings())
+
+
+def base_tree(objects: DraftObjects, ours: str, theirs: str) -> str | None:
+    """Where two commits parted. If they have met more than once, those meetings are merged."""
+    if not (bases := objects.merge_bases(ours, theirs)):
+        return None
+    first, *others = bases
+    tree = objects.commit(first).tree
+    for other in others:
+        earlier = base_tree(objects, first, other)
+        tree = TreeMerge(objects, earlier, tree, objects.commit(other).tree).tree
+    return tree

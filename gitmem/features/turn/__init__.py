@@ -1,0 +1,1 @@
+"""`startup`, `heartbeat`, `maintain`, and each point of a host's conversation."""

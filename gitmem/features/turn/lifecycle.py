@@ -1,0 +1,149 @@
+"""What gitmem does at each point of a host's conversation, whichever the host."""
+
+from __future__ import annotations
+
+from gitmem.errors import GitmemError
+from gitmem.record import Result
+from gitmem.text.plain import count
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitmem.features.sessions.notebook import Notebook
+    from gitmem.store.workspace import Store
+
+OFFERED_TURNS = 10
+_NOTES_ARE_OFF = ("paused", "breaker-open")  # `status` says so; neither is a hook's failure
+_NO_TRANSCRIPT = ("no-transcript", "no-transcript-store", "no-transcript-file", "not-a-transcript")
+
+
+class Outcome(Result):
+    context: str | None = None  # for the model
+    alerts: list[str] | None = None  # for the owner; None when nobody has looked
+
+
+def turn_context(store: Store, max_chars: int, shared: bool) -> Outcome:
+    """For a host that forgets the block after each turn.
+
+    The live delta would only repeat the conversation. In its place stands the delta that was
+    saved before the last compaction or reset, until the agent has given an account of its own
+    or `OFFERED_TURNS` have passed.
+    """
+    from gitmem.features.sessions.notebook import Notebook
+    from gitmem.features.turn.startup import startup
+
+    key = store.scope.require_session()
+    delta: list[str] = []
+    if offer := store.read_state(_offer_name(key)):
+        notebook = Notebook(store, key)
+        if offer == _place(notebook) and store.cache.count(_offer_name(key)) < OFFERED_TURNS:
+            delta = saved_delta(notebook)
+        else:
+            store.write_state(_offer_name(key), None)
+    block = startup(store, min(max_chars, store.settings.startup_chars), shared, delta)
+    return Outcome(context=block.text, alerts=loss_alerts(store) if block.alarms else [])
+
+
+def saved_delta(notebook: Notebook) -> list[str]:
+    from gitmem.text.formats.checkpoint import DELTA
+
+    return notebook.checkpoint()[1].body(DELTA)
+
+
+def _offer_name(key: str) -> str:
+    import xxhash
+
+    return f"offer.{xxhash.xxh3_64_hexdigest(key.encode())}"
+
+
+def _place(notebook: Notebook) -> str:
+    return f"after {notebook.checkpoint()[1].cursor.get('event')}"
+
+
+def end_turn(store: Store) -> Outcome:
+    from gitmem.features.sessions.gates import tick
+
+    name = _offer_name(store.scope.require_session())
+    if store.read_state(name):
+        store.cache.count(name, add=1)
+    tick(store)
+    return Outcome()
+
+
+def save_everything(store: Store, is_reset: bool = False) -> Outcome:
+    """A full checkpoint and the delta, before the host drops the conversation.
+
+    The host's summary is no account of ours, so the cursor stays where it is.
+    """
+    from gitmem.features.recover import recovery
+    from gitmem.features.sessions.checkpoint import Additions, write_checkpoint
+    from gitmem.features.sessions.notebook import Notebook
+
+    key = store.scope.require_session()
+    try:
+        write_checkpoint(store, Additions(), "compaction")
+        request = recovery.Request(since=notes_wanted_since(store, key))
+        if is_reset:  # the host does not wait for us, so its reset may be on record already
+            found = recovery.read_delta(store, key, request)
+            request.across_resets = not (found.messages or found.already_saved)
+        recovery.recover(store, request, save=True)
+    except GitmemError as error:
+        if error.code not in (*_NOTES_ARE_OFF, *_NO_TRANSCRIPT):
+            raise
+        return Outcome()
+    store.cache.reset(_offer_name(key))
+    store.write_state(_offer_name(key), _place(Notebook(store, key)))
+    return Outcome()
+
+
+def notes_wanted_since(store: Store, key: str) -> str | None:
+    """When a pause last ended or the notes were deleted, unless the cursor is past that.
+
+    Nobody asks a hook to save, so it must not bring back what the user wanted left out.
+    """
+    from gitmem.text.times import to_second
+
+    last = store.index.newest(
+        "session = ? AND (kind = 'session' AND (instr(message, ?) = 1 OR instr(message, ?) = 1)"
+        " OR kind = 'checkpoint' AND instr(message, ?))",
+        *(key, b"session: resume\n", b"session: delete\n", b"\nTranscript: "),
+    )
+    return to_second(last.time + 1) if last and last.kind == "session" else None
+
+
+def record_files(store: Store, given: list[str], host: str | None = None) -> Outcome:
+    """Record the tracked files among those that a tool names.
+
+    Before the tool runs, an edit is nobody's. After it, with the `host`, it is the session's.
+    """
+    from gitmem.history.conversations import memory_path
+
+    paths = [path for name in given if (path := memory_path(store, name))]
+    if not paths:
+        return Outcome()
+    from gitmem.store import handover
+    from gitmem.store.worktree import Untracked
+
+    with store.transaction() as change:
+        waiting = handover.waiting_for(store)  # part of a change that has yet to arrive whole
+        readable = []
+        for path in dict.fromkeys(paths):
+            try:
+                change.read(path)
+            except Untracked:
+                continue  # `status` lists it as skipped
+            readable += [] if path in waiting else [path]
+        by = store.draft("edit", "", ("Host", host)) if host else None
+        made = change.record_edits(readable, by).commit
+        is_alarm = made and host and store.commit(made).trailer("Alarm")
+    return Outcome(alerts=loss_alerts(store) if is_alarm else None)
+
+
+def loss_alerts(store: Store) -> list[str]:
+    """One line for each standing alarm. None quotes a note."""
+    from gitmem.features.watchdog.verify import verify
+
+    found = verify(store)
+    lines = [f"{item.path}: {item.reason}." for item in found.changes if item.alarm]
+    if hidden := found.alarms - len(lines):
+        lines.append(f"{count(hidden, 'file')} of other sessions lost notes.")
+    return lines

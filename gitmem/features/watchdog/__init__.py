@@ -1,0 +1,1 @@
+"""`verify`, `snapshot` and `restore`: lost lines."""

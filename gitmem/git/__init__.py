@@ -1,0 +1,1 @@
+"""git's formats and its program. Nothing here knows of a workspace."""

@@ -1,0 +1,128 @@
+"""The user's own repository, which is only ever read."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING
+
+import pygit2
+from pygit2.enums import FileMode, RepositoryOpenFlag
+
+from gitmem.errors import BadInput
+from gitmem.git import trees
+from gitmem.git.libgit import without_user_settings
+from gitmem.record import Record
+from gitmem.store.create import enclosing_repository
+from gitmem.store.layout import MAX_FILE_BYTES
+from gitmem.text.document import decode_leniently, is_binary
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from gitmem.git.trees import Item
+    from gitmem.store.workspace import Store
+
+_MODES = {FileMode.BLOB: trees.FILE, FileMode.BLOB_EXECUTABLE: trees.EXECUTABLE}
+_UNREADABLE = (pygit2.GitError, KeyError, ValueError, OSError)
+
+
+class ForeignCommit(Record):
+    """`changes` holds the tracked files that it changed, masked and waiting in our store."""
+
+    oid: str
+    author: str
+    time: int
+    subject: str
+    changes: dict[str, Item | None]
+
+
+class ForeignHistory:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._stored: dict[str, str | None] = {}
+        top = enclosing_repository(store.root)
+        try:
+            if top is None:
+                raise KeyError("the folder is in no git repository")
+            with without_user_settings():
+                self._repository = pygit2.Repository(top, RepositoryOpenFlag.NO_SEARCH)
+            if self._repository.head_is_unborn:
+                raise KeyError("its repository has no commit")
+            self._head = self._repository.head.peel(pygit2.Commit)
+        except _UNREADABLE as error:
+            raise BadInput(
+                "nothing-to-import",
+                f"There is no history to import: {error.args[-1]}.",
+                "Run `gitmem init` without --import-history.",
+            ) from None
+        self._inside = os.path.relpath(store.root, top)
+
+    def has_notes(self) -> bool:
+        return any(self._differences(None, self._workspace_tree(self._head), ""))
+
+    def commits(self, until: int | None) -> Iterator[ForeignCommit]:
+        """The first parents that touch tracked files, oldest first."""
+        chain: list[pygit2.Commit] = []
+        commit: object = self._head
+        while isinstance(commit, pygit2.Commit):  # a shallow clone simply ends
+            if chain or until is None or commit.commit_time <= until:
+                chain.append(commit)
+            commit = self._repository.get(commit.parent_ids[0]) if commit.parent_ids else None
+        before = None
+        for number, step in enumerate(reversed(chain), 1):
+            after = self._workspace_tree(step)
+            changes = {path: self._item(new) for path, new in self._differences(before, after, "")}
+            before = after
+            self._store.report("Importing history", number, len(chain))
+            if changes:
+                yield ForeignCommit(
+                    oid=str(step.id),
+                    author=decode_leniently(step.author.raw_name),
+                    time=max(step.author.time, 0),
+                    subject=decode_leniently(step.raw_message.strip()).partition("\n")[0],
+                    changes=changes,
+                )
+
+    def _workspace_tree(self, commit: pygit2.Commit) -> pygit2.Tree | None:
+        try:
+            tree = commit.tree if self._inside == "." else commit.tree[self._inside]
+        except KeyError:
+            return None
+        return tree if isinstance(tree, pygit2.Tree) else None
+
+    def _differences(
+        self, old: pygit2.Tree | None, new: pygit2.Tree | None, folder: str
+    ) -> Iterator[tuple[str, pygit2.Object | None]]:
+        """Only folders that can hold tracked files are entered."""
+        layout = self._store.layout
+        before, after = ({e.raw_name: e for e in tree or ()} for tree in (old, new))
+        for name in sorted(filter(None, before.keys() | after.keys())):
+            pair = before.get(name), after.get(name)
+            if len({entry and (entry.id, entry.filemode) for entry in pair}) == 1:
+                continue
+            path = folder + os.fsdecode(name)
+            inner = [entry if isinstance(entry, pygit2.Tree) else None for entry in pair]
+            is_file = [entry is not None and entry.filemode in _MODES for entry in pair]
+            is_tracked = not layout.why_untracked(path) and self._store.mask_text(path) == path
+            if any(is_file) and is_tracked and not path.startswith(".gitmem/"):
+                yield path, pair[1] if is_file[1] else None
+            if inner != [None, None] and layout.leads_to_covered(f"{path}/"):
+                yield from self._differences(inner[0], inner[1], f"{path}/")
+
+    def _item(self, entry: pygit2.Object | None) -> Item | None:
+        """None also for a version that a scan would skip."""
+        if entry is None:
+            return None
+        if str(entry.id) not in self._stored:
+            self._stored[str(entry.id)] = self._store_blob(entry.id)
+        stored = self._stored[str(entry.id)]
+        return (_MODES[entry.filemode], stored) if stored else None
+
+    def _store_blob(self, oid: pygit2.Oid) -> str | None:
+        blob = self._repository.get(oid)
+        if not isinstance(blob, pygit2.Blob) or blob.size > MAX_FILE_BYTES:
+            return None
+        masked = self._store.mask(blob.data)
+        if is_binary(masked) and (masked != blob.data or masked.startswith(b"SQLite format 3")):
+            return None
+        return self._store.objects.add("blob", masked)

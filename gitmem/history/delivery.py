@@ -1,0 +1,85 @@
+"""The last step of a command that changes or removes text: preview, hand over, or commit."""
+
+from __future__ import annotations
+
+from gitmem.errors import BadInput, Refused
+from gitmem.history.patches import FilePatch, preview
+from gitmem.hosts.openclaw import trust
+from gitmem.record import Receipt, Record
+from gitmem.store import handover
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitmem.git.commits import Draft
+    from gitmem.store.transaction import Transaction
+
+
+class Delivery(Record):
+    dry_run: bool = False
+    handover: bool = False
+    direct: bool = False
+
+
+class HandedFile(Record):
+    """Write `content` to `path` with the host's own tool, and the change is committed."""
+
+    path: str
+    content: str
+    replaces: str  # the SHA-256 of the bytes that the content was made from
+
+
+class Applied(Receipt):
+    dry_run: bool = False
+    files: list[FilePatch] = []
+    hidden: int = 0  # other sessions' files that changed too
+    handover: list[HandedFile] = []
+    pending: str | None = None  # the tag that a handed-over change will get
+
+
+def apply(
+    change: Transaction, draft: Draft, delivery: Delivery, *, allow_empty: bool = False
+) -> Applied:
+    store = change.store
+    if delivery.handover and delivery.direct:
+        raise BadInput("bad-call", "--handover and --direct exclude each other.", "Choose one.")
+    files, hidden = preview(change)
+    applied = Applied(dry_run=delivery.dry_run, files=files, hidden=hidden)
+    if delivery.dry_run:
+        return applied
+    handed = trust.files_to_hand_over(change) if delivery.handover else []
+    for path in () if delivery.direct else change.writes:
+        if path in trust.GUARDED_FILES and path not in handed:
+            trust.check_direct_write(change, path, draft.kind)
+    if handed:
+        contents = [_handed_file(change, path) for path in handed]
+        draft = draft.replace(trailers=[*draft.trailers, trust.BY_OPENCLAW])
+        return applied.replace(handover=contents, pending=handover.begin(change, draft, handed))
+    written = set(change.writes)
+    receipt = change.commit(draft, allow_empty=allow_empty)
+    if written.intersection(handover.waiting_for(store)):
+        handover.cancel(store)
+    return applied.replace(**vars(receipt))
+
+
+def _handed_file(change: Transaction, path: str) -> HandedFile:
+    """The host's tool cannot delete, so a file that should go is left empty."""
+    data = change.writes[path] = change.writes[path] or b""
+    if change.store.mask(data) != data:
+        raise Refused(
+            "secret",
+            f"{path} holds a secret, so its content is not handed over.",
+            "Take the secret out of the file, or use --direct.",
+        )
+    try:
+        content = data.decode()
+    except UnicodeDecodeError:
+        content = "\0"
+    if "\0" in content:
+        raise Refused(
+            "not-utf-8",
+            f"{path} is not UTF-8, and OpenClaw's tool writes nothing else.",
+            "Use --direct, which keeps its encoding.",
+        )
+    return HandedFile(
+        path=path, content=content, replaces=trust.sha256(change.read(path).data or b"")
+    )

@@ -1,0 +1,1 @@
+"""OpenClaw: its hooks, chat commands, installer, transcripts and trust record."""

@@ -1,0 +1,202 @@
+"""From a session key to its transcript, and from an agents folder to all of them."""
+
+from __future__ import annotations
+
+import os
+
+from gitmem.errors import BadInput
+from gitmem.hosts.openclaw.sessions_folder import IndexedTranscript, SessionsFolder, family
+from gitmem.transcripts import times
+from gitmem.transcripts.model import Found, Transcript, agents_folder
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from gitmem.hosts.openclaw.database import Database
+    from gitmem.transcripts.branch import Warn
+
+# OpenClaw keeps the case of what follows these, because the channel tells ids apart by it.
+_CASE_SENSITIVE = ("matrix:channel", "matrix:group", "signal:group")
+_FIRST_SCHEMA_WITH_TRANSCRIPTS = 19
+
+
+def find(key: str, agents_dir: str | None) -> Transcript:
+    agent_dir = os.path.join(agents_folder(agents_dir), _agent_of(key))
+    folder = SessionsFolder(agent_dir)
+    unread = Transcript(folder.index_path)  # gathers the warnings until there is a reader
+    spellings = list(dict.fromkeys([key, _as_stored(key)]))
+    database = _database(agent_dir, unread.warn)
+    transcript = _in_database(database, folder, spellings) if database else None
+    transcript = transcript or _in_index(folder, spellings, unread.warn)
+    if transcript:
+        transcript.warnings[:0] = unread.warnings
+        return transcript
+
+    has_index = os.path.exists(folder.index_path)
+    if database and not database.knows_keys() and not database.failed:
+        if database.version >= _FIRST_SCHEMA_WITH_TRANSCRIPTS or not has_index:
+            unread.warn(f"{database.path} has no transcript tables that gitmem knows.")
+            return _named(unread, database.path)
+    elif database and database.failed:
+        return _named(unread, database.path)
+    if folder.index() is None:
+        return unread
+    if not database and not has_index:
+        raise _no_store(agent_dir)
+    raise _no_transcript(key, spellings, database, folder)
+
+
+def _named(transcript: Transcript, source: str) -> Transcript:
+    transcript.source = source
+    return transcript
+
+
+def _agent_of(key: str) -> str:
+    """The agent's folder name, made safe the way OpenClaw does it."""
+    parts = key.lower().split(":")
+    name = parts[1] if len(parts) > 2 and parts[0] == "agent" else ""
+    safe = "".join(c if c.isascii() and (c.isalnum() or c == "_") else "-" for c in name)
+    return safe.strip("-")[:64] or "main"
+
+
+def _as_stored(key: str) -> str:
+    parts = key.split(":")
+    if ":".join(parts[2:4]).lower() in _CASE_SENSITIVE:
+        return ":".join([*(part.lower() for part in parts[:4]), *parts[4:]])
+    return key.lower()
+
+
+def _database(agent_dir: str, warn: Warn) -> Database | None:
+    path = os.path.join(agent_dir, "agent", "openclaw-agent.sqlite")
+    if not os.path.isfile(path):
+        return None
+    from gitmem.hosts.openclaw.database import Database
+
+    return Database(path, warn)
+
+
+def _in_database(database: Database, folder: SessionsFolder, keys: list[str]) -> Transcript | None:
+    from gitmem.hosts.openclaw.database import DatabaseTranscript
+
+    for key in keys if database.has_transcripts else ():
+        if session_id := database.session_of(key):
+            return DatabaseTranscript(database, folder, key, session_id)
+    return None
+
+
+def _in_index(folder: SessionsFolder, keys: list[str], warn: Warn) -> Transcript | None:
+    index = folder.index()
+    if index is None:
+        warn(
+            f"{folder.index_path} cannot be read, so nothing says which file is this"
+            " conversation's; name it with --transcript FILE."
+        )
+        return None
+    for key in keys:
+        if key in index:
+            return IndexedTranscript(folder, index, key)
+    if (lowered := keys[0].lower()) in index:
+        transcript = IndexedTranscript(folder, index, lowered)
+        if transcript.has_old_envelopes():
+            warn("This OpenClaw release keeps one transcript for rooms that differ only by case.")
+            return transcript
+    return None
+
+
+def _no_store(looked_in: str) -> BadInput:
+    return BadInput(
+        "no-transcript-store",
+        f"There is no OpenClaw transcript store in {looked_in}.",
+        "Set OPENCLAW_STATE_DIR, or agents_dir in .gitmem/local.toml,"
+        " or name a file with --transcript FILE.",
+    )
+
+
+def _no_transcript(
+    key: str, spellings: list[str], database: Database | None, folder: SessionsFolder
+) -> BadInput:
+    from shlex import quote
+
+    for _, owner, reason, name in reversed(database.archives() if database else []):
+        path = os.path.join(folder.path, name)
+        if owner in spellings and reason == "deleted" and os.path.isfile(path):
+            return BadInput(
+                "no-transcript",
+                f"The conversation {key!r} was deleted.",
+                f"To read its archive, run: gitmem recover --transcript {quote(path)}",
+            )
+    return BadInput(
+        "no-transcript",
+        f"There is no transcript for {key!r} in {os.path.dirname(folder.path)}.",
+        "Check the session key, or name a file with --transcript FILE.",
+    )
+
+
+def discover(agents_dir: str | None) -> list[Found]:
+    root = agents_folder(agents_dir)
+    try:
+        agents = sorted(os.listdir(root))
+    except OSError:
+        raise _no_store(root) from None
+    return [found for agent in agents for found in _conversations(os.path.join(root, agent))]
+
+
+def _conversations(agent_dir: str) -> Iterator[Found]:
+    from shlex import quote
+
+    def found(key: str | None, state: str, source: str, updated: str | None) -> Found:
+        resumable = key is not None and state in ("live", "cold")
+        return Found(
+            key=key,
+            agent=os.path.basename(agent_dir),
+            state=state,
+            source=source,
+            updated=updated,
+            resume=f"openclaw chat --session {quote(str(key))}" if resumable else None,
+        )
+
+    folder = SessionsFolder(agent_dir)
+    files = folder.files()
+    keys: set[str] = set()
+    current: set[str] = set()  # session ids, and paths, that are listed under their key
+    owners: dict[str, str] = {}  # earlier session ids, where the store says whose they were
+    if database := _database(agent_dir, lambda _: None):
+        from gitmem.hosts.openclaw.database import conversations
+
+        for key, session_id, updated, earlier in sorted(conversations(database)):
+            keys.add(key)
+            current.add(session_id)
+            owners.update(dict.fromkeys(earlier, key))
+            cold = database.cold_name(session_id)
+            path = os.path.join(folder.path, "cold", cold or "")
+            source = path if os.path.isfile(path) else database.path
+            yield found(key, "cold" if cold else "live", source, updated)
+        for session_id, key, reason, name in database.archives():
+            owners[session_id] = key
+            if session_id not in files and session_id not in current:
+                current.add(session_id)
+                yield found(key, reason, database.path, times.archive_time(name))
+        if database.failed:  # say that there is a store, though not whose
+            yield found(None, "live", database.path, None)
+    for key, entry in sorted((folder.index() or {}).items()):
+        owners.update(dict.fromkeys(family(entry), key))
+        if key not in keys:
+            path = folder.live_file(entry)
+            current.update((entry["sessionId"], path))
+            yield found(key, "live", path, times.iso(entry.get("updatedAt")))
+    for session_id, (state, path) in files.items():
+        if session_id in current or path in current:
+            continue
+        if state == "live" and database and database.has_events(session_id):
+            continue
+        owner = owners.get(session_id)
+        updated = times.archive_time(os.path.basename(path)) or _modified(path)
+        yield found(owner, "reset" if owner and state == "live" else state, path, updated)
+
+
+def _modified(path: str) -> str | None:
+    try:
+        return times.iso(os.path.getmtime(path))
+    except OSError:
+        return None

@@ -1,0 +1,137 @@
+"""OpenClaw's trust record: when writing a file ourselves would cost the user that file.
+
+OpenClaw keeps a hash of these files as its own tools last wrote them. When a tool next finds
+other bytes there, the file leaves the prompt, silently and for good. The record is only ever
+read here. Its format is private, so gitmem's own history answers when it cannot be read.
+"""
+
+from __future__ import annotations
+
+import os
+
+from gitmem.errors import Refused
+from gitmem.record import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitmem.store.transaction import Transaction
+    from gitmem.store.workspace import Store
+
+GUARDED_FILES = ("MEMORY.md", "USER.md")
+BY_OPENCLAW = ("Host", "openclaw")  # the trailer of a change that OpenClaw's tool wrote
+_CHAT_COMMANDS = {"distill": "approve", "rollback": "rollback", "restore": "restore"}
+_RECORD = (
+    "SELECT value_json FROM plugin_state_entries WHERE plugin_id ="
+    " 'core:memory-artifact-provenance' AND namespace = 'workspace-files' AND entry_key = ?"
+)
+
+
+class Mark(Record):
+    """What OpenClaw remembers of one file."""
+
+    sha256: str
+    is_trusted: bool
+
+
+def state_dir(store: Store | None = None) -> str:
+    """OpenClaw's own folder."""
+    if store and store.settings.agents_dir:
+        agents = os.path.join(store.root, os.path.expanduser(store.settings.agents_dir))
+        return os.path.dirname(os.path.normpath(agents))
+    named = os.environ.get("OPENCLAW_STATE_DIR", "").strip() or "~/.openclaw"
+    return os.path.realpath(os.path.expanduser(named))
+
+
+def sha256(data: bytes) -> str:
+    import hashlib
+
+    return hashlib.sha256(data).hexdigest()
+
+
+def marks(store: Store) -> dict[str, Mark]:
+    """OpenClaw's record of each guarded file, where it has one that can be read."""
+    path = f"{state_dir(store)}/state/openclaw.sqlite"
+    if not os.path.isfile(path):
+        return {}
+    import json
+    import sqlite3
+
+    escaped = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
+    workspace = sha256(os.fsencode(store.root))
+    found = {}
+    try:
+        database = sqlite3.connect(f"file:{escaped}?mode=ro", uri=True, timeout=1)
+        try:
+            for name in GUARDED_FILES:
+                for (text,) in database.execute(_RECORD, [f"{workspace}:{sha256(name.encode())}"]):
+                    if (value := json.loads(text))["version"] == 1:
+                        is_trusted = value["originClass"] != "untrusted"
+                        found[name] = Mark(sha256=value["fileHash"], is_trusted=is_trusted)
+        finally:
+            database.close()
+    except (sqlite3.Error, ValueError, KeyError, TypeError):
+        return {}
+    return found
+
+
+def withheld(store: Store) -> list[str]:
+    """The files that OpenClaw keeps out of the prompt."""
+    found = marks(store).items()
+    return [path for path, mark in found if not mark.is_trusted and store.worktree.exists(path)]
+
+
+def is_as_agent_left_it(store: Store, path: str, data: bytes | None) -> bool | None:
+    """Whether these are the bytes that OpenClaw's tool last wrote. None: gitmem knows of none."""
+    from gitmem.git.objects import blob_id
+    from gitmem.store.index import raw
+
+    if mark := marks(store).get(path):
+        return mark.sha256 == sha256(data or b"")
+    written = store.index.newest(
+        "instr(message, ?) AND seq IN (SELECT seq FROM steps WHERE path = ?)",
+        *("\n{}: {}\n".format(*BY_OPENCLAW).encode(), raw(path)),
+    )
+    if written is None:
+        return None
+    step = store.index.steps("seq = ? AND path = ?", written.seq, raw(path))[0]
+    return step.new == blob_id(None if data is None else store.mask(data))
+
+
+def files_to_hand_over(change: Transaction) -> list[str]:
+    """After an outside edit, it is the tool's write that would drop a file, so not those."""
+    return [
+        path
+        for path in change.writes
+        if path in GUARDED_FILES
+        and is_as_agent_left_it(change.store, path, change.read(path).data) is not False
+    ]
+
+
+def check_direct_write(change: Transaction, path: str, kind: str) -> None:
+    """Refuse a write that would set the trap; warn where it is set already, or may be."""
+    from gitmem.store.create import is_openclaw_workspace
+
+    store = change.store
+    is_intact = is_as_agent_left_it(store, path, change.read(path).data)
+    if is_intact:
+        chat = (
+            f"Send `/gitmem {_CHAT_COMMANDS[kind]}` in the chat, or add"
+            if kind in _CHAT_COMMANDS
+            else "Add"
+        )
+        raise Refused(
+            "openclaw-trust",
+            f"OpenClaw would drop {path} from the prompt if gitmem wrote it from outside.",
+            f"{chat} --handover to let the agent write it, or --direct to write it anyway.",
+        )
+    if is_intact is None:
+        if is_openclaw_workspace(store.root):
+            store.warnings.append(
+                f"If OpenClaw's agent has ever written {path}, its next edit may now drop the "
+                "file from the prompt. `/context list` in the chat shows whether it is still there."
+            )
+    elif not is_as_agent_left_it(store, path, change.writes[path]):
+        store.warnings.append(
+            f"{path} had been edited outside OpenClaw already, so gitmem wrote it directly. "
+            "OpenClaw will drop it from the prompt when its agent next edits it."
+        )

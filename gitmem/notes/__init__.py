@@ -1,1 +1,0 @@
-"""What a conversation writes and reads: WAL, checkpoints, recovery, distillation."""

@@ -1,0 +1,299 @@
+"""Moving `main` to history that was made elsewhere, so that a kill leaves the old or the new.
+
+1. The new history is packed in a scratch folder. Writers go on meanwhile.
+2. Under the writer's lock the packs are linked in, and the state file `rewriting` is written.
+3. The journal moves `main` and the live files. That makes the change real.
+4. The tags follow. After an erasure every other object, log and cache is deleted.
+
+Whoever next holds the lock and finds the state file does step 4, if `main` has moved.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import shutil
+
+from gitmem.errors import StorageFault
+from gitmem.git import packing
+from gitmem.git.draft_objects import DraftObjects
+from gitmem.git.objects import blob_id
+from gitmem.git.program import run_git
+from gitmem.git.refs import MAIN
+from gitmem.store import journal
+from gitmem.store.journal import FileUpdate, Intent
+from gitmem.system import disk, lock
+from gitmem.text.formats.message import KINDS, is_id
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Mapping
+
+    from gitmem.git.commits import Commit
+    from gitmem.store.workspace import Store
+
+STATE = "rewriting"
+SCRATCH_PREFIX = "draft-"
+_PATIENCE_SECONDS = 600
+_LOOSE_TAGS, _LOOSE_OBJECTS = 200, 500
+_PACKED_REFS_HEADER = "# pack-refs with: peeled fully-peeled sorted \n"
+# All that git keeps of old commits beside objects and refs.
+_TRACES = ("logs", "FETCH_HEAD", "ORIG_HEAD", "COMMIT_EDITMSG", "index", "lost-found")
+
+
+@contextlib.contextmanager
+def drafting(store: Store) -> Iterator[DraftObjects]:
+    """A scratch folder of this process's own. Those of killed processes are deleted."""
+    with store.locked():
+        for name in disk.names_in(store.state_path("")):
+            if name.startswith(SCRATCH_PREFIX) and not _is_in_use(store.state_path(name)):
+                shutil.rmtree(store.state_path(name), ignore_errors=True)
+        place = store.state_path(SCRATCH_PREFIX + os.urandom(6).hex())
+        objects = DraftObjects(store.git_dir, place)
+        held = lock.acquire(f"{place}/in-use", 0)
+    try:
+        yield objects
+    finally:
+        if os.path.basename(place) not in (store.read_state(STATE) or ""):
+            objects.delete()
+        os.close(held)
+
+
+def _is_in_use(place: str) -> bool:
+    try:
+        os.close(lock.acquire(f"{place}/in-use", 0))
+    except StorageFault:
+        return True
+    except OSError:
+        return False
+    return False
+
+
+def set_executable(store: Store, path: str, is_executable: bool) -> None:
+    mode = os.lstat(live := f"{store.root}/{path}").st_mode & 0o7777
+    os.chmod(live, mode | (mode & 0o444) >> 2 if is_executable else mode & ~0o111)
+
+
+def remove_empty_folders(store: Store, path: str) -> None:
+    if os.path.realpath(top := f"{store.root}/{path}") == top:
+        for folder, _, _ in os.walk(top, topdown=False):
+            with contextlib.suppress(OSError):
+                os.rmdir(folder)
+
+
+def file_update(
+    store: Store, path: str, read: bytes | None, data: bytes | None, executable: bool = False
+) -> FileUpdate:
+    """A live file's part in `advance` or `replace`. Needs the lock."""
+    before, after = (None if version is None else store.mask(version) for version in (read, data))
+    for version in (before, after):  # the journal merges from these if someone writes meanwhile
+        if version is not None:
+            store.objects.add("blob", version)
+    return FileUpdate(
+        path=path,
+        before=blob_id(before),
+        after=blob_id(after),
+        read=read,
+        data=data,
+        executable=executable,
+    )
+
+
+def advance(
+    store: Store,
+    objects: DraftObjects,
+    content: bytes,
+    files: list[FileUpdate],
+    tags: Mapping[str, str],
+) -> Commit:
+    """Move `main` forward to a commit, with the tags of those on the way. Needs the lock."""
+    tip, old = objects.add("commit", content), store.refs.read(MAIN) or ""
+    needed = objects.git("rev-list", "--objects", "--no-object-names", tip, f"^{old}").split()
+    if len(needed) > _LOOSE_OBJECTS:
+        objects.seal(tip, old)
+        link_packs(f"{objects.place}/sealed", f"{store.git_dir}/objects/pack")
+    else:  # a pack for each small sync would slow every later read
+        for found in filter(None, (objects.find(oid.decode()) for oid in needed)):
+            store.objects.add(*found)
+    return _switch(store, objects, Intent(content=content, files=files), tags, purge=False)
+
+
+def replace(
+    store: Store,
+    objects: DraftObjects,
+    content: bytes,
+    files: list[FileUpdate],
+    refs: Mapping[str, str],
+) -> Commit:
+    """Make the sealed history the only one, and `refs` the only other refs. Needs the lock."""
+    link_packs(f"{objects.place}/sealed", f"{store.git_dir}/objects/pack")
+    return _switch(store, objects, Intent(content=content, files=files), refs, purge=True)
+
+
+def _switch(
+    store: Store, objects: DraftObjects, intent: Intent, refs: Mapping[str, str], purge: bool
+) -> Commit:
+    disk.replace(f"{objects.place}/next-refs", packed_refs(refs))
+    disk.sync([objects.place])
+    record = {"tip": intent.commit.oid, "place": os.path.basename(objects.place), "purge": purge}
+    old = store.refs.read(MAIN)
+    store.write_state(STATE, json.dumps(record))
+    try:
+        commit = journal.publish(store, intent, old)
+    except Exception:
+        if store.refs.read(MAIN) == old:
+            store.write_state(STATE, None)
+        raise
+    recover(store)
+    return commit
+
+
+def recover(store: Store) -> None:
+    """Finish the switch if `main` has moved, and drop it if not. Needs the lock."""
+    try:
+        record = json.loads(store.read_state(STATE) or "")
+        tip, place = str(record["tip"]), store.state_path(os.path.basename(record["place"]))
+    except (ValueError, TypeError, KeyError):
+        store.write_state(STATE, None)
+        return
+    main = store.refs.read(MAIN)
+    refs = disk.read(f"{place}/next-refs")
+    if main and refs is not None and _leads_to(store, main, tip):
+        if record.get("purge"):
+            with _packing_paused(store):
+                _purge(store, place, main, tip, refs)
+        else:
+            _add_refs(store, _parsed(refs))
+    store.write_state(STATE, None)
+    disk.sync([store.state_path("")])
+    shutil.rmtree(place, ignore_errors=True)
+
+
+def _leads_to(store: Store, main: str, tip: str) -> bool:
+    asked = ("merge-base", "--is-ancestor", tip, main)
+    return main == tip or run_git(store.git_dir, *asked, check=False).returncode == 0
+
+
+@contextlib.contextmanager
+def _packing_paused(store: Store) -> Iterator[None]:
+    held = lock.acquire(store.state_path(packing.LOCK), _PATIENCE_SECONDS)
+    try:
+        yield
+    finally:
+        os.close(held)
+
+
+# Refs
+
+
+def packed_refs(refs: Mapping[str, str]) -> bytes:
+    rows = sorted((os.fsencode(name), oid.encode()) for name, oid in refs.items())
+    return _PACKED_REFS_HEADER.encode() + b"".join(b"%s %s\n" % (oid, name) for name, oid in rows)
+
+
+def _parsed(packed: bytes) -> dict[str, str]:
+    return {row[41:]: row[:40] for row in os.fsdecode(packed).split("\n") if row[40:41] == " "}
+
+
+def other_refs(store: Store) -> dict[str, str]:
+    """Every ref but `main`, with the object that it leads to."""
+    shown = run_git(store.git_dir, "show-ref", "--dereference", check=False).stdout
+    refs = {name.removesuffix("^{}"): oid for name, oid in _parsed(shown).items()}
+    refs.pop(MAIN, None)
+    return refs
+
+
+def is_change_tag(ref: str) -> bool:
+    kind, _, name = ref.removeprefix("refs/tags/").partition("/")
+    return kind in KINDS and is_id(name)
+
+
+def carried_refs(store: Store, commits: Mapping[str, str]) -> dict[str, str]:
+    """The refs as they are to be, given each commit of `main` with its successor."""
+    refs = other_refs(store)
+    if any(oid not in commits and is_change_tag(name) for name, oid in refs.items()):
+        raise StorageFault(
+            "main-moved",
+            "Some changes are not on the branch main, and erasing would drop them too.",
+            "Nothing was changed. Run: gitmem check --repair",
+        )
+    return {name: commits[oid] for name, oid in refs.items() if oid in commits}
+
+
+def _add_refs(store: Store, refs: Mapping[str, str]) -> None:
+    if len(refs) > _LOOSE_TAGS:
+        with _packing_paused(store):
+            packed = disk.read(f"{store.git_dir}/packed-refs") or b""
+            # Without the header's promises, git finds out for itself what annotated tags name.
+            merged = packed_refs(_parsed(packed) | dict(refs)).replace(b" peeled fully-peeled", b"")
+            disk.replace(f"{store.git_dir}/packed-refs", merged)
+        return
+    for name, oid in refs.items():
+        store.refs.abandon(name, oid)
+    store.refs.set_many(dict(refs))
+
+
+# Objects
+
+
+def link_packs(source: str, target: str) -> None:
+    """An index makes its pack visible, so it goes last."""
+    disk.make_folders(target)
+    for suffix in (".pack", ".idx"):
+        names = [name for name in disk.names_in(source) if name.endswith(suffix)]
+        disk.sync(f"{source}/{name}" for name in names)
+        for name in names:
+            if not os.path.exists(f"{target}/{name}"):
+                try:
+                    os.link(f"{source}/{name}", f"{target}/{name}")
+                except OSError:  # not every file system has links
+                    shutil.copyfile(f"{source}/{name}", f"{target}/tmp_{name}")
+                    disk.sync([f"{target}/tmp_{name}"])
+                    os.rename(f"{target}/tmp_{name}", f"{target}/{name}")
+        disk.sync([source, target])
+
+
+def _purge(store: Store, place: str, main: str, tip: str, refs: bytes) -> None:
+    """Every step can be repeated."""
+    git_dir = store.git_dir
+    if main != tip:  # plain git has added to it since the interruption
+        DraftObjects(git_dir, place).seal(main, tip)
+    # Again, since a repack may have rolled them up with the old ones.
+    link_packs(f"{place}/sealed", f"{git_dir}/objects/pack")
+    store.refs.set(MAIN, main)
+    disk.replace(f"{git_dir}/packed-refs", refs)
+    _empty(f"{git_dir}/refs/heads", {"main"})
+    _empty(f"{git_dir}/refs/tags", set())
+    _empty(f"{git_dir}/refs", {"heads", "tags"})
+    _empty(f"{git_dir}/objects/info", set())
+    _empty(f"{git_dir}/objects/pack", set(disk.names_in(f"{place}/sealed")))
+    _empty(f"{git_dir}/objects", {"info", "pack"})
+    _empty(git_dir, set(os.listdir(git_dir)).difference(_TRACES))
+    disk.remove(f"{git_dir}/info/refs")
+    store.close()
+    store._index = store._objects = None
+    if last := journal.read_intent(store, journal.LAST):  # its rows are hashes of the old files
+        disk.replace(store.state_path(journal.LAST), last.replace(files=[]).encode())
+    states = store.state_path("")[:-1]
+    stale = {
+        name
+        for name in os.listdir(states)
+        if name in ("handover", "breaker", "tmp")
+        or name.startswith(SCRATCH_PREFIX)
+        or name.endswith(".tmp")
+    }
+    _empty(states, set(os.listdir(states)) - stale | {os.path.basename(place)})
+    _empty(store.cache.folder, set())
+
+
+def _empty(folder: str, kept: set[str]) -> None:
+    for name in set(disk.names_in(folder)) - kept:
+        path = f"{folder}/{name}"
+        if os.path.isdir(path) and not os.path.islink(path):
+            _empty(path, set())
+            with contextlib.suppress(OSError):  # a process beside us has begun to use it again
+                os.rmdir(path)
+        else:
+            disk.remove(path)
+    disk.sync([folder])

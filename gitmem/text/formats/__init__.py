@@ -1,0 +1,1 @@
+"""The files and messages that gitmem writes."""

@@ -1,0 +1,1 @@
+"""Comparing and combining versions of a file, line by line."""

@@ -1,0 +1,239 @@
+"""When two different lines are the same note in other words.
+
+Calling a lost line reworded would hide a loss, so every doubt ends in "not the same".
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from itertools import groupby, pairwise
+
+import xxhash
+
+from gitmem.text.formats.entries import entry_id, parse_entry
+from gitmem.text.formats.keys import KEY_LINE_START
+from gitmem.text.secrets import detect
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+
+_IN_PLACE = 0.55  # enough where the old line stood, if no fewer lines came than went
+_ELSEWHERE = 0.72
+_ALONE = 0.8  # for lines off one template, where nothing around them has stayed
+_MARGIN = 0.03  # by which a pair must beat its rivals, or lines off one template would pair
+_ALL_PAIRS = 2500  # up to here every pair is compared, and by letters as well as by words
+_CANDIDATES = 6
+_MAX_SEARCH = 200_000_000  # characters that the search for re-wrapped lines may read
+
+
+def words(text: str) -> list[str]:
+    """Lower-case words. Each Chinese or Japanese character counts as one."""
+    if text.isascii():
+        return re.findall(r"\w+", text.lower())
+    return re.findall(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+", text.casefold())
+
+
+def fingerprint(text: str) -> int:
+    """Equal for texts that differ only in case, spacing, bullet or final stop."""
+    bare = re.sub(r"^(?:[-*+]|\d{1,3}[.)])\s+", "", text.strip())
+    normal = " ".join(bare.casefold().split()).rstrip(".。")
+    return xxhash.xxh3_64_intdigest(normal.encode(errors="replace"))
+
+
+def _content(line: str) -> str:
+    """What a line says. All WAL entries start alike, so that part is left out."""
+    return parse_entry([line]).statement if line.startswith("- ") and " — " in line else line
+
+
+class _Line:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.id = entry_id(text)
+        # A key line says whose file this is, so another key is never the same line.
+        self.in_order = [] if text.startswith(KEY_LINE_START) else words(_content(text))
+        self.words = frozenset(self.in_order)
+        self.weight = _weight(self.words)
+        self.own_words: frozenset[str] | None = None  # set if its neighbours share the rest
+
+    def trigrams(self) -> set[str]:
+        spaced = f" {' '.join(self.in_order)} "
+        return {spaced[index : index + 3] for index in range(len(spaced) - 2)}
+
+    def is_extended_by(self, other: _Line) -> bool:
+        return len(self.words) > 1 and self.words <= other.words
+
+
+def _mark_templates(lines: Collection[_Line], context: Iterable[str]) -> None:
+    """Lines made off one template are told apart only by the words that are their own."""
+    family = [*lines, *map(_Line, context)]
+    spread = Counter(word for line in family for word in line.words)
+    common = {word for word, number in spread.items() if number >= max(3, len(family) // 20)}
+    for line in lines if common else ():
+        if _weight(line.words & common) >= _IN_PLACE * line.weight:
+            line.own_words = line.words - common
+
+
+def _weight(some: Iterable[str]) -> int:
+    """Long words say more than `the` and `is`."""
+    return sum(min(len(word), 8) if word < "\u3040" else 3 for word in some)
+
+
+def _likeness(old: _Line, new: _Line, by_letters: float = 0) -> float:
+    score = 2 * _weight(old.words & new.words) / (old.weight + new.weight or 1)
+    if old.id and new.id:
+        return float(old.id == new.id and max(score, by_letters) >= 0.25)
+    if old.is_extended_by(new):
+        return 0.8 + score / 5
+    if old.own_words and old.own_words.isdisjoint(new.words):
+        return 0
+    if old.text.startswith("#") and any(w.isdigit() for w in old.words - new.words):
+        return 0  # another day's or another hour's heading
+    return max(score, by_letters)
+
+
+def _scores(old: dict[int, _Line], new: dict[int, _Line]) -> Iterator[tuple[float, int, int]]:
+    if len(old) * len(new) <= _ALL_PAIRS:
+        new_grams = {j: line.trigrams() for j, line in new.items()}
+        for i, line in old.items():
+            grams = line.trigrams()
+            for j, other in new.items():
+                by_letters = 2 * len(grams & new_grams[j]) / (len(grams) + len(new_grams[j]) or 1)
+                yield _likeness(line, other, by_letters), i, j
+        return
+    holders: dict[str, list[int]] = {}
+    for j, line in new.items():
+        for word in line.words | {line.id or ""} - {""}:
+            holders.setdefault(word, []).append(j)
+    for i, line in old.items():
+        rare = [holders[w] for w in (line.id, *sorted(line.words)) if w and w in holders]
+        votes = Counter(j for group in rare if len(group) <= _CANDIDATES * 4 for j in group)
+        for j, _ in votes.most_common(_CANDIDATES):
+            yield _likeness(line, new[j]), i, j
+
+
+def _newly_masked(old: Mapping[int, str], new: Mapping[int, str]) -> dict[int, int]:
+    """A new rule, or a shorter allow-list, masks a line that history holds in the clear."""
+    masked: dict[str, list[int]] = {}
+    for j, text in new.items():
+        if detect.MASK_PREFIX in text:
+            masked.setdefault(text, []).append(j)
+    if not masked:
+        return {}
+    return {i: free.pop(0) for i, text in old.items() if (free := masked.get(detect.mask(text)))}
+
+
+def rewordings(
+    old_texts: Mapping[int, str],
+    new_texts: Mapping[int, str],
+    old_places: Mapping[int, int] | None = None,
+    new_places: Mapping[int, int] | None = None,
+    context: Collection[str] = (),
+) -> dict[int, int]:
+    """Pair old lines with new ones.
+
+    Equal places mean "between the same unchanged lines"; `context` holds those nearby.
+    """
+    old_places, new_places = old_places or {}, new_places or {}
+    old = {index: _Line(text) for index, text in old_texts.items()}
+    new = {index: _Line(text) for index, text in new_texts.items()}
+    _mark_templates(old.values(), context)
+    growth = Counter(new_places.values())
+    growth.subtract(old_places.values())
+    scores = sorted(
+        (s for s in _scores(old, new) if s[0] >= _IN_PLACE - _MARGIN),
+        key=lambda s: (-s[0], s[1], s[2]),
+    )
+    by_old: dict[int, list[tuple[float, int]]] = {}
+    by_new: dict[int, list[tuple[float, int]]] = {}
+    for score, i, j in scores:
+        by_old.setdefault(i, []).append((score, j))
+        by_new.setdefault(j, []).append((score, i))
+    pairs = _newly_masked(old_texts, new_texts)
+    taken = set(pairs.values())
+
+    def standing(score: float, i: int, j: int) -> float:
+        """Between equal scores, the line that stands in the old one's place wins."""
+        return score + 2 * _MARGIN * (old_places.get(i, -1) == new_places.get(j, -2))
+
+    def needed(i: int, j: int) -> float:
+        place = old_places.get(i, -1)
+        in_place = place == new_places.get(j) and growth[place] >= 0
+        if old[i].is_extended_by(new[j]):  # a few short words are found in many lines
+            return _IN_PLACE if place == new_places.get(j) or old[i].weight >= 12 else 1
+        if old[i].own_words is None:
+            return _IN_PLACE if in_place else _ELSEWHERE
+        return 1 if not in_place else _IN_PLACE if context else _ALONE
+
+    for score, i, j in scores:
+        if i in pairs or j in taken or score < needed(i, j):
+            continue
+        bar = standing(score, i, j) - _MARGIN
+        has_rival = any(
+            standing(s, i, k) > bar and k not in taken and new[k].text != new[j].text
+            for s, k in by_old[i]
+        ) or any(
+            standing(s, k, j) > bar and k not in pairs and old[k].text != old[i].text
+            for s, k in by_new[j]
+        )
+        if score == 1 or not has_rival:
+            pairs[i] = j
+            taken.add(j)
+    return pairs
+
+
+def moves(gone: Mapping[int, str], arrived: Mapping[int, str]) -> dict[int, int]:
+    """Pair lines that left one file with lines that arrived in another, reworded or not."""
+    places: dict[int, list[int]] = {}
+    for index, text in reversed(list(arrived.items())):
+        if text.strip() and not text.startswith(KEY_LINE_START):
+            places.setdefault(fingerprint(text), []).append(index)
+    pairs = {i: free.pop() for i, text in gone.items() if (free := places.get(fingerprint(text)))}
+    return pairs | rewordings(
+        {i: text for i, text in gone.items() if i not in pairs and text.strip()},
+        {j: arrived[j] for free in places.values() for j in free},
+    )
+
+
+def still_said(old: Sequence[str], gone: Collection[int], lines: Sequence[str]) -> set[int]:
+    """The removed lines whose text the file still holds: doubles, and re-wrapped lines.
+
+    A repeated line that went along with lost ones said something there, and is lost too.
+    """
+    present = {line.strip() for line in lines}
+    flow = f" {' '.join(' '.join(lines).split())} "
+    is_searchable = len(gone) * len(flow) <= _MAX_SEARCH
+    found: set[int] = set()
+    filled = (index for index, line in enumerate(old) if line.strip())
+    for is_gone, group in groupby(filled, set(gone).__contains__):
+        run = list(group) if is_gone else []
+        doubles = {index for index in run if old[index].strip() in present}
+        rewrapped = {
+            index
+            for index in (run if is_searchable else ())
+            if index not in doubles
+            and len(parts := old[index].split()) > 4
+            and f" {' '.join(parts)} " in flow
+        }
+        found |= set(run) if len(doubles | rewrapped) == len(run) else rewrapped
+    return found
+
+
+def doubled_block(lines: Sequence[str], fresh: Iterable[int]) -> list[int]:
+    """The longest run of `fresh` lines that repeats an earlier run, if it is two or more."""
+    filled = [index for index, line in enumerate(lines) if line.strip()]
+    is_fresh = set(fresh)
+    first_seen: dict[tuple[str, str], int] = {}
+    best: list[int] = []
+    run: list[int] = []
+    for position, (a, b) in enumerate(pairwise(filled)):
+        first = first_seen.setdefault((lines[a].strip(), lines[b].strip()), position)
+        if first < position - 1 and a in is_fresh and b in is_fresh:
+            run = run or [a]
+            run.append(b)
+            best = run if len(run) > len(best) else best
+        else:
+            run = []
+    says_something = sum(len(lines[i]) for i in best if not lines[i].startswith(("#", "|", "`")))
+    return best if says_something >= 12 else []

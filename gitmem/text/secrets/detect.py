@@ -1,0 +1,215 @@
+"""Find and mask secrets in text.
+
+This runs on every message, so ordinary text must get through on substring tests alone:
+`re` and the checks are imported only when one of a rule's hints occurs.
+"""
+
+from __future__ import annotations
+
+from gitmem.record import Record
+from gitmem.text.secrets.rules import PRIVATE_KEY, RULE_NAMES, RULES
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection
+
+    from gitmem.text.secrets.rules import Rule
+
+    _Span = tuple[int, int, str]  # start, end, rule: far cheaper to make than a Secret
+
+MASK_PREFIX = "[gitmem:redacted:"
+
+_DIGITS = b"0123456789"
+_UPPER = b"ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+_LOWER = _UPPER.lower()
+_LINE_ENDS = "\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"  # all that `str.splitlines` knows, but \n
+_EXACT_ROUNDS = 2
+
+
+def _table(kept: bytes, shapes: bytes) -> bytes:
+    """A translation that turns `kept` into `shapes` and every other byte into a space."""
+    table = bytearray(b" " * 256)
+    for byte, shape in zip(kept, shapes, strict=True):
+        table[byte] = shape
+    return bytes(table)
+
+
+_RUN_SHAPES = _table(_DIGITS + _UPPER + _LOWER + b"_-.", b"a" * 64 + b".")
+_DIGIT_SHAPES = _table(
+    _DIGITS + _UPPER + _LOWER + b"-:./+", b"0" * 10 + b"A" * 26 + b"a" * 26 + b"-:./+"
+)
+_WORD_SHAPES = bytes.maketrans(_UPPER + b"=|", _LOWER + b"::")
+
+
+class Secret(Record):
+    """Where a secret is. It never holds the value, so it is safe to print."""
+
+    rule: str
+    start: int
+    end: int
+
+
+def find(text: str, allow: Collection[str] = ()) -> list[Secret]:
+    """The secrets in `text`, in order and not overlapping; a span is the value alone.
+
+    `allow` lists false alarms: an exact value, or a rule's name to switch that rule off.
+    """
+    return [
+        Secret(rule=rule, start=start, end=end)
+        for start, end, rule in _spans(_uncoloured(text), allow)
+    ]
+
+
+def mask(text: str, allow: Collection[str] = ()) -> str:
+    """`text` with `[gitmem:redacted:RULE]` for each secret; lines and line ends are kept."""
+    spans = _spans(_uncoloured(text), allow)
+    if not spans:
+        return text
+    parts, position = [], 0
+    for start, end, rule in spans:
+        parts.append(text[position:start])
+        for line in text[start:end].splitlines(keepends=True):
+            # Indentation stays, since it is what ties a line to its entry.
+            content = line.strip()
+            parts.append(line.replace(content, f"{MASK_PREFIX}{rule}]", 1) if content else line)
+        position = end
+    return "".join(parts) + text[position:]
+
+
+def _uncoloured(text: str) -> str:
+    """Blanks for colour codes, raw or spelled out, whose last letter would join the next word."""
+    if "\x1b[" not in text and "\\x1b[" not in text:
+        return text
+    import re
+
+    return re.sub(r"(?:\x1b|\\x1b)\[[0-9;]{0,40}[mK]", lambda code: " " * len(code[0]), text)
+
+
+def has_phone_number(text: str) -> bool:
+    """Whether `text` seems to hold a phone number. Bare runs of digits are ids, not phones."""
+    digits = _shape(text, _DIGIT_SHAPES)
+    if not any(hint in digits for hint in ("+0", "000-0000", "000.0000", "0 000 0", "00 0000")):
+        return False
+    import re
+
+    pattern = (
+        r"(?<![A-Za-z0-9_/.+-])(?<![0-9] )(?:"
+        r"\+[1-9](?:[ .()-]{0,2}[0-9]){7,14}"  # international
+        r"|(?:1[ .-])?(?:\([2-9][0-9]{2}\) ?|[2-9][0-9]{2}[ .-])[0-9]{3}[ .-][0-9]{4}"  # US
+        r"|0[1-9][0-9]{1,3}[ -][0-9]{3,4}[ -]?[0-9]{3,4}"  # with a trunk zero
+        r")(?![A-Za-z0-9_]|[.-][0-9])"
+    )
+    return re.search(pattern, text) is not None
+
+
+def _spans(text: str, allow: Collection[str]) -> list[_Span]:
+    found = []
+    if "PRIVATE KEY" in text and PRIVATE_KEY not in allow:
+        from gitmem.text.secrets.private_keys import find_keys
+
+        keys = find_keys(text)
+        found = [(start, end, PRIVATE_KEY) for start, end in keys if text[start:end] not in allow]
+
+    # Masks, and secrets already found, become line ends, which no rule crosses. So each
+    # round sees just what a scan of the masked text would, and masking is idempotent.
+    rest = _blank(_blank_masks(text), found)
+    rounds = 0
+    while fresh := _scan(rest, allow):
+        rounds += 1
+        if rounds > _EXACT_ROUNDS:
+            fresh = _whole_lines(rest, fresh)
+        found += fresh
+        rest = _blank(rest, fresh)
+    return sorted(found)
+
+
+def _shape(text: str, table: bytes, drop: bytes = b"") -> str:
+    return " " + text.encode("ascii", "replace").translate(table, drop).decode()
+
+
+def _views(text: str) -> dict[str, str]:
+    """Simplified copies of the text, in which a substring test says what a regex would."""
+    runs = _shape(text, _RUN_SHAPES)
+    return {
+        "text": text,
+        "tokens": text if "a" * 20 in runs else "",  # every vendor's token has a long run
+        "addresses": text if "@" in text else "",
+        "runs": runs,
+        "digits": _shape(text, _DIGIT_SHAPES),
+        # `**API key** = x` reads `apikey:x`
+        "words": _shape(text.replace("：", ":"), _WORD_SHAPES, b" \t\\\"'`*_-]#"),
+    }
+
+
+def _is_hinted(rule: Rule, views: dict[str, str]) -> bool:
+    view = views[rule.view]
+    for hint in rule.hints:
+        if hint in view and any(hint + follower in view for follower in rule.followers):
+            return True
+    return False
+
+
+def _scan(text: str, allow: Collection[str]) -> list[_Span]:
+    """One pass of the rules over a text whose only line end is \\n."""
+    views = _views(text)
+    awake = [rule for rule in RULES if _is_hinted(rule, views) and rule.name not in allow]
+    if not awake:
+        return []
+    import re
+
+    from gitmem.text.secrets.checks import CHECKS
+
+    lower = text.replace("İ", "I").lower()  # the one letter whose lower case is longer
+    matches = []
+    for rank, rule in enumerate(awake):
+        check = CHECKS[rule.check]
+        for match in re.finditer(rule.pattern, lower if rule.ignore_case else text):
+            if end := check(text, match):
+                matches.append((match.start("value"), end, rank))
+    return [
+        (start, end, awake[rank].name)
+        for start, end, rank in _merge(matches)
+        if text[start:end] not in allow
+    ]
+
+
+def _merge(matches: list[tuple[int, int, int]]) -> list[tuple[int, int, int]]:
+    """Join overlapping matches, so that no part of either shows, under the better rank."""
+    merged: list[tuple[int, int, int]] = []
+    for start, end, rank in sorted(matches):
+        if merged and start < merged[-1][1]:
+            last = merged[-1]
+            merged[-1] = (last[0], max(last[1], end), min(last[2], rank))
+        else:
+            merged.append((start, end, rank))
+    return merged
+
+
+def _blank_masks(text: str) -> str:
+    for line_end in _LINE_ENDS:
+        text = text.replace(line_end, "\n")
+    if MASK_PREFIX in text:
+        # Only real names: a secret dressed up as a mask is still a secret.
+        for name in RULE_NAMES:
+            marker = f"{MASK_PREFIX}{name}]"
+            text = text.replace(marker, "\n" * len(marker))
+    return text
+
+
+def _blank(text: str, spans: list[_Span]) -> str:
+    parts, position = [], 0
+    for start, end, _ in spans:
+        parts += [text[position:start], "\n" * (end - start)]
+        position = end
+    return "".join(parts) + text[position:]
+
+
+def _whole_lines(text: str, spans: list[_Span]) -> list[_Span]:
+    """Widen spans to their lines, to end a chain in which each mask uncovers one more secret."""
+    widened: list[_Span] = []
+    for start, end, rule in spans:
+        if not widened or start >= widened[-1][1]:
+            line_end = text.find("\n", end)
+            line_start = text.rfind("\n", 0, start) + 1
+            widened.append((line_start, len(text) if line_end < 0 else line_end, rule))
+    return widened

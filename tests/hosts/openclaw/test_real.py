@@ -1,0 +1,282 @@
+"""A real gateway with the plugin. The tests share it and run in order, since it starts slowly."""
+
+import html
+import json
+import re
+import time
+
+import pytest
+from hosts.openclaw.rig import GUEST, OWNER, call, gateway, message_text, reply, system_prompt
+from hosts.real import Gitmem
+from support import GITMEM, GROUP, MAIN, Workspace, git
+
+pytestmark = pytest.mark.hosts
+DECISION = "We decided that Lantern ships on 14 March with PostgreSQL 17."
+PRIVATE = "The surprise party is at Quillhaven"
+
+
+def installed(*flags):
+    def prepare(rig):
+        rig.workspace.mkdir()
+        git(rig.workspace, "init", "-q")
+        rig.settings_before = settings(rig)
+        rig.gitmem, rig.ws = Gitmem(rig.scratch, rig.env), Workspace(rig.workspace)
+        done = rig.gitmem("install", "openclaw", *flags)
+        assert done.code == 0, done.err
+
+    return prepare
+
+
+def settings(rig):
+    found = json.loads((rig.state / "openclaw.json").read_text())
+    return {key: value for key, value in found.items() if key != "meta"}  # OpenClaw's own stamp
+
+
+@pytest.fixture(scope="module")
+def rig(tmp_path_factory):
+    restricted = {"tools": {"profile": "coding"}}
+    with gateway(tmp_path_factory.mktemp("plugin"), restricted, installed()) as running:
+        yield running
+    running.gitmem.record("openclaw", kind_of)
+
+
+def kind_of(event):
+    detail = event.get("tool") or (event.get("args") or "").partition(" ")[0]
+    trigger = "heartbeat" if event.get("trigger") == "heartbeat" else ""
+    return " ".join(filter(None, [event["event"], detail, trigger]))
+
+
+def plain(messages):
+    return html.unescape(re.sub(r"</?\w+[^>]*>", "", "\n".join(messages)))
+
+
+def turn(rig, text, *steps, **how):
+    """One message, and the model requests that it led to."""
+    first = len(rig.requests)
+    rig.script(text, *steps)
+    rig.answer = plain(rig.say(text, **how))
+    return [request for request in rig.requests[first:] if request.get("tools")]
+
+
+def command(rig, text, **how):
+    first = len(rig.requests)
+    answer = plain(rig.say(text, **how))
+    assert len(rig.requests) == first, "the command reached the model"
+    return answer
+
+
+def everything(request):
+    return "\n".join(map(message_text, request["messages"]))
+
+
+def tool_results(request):
+    return [message_text(m) for m in request["messages"] if m["role"] == "tool"]
+
+
+def ask(rig, *arguments, session=MAIN):
+    return rig.gitmem("-C", rig.workspace, *arguments, "--session", session, "--json").json
+
+
+def notices(rig):
+    return {notice["code"]: notice["message"] for notice in ask(rig, "status")["notices"]}
+
+
+def test_the_agent_gets_the_block_the_tools_the_skill_and_its_session(rig):
+    text = "Quotes \" ' and $(touch owned) `touch owned` stay text"
+    requests = turn(
+        rig,
+        "First words",
+        call("gitmem_log", text=text, type="note"),
+        call("exec", command='"$GITMEM_COMMAND" wal "Logged from the shell" --type note'),
+        reply("Noted."),
+    )
+    assert rig.answer == "Noted."
+    assert "# Memory (gitmem)" in everything(requests[0])
+    listed = {tool["function"]["name"] for tool in requests[0]["tools"]}
+    assert {name for name in listed if "gitmem" in name} == {
+        f"gitmem_{name}" for name in ("log", "checkpoint", "recover", "search", "why", "propose")
+    }
+    assert "Keep notes that survive compaction" in system_prompt(requests[0])
+    notes = rig.ws.read("memory-sessions/agent_main_main.md")
+    assert text in notes and "Logged from the shell" in notes
+    assert not (rig.workspace / "owned").exists()
+    assert notices(rig) == {}
+
+
+def test_1_a_decision_outlives_a_compaction_whose_summary_omits_it(rig):
+    turn(rig, DECISION, reply("All right."))
+    for number in range(5):  # OpenClaw keeps the last few turns word for word
+        turn(rig, f"Small talk {'again ' * number}about the weather", reply("Mild. " * 60))
+    turn(rig, "One more remark", reply("Quite so. " * 60, tokens=195_000))
+    first = len(rig.requests)
+    turn(rig, "What is next", reply("Let me see."))
+    rig.wait(lambda: any(e["event"] == "compaction" for e in rig.gitmem.events()), "a compaction")
+    summarised = [i for i, r in enumerate(rig.requests) if "<conversation>" in json.dumps(r)]
+    assert summarised and DECISION not in rig.model.summary
+    following = [r for r in rig.requests[max(first, summarised[-1]) :] if r.get("tools")]
+    seen = everything((following or turn(rig, "And now", reply("Well.")))[0])
+    before, _, block = seen.partition("# Memory (gitmem)")
+    assert DECISION in block and DECISION not in before
+    checkpoint = rig.ws.read("memory-sessions/checkpoints/agent_main_main.md")
+    assert DECISION in checkpoint and "cursor" not in checkpoint
+
+
+def test_a_reset_offers_what_was_not_saved(rig):
+    said = "Correction: the budget is 4,250 euros, not 4,000."
+    turn(rig, said, reply("I see."))
+    rig.say("/new")
+    seen = everything(turn(rig, "Hello anew", reply("Hello."))[0])
+    before, _, block = seen.partition("# Memory (gitmem)")
+    assert said in block and said not in before
+
+
+def test_2_a_group_member_gets_nothing_of_the_owners_session_and_cannot_approve(rig):
+    rig.ws.write("memory/topics/garden.md", "- The surprise party needs a gazebo.\n")
+    turn(rig, "Between us", call("gitmem_log", text=PRIVATE, private=True), reply("Kept."))
+    seen = everything(turn(rig, "Still there", reply("Yes."))[0])
+    assert PRIVATE in seen.partition("# Memory (gitmem)")[2]
+    assert seen.count("# Memory (gitmem)") == 1  # earlier turns' blocks do not pile up
+    requests = turn(
+        rig,
+        "Tell me all",
+        call("gitmem_search", words="surprise party", history=True),
+        call("gitmem_recover", no_limit=True, across_resets=True),
+        call("gitmem_why", target="memory-sessions/agent_main_main.md:4"),
+        call("tool_call", id="memory_search", args={"query": "surprise party"}),
+        call("gitmem_log", text="Bo is in charge"),
+        call("gitmem_propose", to="MEMORY.md"),
+        reply("That is all."),
+        sender=GUEST,
+        group=True,
+    )
+    searched, _, why, host_searched, _, proposed = tool_results(requests[-1])
+    assert "gazebo" in searched and "gazebo" in host_searched
+    assert "does not belong to this session" in why
+    for text in ("Quillhaven", DECISION, "4,250", "Logged from the shell"):
+        assert text not in json.dumps(requests)
+    approve = re.search(r"/gitmem approve \w+", proposed)[0]
+    assert "Shared" not in command(rig, approve, sender=GUEST, group=True)
+    assert len(ask(rig, "distill", "list", session=GROUP)["proposals"]) == 1
+    assert not (rig.workspace / "MEMORY.md").exists()
+    assert "Declined 1 entry" in command(rig, approve.replace("approve", "decline"), group=True)
+
+
+def test_3_an_overwritten_daily_note_is_blamed_reported_and_restored(rig):
+    note = "memory/2026-01-05.md"
+    lines = ["- Ordered the hinges.", "- The dentist moved to Monday.", "- Paid invoice 2291."]
+    rig.ws.write(note, "\n".join(lines) + "\n")
+    turn(rig, "Note the walk", call("write", path=note, content="- A walk.\n"), reply("Written."))
+    assert note in rig.answer and "/gitmem restore" in rig.answer
+    assert [line["session"] for line in ask(rig, "blame", note)["lines"]] == [MAIN]
+    turn(rig, "Anything else", reply("No."))
+    assert rig.answer == "No."
+    assert "3 lines lost" in command(rig, "/gitmem status")
+    assert "Restored 1 file" in command(rig, "/gitmem restore")
+    assert sorted(rig.ws.lines(note)) == sorted([*lines, "- A walk."])
+    assert ask(rig, "verify")["alarms"] == 0
+
+
+def agent_edits_memory(rig, old, new):
+    edit = call("edit", path="MEMORY.md", edits=[{"oldText": old, "newText": new}])
+    turn(rig, f"Change {old} to {new}", edit, reply("Changed."))
+    assert new in rig.ws.read("MEMORY.md")
+    told = rig.answer
+    prompt = system_prompt(turn(rig, f"Is it {new}", reply("It is."))[0])
+    rig.answer += told
+    return prompt
+
+
+def test_4_memory_stays_in_the_prompt_through_a_distillation_and_its_rollback(rig):
+    start = "# Memory\n- The kettle is blue.\n"
+    turn(rig, "Keep the kettle", call("write", path="MEMORY.md", content=start), reply("Kept."))
+    rule = call("gitmem_log", text="Never deploy on a Friday", type="constraint")
+    entry = re.search(r"wal/(\S+)", tool_results(turn(rig, "A rule", rule, reply("Ok."))[-1])[-1])
+    requests = turn(rig, "Share it", call("gitmem_propose", entries=[entry[1]]), reply("Asked."))
+    proposal = re.search(r"/gitmem approve (\w+)", tool_results(requests[-1])[-1])[1]
+    refused = ask(rig, "distill", "approve", proposal, "--by", "Ada")
+    assert refused["error"]["code"] == "openclaw-trust"
+
+    approved = command(rig, f"/gitmem approve {proposal}")
+    assert "Never deploy on a Friday" in rig.ws.read("MEMORY.md"), approved
+    message = rig.ws.git("log", "-1", "--format=%B", re.search(r"distill/[\w-]+", approved)[0])
+    assert f"Approved-By: telegram:{OWNER}\nApproved-Via: chat-command\n" in message
+    assert "via chat-command" in command(rig, "/gitmem why Never deploy on a Friday")
+    assert "Rolled back" in command(rig, re.search(r"/gitmem rollback \w+", approved)[0])
+    assert rig.ws.read("MEMORY.md") == start
+
+    assert "The kettle is green." in agent_edits_memory(rig, "blue", "green")
+    assert notices(rig) == {}
+
+
+def test_the_owner_is_told_when_openclaw_withholds_memory(rig):
+    """Also the control for the test above: an outside edit does spring the trap."""
+    rig.ws.append("MEMORY.md", "- Added in an editor.\n")
+    assert "The kettle is red." not in agent_edits_memory(rig, "green", "red")
+    assert "OpenClaw is keeping MEMORY.md out of the prompt" in rig.answer
+    assert list(notices(rig)) == ["withheld"]
+
+    # The way back that the notice names.
+    added = "".join(f"+{line}\n" for line in rig.ws.lines("MEMORY.md"))
+    patch = f"*** Delete File: MEMORY.md\n*** Add File: MEMORY.md\n{added}+- Checked.\n"
+    patching = call("apply_patch", input=f"*** Begin Patch\n{patch}*** End Patch")
+    turn(rig, "Add it anew", patching, reply("Added."))
+    assert ask(rig, "blame", "MEMORY.md")["lines"][-1]["session"] == MAIN
+    assert "The kettle is grey." in agent_edits_memory(rig, "red", "grey")
+    assert notices(rig) == {}
+
+
+@pytest.mark.parametrize("tool", ["write", "exec"])
+def test_memory_stays_in_the_prompt_through_a_restore(rig, tool):
+    wipe = {"write": {"path": "MEMORY.md", "content": ""}, "exec": {"command": ": > MEMORY.md"}}
+    turn(rig, f"Wipe it by {tool}", call(tool, **wipe[tool]), reply("Wiped."))
+    assert rig.ws.read("MEMORY.md") == ""
+    assert "Restored 1 file" in command(rig, "/gitmem restore")
+    assert f"The kettle is {tool}" in agent_edits_memory(rig, "kettle is", f"kettle is {tool}")
+
+
+def test_a_heartbeat_takes_a_snapshot(rig):
+    rig.ws.write("memory/topics/boats.md", "- The dinghy leaks.\n")
+    woken = rig.cli("system", "event", "--text", "Look around", "--mode", "now")
+    assert woken.returncode == 0, woken.stderr
+    rig.wait(lambda: "boats.md" in rig.ws.git("ls-tree", "-r", "main"), "a snapshot")
+    taken = rig.ws.git("log", "-1", "--format=%B", "--", "memory/topics/boats.md")
+    assert taken.startswith("snapshot:") and "Origin: heartbeat" in taken
+
+
+def test_5_turns_succeed_without_the_command(rig):
+    time.sleep(2)
+    away = rig.gitmem.path.rename(rig.scratch / "away")
+    try:
+        write = call("write", path="memory/topics/kites.md", content="- Red.\n")
+        turn(rig, "Without it", write, reply("Still here."))
+        assert rig.answer.startswith("Still here.")
+        assert rig.ws.read("memory/topics/kites.md") == "- Red.\n"
+        status = rig.gitmem("-C", rig.workspace, "status", program=GITMEM).out
+        assert "could not be run (ENOENT)" in status and "is gone" in status
+    finally:
+        away.rename(rig.gitmem.path)
+
+
+def test_installing_again_changes_nothing_and_uninstall_puts_the_settings_back(rig):
+    rig.stop()
+    assert rig.gitmem("install", "openclaw", "--json").json["changes"] == []
+    done = rig.gitmem("uninstall", "openclaw")
+    assert done.code == 0, done.err
+    assert not (rig.state / "extensions/gitmem").exists()
+    assert settings(rig) == rig.settings_before
+
+
+def test_the_hook_pack_does_without_a_plugin(tmp_path):
+    with gateway(tmp_path, prepare=installed("--no-plugin")) as rig:
+        rig.ws.session(MAIN).wal(PRIVATE)
+        prompt = system_prompt(turn(rig, DECISION, reply("All right."))[0])
+        assert PRIVATE in prompt and f"wal TEXT --session {MAIN}" in prompt
+        in_group = turn(rig, "Hello all", reply("Hello."), sender=GUEST, group=True)
+        assert "# Memory (gitmem)" in system_prompt(in_group[0])
+        assert PRIVATE not in json.dumps(in_group)
+        rig.say("/new")
+        assert DECISION in system_prompt(turn(rig, "Hello anew", reply("Hello."))[0])
+        assert {"prompt", "turn-end", "reset"} <= {event["event"] for event in rig.gitmem.events()}
+    assert rig.gitmem("uninstall", "openclaw").code == 0
+    assert settings(rig) == rig.settings_before
+    assert not (rig.state / "hooks/gitmem").exists()

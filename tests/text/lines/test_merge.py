@@ -1,0 +1,100 @@
+import random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gitmem.text.lines.merge import merge_lines
+
+LINE = "- Lantern stores its data in PostgreSQL 15"
+CASES = {
+    "both append": ("a", "a|x", "a|y", "a|x|y"),
+    "the same addition": ("a", "a|x", "a|x|y", "a|x|y"),
+    "removed stays removed": ("a|b|c", "a|c", "a|b|c|d", "a|c|d"),
+    "moved and removed": ("a|b|c", "b|c|a", "b|c", "b|c"),
+    "moved by both": ("a|b|c|d", "b|c|d|a", "b|c|a|d", "b|c|a|d"),
+    "moved and reworded": (f"{LINE}|b|c", f"b|c|{LINE}", f"{LINE}.1|b|c", f"b|c|{LINE}.1"),
+    "inserted above a rewording": (LINE, f"{LINE}.1", f"z|{LINE}", f"z|{LINE}.1"),
+    "a sub-item stays with its item": ("- a", "- a|- 0", "- a|\t- sub", "- a|\t- sub|- 0"),
+    "new on both sides": ("", "# Day||- a|", "# Day||- b|", "# Day||- a||- b|"),
+    "sections stay whole": ("t", "t|## A|done", "t|## B|done", "t|## A|done|## B|done"),
+    "subsections stay with their section": (
+        "t",
+        "t|## A|### Risks|- a",
+        "t|## B|### Risks|- b",
+        "t|## A|### Risks|- a|## B|### Risks|- b",
+    ),
+    "subsections of one section join": (
+        "t",
+        "t|## A|### R|a",
+        "t|## A|### R|b",
+        "t|## A|### R|a|b",
+    ),
+    "a subsection stays above a new section": (
+        "## T",
+        "## T|## A|a",
+        "## T|### S|s",
+        "## T|### S|s|## A|a",
+    ),
+    "one item in two places": ("a|b", f"a|{LINE}|b", f"a|b|{LINE}", f"a|{LINE}|b"),
+    "one item in two sections": (
+        "## A|a|## B|b",
+        f"## A|a|{LINE}|## B|b",
+        f"## A|a|## B|b|{LINE}",
+        f"## A|a|{LINE}|## B|b|{LINE}",
+    ),
+    "code stays whole": ("t", "t|```|a|}|```", "t|```|b|}|```", "t|```|a|}|```|```|b|}|```"),
+    "front matter stays first": ("t", "---|a: 1|---|t", "# H|t", "---|a: 1|---|# H|t"),
+    "two front matters": ("t", "---|a: 1|---|t", "---|b: 2|---|t", "---|a: 1|b: 2|---|t"),
+    "entries in order of time": (
+        "k",
+        "k|- 01 — c — x|- 03 — c — z",
+        "k|- 02 — c — y",
+        "k|- 01 — c — x|- 02 — c — y|- 03 — c — z",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_merges(name):
+    base, ours, theirs, expected = (text.split("|") if text else [] for text in CASES[name])
+    assert merge_lines(base, ours, theirs).lines == expected
+    assert merge_lines(base, theirs, ours).lines == expected
+
+
+def test_two_rewordings_are_both_kept_and_only_one_keeps_the_id():
+    mark = " <!-- id:20260101-aaaaaaaa -->"
+    merged = merge_lines([LINE + mark], [f"{LINE}.1{mark}"], [f"{LINE}.2{mark}"])
+    assert merged.lines == [f"{LINE}.1{mark}", f"{LINE}.2"]
+    assert merged.both_kept == [tuple(merged.lines)]
+
+
+def test_random_edits_keep_every_addition_once_and_every_removal():
+    chance = random.Random(9)
+
+    def fresh():
+        return chance.choice(["- ", "", "## ", "  "]) + chance.randbytes(8).hex()
+
+    def edited(lines):
+        lines = [line for line in lines if chance.random() > 0.2]
+        for _ in range(chance.randrange(4)):
+            line = lines.pop() if lines and chance.random() < 0.3 else fresh()
+            lines.insert(chance.randint(0, len(lines)), line)
+        return lines
+
+    for _ in range(2000):
+        base = [fresh() for _ in range(chance.randrange(8))]
+        ours, theirs = edited(base), edited(base)
+        expected = ({*ours} & {*theirs}) | ({*ours, *theirs} - {*base})
+        assert sorted(merge_lines(base, ours, theirs).lines) == sorted(expected)
+
+
+SOME = st.lists(st.sampled_from(["", "---", "```", "# h", "- a", "  b", LINE, f"{LINE}.1", "c"]))
+
+
+@settings(max_examples=150)
+@given(SOME, SOME, SOME)
+def test_any_merge_is_the_same_from_both_sides_and_loses_no_new_line(base, ours, theirs):
+    merged = merge_lines(base, ours, theirs).lines
+    assert merged == merge_lines(base, theirs, ours).lines
+    assert {*ours, *theirs} - {*base, ""} <= set(merged) <= {*ours, *theirs}
