@@ -9,12 +9,13 @@ from __future__ import annotations
 import os
 
 from gitmem.errors import storage_fault
+from gitmem.opening import open_store
 from gitmem.store.scope import Caller
-from gitmem.store.workspace import Store, find_root
+from gitmem.store.workspace import find_root
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping, Sequence
+    from collections.abc import Callable, Sequence
     from typing import Concatenate, ParamSpec, TypeVar
 
     from gitmem.features.audit.log import Blame, Diff, Log, Shown
@@ -43,6 +44,7 @@ if TYPE_CHECKING:
     from gitmem.features.watchdog.verify import Snapshot, Verification
     from gitmem.history.delivery import Applied, Delivery
     from gitmem.record import Result
+    from gitmem.store.workspace import Mode, Store
 
     Path = str | os.PathLike[str]
     Texts = str | Sequence[str]
@@ -100,16 +102,9 @@ class Memory:
     ) -> R:
         return self._in_store(lambda store: work(store, *args, **kwargs))
 
-    def _in_store(self, work: Callable[[Store], R], despite_faults: bool = False) -> R:
-        """Open the store afresh, so that no call works from another's stale settings."""
-        try:
-            store = Store(self.root, self._caller, _inspect_edits, despite_faults=despite_faults)
-            try:
-                result = work(store)
-            finally:
-                store.close()
-        except OSError as error:
-            raise storage_fault(error) from error
+    def _in_store(self, work: Callable[[Store], R], mode: Mode = "working") -> R:
+        with open_store(self.root, self._caller, mode) as store:
+            result = work(store)
         result.warnings = list(dict.fromkeys([*result.warnings, *store.warnings]))
         return result
 
@@ -155,9 +150,7 @@ class Memory:
         """One block of context for the agent."""
         from gitmem.features.turn.startup import startup
 
-        return self._in_store(
-            lambda store: startup(store, max_chars, not no_shared), despite_faults=True
-        )
+        return self._in_store(lambda store: startup(store, max_chars, not no_shared), "reading")
 
     def wal(
         self,
@@ -188,7 +181,7 @@ class Memory:
 
     def tick(self) -> Checkpointed:
         """Count a message, and make a sparse checkpoint if one is due."""
-        from gitmem.features.sessions.gates import tick
+        from gitmem.features.sessions.tick import tick
 
         return self._run(tick)
 
@@ -431,7 +424,7 @@ class Memory:
 
     def git(self, arguments: Texts = ()) -> int:
         """Run git on the history, on this process's terminal. Returns git's exit code."""
-        from gitmem.git.program import pass_through
+        from gitmem.features.audit.plain_git import pass_through
 
         return self._run(pass_through, _list(arguments)).exit_code
 
@@ -605,9 +598,3 @@ def _delivery(dry_run: bool, handover: bool, direct: bool) -> Delivery:
     from gitmem.history.delivery import Delivery
 
     return Delivery(dry_run=dry_run, handover=handover, direct=direct)
-
-
-def _inspect_edits(store: Store, edits: Mapping[str, bytes | None]) -> tuple[list[str], list[str]]:
-    from gitmem.features.watchdog.verify import inspect_edits
-
-    return inspect_edits(store, edits)

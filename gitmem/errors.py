@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import errno
+
 
 class GitmemError(Exception):
     """A stable `code`, one line of cause (`message`) and one of what to do (`hint`)."""
@@ -38,8 +40,6 @@ class StorageFault(GitmemError):
 
 def storage_fault(error: OSError) -> StorageFault:
     """Put an operating-system error into plain words."""
-    import errno
-
     where = f" ({error.filename})" if error.filename else ""
     cause = f"{error.strerror or error}{where}."
     if error.errno in (errno.ENOSPC, errno.EDQUOT):

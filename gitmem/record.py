@@ -31,11 +31,12 @@ class Record:
         fields = self.__dict__ = defaults | values
         if len(fields) > len(defaults):
             raise TypeError(f"{type(self).__name__} has no field {list(fields)[-1]}")
-        for name in defaults.keys() - values.keys() if len(values) < len(defaults) else ():
-            if (default := defaults[name]) is _REQUIRED:
-                raise TypeError(f"{type(self).__name__} needs {name}")
-            if type(default) in (list, dict):
-                fields[name] = default.copy()
+        if len(values) < len(defaults):
+            for name in defaults.keys() - values.keys():
+                if (default := defaults[name]) is _REQUIRED:
+                    raise TypeError(f"{type(self).__name__} needs {name}")
+                if type(default) in (list, dict):
+                    fields[name] = default.copy()
 
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and vars(other) == vars(self)

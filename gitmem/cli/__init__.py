@@ -6,11 +6,13 @@ import gc
 import os
 import sys
 
+from gitmem.system import process
+
 
 def main() -> None:
     if sys.getfilesystemencoding() != "utf-8" and not sys.flags.utf8_mode:
         # File names must read the same in every locale, or one would seem deleted.
-        os.execv(sys.executable, [sys.executable, "-Xutf8", "-Pm", "gitmem", *sys.argv[1:]])
+        process.restart_in_utf8_mode()
     gc.set_threshold(50_000)  # imports make many objects and no garbage
     from gitmem.cli.dispatch import dispatch
 

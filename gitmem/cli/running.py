@@ -8,6 +8,9 @@ import sys
 from gitmem.api import Memory
 from gitmem.cli import screen
 from gitmem.errors import BadInput, GitmemError, StorageFault, storage_fault
+from gitmem.system import process
+from gitmem.text.document import decode_leniently, is_binary
+from gitmem.text.plain import one_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,7 +35,7 @@ def run(command: Command, directory: str | None, values: dict[str, Any]) -> int:
             directory,
             session=values.pop("session", None),
             all_sessions=values.pop("all_sessions", False),
-            person=_user_name() if is_person else None,
+            person=process.user_name() if is_person else None,
             via="terminal" if is_person else None,
             ask=bars.ask if is_person else None,
             progress=bars.update,
@@ -68,7 +71,6 @@ def run(command: Command, directory: str | None, values: dict[str, Any]) -> int:
 
 
 def fail(error: GitmemError, as_json: bool) -> int:
-    from gitmem.text.plain import one_line
     from gitmem.text.secrets.detect import mask
 
     message, hint = one_line(mask(error.message)), one_line(mask(error.hint))
@@ -90,25 +92,12 @@ def _as_text(argument: str) -> str:
     """Undo what a C locale, or a legacy encoding, did to an argument."""
     if argument.isascii() or not any("\udc80" <= c <= "\udcff" for c in argument):
         return argument
-    from gitmem.text.document import decode_leniently
-
     return decode_leniently(os.fsencode(argument))
 
 
 def _read_stdin() -> str:
-    from gitmem.text.document import decode_leniently, is_binary
-
     data = sys.stdin.buffer.read(_MAX_STDIN_BYTES + 1) if sys.stdin else b""
     if len(data) > _MAX_STDIN_BYTES or is_binary(data):
         problem = "is not text" if is_binary(data) else "is far longer than the limit of 64 KiB"
         raise BadInput("too-large", f"Standard input {problem}.", "Give the words to keep.")
     return decode_leniently(data)
-
-
-def _user_name() -> str:
-    import getpass
-
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):
-        return f"user {os.getuid()}"

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
     from gitmem.cli.screen import Line
-    from gitmem.features.sharing.proposals import Item
+    from gitmem.features.sharing.proposals import ProposedItem
     from gitmem.features.watchdog.restore import LineRef
     from gitmem.history.delivery import Applied
     from gitmem.history.patches import FilePatch
@@ -107,7 +107,7 @@ def leftovers(masked: Sequence[LineRef], skipped: Sequence[str]) -> Iterator[Lin
         yield [yellow("Skipped: "), reason]
 
 
-def items(listed: Sequence[Item]) -> Iterator[Line]:
+def items(listed: Sequence[ProposedItem]) -> Iterator[Line]:
     """In full, since this is the text that a person approves."""
     rows = []
     for item in listed:
@@ -116,7 +116,7 @@ def items(listed: Sequence[Item]) -> Iterator[Line]:
     return table(rows, "  ")
 
 
-def proposal(receipt: Receipt, listed: Sequence[Item]) -> Iterator[Line]:
+def proposal(receipt: Receipt, listed: Sequence[ProposedItem]) -> Iterator[Line]:
     yield done(f"Proposed {count(len(listed), 'entry')}; nothing is shared yet.", receipt)
     yield from items(listed)
     yield next_step("If the user agrees", f"distill approve {short_id(receipt.id)} --by NAME")

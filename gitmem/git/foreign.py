@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 import pygit2
 from pygit2.enums import FileMode, RepositoryOpenFlag
@@ -12,15 +12,12 @@ from gitmem.errors import BadInput
 from gitmem.git import trees
 from gitmem.git.libgit import without_user_settings
 from gitmem.record import Record
-from gitmem.store.create import enclosing_repository
-from gitmem.store.layout import MAX_FILE_BYTES
-from gitmem.text.document import decode_leniently, is_binary
+from gitmem.text.document import decode_leniently
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from gitmem.git.trees import Item
-    from gitmem.store.workspace import Store
+    from gitmem.git.trees import TreeEntry
 
 _MODES = {FileMode.BLOB: trees.FILE, FileMode.BLOB_EXECUTABLE: trees.EXECUTABLE}
 _UNREADABLE = (pygit2.GitError, KeyError, ValueError, OSError)
@@ -33,14 +30,25 @@ class ForeignCommit(Record):
     author: str
     time: int
     subject: str
-    changes: dict[str, Item | None]
+    changes: dict[str, TreeEntry | None]
+
+
+class Intake(Protocol):
+    """Decides what is taken out of the user's repository, and keeps it."""
+
+    most_bytes: int
+
+    def wants_file(self, path: str) -> bool: ...
+    def wants_folder(self, path: str) -> bool: ...
+    def keep(self, data: bytes) -> str | None: ...
+    def report(self, done: int, total: int) -> None: ...
 
 
 class ForeignHistory:
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, top: str | None, root: str, intake: Intake) -> None:
+        """The history of the folder `root`, in the repository whose top folder is `top`."""
+        self._intake = intake
         self._stored: dict[str, str | None] = {}
-        top = enclosing_repository(store.root)
         try:
             if top is None:
                 raise KeyError("the folder is in no git repository")
@@ -55,7 +63,7 @@ class ForeignHistory:
                 f"There is no history to import: {error.args[-1]}.",
                 "Run `gitmem init` without --import-history.",
             ) from None
-        self._inside = os.path.relpath(store.root, top)
+        self._inside = os.path.relpath(root, top)
 
     def has_notes(self) -> bool:
         return any(self._differences(None, self._workspace_tree(self._head), ""))
@@ -73,7 +81,7 @@ class ForeignHistory:
             after = self._workspace_tree(step)
             changes = {path: self._item(new) for path, new in self._differences(before, after, "")}
             before = after
-            self._store.report("Importing history", number, len(chain))
+            self._intake.report(number, len(chain))
             if changes:
                 yield ForeignCommit(
                     oid=str(step.id),
@@ -94,7 +102,6 @@ class ForeignHistory:
         self, old: pygit2.Tree | None, new: pygit2.Tree | None, folder: str
     ) -> Iterator[tuple[str, pygit2.Object | None]]:
         """Only folders that can hold tracked files are entered."""
-        layout = self._store.layout
         before, after = ({e.raw_name: e for e in tree or ()} for tree in (old, new))
         for name in sorted(filter(None, before.keys() | after.keys())):
             pair = before.get(name), after.get(name)
@@ -103,13 +110,12 @@ class ForeignHistory:
             path = folder + os.fsdecode(name)
             inner = [entry if isinstance(entry, pygit2.Tree) else None for entry in pair]
             is_file = [entry is not None and entry.filemode in _MODES for entry in pair]
-            is_tracked = not layout.why_untracked(path) and self._store.mask_text(path) == path
-            if any(is_file) and is_tracked and not path.startswith(".gitmem/"):
+            if any(is_file) and self._intake.wants_file(path):
                 yield path, pair[1] if is_file[1] else None
-            if inner != [None, None] and layout.leads_to_covered(f"{path}/"):
+            if inner != [None, None] and self._intake.wants_folder(path):
                 yield from self._differences(inner[0], inner[1], f"{path}/")
 
-    def _item(self, entry: pygit2.Object | None) -> Item | None:
+    def _item(self, entry: pygit2.Object | None) -> TreeEntry | None:
         """None also for a version that a scan would skip."""
         if entry is None:
             return None
@@ -120,9 +126,6 @@ class ForeignHistory:
 
     def _store_blob(self, oid: pygit2.Oid) -> str | None:
         blob = self._repository.get(oid)
-        if not isinstance(blob, pygit2.Blob) or blob.size > MAX_FILE_BYTES:
+        if not isinstance(blob, pygit2.Blob) or blob.size > self._intake.most_bytes:
             return None
-        masked = self._store.mask(blob.data)
-        if is_binary(masked) and (masked != blob.data or masked.startswith(b"SQLite format 3")):
-            return None
-        return self._store.objects.add("blob", masked)
+        return self._intake.keep(blob.data)

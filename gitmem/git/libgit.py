@@ -47,6 +47,14 @@ def without_user_settings() -> Iterator[None]:
             paths[level] = path
 
 
+def settings_of(git_dir: str) -> dict[str, str | None]:
+    """The repository's own; none if they cannot be read."""
+    try:
+        return {entry.name: entry.value for entry in pygit2.Config(f"{git_dir}/config")}
+    except (pygit2.GitError, OSError, ValueError):
+        return {}
+
+
 def configure(git_dir: str, values: dict[str, str]) -> None:
     with _as_os_errors():
         config = pygit2.Config(f"{git_dir}/config")

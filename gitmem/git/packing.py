@@ -7,11 +7,11 @@ import sys
 import time
 
 from gitmem.errors import StorageFault
-from gitmem.system import disk
+from gitmem.system import disk, lock, process
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitmem.store.workspace import Store
+    pass
 
 LOCK = "packing"
 # One of the 256 object folders holds this many after about 1,000 commits.
@@ -26,19 +26,16 @@ def is_due(git_dir: str) -> bool:
     return all(len(disk.names_in(folder)) >= _DUE_PER_FOLDER for folder in folders)
 
 
-def start_if_due(store: Store) -> None:
+def start_if_due(git_dir: str) -> None:
     """Start packing in a process of its own, which ends when it is done."""
     try:
-        if not is_due(store.git_dir):
+        if not is_due(git_dir):
             return
-        stamp = store.state_path("packing-started")
+        stamp = f"{git_dir}/gitmem/packing-started"
         if os.path.exists(stamp) and abs(time.time() - os.stat(stamp).st_mtime) < _RETRY_SECONDS:
             return
         disk.write(stamp, b".")
-        # A shell that exits at once leaves us no child to wait for.
-        script = '"$0" -P -m gitmem.git.packing "$1" </dev/null >/dev/null 2>&1 &'
-        command = ["/bin/sh", "-c", script, sys.executable, store.git_dir]
-        os.waitpid(os.posix_spawn(command[0], command, os.environ, setsid=True), 0)
+        process.start_detached(__name__, git_dir)
     except OSError:
         return  # the change is made; packing can wait for the next one
 
@@ -49,7 +46,6 @@ def pack(git_dir: str, wait_seconds: float = 0) -> bool:
     Nothing is pruned, so an object that a writer has not yet pointed to is safe.
     """
     from gitmem.git.program import run_git
-    from gitmem.system import lock
 
     try:
         held = lock.acquire(f"{git_dir}/gitmem/{LOCK}", wait_seconds)
@@ -95,5 +91,5 @@ def _clear_leftovers(git_dir: str) -> None:
 
 
 if __name__ == "__main__":
-    os.nice(10)
+    process.lower_priority()
     pack(sys.argv[1])

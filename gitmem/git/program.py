@@ -6,16 +6,10 @@ import os
 import subprocess
 
 from gitmem.errors import StorageFault
-from gitmem.record import Result
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
-
-    from gitmem.store.workspace import Store
-
-_WORK_TREE_COMMANDS = ("status", "diff", "ls-files", "grep")
-_GLOBAL_OPTIONS_WITH_VALUE = ("-c", "-C", "--config-env")
 
 
 def environment(git_dir: str, *, user_settings: bool = False) -> dict[str, str]:
@@ -53,57 +47,6 @@ def run_git(
 
 def no_git() -> StorageFault:
     return StorageFault("no-git", "The git program was not found.", "Install git 2.39 or newer.")
-
-
-class GitRun(Result):
-    exit_code: int
-
-
-def pass_through(store: Store, arguments: list[str]) -> GitRun:
-    """Run the user's git command on our repository, with their terminal and settings."""
-    import tempfile
-
-    store.settle()
-    variables = environment(store.git_dir, user_settings=True)
-    options: list[str] = []
-    with tempfile.TemporaryDirectory() as scratch:
-        if _subcommand(arguments) in _WORK_TREE_COMMANDS:
-            # Only commands that read are lent a work tree and an index.
-            lent = {"GIT_INDEX_FILE": f"{scratch}/index", "GIT_WORK_TREE": store.root}
-            run_git(store.git_dir, "read-tree", "HEAD", extra_environment=lent)
-            variables |= lent
-            with open(f"{scratch}/ignored", "w", errors="surrogateescape") as ignored:
-                ignored.write(_untracked_patterns(store))
-            options = ["-c", f"core.excludesFile={scratch}/ignored", "-c", "core.autocrlf=false"]
-        try:
-            command = ["git", *options, *arguments]
-            return GitRun(exit_code=subprocess.call(command, cwd=store.root, env=variables))
-        except FileNotFoundError:
-            raise no_git() from None
-
-
-def _subcommand(arguments: list[str]) -> str | None:
-    words = iter(arguments)
-    for word in words:
-        if word in _GLOBAL_OPTIONS_WITH_VALUE:
-            next(words, None)
-        elif not word.startswith("-"):
-            return word
-    return None
-
-
-def _untracked_patterns(store: Store) -> str:
-    """Ignore everything but the files that gitmem would record."""
-    import re
-
-    from gitmem.store.scan import scan, unrecorded
-
-    wanted = set()
-    for path in unrecorded(store, scan(store)):
-        parts = path.split("/")
-        wanted |= {"/".join(parts[:depth]) for depth in range(1, len(parts) + 1)}
-    escaped = (re.sub(r"([\\*?\[ ])", r"\\\1", path) for path in sorted(wanted))
-    return "*\n" + "".join(f"!/{path}\n" for path in escaped)
 
 
 def blame(git_dir: str, commit: str, path: str) -> list[str]:

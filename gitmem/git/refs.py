@@ -8,10 +8,15 @@ import time
 from gitmem.errors import StorageFault
 from gitmem.system import disk
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
 MAIN = "refs/heads/main"
 STALE_SECONDS = 4.0  # git holds a ref's lock for milliseconds
 _PACKING_SECONDS = 10.0
 _BATCH = 100
+_PACKED_REFS_HEADER = "# pack-refs with: peeled fully-peeled sorted \n"
 
 
 def is_oid(text: str) -> bool:
@@ -135,3 +140,8 @@ def _is_stale(lock: str, seconds: float) -> bool:
         return abs(time.time() - os.lstat(lock).st_mtime) > seconds
     except FileNotFoundError:
         return False
+
+
+def packed_refs(refs: Mapping[str, str]) -> bytes:
+    rows = sorted((os.fsencode(name), oid.encode()) for name, oid in refs.items())
+    return _PACKED_REFS_HEADER.encode() + b"".join(b"%s %s\n" % (oid, name) for name, oid in rows)

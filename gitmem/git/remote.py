@@ -6,19 +6,17 @@ stays out of our history until it is accepted, and it need not read 100,000 tags
 
 from __future__ import annotations
 
-import contextlib
 import os
 import re
 import selectors
-import signal
 import subprocess
 import time
 
 from gitmem.errors import BadInput, Refused, StorageFault
 from gitmem.git.program import environment, no_git
-from gitmem.git.refs import MAIN, Refs
-from gitmem.store.switching import packed_refs
+from gitmem.git.refs import MAIN, Refs, packed_refs
 from gitmem.system import disk
+from gitmem.system.process import kill
 from gitmem.text.plain import one_line, shorten
 from gitmem.text.secrets.detect import mask
 
@@ -129,8 +127,7 @@ class Remote:
             try:
                 output, errors = self._heard(process)
             except BaseException:
-                with contextlib.suppress(ProcessLookupError, PermissionError):
-                    (os.kill if self._attended else os.killpg)(process.pid, signal.SIGKILL)
+                kill(process.pid, with_group=not self._attended)
                 raise
         is_answer = "\n!\t" in output or (empty_is_fine and process.returncode == 1 and not errors)
         if process.returncode and not is_answer:

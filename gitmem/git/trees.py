@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
     from gitmem.git.objects import Objects
 
-Item = tuple[str, str]  # mode and object id
+TreeEntry = tuple[str, str]  # mode and object id
 FILE, EXECUTABLE, FOLDER = "100644", "100755", "40000"
 FILE_MODES = (FILE, EXECUTABLE)  # a remote's tree may also hold links and submodules
 
@@ -35,7 +35,7 @@ def _split(content: bytes) -> dict[bytes, tuple[bytes, bytes]]:
     return entries
 
 
-def parse(content: bytes, prefix: str = "") -> dict[str, Item]:
+def parse(content: bytes, prefix: str = "") -> dict[str, TreeEntry]:
     return {
         prefix + name.decode("utf-8", "surrogateescape"): (mode.decode("latin-1"), oid.hex())
         for name, (mode, oid) in _split(content).items()
@@ -52,7 +52,7 @@ def _entries(objects: Objects, tree: str | None) -> dict[bytes, tuple[bytes, byt
     return entries
 
 
-def lookup(objects: Objects, tree: str | None, path: str) -> Item | None:
+def lookup(objects: Objects, tree: str | None, path: str) -> TreeEntry | None:
     """The file at `path`, if there is one."""
     mode = FOLDER
     for name in path.split("/"):
@@ -63,21 +63,23 @@ def lookup(objects: Objects, tree: str | None, path: str) -> Item | None:
     return None if mode == FOLDER or tree is None else (mode, tree)
 
 
-def files(objects: Objects, tree: str | None, prefix: str = "") -> dict[str, Item]:
+def files(objects: Objects, tree: str | None, prefix: str = "") -> dict[str, TreeEntry]:
     found = parse(objects.read(tree) if tree else b"", prefix)
     for folder in [path for path, item in found.items() if item[0] == FOLDER]:
         found |= files(objects, found.pop(folder)[1], f"{folder}/")
     return found
 
 
-def changed(objects: Objects, tree: str | None, changes: Mapping[str, Item | None]) -> str:
+def changed(objects: Objects, tree: str | None, changes: Mapping[str, TreeEntry | None]) -> str:
     """The tree with files set or removed."""
     return _changed(objects, tree, changes) or objects.add("tree", b"")
 
 
-def _changed(objects: Objects, tree: str | None, changes: Mapping[str, Item | None]) -> str | None:
+def _changed(
+    objects: Objects, tree: str | None, changes: Mapping[str, TreeEntry | None]
+) -> str | None:
     entries = dict(_entries(objects, tree))
-    below: dict[str, dict[str, Item | None]] = {}
+    below: dict[str, dict[str, TreeEntry | None]] = {}
     for path, item in changes.items():
         name, slash, rest = path.partition("/")
         if slash:
@@ -101,7 +103,7 @@ def _changed(objects: Objects, tree: str | None, changes: Mapping[str, Item | No
 
 def differences(
     objects: Objects, old: str | None, new: str | None, prefix: str = ""
-) -> Iterator[tuple[str, Item | None, Item | None]]:
+) -> Iterator[tuple[str, TreeEntry | None, TreeEntry | None]]:
     """Each file that differs: its path, and what it was and is."""
     if old == new:
         return
@@ -116,12 +118,12 @@ def differences(
             yield from differences(objects, inner[0], inner[1], f"{prefix}{name}/")
 
 
-def differing_parts(old: bytes, new: bytes) -> tuple[dict[str, Item], dict[str, Item]]:
+def differing_parts(old: bytes, new: bytes) -> tuple[dict[str, TreeEntry], dict[str, TreeEntry]]:
     """Parse only the stretch where two large trees differ."""
     if min(len(old), len(new)) > 2 * _LONGEST_ENTRY:
         import re
 
-        from gitmem.text.lines.align import common_length
+        from gitmem.text.lines.matching import common_length
 
         if len(old) == len(new) and (parts := _with_other_ids(old, new)):
             return parts
@@ -135,7 +137,9 @@ def differing_parts(old: bytes, new: bytes) -> tuple[dict[str, Item], dict[str, 
     return parse(old), parse(new)
 
 
-def _with_other_ids(old: bytes, new: bytes) -> tuple[dict[str, Item], dict[str, Item]] | None:
+def _with_other_ids(
+    old: bytes, new: bytes
+) -> tuple[dict[str, TreeEntry], dict[str, TreeEntry]] | None:
     """The usual case, in which only IDs changed. None if a name or a mode did too.
 
     Then both trees have their entries at the same offsets, and so will the next version.
@@ -144,13 +148,13 @@ def _with_other_ids(old: bytes, new: bytes) -> tuple[dict[str, Item], dict[str, 
     from bisect import bisect_right
     from itertools import accumulate
 
-    from gitmem.text.lines.align import common_length
+    from gitmem.text.lines.matching import common_length
 
     marks = xxhash.xxh3_128_intdigest(old), xxhash.xxh3_128_intdigest(new)
     ends = _entry_ends.pop(marks[0], None) or _entry_ends.pop(marks[1], None)
     ends = ends or list(accumulate(map(len, re.findall(rb"(?s)\d+ [^\0]+\0.{20}", old))))
-    before: dict[str, Item] = {}
-    after: dict[str, Item] = {}
+    before: dict[str, TreeEntry] = {}
+    after: dict[str, TreeEntry] = {}
     end = 0
     while old[end:] != new[end:]:
         at = end + common_length(old[end:], new[end:])

@@ -22,5 +22,5 @@ def approver(store: Store, by: str | None) -> tuple[str, str]:
             "This needs a person's approval, and there is no terminal to ask on.",
             "Ask the user. If they agree, name them: --by NAME",
         )
-    store.refuse_secrets(name)
+    store.secrets.refuse(name)
     return shorten(one_line(name), _MAX_NAME_LENGTH), via

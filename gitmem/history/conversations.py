@@ -4,19 +4,52 @@ from __future__ import annotations
 
 import os
 
-from gitmem import transcripts
-from gitmem.errors import GitmemError
+from gitmem.errors import BadInput, GitmemError
+from gitmem.history import queries
+from gitmem.store.host import all_hosts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitmem.store.workspace import Store
-    from gitmem.transcripts import Cursor, Transcript
+    from gitmem.transcripts.model import Cursor, Found, Transcript
 
 
 def open_transcript(store: Store, key: str, file: str | None = None) -> Transcript:
     if file := file or _named_file(store, key):
-        return transcripts.open_file(file)
-    return transcripts.find(key, agents_dir(store))
+        return open_file(file)
+    refusals = []
+    for host in all_hosts():
+        try:
+            if found := host.transcript(store, key):
+                return found
+        except BadInput as refusal:
+            refusals.append(refusal)
+    raise _most_telling(refusals)
+
+
+def open_file(path: str) -> Transcript:
+    """One JSONL file in the format of any host."""
+    from gitmem.transcripts import jsonl
+
+    return jsonl.open_file(path, [known for host in all_hosts() if (known := host.row_format())])
+
+
+def discover(store: Store) -> list[Found]:
+    """Every conversation of every host."""
+    found, refusals = [], []
+    for host in all_hosts():
+        try:
+            found += host.conversations(store)
+        except BadInput as refusal:
+            refusals.append(refusal)
+    if refusals and not found:
+        raise _most_telling(refusals)
+    return found
+
+
+def _most_telling(refusals: list[BadInput]) -> BadInput:
+    """A host that has a store knows more than one that has none."""
+    return min(refusals, key=lambda refusal: refusal.code == "no-transcript-store")
 
 
 def _named_file(store: Store, key: str) -> str | None:
@@ -24,14 +57,9 @@ def _named_file(store: Store, key: str) -> str | None:
     return named if key == store.scope.session else None
 
 
-def agents_dir(store: Store) -> str | None:
-    named = store.settings.agents_dir
-    return os.path.join(store.root, os.path.expanduser(named)) if named else None
-
-
 def transcript_if_any(store: Store, key: str) -> Transcript | None:
     """For commands that work without one. Where there is no store, no reader is loaded."""
-    if not (_named_file(store, key) or os.path.isdir(transcripts.agents_folder(agents_dir(store)))):
+    if not (_named_file(store, key) or any(host.keeps_transcripts(store) for host in all_hosts())):
         return None
     try:
         return open_transcript(store, key)
@@ -63,5 +91,5 @@ def memory_path(store: Store, given: str) -> str | None:
 
 def erased_until(store: Store) -> float | None:
     """When `forget` last ran. It keeps no trace of the text, so all before then is suspect."""
-    newest = store.index.newest("kind = 'forget'")
+    newest = queries.newest(store, kind="forget")
     return newest.time + 1 if newest else None

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+from hashlib import sha256
+
 from gitmem.errors import BadInput, Refused
 from gitmem.history.patches import FilePatch, preview
-from gitmem.hosts.openclaw import trust
 from gitmem.record import Receipt, Record
 from gitmem.store import handover
+from gitmem.store.host import all_hosts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Collection
+
     from gitmem.git.commits import Draft
     from gitmem.store.transaction import Transaction
+    from gitmem.store.workspace import Store
 
 
 class Delivery(Record):
@@ -46,13 +51,17 @@ def apply(
     applied = Applied(dry_run=delivery.dry_run, files=files, hidden=hidden)
     if delivery.dry_run:
         return applied
-    handed = trust.files_to_hand_over(change) if delivery.handover else []
-    for path in () if delivery.direct else change.writes:
-        if path in trust.GUARDED_FILES and path not in handed:
-            trust.check_direct_write(change, path, draft.kind)
+    handed: dict[str, str] = {}  # by path: the host that is to write it
+    for host in all_hosts():
+        if delivery.handover:
+            handed |= dict.fromkeys(host.files_to_hand_over(change), host.name)
+        if not delivery.direct:
+            for path in change.writes:
+                if path not in handed:
+                    host.check_write(change, path, draft.kind)
     if handed:
         contents = [_handed_file(change, path) for path in handed]
-        draft = draft.replace(trailers=[*draft.trailers, trust.BY_OPENCLAW])
+        draft = draft.replace(trailers=[*draft.trailers, ("Host", next(iter(handed.values())))])
         return applied.replace(handover=contents, pending=handover.begin(change, draft, handed))
     written = set(change.writes)
     receipt = change.commit(draft, allow_empty=allow_empty)
@@ -64,7 +73,7 @@ def apply(
 def _handed_file(change: Transaction, path: str) -> HandedFile:
     """The host's tool cannot delete, so a file that should go is left empty."""
     data = change.writes[path] = change.writes[path] or b""
-    if change.store.mask(data) != data:
+    if change.store.secrets.mask(data) != data:
         raise Refused(
             "secret",
             f"{path} holds a secret, so its content is not handed over.",
@@ -77,9 +86,15 @@ def _handed_file(change: Transaction, path: str) -> HandedFile:
     if "\0" in content:
         raise Refused(
             "not-utf-8",
-            f"{path} is not UTF-8, and OpenClaw's tool writes nothing else.",
+            f"{path} is not UTF-8, and the host's tool writes nothing else.",
             "Use --direct, which keeps its encoding.",
         )
     return HandedFile(
-        path=path, content=content, replaces=trust.sha256(change.read(path).data or b"")
+        path=path, content=content, replaces=sha256(change.read(path).data or b"").hexdigest()
     )
+
+
+def warn_of_direct_writes(store: Store, paths: Collection[str]) -> None:
+    """For `sync` and `forget`, whose writes cannot wait for a hand-over."""
+    for host in all_hosts():
+        host.warn_of_writes(store, paths)

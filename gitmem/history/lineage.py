@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import xxhash
 
+from gitmem.history import queries
 from gitmem.history.versions import LIVE
 from gitmem.record import Record
 from gitmem.store.index import Step
@@ -11,7 +12,7 @@ from gitmem.text import markdown
 from gitmem.text.formats.entries import parse_entries
 from gitmem.text.formats.message import OUTSIDE_KINDS, is_id, make_id
 from gitmem.text.lines import likeness
-from gitmem.text.lines.align import GONE
+from gitmem.text.lines.matching import GONE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ Place = tuple[Step, int]  # a line of the version that a step left
 _NEARBY = 3  # a hook records the two halves of a move this few edits apart
 
 
-class Strand:
+class FollowedLine:
     """One line that a change added. `places` ends up holding where it stands now."""
 
     def __init__(self, step: Step, index: int, text: str) -> None:
@@ -31,7 +32,7 @@ class Strand:
         self.places: list[tuple[str, int]] = []
 
 
-class Event(Record):
+class LineChange(Record):
     """A change that made a line what it is: added, reworded, moved or restored it."""
 
     step: Step
@@ -43,34 +44,34 @@ class Lineage:
     def __init__(self, versions: Versions) -> None:
         self._versions = versions
         self._store = versions.store
-        # Lines of followed strands that a step took away: its number, path and old index.
+        # Followed lines that a step took away: its number, path and old index.
         self.taken: set[tuple[int, str, int]] = set()
 
     # Forward
 
-    def follow(self, strands: Iterable[Strand]) -> None:
-        """Find where each strand stands now, through every later version and across moves."""
-        pending = [((strand.step, strand.index), strand) for strand in strands]
+    def follow(self, followed_lines: Iterable[FollowedLine]) -> None:
+        """Find where each line stands now, through every later version and across moves."""
+        pending = [((followed.step, followed.index), followed) for followed in followed_lines]
         seen: set[tuple[int, str, int]] = set()
         while pending:
             path = pending[0][0][0].path
-            seeds: dict[int, list[tuple[int, Strand]]] = {}
-            for (step, index), strand in pending:
-                if step.path == path and (step.seq, path, id(strand)) not in seen:
-                    seen.add((step.seq, path, id(strand)))
-                    seeds.setdefault(step.seq, []).append((index, strand))
+            seeds: dict[int, list[tuple[int, FollowedLine]]] = {}
+            for (step, index), followed in pending:
+                if step.path == path and (step.seq, path, id(followed)) not in seen:
+                    seen.add((step.seq, path, id(followed)))
+                    seeds.setdefault(step.seq, []).append((index, followed))
             pending = [entry for entry in pending if entry[0][0].path != path]
             if seeds:
                 pending += self._follow_in_file(path, seeds)
 
     def _follow_in_file(
-        self, path: str, seeds: dict[int, list[tuple[int, Strand]]]
-    ) -> list[tuple[Place, Strand]]:
-        """Returns the strands that went on in other files."""
+        self, path: str, seeds: dict[int, list[tuple[int, FollowedLine]]]
+    ) -> list[tuple[Place, FollowedLine]]:
+        """Returns the lines that went on in other files."""
         # Kept by blob, so that the two sides of a merge are followed apart.
-        held: dict[str | None, list[tuple[int, Strand]]] = {}
-        dead: list[tuple[Step, str, Strand]] = []
-        emigrants: list[tuple[Place, Strand]] = []
+        held: dict[str | None, list[tuple[int, FollowedLine]]] = {}
+        removed_lines: list[tuple[Step, str, FollowedLine]] = []
+        moved_out: list[tuple[Place, FollowedLine]] = []
         for step in self._versions.steps_of(path, min(seeds) - 1):
             here = list(seeds.get(step.seq, ()))
             for source in {step.old, step.other} - {None}:
@@ -78,42 +79,44 @@ class Lineage:
                     continue
                 sides = self._versions.sides(source, step.new)
                 gone = []
-                for index, strand in held[source]:
+                for index, followed in held[source]:
                     if sides.stayed[index] == GONE:
                         self.taken.add((step.seq, path, index))
                     if (now := sides.follow(index)) != GONE:
-                        here.append((now, strand))
+                        here.append((now, followed))
                     else:
-                        gone.append((index, strand))
+                        gone.append((index, followed))
                 moved = self._arrivals(step, [i for i, _ in gone]) if source == step.old else {}
-                emigrants += [(moved[index], strand) for index, strand in gone if index in moved]
-                dead += [(step, sides.old[i], strand) for i, strand in gone]
-            if dead and step.kind in ("restore", "rollback"):
-                here += self._revived(step, dead)
+                moved_out += [
+                    (moved[index], followed) for index, followed in gone if index in moved
+                ]
+                removed_lines += [(step, sides.old[i], followed) for i, followed in gone]
+            if removed_lines and step.kind in ("restore", "rollback"):
+                here += self._revived(step, removed_lines)
             held[step.new] = list(dict.fromkeys(here))
-        for index, strand in held.get(self._versions.current(path), ()):
-            if (path, index) not in strand.places:
-                strand.places.append((path, index))
-        return emigrants
+        for index, followed in held.get(self._versions.current(path), ()):
+            if (path, index) not in followed.places:
+                followed.places.append((path, index))
+        return moved_out
 
     def _revived(
-        self, step: Step, dead: list[tuple[Step, str, Strand]]
-    ) -> Iterator[tuple[int, Strand]]:
+        self, step: Step, removed_lines: list[tuple[Step, str, FollowedLine]]
+    ) -> Iterator[tuple[int, FollowedLine]]:
         sides = self._versions.sides(step.old, step.new)
         free = list(sides.came)
-        for entry in list(dead):
-            killer, text, strand = entry
+        for entry in list(removed_lines):
+            remover, text, followed = entry
             index = next((i for i in free if sides.new[i] == text), None)
-            if index is not None and killer.seq < step.seq and self._undoes(step, killer):
+            if index is not None and remover.seq < step.seq and self._undoes(step, remover):
                 free.remove(index)
-                dead.remove(entry)
-                yield index, strand
+                removed_lines.remove(entry)
+                yield index, followed
 
     def _undoes(self, step: Step, earlier: Step) -> bool:
         if step.kind == "restore":
             return True
-        index = self._store.index
-        return index.change(earlier.seq).id in index.change(step.seq).trailers("Reverts")
+        reverted = queries.change(self._store, step.seq).trailers("Reverts")
+        return queries.change(self._store, earlier.seq).id in reverted
 
     def _arrivals(self, step: Step, gone: list[int]) -> dict[int, Place]:
         """Where lines that left a file in this step turned up in another."""
@@ -137,7 +140,9 @@ class Lineage:
 
     def distilled(self, seq: int) -> dict[str | None, tuple[Step, range]]:
         """For each entry of a distillation, the lines that it became."""
-        sources = [v.split(" ", 1) for v in self._store.index.change(seq).trailers("Source-Entry")]
+        sources = [
+            v.split(" ", 1) for v in queries.change(self._store, seq).trailers("Source-Entry")
+        ]
         blocks: dict[str | None, tuple[Step, range]] = {}
         for step in self._versions.steps_in(seq):
             entries = [entry for entry, *target in sources if target == [step.path]]
@@ -151,9 +156,8 @@ class Lineage:
     # Moves between files
 
     def renamed_to(self, step: Step) -> str | None:
-        """Where a file that this step deleted went, whole, in the same change."""
-        others = self._versions.steps_in(step.seq) if step.old and step.new is None else ()
-        return next((o.path for o in others if o.old is None and o.new == step.old), None)
+        """Where a file that this step deleted went, in the same change."""
+        return None if step.new else self._versions.renames(step.seq).get(step.path)
 
     def present_name(self, step: Step) -> str:
         """The file that a step changed, through any later renames."""
@@ -178,7 +182,9 @@ class Lineage:
                     continue
                 pair = (step.old, other.new) if forward else (step.new, other.old)
                 is_gone = (step.new or other.old) if forward else (step.old or other.new)
-                if pair[0] == pair[1] and not is_gone:  # the file was renamed
+                if (
+                    pair[0] == pair[1] and not is_gone
+                ):  # renamed and no more, so each line is in its place
                     return {index: (other, index) for index in texts}
                 sides = self._versions.sides(other.old, other.new)
                 for index in sides.added if forward else sides.removed:
@@ -202,16 +208,16 @@ class Lineage:
         """The outside edits recorded around this one, with no snapshot in between."""
         if step.kind not in OUTSIDE_KINDS:
             return []
-        query = "SELECT seq, kind FROM changes WHERE kind IN ('edit', 'snapshot') AND seq"
-        rows = self._store.index.rows
         nearby = []
         if step.kind == "edit" and step.seq != LIVE:
-            later = rows(f"{query} > ? ORDER BY seq LIMIT {_NEARBY}", step.seq)
+            later = queries.outside_changes_beside(self._store, step.seq, _NEARBY, later=True)
             for seq, kind in [*later, (LIVE, "edit")][:_NEARBY]:
                 nearby.append(seq)
                 if kind == "snapshot":
                     break
-        for seq, kind in rows(f"{query} < ? ORDER BY seq DESC LIMIT {_NEARBY}", step.seq):
+        for seq, kind in queries.outside_changes_beside(
+            self._store, step.seq, _NEARBY, later=False
+        ):
             if kind == "snapshot":
                 break
             nearby.append(seq)
@@ -219,7 +225,7 @@ class Lineage:
 
     # Backward
 
-    def trace(self, path: str, index: int, before: Step | None = None) -> Iterator[Event]:
+    def trace(self, path: str, index: int, before: Step | None = None) -> Iterator[LineChange]:
         """What made a line, newest first, down to the change that added it.
 
         The line is one of the live file, or of the version that `before` started from.
@@ -239,12 +245,12 @@ class Lineage:
                     break
                 sides = self._versions.sides(source, step.new)
                 if sides.old[origin].rstrip() != sides.new[index].rstrip():
-                    yield Event(step=step, index=index, action="reworded")
+                    yield LineChange(step=step, index=index, action="reworded")
                 blob, index = source, origin
             else:
                 return
             action, place = self._came_from(step, index, earlier[:position])
-            yield Event(step=step, index=index, action=action)
+            yield LineChange(step=step, index=index, action=action)
             if place is None:
                 return
             path, blob, limit, index = place[0].path, place[0].old, place[0].seq, place[1]
@@ -264,12 +270,12 @@ class Lineage:
         """The action, and the line's place in the version that some step started from."""
         text = self._versions.lines(step.new)[index]
         if step.kind in ("restore", "rollback"):
-            for killer in reversed(earlier):
-                if text in self._versions.lines(killer.old) and self._undoes(step, killer):
-                    sides = self._versions.sides(killer.old, killer.new)
+            for remover in reversed(earlier):
+                if text in self._versions.lines(remover.old) and self._undoes(step, remover):
+                    sides = self._versions.sides(remover.old, remover.new)
                     for old in sides.left:
                         if sides.old[old] == text:
-                            return "restored", (killer, old)
+                            return "restored", (remover, old)
         is_new = step.kind in ("wal", "checkpoint", "distill")
         if not is_new and (place := self._counterparts(step, {index: text}, False).get(index)):
             return "moved", place
@@ -285,7 +291,7 @@ class Lineage:
         if not events or events[-1].step.seq == LIVE:
             return None
         birth = events[-1]
-        change = self._store.index.change(birth.step.seq)
+        change = queries.change(self._store, birth.step.seq)
         seed = f"{change.id or change.commit} {birth.step.path} {birth.index}"
         day = (change.id or "00000000")[:8]
         return make_id(day, xxhash.xxh3_64_digest(seed.encode(errors="replace")))

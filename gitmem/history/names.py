@@ -6,13 +6,14 @@ import time
 
 from gitmem.errors import BadInput
 from gitmem.git import trees
+from gitmem.history import queries
 from gitmem.text.formats.message import PRIVATE_KINDS
 from gitmem.text.plain import one_line, shorten
 from gitmem.text.times import parse_when
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitmem.git.trees import Item
+    from gitmem.git.trees import TreeEntry
     from gitmem.store.index import Change
     from gitmem.store.workspace import Store
 
@@ -22,15 +23,11 @@ SHORTEST_NAME = 6
 def lookup(store: Store, name: str) -> Change | None:
     """The change with this tag, ID, end of an ID, or start of a hash."""
     if name == "HEAD":
-        return store.index.newest()
+        return queries.newest(store)
     kind, _, bare = name.strip().lower().removeprefix("refs/tags/").rpartition("/")
     if len(bare) < SHORTEST_NAME or not bare.isascii():
         return None
-    found = store.index.changes("id = ?", bare) or store.index.changes(
-        "seq IN (SELECT seq FROM changes WHERE substr(id, ?) = ?"
-        " UNION SELECT seq FROM changes WHERE oid >= ? AND oid < ?)",
-        *(-len(bare), bare, bare, f"{bare}g" if not bare.strip("0123456789abcdef") else bare),
-    )
+    found = queries.changes(store, id=bare) or queries.partly_named(store, bare)
     found = [change for change in found if kind in ("", change.kind)]
     if len(found) > 1:
         raise BadInput(
@@ -53,52 +50,36 @@ def resolve(store: Store, name: str) -> Change:
 
 def quoted(store: Store, given: str) -> str:
     """What the user typed, fit for an error message."""
-    return repr(shorten(one_line(store.mask_text(given)), 60))
+    return repr(shorten(one_line(store.secrets.mask_text(given)), 60))
 
 
 def may_see(store: Store, change: Change) -> bool:
     return change.kind not in PRIVATE_KINDS or store.scope.sees_session(change.session)
 
 
-def undone(store: Store) -> dict[int, str]:
-    """The changes that a rollback has undone, by number, unless it was undone itself."""
-    query = (
-        "SELECT links.seq, changes.seq, id FROM links JOIN changes ON id = CAST(value AS TEXT)"
-        " WHERE name = 'Reverts' ORDER BY links.seq DESC"
-    )
-    found: dict[int, str] = {}
-    for rollback, seq, change_id in store.index.rows(query):
-        if rollback not in found:
-            found[seq] = change_id
-    return found
-
-
 def state_at(store: Store, when: str) -> Change | None:
     """The change that `when` names, or the last one made by then. None before the first."""
     if change := lookup(store, when):
         return change
-    return _last_by(store, parse_when(when, time.time(), end_of_day=True))
+    return queries.last_made_by(store, parse_when(when, time.time(), end_of_day=True))
 
 
 def state_before(store: Store, when: str) -> Change | None:
     """The state from which "since `when`" counts."""
-    return lookup(store, when) or _last_by(store, int(parse_when(when, time.time())) - 1)
+    return lookup(store, when) or queries.last_made_by(
+        store, int(parse_when(when, time.time())) - 1
+    )
 
 
-def _last_by(store: Store, moment: float) -> Change | None:
-    """By the clock first: a merge or an import numbers old changes after newer ones."""
-    return store.index.newest("time = (SELECT max(time) FROM changes WHERE time <= ?)", moment)
-
-
-def since_condition(store: Store, when: str) -> tuple[str, float]:
-    """An SQL condition for the changes after a named one, or from a time on."""
+def from_then_on(store: Store, when: str) -> queries.Which:
+    """The changes after a named one, or from a time on."""
     if change := lookup(store, when):
-        return "seq > ?", change.seq
-    return "time >= ?", int(parse_when(when, time.time()))
+        return {"after": change.seq}
+    return {"since": int(parse_when(when, time.time()))}
 
 
-def files_at(store: Store, change: Change | None) -> dict[str, Item]:
-    return trees.files(store.objects, store.commit(change.commit).tree) if change else {}
+def files_at(store: Store, change: Change | None) -> dict[str, TreeEntry]:
+    return trees.files(store.repo.objects, store.repo.commit(change.commit).tree) if change else {}
 
 
 def is_under(path: str, given: list[str]) -> bool:

@@ -88,7 +88,7 @@ def preview(change: Transaction) -> tuple[list[FilePatch], int]:
     """The same, for what a transaction is about to write."""
     store = change.store
     versions = (
-        (path, change.read(path).masked, None if data is None else store.mask(data))
+        (path, change.read(path).masked, None if data is None else store.secrets.mask(data))
         for path, data in change.writes.items()
     )
     return visible_patches(store, versions)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import lru_cache
 
 from gitmem.git.objects import blob_id
+from gitmem.history import queries
 from gitmem.store.index import Step
 from gitmem.store.scan import scan, unrecorded
 from gitmem.text.document import read_lines
@@ -30,12 +31,13 @@ class Versions:
         self._live_paths: dict[str, str] = {}
         self._live_blobs: dict[str, bytes] = {}
         self.lines = lru_cache(maxsize=32)(self._lines)
+        self.renames = lru_cache(maxsize=None)(self._renames)
         self.sides = lru_cache(maxsize=16)(self._sides)
 
     def with_edits(self, edits: Mapping[str, bytes | None]) -> Versions:
         """Take these files, given masked, as the live ones."""
         for path, data in edits.items():
-            old, new = self.store.recorded(path), blob_id(data)
+            old, new = self.store.repo.recorded(path), blob_id(data)
             if new and data is not None:
                 self._live_blobs[new] = data
             if (old and old[1]) != new:
@@ -55,13 +57,14 @@ class Versions:
     def _add_live(self, path: str, old: str | None, new: str | None, mode: str) -> None:
         step = Step(seq=LIVE, kind="edit", path=path, old=old, new=new, other=None, mode=mode)
         self.live_steps[path] = step
+        self.renames.cache_clear()
 
     def data(self, blob: str | None) -> bytes | None:
         if blob in self._live_paths and blob not in self._live_blobs:
             return self.store.read_masked(self._live_paths[blob])
         if blob in self._live_blobs:
             return self._live_blobs[blob]
-        return self.store.objects.blob(blob)
+        return self.store.repo.objects.blob(blob)
 
     def _lines(self, blob: str | None) -> list[str]:
         return read_lines(self.data(blob))
@@ -73,19 +76,36 @@ class Versions:
 
     def steps_of(self, path: str, after: int = 0) -> list[Step]:
         """What happened to a file after change number `after`, up to this moment."""
-        from gitmem.store.index import raw
 
-        steps = self.store.index.steps("path = ? AND seq > ?", raw(path), after)
+        steps = queries.steps(self.store, path, after=after)
         live = self.live_steps.get(path)
         return [*steps, live] if live and after < LIVE else steps
 
     def steps_in(self, seq: int) -> list[Step]:
         if seq == LIVE:
             return list(self.live_steps.values())
-        return self.store.index.steps("seq = ?", seq)
+        return queries.steps(self.store, seq=seq)
+
+    def _renames(self, seq: int) -> dict[str, str]:
+        """The files that one change renamed: old name to new."""
+        steps = self.steps_in(seq)
+        gone = {step.path: step.old for step in steps if step.old and step.new is None}
+        made = {step.path: step.new for step in steps if step.new and step.old is None}
+        return self.renames_between(gone, made)
+
+    def renames_between(
+        self, gone: Mapping[str, str | None], made: Mapping[str, str | None]
+    ) -> dict[str, str]:
+        """The same for any deleted and new files, given by their blobs."""
+        if not (gone and made):
+            return {}
+        from gitmem.text.lines.renames import renames
+
+        old, new = ({p: self.data(blob) for p, blob in side.items()} for side in (gone, made))
+        return renames(old, new)
 
     def current(self, path: str) -> str | None:
         if path in self.live_steps:
             return self.live_steps[path].new
-        item = self.store.recorded(path)
+        item = self.store.repo.recorded(path)
         return item[1] if item else None

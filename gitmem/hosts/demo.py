@@ -13,7 +13,7 @@ from gitmem.api import Memory
 from gitmem.errors import BadInput
 from gitmem.git import program
 from gitmem.record import Record, Result
-from gitmem.store.workspace import GIT_DIR
+from gitmem.store.state import GIT_DIR
 from gitmem.text.times import local_day, to_second
 
 SESSION = "agent:main:main"

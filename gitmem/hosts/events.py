@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
-import json
 import os
 import sys
 
 from gitmem.errors import BadInput, GitmemError, storage_fault
 from gitmem.features.check import hook_health
+from gitmem.lean import parse_json
+from gitmem.opening import open_store
+from gitmem.store.host import module_of
+from gitmem.store.workspace import find_root
+from gitmem.text.plain import one_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import Any
+    from typing import Any, TypeVar
 
     from gitmem.api import Memory
-    from gitmem.record import Result
-    from gitmem.store.workspace import Store
+    from gitmem.store.scope import Caller
 
+    T = TypeVar("T")
     Json = dict[str, Any]
     # A command's name, its result, and how to reword a `gitmem ...` that it suggests.
     Render = Callable[[str, Any, Callable[[str], str]], str]
@@ -26,7 +30,7 @@ _LOCK_SECONDS = 3.0  # a turn should not wait long for another command
 _PATIENT = ("compaction", "reset", "handed")  # these get no second chance
 
 
-class Event:
+class HookCall:
     """One call of a hook. `root` and `name` say where a failure is recorded, and as what."""
 
     def __init__(self, host: str, render: Render) -> None:
@@ -46,50 +50,46 @@ class Event:
         raise bad_event(f"has no {field}")
 
     def run(
-        self, memory: Memory, work: Callable[..., Result], *args: object, is_turn: bool = False
-    ) -> Any:
-        """Do the work, and note that the hook is in order."""
-
-        def noted(store: Store) -> Result:
+        self, caller: Caller, work: Callable[..., T], *args: object, is_turn: bool = False
+    ) -> T:
+        """Do the work in the event's workspace, and note that the hook is in order."""
+        with open_store(find_root(self.root), caller) as store:
             if self.name not in _PATIENT:
                 store.longest_wait = _LOCK_SECONDS
             result = work(store, *args)
             hook_health.note_success(store, self.host, self.name, is_turn=is_turn)
-            return result
-
-        return memory._run(noted)
+        return result
 
 
 def bad_event(problem: str) -> BadInput:
     return BadInput("bad-event", f"The hook's input {problem}.", "Install the hooks again.")
 
 
-def answer(host: str, fallback: Memory, render: Render) -> Json:
-    """The reply to the event on standard input. Raises nothing."""
-    event = Event(host, render)
+def answer(host: str, fallback: Memory, render: Render) -> Json | None:
+    """The reply to the event on standard input, or None for silence. Raises nothing.
+
+    A host's `hook` module has `handle(event)`, and `failed(cause)` for when that raises.
+    """
+    event, hook = HookCall(host, render), None
     try:
-        if host == "openclaw":
-            from gitmem.hosts.openclaw.hook import handle
-        elif host == "claude-code":
-            from gitmem.hosts.claude_code.hook import handle
-        else:
-            raise unknown_host(host)
+        hook = module_of(host, "hook")
         event.fields = _read_input()
-        return handle(event)
+        reply: Json | None = hook.handle(event)
+        return reply
     except Exception as error:
         cause = cause_of(error)
-    if host in hook_health.HOSTS and (root := event.root or _root_of(fallback)):
+    if hook and (root := event.root or _root_of(fallback)):
         hook_health.note_failure(root, host, event.name, cause)
     if sys.stderr:
         print(f"gitmem: {cause}", file=sys.stderr)
-    return {"failure": cause} if host == "openclaw" else {}
+    return hook.failed(cause) if hook else None
 
 
 def _read_input() -> Json:
     if sys.stdin is None or sys.stdin.isatty():
         raise bad_event("is missing: the host sends it as JSON on standard input")
     try:
-        fields = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
+        fields = parse_json(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
     except ValueError:
         raise bad_event("is not JSON") from None
     if not isinstance(fields, dict):
@@ -106,7 +106,6 @@ def _root_of(memory: Memory) -> str | None:
 
 def cause_of(error: Exception) -> str:
     """One masked line. An unforeseen error's own text is left out, since it may quote a note."""
-    from gitmem.text.plain import one_line
     from gitmem.text.secrets.detect import mask
 
     known = storage_fault(error) if isinstance(error, OSError) else error
@@ -117,8 +116,3 @@ def cause_of(error: Exception) -> str:
 
         traceback.print_exception(error)
     return f"gitmem failed ({type(error).__name__}). Run: gitmem check"
-
-
-def unknown_host(host: str) -> BadInput:
-    hint = f"Use one of: {', '.join(hook_health.HOSTS)}."
-    return BadInput("unknown-host", f"There is no host {host[:40]!r}.", hint)

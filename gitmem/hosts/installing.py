@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import os
 from typing import TYPE_CHECKING, Any
 
 from gitmem.api import Memory
-from gitmem.errors import GitmemError
+from gitmem.errors import BadInput, GitmemError
 from gitmem.features.check import hook_health
-from gitmem.hosts.events import unknown_host
-from gitmem.record import Result
+from gitmem.opening import open_store
+from gitmem.record import Record, Result
+from gitmem.store.host import module_of
+from gitmem.store.scope import Caller
+from gitmem.store.workspace import find_root
 
 if TYPE_CHECKING:
     from collections.abc import Callable
-
-    from gitmem.store.workspace import Store
 
 
 class Plan(Result):
@@ -41,44 +43,43 @@ class Plan(Result):
 
     def note(self, root: str, record: dict[str, Any] | None) -> None:
         """Tell `status` and `check` that hooks are to be expected here, or no longer."""
-
-        def work(store: Store) -> Result:
-            hook_health.note_installed(store, self.host, record)
-            return Result()
-
         if not self.dry_run:
-            Memory(root)._run(work)
+            with open_store(find_root(root), Caller()) as store:
+                hook_health.note_installed(store, self.host, record)
+
+    def noted(self, root: str) -> dict[str, Any]:
+        """What an earlier install put on record."""
+        with open_store(root, Caller()) as store:
+            return hook_health.installed(store, self.host)
 
 
-def install(memory: Memory, host: str, dry_run: bool = False, no_plugin: bool = False) -> Plan:
-    from gitmem.errors import BadInput
-    from gitmem.hosts.claude_code import install as install_claude_code
-    from gitmem.hosts.openclaw import install as install_openclaw
+class Place(Record):
+    """Where the command was given."""
 
-    plan = _plan(host, dry_run)
-    if host == "openclaw":
-        install_openclaw.install(plan, memory._directory, as_pack=no_plugin)
-    elif no_plugin:
-        raise BadInput("bad-call", "--no-plugin is for OpenClaw only.", "Leave it out.")
-    else:
-        install_claude_code.install(plan, memory)
+    named: str | None  # the folder after -C
+
+    def workspace(self) -> str | None:
+        """The workspace at or above that folder."""
+        try:
+            return find_root(self.named)
+        except BadInput:
+            if not os.path.isdir(self.folder()):
+                raise
+            return None
+
+    def folder(self) -> str:
+        named = self.named or os.environ.get("GITMEM_DIR") or "."
+        return os.path.realpath(os.path.expanduser(named))
+
+
+def install(place: Place, host: str, dry_run: bool = False, no_plugin: bool = False) -> Plan:
+    plan = Plan(host=host, dry_run=dry_run)
+    module_of(host, "install").install(plan, place, no_plugin)
     return plan
 
 
-def uninstall(memory: Memory, host: str, dry_run: bool = False) -> Plan:
-    from gitmem.hosts.claude_code import install as install_claude_code
-    from gitmem.hosts.openclaw import install as install_openclaw
-
-    plan = _plan(host, dry_run)
-    if host == "openclaw":
-        install_openclaw.uninstall(plan, memory._directory)
-    else:
-        install_claude_code.uninstall(plan, memory)
+def uninstall(place: Place, host: str, dry_run: bool = False) -> Plan:
+    plan = Plan(host=host, dry_run=dry_run)
+    module_of(host, "install").uninstall(plan, place)
     plan.next = "Your notes and their history stay." if plan.changes else None
     return plan
-
-
-def _plan(host: str, dry_run: bool) -> Plan:
-    if host not in hook_health.HOSTS:
-        raise unknown_host(host)
-    return Plan(host=host, dry_run=dry_run)

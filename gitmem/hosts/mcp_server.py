@@ -8,28 +8,18 @@ from gitmem.api import Memory
 from gitmem.errors import BadInput
 from gitmem.hosts import tools
 from gitmem.hosts.events import cause_of
-from gitmem.record import Result
+from gitmem.opening import open_store
 from gitmem.text.plain import shell_word
 from gitmem.version import VERSION
 
 if TYPE_CHECKING:
     from gitmem.hosts.events import Render
-    from gitmem.store.workspace import Store
 
 _INSTRUCTIONS = (
     "Durable notes for this conversation. Before you reply, log any new decision, correction or "
     "constraint with gitmem_log. Never log a secret. To share a note, propose it; only the user "
     "approves."
 )
-
-
-class _Binding(Result):
-    root: str
-    session: str
-
-
-def _bind(store: Store) -> _Binding:
-    return _Binding(root=store.root, session=store.scope.require_session())
 
 
 def serve(launcher: Memory, render: Render) -> None:
@@ -43,12 +33,13 @@ def serve(launcher: Memory, render: Render) -> None:
         raise BadInput("no-mcp", "The MCP SDK is not installed.", hint) from None
 
     # Fixed now, so that a later `session load` cannot move a running server to other notes.
-    bound = launcher._run(_bind)
-    memory = Memory(bound.root, session=bound.session, origin="agent-autonomous")
+    with open_store(launcher.root, launcher._caller) as store:
+        root, session = store.root, store.scope.require_session()
+    memory = Memory(root, session=session, origin="agent-autonomous")
 
     def for_a_terminal(suggestion: str) -> str:
         words = suggestion.removeprefix("gitmem ").removesuffix(" --by NAME")
-        place, key = shell_word(bound.root), shell_word(bound.session)
+        place, key = shell_word(root), shell_word(session)
         return f"gitmem -C {place} {words} --session {key} (the user runs this in a terminal)"
 
     def call(name: str, arguments: object) -> tuple[str, bool]:

@@ -43,14 +43,7 @@ class Cache:
 
     def count(self, name: str, add: int = 0) -> int:
         """A counter that is exact under parallel calls: its value is the file's length."""
-        descriptor = os.open(self._counter(name), os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
-        try:
-            if not add:
-                return os.fstat(descriptor).st_size
-            os.write(descriptor, b"." * add)
-            return os.lseek(descriptor, 0, os.SEEK_CUR)
-        finally:
-            os.close(descriptor)
+        return disk.lengthen(self._counter(name), add)
 
     def reset(self, name: str) -> None:
         try:

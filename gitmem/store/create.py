@@ -9,14 +9,15 @@ import shutil
 from gitmem.errors import BadInput, GitmemError
 from gitmem.git import libgit
 from gitmem.store import settings
+from gitmem.store.host import serves_many_chats
 from gitmem.store.scope import Caller
 from gitmem.store.settings import CONFIG_PATH, LOCAL_PATH
-from gitmem.store.workspace import GIT_DIR, Store, find_root
-from gitmem.system import disk, lock
+from gitmem.store.state import GIT_DIR
+from gitmem.store.workspace import Store, find_root
+from gitmem.system import disk, lock, process
 
 DEFAULT_SESSION = "agent:main:main"
 POINTER = f"gitdir: {GIT_DIR}\n".encode()  # relative, so that the workspace can be moved
-_OPENCLAW_FILES = ("AGENTS.md", "SOUL.md", "IDENTITY.md", "USER.md")
 
 
 def workspace_for(folder: str) -> str:
@@ -36,7 +37,7 @@ def create(root: str) -> None:
             "not-a-folder", f"{root} is not a folder.", "Name a folder to keep notes in."
         )
     disk.make_folders(f"{root}/.gitmem")
-    if os.stat(f"{root}/.gitmem").st_uid != os.geteuid():
+    if process.other_owner(f"{root}/.gitmem"):
         return  # opening it says whose it is
     if not os.path.exists(f"{root}/.gitmem/.gitignore"):
         disk.replace(f"{root}/.gitmem/.gitignore", b"*\n")
@@ -56,18 +57,18 @@ def create(root: str) -> None:
 
 
 def _write_settings(root: str) -> None:
-    is_openclaw = is_openclaw_workspace(root)
+    is_shared = serves_many_chats(root)
     if not os.path.exists(f"{root}/{CONFIG_PATH}"):
         if os.path.basename(root) == "memory":
             folders = ".", "sessions"
-        elif is_openclaw and not os.path.isdir(f"{root}/memory/sessions"):
+        elif is_shared and not os.path.isdir(f"{root}/memory/sessions"):
             folders = "memory", "memory-sessions"  # memory_search serves memory/ to every chat
         else:
             folders = "memory", "memory/sessions"
         disk.replace(f"{root}/{CONFIG_PATH}", settings.new_config(*folders))
     if not os.path.exists(f"{root}/{LOCAL_PATH}"):
         local = b"# Settings for this machine only.\n"
-        if not is_openclaw:  # there, a group chat would inherit the default
+        if not is_shared:  # there, a group chat would inherit the default
             local = settings.with_value(local, "default_session", DEFAULT_SESSION)
         disk.replace(f"{root}/{LOCAL_PATH}", local)
 
@@ -112,34 +113,3 @@ def enclosing_repository(root: str) -> str | None:
         if folder == below:
             return None
     return folder
-
-
-def is_openclaw_workspace(root: str) -> bool:
-    """Known by its place, by OpenClaw's settings, or by the files that OpenClaw puts there."""
-    if os.path.basename(root) == "memory":
-        root = os.path.dirname(root)
-    state = os.path.realpath(
-        os.path.expanduser(os.environ.get("OPENCLAW_STATE_DIR") or "~/.openclaw")
-    )
-    parent, name = os.path.split(root)
-    in_state = parent == state or os.path.basename(parent).startswith(".openclaw")
-    return (
-        (in_state and name.startswith("workspace"))
-        or all(os.path.exists(f"{root}/{file}") for file in _OPENCLAW_FILES)
-        or root in configured_workspaces(state)
-    )
-
-
-def configured_workspaces(state: str) -> list[str]:
-    """The folders that OpenClaw's settings and environment name as workspaces."""
-    import json5
-
-    named = [os.environ.get("OPENCLAW_WORKSPACE_DIR")]
-    try:
-        agents = json5.loads((disk.read(f"{state}/openclaw.json") or b"{}").decode("utf-8-sig"))
-        agents = agents.get("agents", {})
-        each = [agents.get("defaults", {}), *agents.get("entries", {}).values()]
-        named += [agent.get("workspace") for agent in (*each, *agents.get("list", []))]
-    except (OSError, ValueError, AttributeError, TypeError):
-        pass  # settings that we cannot read name nothing
-    return [os.path.realpath(os.path.expanduser(n)) for n in named if isinstance(n, str) and n]

@@ -12,6 +12,7 @@ import json
 from gitmem.errors import BadInput, Refused
 from gitmem.git.commits import Draft
 from gitmem.git.objects import blob_id
+from gitmem.text.document import Document
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,14 +39,14 @@ def begin(change: Transaction, draft: Draft, handed: Collection[str]) -> str:
         if path in handed:
             pending["handed"][path] = [before, _likeness(data)]
         else:
-            after = None if data is None else store.mask(data).decode(_ANY_BYTES)
+            after = None if data is None else store.secrets.mask(data).decode(_ANY_BYTES)
             pending["others"][path] = [before, after]
-    store.write_state(STATE, json.dumps(pending))
+    store.state.write(STATE, json.dumps(pending))
     return f"{draft.kind}/{change.id}"
 
 
 def cancel(store: Store) -> None:
-    store.write_state(STATE, None)
+    store.state.write(STATE, None)
 
 
 def waiting_for(store: Store) -> list[str]:
@@ -56,7 +57,7 @@ def waiting_for(store: Store) -> list[str]:
 def _pending(store: Store) -> dict[str, Any]:
     """A damaged record counts as none: it must not stand in the way of every write."""
     try:
-        pending = json.loads(store.read_state(STATE) or "{}")
+        pending = json.loads(store.state.read(STATE) or "{}")
     except ValueError:
         return {}
     return pending if isinstance(pending, dict) and pending.keys() == _KEYS else {}
@@ -73,7 +74,9 @@ def settle(change: Transaction) -> None:
     pending = _pending(store)
     try:
         # The tag is there when a kill came between the commit and the end of this function.
-        if pending and not store.refs.read(f"refs/tags/{pending['draft']['kind']}/{pending['id']}"):
+        if pending and not store.repo.refs.read(
+            f"refs/tags/{pending['draft']['kind']}/{pending['id']}"
+        ):
             if not _have_arrived(change, pending["handed"]):
                 return
             for path, (before, after) in pending["others"].items():
@@ -99,7 +102,6 @@ def _have_arrived(change: Transaction, handed: dict[str, list[str | None]]) -> b
 
 def _write_other(change: Transaction, path: str, before: str | None, after: str | None) -> None:
     """The very bytes if the file has stood still; else the same change, made by lines."""
-    from gitmem.text.document import Document
     from gitmem.text.lines.weave import carry
 
     live = change.read(path)
@@ -107,7 +109,7 @@ def _write_other(change: Transaction, path: str, before: str | None, after: str 
     if live.masked == live.data and blob_id(live.data) == before:
         change.write(path, data)
         return
-    old = Document(change.store.objects.read(before) if before else None)
+    old = Document(change.store.repo.objects.read(before) if before else None)
     lines = carry(old.lines, Document(data).lines, live.lines)
     if lines or data is not None:
         change.write_lines(path, lines)

@@ -5,8 +5,6 @@ from __future__ import annotations
 import os
 import time
 
-import pygit2
-
 from gitmem.git import libgit
 from gitmem.git.objects import object_id
 from gitmem.git.refs import STALE_SECONDS
@@ -23,11 +21,7 @@ _STALE_REPOSITORY_LOCK_SECONDS = 60.0  # packing 100,000 tags holds one for a fe
 
 def wrong_repository_settings(git_dir: str) -> list[str]:
     """The names of the settings that are not as `init` made them."""
-    try:
-        config = pygit2.Config(f"{git_dir}/config")
-        values = {entry.name: entry.value for entry in config}
-    except (pygit2.GitError, OSError, ValueError):
-        values = {}
+    values = libgit.settings_of(git_dir)
     wrong = [name for name, v in libgit.REPOSITORY_SETTINGS.items() if values.get(name) != v]
     return wrong if disk.read(f"{git_dir}/HEAD") == HEAD else [*wrong, "HEAD"]
 
@@ -74,7 +68,7 @@ def staged_files(store: Store) -> list[str]:
 def clear_staged(store: Store, path: str) -> str | None:
     """Remove a staged file. One that history has no copy of is kept, at the returned path."""
     data = store.worktree.read_checked(path)
-    if not data or store.objects.find(object_id("blob", data)):
+    if not data or store.repo.objects.find(object_id("blob", data)):
         disk.remove(f"{store.root}/{path}")
         return None
     kept = rescue(store, data)

@@ -5,14 +5,14 @@ Changes are numbered (`seq`) so that each comes after its parents.
 
 from __future__ import annotations
 
-from gitmem.errors import StorageFault
 from gitmem.git import trees
 from gitmem.git.commits import parents_of
 from gitmem.git.refs import MAIN
 from gitmem.lean import sqlite3
 from gitmem.record import Record
-from gitmem.system import disk
+from gitmem.store.database import CachedDatabase
 from gitmem.text.formats.message import check_format, parse_message
+from gitmem.text.plain import from_raw, raw
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,7 +39,6 @@ _LINKS = (
     *("Alarm", "Resolves", "Proposal", "Reverts", "Source-Entry", "Declined-Entry"),
     *("Idempotency-Key", "Gitmem-Epoch", "Forgets", "Imported-From", "Both-Kept"),
 )
-_BUSY_SECONDS = 120  # another process may be building the index of a long history
 _ROWS_PER_BATCH = 2000
 
 
@@ -85,39 +84,27 @@ class Step(Record):
     mode: str
 
 
-def raw(text: str) -> bytes:
-    """Paths and messages are stored as bytes, since not all of them are UTF-8."""
-    return text.encode("utf-8", "surrogateescape")
-
-
-def _text(data: bytes) -> str:
-    return data.decode("utf-8", "surrogateescape")
-
-
 class Index:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._tip: str | None = None
-        try:
-            self._connect(store.cache.path(_FILE_NAME))
-        except (OSError, sqlite3.Error):
-            self._connect(":memory:")
+        self._cached = CachedDatabase(
+            store.cache, _FILE_NAME, "The index of history", "Run: gitmem check"
+        )
 
-    def _connect(self, path: str) -> None:
-        self._path = path
-        self._database = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
+    @property
+    def _database(self) -> sqlite3.Connection:
+        return self._cached.connection
 
     def close(self) -> None:
-        self._database.close()
+        self._cached.close()
 
     # Asking
 
     def rows(self, query: str, *values: object) -> list[Any]:
-        try:
-            return self._database.execute(query, values).fetchall()
-        except sqlite3.DatabaseError:
-            self._start_over()
-            return self._database.execute(query, values).fetchall()
+        return self._cached.run(
+            lambda: self._database.execute(query, values).fetchall(), fill=self._update
+        )
 
     def changes(self, condition: str = "1", *values: object, limit: int = -1) -> list[Change]:
         """The changes that meet an SQL condition, newest first."""
@@ -133,18 +120,12 @@ class Index:
                 approver=approver,
                 author=author,
                 time=time,
-                message=_text(message),
+                message=from_raw(message),
             )
             for seq, oid, change_id, kind, session, origin, approver, author, time, message in (
                 self.rows(query, *values)
             )
         ]
-
-    def newest(self, condition: str = "1", *values: object) -> Change | None:
-        return next(iter(self.changes(condition, *values, limit=1)), None)
-
-    def change(self, seq: int) -> Change:
-        return self.changes("seq = ?", seq)[0]
 
     def steps(self, condition: str, *values: object) -> list[Step]:
         """The steps that meet an SQL condition, oldest first. Give a path as `raw(path)`."""
@@ -153,40 +134,16 @@ class Index:
             f" WHERE {condition} ORDER BY seq, path"
         )
         return [
-            Step(seq=seq, kind=kind, path=_text(path), old=old, new=new, other=other, mode=mode)
+            Step(seq=seq, kind=kind, path=from_raw(path), old=old, new=new, other=other, mode=mode)
             for seq, kind, path, old, new, other, mode in self.rows(query, *values)
         ]
-
-    def links(self, name: str, starting: str = "") -> list[tuple[str, int]]:
-        """Every value of a trailer that starts so, with its change's number, oldest first."""
-        query = "SELECT value, seq FROM links WHERE name = ? AND value >= ? AND value < ?"
-        found = self.rows(f"{query} ORDER BY seq", name, raw(starting), raw(starting) + b"\xff")
-        return [(_text(value), seq) for value, seq in found]
 
     # Catching up
 
     def catch_up(self) -> None:
-        if self._tip is not None and self._tip == self._store.refs.read(MAIN):
+        if self._tip is not None and self._tip == self._store.repo.refs.read(MAIN):
             return
-        try:
-            self._update()
-        except sqlite3.DatabaseError:
-            self._start_over()
-
-    def _start_over(self) -> None:
-        """Replace a damaged file; on a full or read-only disk, make do with memory."""
-        for path in (self._path, ":memory:"):
-            self.close()
-            try:
-                if path != ":memory:":
-                    disk.remove(f"{path}-journal")
-                    disk.remove(path)
-                self._connect(path)
-                self._update()
-                return
-            except (OSError, sqlite3.DatabaseError) as error:
-                cause = error
-        raise StorageFault("index", f"History could not be indexed: {cause}.", "Run: gitmem check")
+        self._cached.run(self._update)
 
     def _indexed_tip(self) -> str | None:
         if not self._database.execute("PRAGMA user_version").fetchone()[0]:
@@ -195,11 +152,11 @@ class Index:
         return row[0] if row else None
 
     def _update(self) -> None:
-        head = self._store.head()
+        head = self._store.repo.head()
         if head is None or head.oid != self._indexed_tip():
             self._database.execute("BEGIN IMMEDIATE")
             try:
-                head = self._store.head()  # another process may have indexed a newer one
+                head = self._store.repo.head()  # another process may have indexed a newer one
                 self._extend(head.oid if head else None)
                 self._database.execute("COMMIT")
             finally:
@@ -240,7 +197,7 @@ class Index:
                 if not is_empty and self._database.execute(query, (oid,)).fetchone():
                     reached.add(oid)
                 else:
-                    parents = parents_of(self._store.objects.read(oid))
+                    parents = parents_of(self._store.repo.objects.read(oid))
                     pending += [(oid, True), *((parent, False) for parent in reversed(parents))]
         return ordered, reached
 
@@ -248,7 +205,7 @@ class Index:
         changes, steps, links = [], [], []
         previous: Commit | None = None
         for seq, oid in enumerate(oids, first_seq):
-            commit = self._store.commit(oid)
+            commit = self._store.repo.commit(oid)
             check_format(commit.trailer("Gitmem-Format"))
             said = [commit.trailer(name) for name in ("Session-Key", "Origin", "Approved-By")]
             names = [v and raw(v).decode(errors="replace") for v in (*said, commit.author)]
@@ -256,7 +213,7 @@ class Index:
             changes.append((seq, oid, commit.id, kind, *names, commit.time, raw(commit.message)))
             links += [(name, raw(value), seq) for name, value in commit.trailers if name in _LINKS]
             parent_trees = [
-                previous.tree if previous and previous.oid == p else self._store.commit(p).tree
+                previous.tree if previous and previous.oid == p else self._store.repo.commit(p).tree
                 for p in commit.parents[:2]
             ]
             steps += [(seq, *step) for step in self._steps(commit.tree, parent_trees)]
@@ -268,7 +225,10 @@ class Index:
     def _steps(self, tree: str, parent_trees: Sequence[str | None]) -> list[tuple[object, ...]]:
         """A merge has a step for every file that differs from either parent."""
         sides = [
-            {path: (was, now) for path, was, now in trees.differences(self._store.objects, p, tree)}
+            {
+                path: (was, now)
+                for path, was, now in trees.differences(self._store.repo.objects, p, tree)
+            }
             for p in parent_trees or [None]
         ]
         steps: list[tuple[object, ...]] = []

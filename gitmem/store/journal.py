@@ -59,7 +59,7 @@ class Intent(Record):
 
 def read_intent(store: Store, name: str) -> Intent | None:
     """None when there is no record or it is torn, which means that no ref has moved."""
-    checksum, _, body = (disk.read(store.state_path(name)) or b"").partition(b"\n")
+    checksum, _, body = (disk.read(store.state.path(name)) or b"").partition(b"\n")
     if checksum.decode("latin-1") != blob_id(body):
         return None
     table, _, content = body.partition(b"\0")
@@ -72,7 +72,7 @@ def read_intent(store: Store, name: str) -> Intent | None:
 
 
 def publish(store: Store, intent: Intent, expected_main: str | None) -> Commit:
-    """Carry out a change whose blobs and trees wait in `store.objects`. Needs the lock."""
+    """Carry out a change whose blobs and trees wait in `store.repo.objects`. Needs the lock."""
     commit = intent.commit
     try:
         _prepare(store, intent, commit)
@@ -98,19 +98,15 @@ def publish(store: Store, intent: Intent, expected_main: str | None) -> Commit:
 
 def recover(store: Store) -> None:
     """Finish or drop whatever the last holder of the lock left. Needs the lock."""
-    store.objects.discard()
-    if os.path.lexists(store.state_path(INTENT)):
+    store.repo.objects.discard()
+    if os.path.lexists(store.state.path(INTENT)):
         _recover_change(store)
-    if os.path.lexists(store.state_path("rewriting")):  # last: it purges what a change may read
-        from gitmem.store import switching
-
-        switching.recover(store)
 
 
 def _recover_change(store: Store) -> None:
     intent = read_intent(store, INTENT)
     if intent is None:
-        disk.remove(store.state_path(INTENT))
+        disk.remove(store.state.path(INTENT))
     elif _is_real(store, intent.commit):
         disk.sync([f"{store.git_dir}/refs/heads"])  # the files must not outlive their commit
         _finish(store, intent, intent.commit, interrupted=True)
@@ -124,50 +120,50 @@ def _staged(store: Store, commit: Commit, number: int, file: FileUpdate) -> str:
 
 def _prepare(store: Store, intent: Intent, commit: Commit) -> None:
     """Everything that needs space on the disk happens here, before the change is real."""
-    record = store.state_path(INTENT)
+    record = store.state.path(INTENT)
     disk.write(record, intent.encode())
     unsynced = [record, os.path.dirname(record)]
     for number, file in enumerate(intent.files):
         if file.data is not None:
             staged = _staged(store, commit, number, file)
             unsynced += store.worktree.stage(file.path, staged, file.data, file.executable)
-    store.objects.add("commit", intent.content)
-    store.objects.publish(along_with=tuple(unsynced))
+    store.repo.objects.add("commit", intent.content)
+    store.repo.objects.publish(along_with=tuple(unsynced))
 
 
 def _move_refs(store: Store, commit: Commit, expected_main: str | None) -> None:
     names = [f"refs/tags/{commit.tag}", MAIN]
-    disk.sync([store.refs.lock(name, commit.oid) for name in names])
-    if store.refs.read(MAIN) != expected_main:
+    disk.sync([store.repo.refs.lock(name, commit.oid) for name in names])
+    if store.repo.refs.read(MAIN) != expected_main:
         raise StorageFault(
             "main-moved",
             "Another program moved the branch main during this change.",
             "Nothing was written. Run: gitmem check",
         )
     for name in names:
-        store.refs.release(name)
+        store.repo.refs.release(name)
 
 
 def _drop(store: Store, intent: Intent, commit: Commit) -> None:
     tag = f"refs/tags/{commit.tag}"
-    store.refs.abandon(tag, commit.oid)
-    store.refs.abandon(MAIN, commit.oid)
-    if store.refs.read(tag) == commit.oid:
-        store.refs.delete(tag)
+    store.repo.refs.abandon(tag, commit.oid)
+    store.repo.refs.abandon(MAIN, commit.oid)
+    if store.repo.refs.read(tag) == commit.oid:
+        store.repo.refs.delete(tag)
     # The next change will take the folders that this one made for granted.
     folders = [f"{store.git_dir}/{name}" for name in ("objects", "refs/tags")]
     for number, file in enumerate(intent.files):
         disk.remove(_staged(store, commit, number, file))
         parts = file.path.split("/")
         folders += ["/".join([store.root, *parts[:depth]]) for depth in range(len(parts))]
-    store.objects.discard()
+    store.repo.objects.discard()
     disk.sync(folders)
-    disk.remove(store.state_path(INTENT))
+    disk.remove(store.state.path(INTENT))
 
 
 def _is_real(store: Store, commit: Commit) -> bool:
     """Whether `main` holds the change. Rarely, another program has moved it on since."""
-    head = store.refs.read(MAIN)
+    head = store.repo.refs.read(MAIN)
     if head == commit.oid:
         return True
     if head is None or head in commit.parents:
@@ -189,4 +185,4 @@ def _finish(store: Store, intent: Intent, commit: Commit, *, interrupted: bool) 
         else:
             if interrupted:
                 swapping.discard(store, file.path, staged)
-    os.rename(store.state_path(INTENT), store.state_path(LAST))
+    os.rename(store.state.path(INTENT), store.state.path(LAST))

@@ -20,7 +20,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from gitmem.git.trees import Item
+    from gitmem.git.trees import TreeEntry
     from gitmem.store.workspace import Store
 
 _MOST_LINES_BACK = 1000
@@ -59,7 +59,7 @@ def mend_objects(store: Store, older: Mapping[str, str | None] | None = None) ->
     for oid, path in (older or {}).items():
         if found := spare.rebuilt.get(oid) or _from_live_file(store, oid, paths.get(oid, path)):
             objects.add(*found)
-    pending = [oid for oid in [store.refs.read(MAIN)] if oid]
+    pending = [oid for oid in [store.repo.refs.read(MAIN)] if oid]
     while pending:
         oid = pending.pop()
         found = objects.find(oid)
@@ -92,7 +92,7 @@ def _from_live_file(store: Store, oid: str, path: str | None) -> tuple[str, byte
 
 
 def _rebuild_from_parent(
-    store: Store, spare: _Rebuilder, last: journal.Intent, live: dict[str, Item]
+    store: Store, spare: _Rebuilder, last: journal.Intent, live: dict[str, TreeEntry]
 ) -> None:
     """Make the last change again, for when the live files have moved on since."""
     changes = {
@@ -111,10 +111,10 @@ def mend_main(store: Store) -> str | None:
     last = journal.read_intent(store, journal.LAST)
     if last:
         with store.locked():
-            if store.refs.read(MAIN) is None:
-                store.refs.set(MAIN, last.commit.oid)
-        return store.refs.read(MAIN)
-    if store.refs.tags() and not os.path.lexists(store.state_path(journal.INTENT)):
+            if store.repo.refs.read(MAIN) is None:
+                store.repo.refs.set(MAIN, last.commit.oid)
+        return store.repo.refs.read(MAIN)
+    if store.repo.refs.tags() and not os.path.lexists(store.state.path(journal.INTENT)):
         raise StorageFault(
             "no-main",
             "The branch main is missing or damaged.",

@@ -14,15 +14,16 @@ from gitmem.record import Record
 from gitmem.store.layout import MAX_FILE_BYTES, STAGED_SUFFIX
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.store.worktree import A_LINK, NESTED_REPOSITORY, TOO_LARGE, Untracked
+from gitmem.text.document import is_binary
 from gitmem.version import VERSION
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitmem.git.trees import Item
+    from gitmem.git.trees import TreeEntry
     from gitmem.store.workspace import Store
 
     # What stat said, the hash of the bytes, and the item. No stat: look at the bytes again.
-    Known = tuple[tuple[int, int, int, int] | None, int, Item]
+    Known = tuple[tuple[int, int, int, int] | None, int, TreeEntry]
 
 _RACY_NANOSECONDS = 2_000_000_000  # a file changed this recently may change again unseen
 
@@ -33,7 +34,7 @@ class Skipped(Record):
 
 
 class Scan(Record):
-    files: dict[str, Item]
+    files: dict[str, TreeEntry]
     skipped: list[Skipped]
 
 
@@ -41,16 +42,16 @@ def scan(store: Store) -> Scan:
     return _Scanner(store).run()
 
 
-def unrecorded(store: Store, found: Scan) -> dict[str, tuple[Item | None, Item | None]]:
+def unrecorded(store: Store, found: Scan) -> dict[str, tuple[TreeEntry | None, TreeEntry | None]]:
     """The files that differ from the newest change: as recorded, and as they are now."""
-    head = store.head()
-    recorded = trees.files(store.objects, head.tree if head else None)
+    head = store.repo.head()
+    recorded = trees.files(store.repo.objects, head.tree if head else None)
     if recorded == found.files:
         return {}
     # What could not be read is not thereby deleted.
     skipped = {item.path for item in found.skipped}
     below_skipped = tuple(f"{path}/" for path in skipped)
-    changes: dict[str, tuple[Item | None, Item | None]] = {
+    changes: dict[str, tuple[TreeEntry | None, TreeEntry | None]] = {
         path: (recorded.get(path), item)
         for path, item in found.files.items()
         if recorded.get(path) != item
@@ -82,7 +83,7 @@ class _Scanner:
         return Scan(files=files, skipped=sorted(self._skipped, key=lambda item: item.path))
 
     def _skip(self, path: str, reason: str) -> None:
-        self._skipped.append(Skipped(path=self._store.mask_text(path), reason=reason))
+        self._skipped.append(Skipped(path=self._store.secrets.mask_text(path), reason=reason))
 
     def _folder(self, folder: str) -> None:
         try:
@@ -118,7 +119,7 @@ class _Scanner:
         if not (is_covered or (is_folder and self._layout.leads_to_covered(f"{path}/"))):
             return False
         reason = self._layout.why_skipped(path)
-        if not reason and not is_folder and self._store.mask_text(path) != path:
+        if not reason and not is_folder and self._store.secrets.mask_text(path) != path:
             reason = "a secret in its name"
         if reason and is_covered:
             self._skip(path, reason)
@@ -152,12 +153,10 @@ class _Scanner:
         digest = xxhash.xxh3_128_intdigest(data)
         if known and known[1] == digest:
             return digest, known[2][1]
-        from gitmem.text.document import is_binary
-
         if data.startswith(b"SQLite format 3\0"):
             self._skip(path, "a database")
             return None
-        masked = self._store.mask(data)
+        masked = self._store.secrets.mask(data)
         if masked != data and is_binary(data):
             self._skip(path, "a binary file that holds a secret")
             return None

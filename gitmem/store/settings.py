@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from gitmem.errors import BadInput
 from gitmem.record import Record
+from gitmem.text.document import Document, decode_leniently
+from gitmem.text.formats.message import FORMAT, check_format
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -50,8 +52,6 @@ def parse(data: bytes, name: str) -> dict[str, Any]:
     """The file's keys, with the type of each known one checked."""
     import tomllib
 
-    from gitmem.text.document import decode_leniently
-
     try:
         values = tomllib.loads(decode_leniently(data))
     except tomllib.TOMLDecodeError as error:
@@ -68,6 +68,17 @@ def parse(data: bytes, name: str) -> dict[str, Any]:
         if key in ("memory_dir", "sessions_dir"):
             values[key] = value.removeprefix("./").rstrip("/") or "."
     return values
+
+
+def from_values(values: dict[str, Any]) -> Settings:
+    """From what `parse` gives. A newer format is refused."""
+    if values.get("format", FORMAT) != FORMAT:
+        check_format(values["format"])
+    return Settings(**{key: value for key, value in values.items() if value is not None})
+
+
+def load(config: bytes | None, local: bytes | None = None) -> Settings:
+    return from_values(parse(config or b"", CONFIG_PATH) | parse(local or b"", LOCAL_PATH))
 
 
 def _problem(key: str, value: object, default: object) -> str | None:
@@ -96,8 +107,6 @@ def _bad_settings(name: str, problem: str) -> BadInput:
 def with_value(data: bytes | None, key: str, value: str) -> bytes:
     """A settings file with one text setting changed and everything else as it was."""
     import json
-
-    from gitmem.text.document import Document
 
     document = Document(data)
     lines = list(document.lines)

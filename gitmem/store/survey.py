@@ -66,8 +66,10 @@ class Survey:
         self.commits: dict[str, Node] = {}
         self.vouched_for: set[str] = set()
         with store.locked():
-            self.main = store.refs.read(MAIN)
-            self.tags = {name: oid for name, oid in store.refs.tags().items() if _is_ours(name)}
+            self.main = store.repo.refs.read(MAIN)
+            self.tags = {
+                name: oid for name, oid in store.repo.refs.tags().items() if _is_ours(name)
+            }
             last = journal.read_intent(store, journal.LAST)
         self.reached = self._walk([self.main] if self.main else [])
         self.by_tag: dict[str, list[str]] = {}
@@ -136,13 +138,14 @@ class Survey:
         """Torn loose files that history can do without. They still trip git and libgit2."""
         objects, torn = self._objects, []
         for prefix in disk.names_in(objects.folder):
-            for name in disk.names_in(f"{objects.folder}/{prefix}") if len(prefix) == 2 else ():
-                oid = prefix + name
-                if is_oid(oid) and oid not in self.damaged:
-                    found = objects.read_loose(oid)
-                    is_whole = found is not None and object_id(*found) == oid
-                    if not is_whole and os.path.exists(objects.loose_path(oid)):
-                        torn.append(objects.loose_path(oid))
+            if len(prefix) == 2:
+                for name in disk.names_in(f"{objects.folder}/{prefix}"):
+                    oid = prefix + name
+                    if is_oid(oid) and oid not in self.damaged:
+                        found = objects.read_loose(oid)
+                        is_whole = found is not None and object_id(*found) == oid
+                        if not is_whole and os.path.exists(objects.loose_path(oid)):
+                            torn.append(objects.loose_path(oid))
         return torn
 
 

@@ -6,13 +6,14 @@ change waits to be finished, or through a descriptor that was opened before the 
 
 from __future__ import annotations
 
-import fcntl
 import os
 import stat
 import time
 
 from gitmem.git.objects import blob_id
 from gitmem.system import disk
+from gitmem.system.writers import has_writer, is_held
+from gitmem.text.document import is_binary
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
 
 _WRITER_SECONDS = 2.0  # how long a program that has the old file open is waited for
 _ROUNDS = 20
-_SIGURG = 23
 
 
 def swap(store: Store, file: FileUpdate, staged: str, interrupted: bool) -> None:
@@ -37,15 +37,15 @@ def swap(store: Store, file: FileUpdate, staged: str, interrupted: bool) -> None
         data = joined
         _restage(store, file.path, staged, data)
     elif not is_untouched or (data is None and file.after is not None):
-        after = store.objects.blob(file.after) if data is None else data
+        after = store.repo.objects.blob(file.after) if data is None else data
         if not is_untouched:
-            after = _carried(store, store.objects.blob(file.before), after, live)
+            after = _carried(store, store.repo.objects.blob(file.before), after, live)
         data = after
         _restage(store, file.path, staged, data)
     elif interrupted and live is not None and data is not None and _mode(target) != _mode(staged):
         _restage(store, file.path, staged, data)
-    if live is not None and data is not None and data.startswith(live) and _is_held(target):
-        _append(target, data[len(live) :])  # a new file would cut that program off
+    if live is not None and data is not None and data.startswith(live) and is_held(target):
+        disk.append(target, data[len(live) :])  # a new file would cut that program off
         disk.remove(staged)
         disk.sync([os.path.dirname(target)])
         return
@@ -65,7 +65,7 @@ def _put(store: Store, path: str, staged: str, live: bytes | None, data: bytes |
         if late is None or late == live:
             return
         if data and data.endswith(b"\n") and live is not None and late.startswith(live):
-            _append(target, late[len(live) :])  # ends the race with a busy appender
+            disk.append(target, late[len(live) :])  # ends the race with a busy appender
             return
         current = store.worktree.read(path)
         live, data = current, _carried(store, live, late, current or b"")
@@ -90,7 +90,7 @@ def _replace(store: Store, path: str, staged: str | None) -> bytes | None:
         if old is None:
             return None
         deadline = time.monotonic() + _WRITER_SECONDS
-        while _has_writer(old.fileno()):
+        while has_writer(old.fileno()):
             if time.monotonic() > deadline:
                 store.warnings.append(
                     f"Another program has the old {path} open. It must open the file again, "
@@ -102,45 +102,6 @@ def _replace(store: Store, path: str, staged: str | None) -> bytes | None:
     finally:
         if old:
             old.close()
-
-
-def _is_held(path: str) -> bool:
-    try:
-        with open(path, "rb", buffering=0) as file:
-            return _has_writer(file.fileno())
-    except FileNotFoundError:
-        return False
-
-
-def _has_writer(descriptor: int) -> bool:
-    """Linux refuses a read lease on a file that is open for writing. Elsewhere we cannot tell."""
-    if not hasattr(fcntl, "F_SETLEASE"):
-        return False
-    try:
-        # Breaking a lease signals its holder, and the default signal would end this process.
-        fcntl.fcntl(descriptor, fcntl.F_SETSIG, _SIGURG)
-        fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_RDLCK)
-        fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_UNLCK)
-    except BlockingIOError:
-        return not _is_network_file(descriptor)
-    except OSError:
-        return False
-    return False
-
-
-def _is_network_file(descriptor: int) -> bool:
-    """NFS and SMB refuse a lease for reasons of their own, which says nothing about writers."""
-    device = os.fstat(descriptor).st_dev
-    number = f"{os.major(device)}:{os.minor(device)}".encode()
-    mounts = (disk.read("/proc/self/mountinfo") or b"").splitlines()
-    kinds = [line.partition(b" - ")[2] for line in mounts if line.split()[2] == number]
-    return any(kind.startswith((b"nfs", b"cifs", b"smb")) for kind in kinds)
-
-
-def _append(target: str, data: bytes) -> None:
-    with open(os.open(target, os.O_WRONLY | os.O_APPEND | os.O_NOFOLLOW), "ab") as file:
-        file.write(data)
-    disk.sync([target])
 
 
 def _mode(path: str) -> int:
@@ -158,7 +119,6 @@ def _carried(
     store: Store, before: bytes | None, after: bytes | None, live: bytes | None
 ) -> bytes | None:
     """`live` with the change from `before` to `after` made in it."""
-    from gitmem.text.document import is_binary
     from gitmem.text.lines.weave import carry
 
     if live is None:

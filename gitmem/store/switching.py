@@ -20,7 +20,7 @@ from gitmem.git import packing
 from gitmem.git.draft_objects import DraftObjects
 from gitmem.git.objects import blob_id
 from gitmem.git.program import run_git
-from gitmem.git.refs import MAIN
+from gitmem.git.refs import MAIN, packed_refs
 from gitmem.store import journal
 from gitmem.store.journal import FileUpdate, Intent
 from gitmem.system import disk, lock
@@ -37,7 +37,6 @@ STATE = "rewriting"
 SCRATCH_PREFIX = "draft-"
 _PATIENCE_SECONDS = 600
 _LOOSE_TAGS, _LOOSE_OBJECTS = 200, 500
-_PACKED_REFS_HEADER = "# pack-refs with: peeled fully-peeled sorted \n"
 # All that git keeps of old commits beside objects and refs.
 _TRACES = ("logs", "FETCH_HEAD", "ORIG_HEAD", "COMMIT_EDITMSG", "index", "lost-found")
 
@@ -46,16 +45,16 @@ _TRACES = ("logs", "FETCH_HEAD", "ORIG_HEAD", "COMMIT_EDITMSG", "index", "lost-f
 def drafting(store: Store) -> Iterator[DraftObjects]:
     """A scratch folder of this process's own. Those of killed processes are deleted."""
     with store.locked():
-        for name in disk.names_in(store.state_path("")):
-            if name.startswith(SCRATCH_PREFIX) and not _is_in_use(store.state_path(name)):
-                shutil.rmtree(store.state_path(name), ignore_errors=True)
-        place = store.state_path(SCRATCH_PREFIX + os.urandom(6).hex())
+        for name in store.state.names():
+            if name.startswith(SCRATCH_PREFIX) and not _is_in_use(store.state.path(name)):
+                shutil.rmtree(store.state.path(name), ignore_errors=True)
+        place = store.state.path(SCRATCH_PREFIX + os.urandom(6).hex())
         objects = DraftObjects(store.git_dir, place)
         held = lock.acquire(f"{place}/in-use", 0)
     try:
         yield objects
     finally:
-        if os.path.basename(place) not in (store.read_state(STATE) or ""):
+        if os.path.basename(place) not in (store.state.read(STATE) or ""):
             objects.delete()
         os.close(held)
 
@@ -86,10 +85,12 @@ def file_update(
     store: Store, path: str, read: bytes | None, data: bytes | None, executable: bool = False
 ) -> FileUpdate:
     """A live file's part in `advance` or `replace`. Needs the lock."""
-    before, after = (None if version is None else store.mask(version) for version in (read, data))
+    before, after = (
+        None if version is None else store.secrets.mask(version) for version in (read, data)
+    )
     for version in (before, after):  # the journal merges from these if someone writes meanwhile
         if version is not None:
-            store.objects.add("blob", version)
+            store.repo.objects.add("blob", version)
     return FileUpdate(
         path=path,
         before=blob_id(before),
@@ -108,14 +109,14 @@ def advance(
     tags: Mapping[str, str],
 ) -> Commit:
     """Move `main` forward to a commit, with the tags of those on the way. Needs the lock."""
-    tip, old = objects.add("commit", content), store.refs.read(MAIN) or ""
+    tip, old = objects.add("commit", content), store.repo.refs.read(MAIN) or ""
     needed = objects.git("rev-list", "--objects", "--no-object-names", tip, f"^{old}").split()
     if len(needed) > _LOOSE_OBJECTS:
         objects.seal(tip, old)
         link_packs(f"{objects.place}/sealed", f"{store.git_dir}/objects/pack")
     else:  # a pack for each small sync would slow every later read
         for found in filter(None, (objects.find(oid.decode()) for oid in needed)):
-            store.objects.add(*found)
+            store.repo.objects.add(*found)
     return _switch(store, objects, Intent(content=content, files=files), tags, purge=False)
 
 
@@ -137,13 +138,13 @@ def _switch(
     disk.replace(f"{objects.place}/next-refs", packed_refs(refs))
     disk.sync([objects.place])
     record = {"tip": intent.commit.oid, "place": os.path.basename(objects.place), "purge": purge}
-    old = store.refs.read(MAIN)
-    store.write_state(STATE, json.dumps(record))
+    old = store.repo.refs.read(MAIN)
+    store.state.write(STATE, json.dumps(record))
     try:
         commit = journal.publish(store, intent, old)
     except Exception:
-        if store.refs.read(MAIN) == old:
-            store.write_state(STATE, None)
+        if store.repo.refs.read(MAIN) == old:
+            store.state.write(STATE, None)
         raise
     recover(store)
     return commit
@@ -152,12 +153,12 @@ def _switch(
 def recover(store: Store) -> None:
     """Finish the switch if `main` has moved, and drop it if not. Needs the lock."""
     try:
-        record = json.loads(store.read_state(STATE) or "")
-        tip, place = str(record["tip"]), store.state_path(os.path.basename(record["place"]))
+        record = json.loads(store.state.read(STATE) or "")
+        tip, place = str(record["tip"]), store.state.path(os.path.basename(record["place"]))
     except (ValueError, TypeError, KeyError):
-        store.write_state(STATE, None)
+        store.state.write(STATE, None)
         return
-    main = store.refs.read(MAIN)
+    main = store.repo.refs.read(MAIN)
     refs = disk.read(f"{place}/next-refs")
     if main and refs is not None and _leads_to(store, main, tip):
         if record.get("purge"):
@@ -165,8 +166,8 @@ def recover(store: Store) -> None:
                 _purge(store, place, main, tip, refs)
         else:
             _add_refs(store, _parsed(refs))
-    store.write_state(STATE, None)
-    disk.sync([store.state_path("")])
+    store.state.write(STATE, None)
+    disk.sync([store.state.path("")])
     shutil.rmtree(place, ignore_errors=True)
 
 
@@ -177,7 +178,7 @@ def _leads_to(store: Store, main: str, tip: str) -> bool:
 
 @contextlib.contextmanager
 def _packing_paused(store: Store) -> Iterator[None]:
-    held = lock.acquire(store.state_path(packing.LOCK), _PATIENCE_SECONDS)
+    held = lock.acquire(store.state.path(packing.LOCK), _PATIENCE_SECONDS)
     try:
         yield
     finally:
@@ -185,11 +186,6 @@ def _packing_paused(store: Store) -> Iterator[None]:
 
 
 # Refs
-
-
-def packed_refs(refs: Mapping[str, str]) -> bytes:
-    rows = sorted((os.fsencode(name), oid.encode()) for name, oid in refs.items())
-    return _PACKED_REFS_HEADER.encode() + b"".join(b"%s %s\n" % (oid, name) for name, oid in rows)
 
 
 def _parsed(packed: bytes) -> dict[str, str]:
@@ -230,8 +226,8 @@ def _add_refs(store: Store, refs: Mapping[str, str]) -> None:
             disk.replace(f"{store.git_dir}/packed-refs", merged)
         return
     for name, oid in refs.items():
-        store.refs.abandon(name, oid)
-    store.refs.set_many(dict(refs))
+        store.repo.refs.abandon(name, oid)
+    store.repo.refs.set_many(dict(refs))
 
 
 # Objects
@@ -261,7 +257,7 @@ def _purge(store: Store, place: str, main: str, tip: str, refs: bytes) -> None:
         DraftObjects(git_dir, place).seal(main, tip)
     # Again, since a repack may have rolled them up with the old ones.
     link_packs(f"{place}/sealed", f"{git_dir}/objects/pack")
-    store.refs.set(MAIN, main)
+    store.repo.refs.set(MAIN, main)
     disk.replace(f"{git_dir}/packed-refs", refs)
     _empty(f"{git_dir}/refs/heads", {"main"})
     _empty(f"{git_dir}/refs/tags", set())
@@ -272,10 +268,10 @@ def _purge(store: Store, place: str, main: str, tip: str, refs: bytes) -> None:
     _empty(git_dir, set(os.listdir(git_dir)).difference(_TRACES))
     disk.remove(f"{git_dir}/info/refs")
     store.close()
-    store._index = store._objects = None
+    store.shared.repo = None
     if last := journal.read_intent(store, journal.LAST):  # its rows are hashes of the old files
-        disk.replace(store.state_path(journal.LAST), last.replace(files=[]).encode())
-    states = store.state_path("")[:-1]
+        disk.replace(store.state.path(journal.LAST), last.replace(files=[]).encode())
+    states = store.state.folder
     stale = {
         name
         for name in os.listdir(states)

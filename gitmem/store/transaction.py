@@ -29,7 +29,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping
 
-    from gitmem.git.trees import Item
+    from gitmem.git.trees import TreeEntry
     from gitmem.store.workspace import Store
     from gitmem.text.document import Document
 
@@ -92,7 +92,7 @@ class Transaction:
             is_new = live.data is None
             executable = path in self._executable if is_new else self._is_executable(path)
             item = items[path] = self._store(
-                None if data is None else self.store.mask(data), executable
+                None if data is None else self.store.secrets.mask(data), executable
             )
             files.append(
                 FileUpdate(
@@ -110,7 +110,7 @@ class Transaction:
 
     def record_edits(self, paths: Iterable[str], by: Draft | None = None) -> Receipt:
         """Commit the outside edits to these files, if there are any. `by` says who made them."""
-        edited = [path for path in paths if self._live_item(path) != self.store.recorded(path)]
+        edited = [path for path in paths if self._live_item(path) != self.store.repo.recorded(path)]
         if not edited:
             return Receipt()
         alarms, moved_to = self.store.inspect_edits({p: self.read(p).masked for p in edited})
@@ -126,11 +126,11 @@ class Transaction:
     def _is_executable(self, path: str) -> bool:
         return self.store.worktree.is_executable(path)
 
-    def _live_item(self, path: str) -> Item | None:
+    def _live_item(self, path: str) -> TreeEntry | None:
         oid = blob_id(self.read(path).masked)
         return (trees.EXECUTABLE if self._is_executable(path) else trees.FILE, oid) if oid else None
 
-    def _store_live(self, path: str) -> Item | None:
+    def _store_live(self, path: str) -> TreeEntry | None:
         if path not in self._read and self.store.worktree.is_folder(
             path
         ):  # so the file that was there is gone
@@ -139,10 +139,10 @@ class Transaction:
         masked = self._read[path].masked if path in self._read else self.store.read_masked(path)
         return self._store(masked, self._is_executable(path))
 
-    def _store(self, masked: bytes | None, executable: bool) -> Item | None:
+    def _store(self, masked: bytes | None, executable: bool) -> TreeEntry | None:
         if masked is None:
             return None
-        return trees.EXECUTABLE if executable else trees.FILE, self.store.objects.add(
+        return trees.EXECUTABLE if executable else trees.FILE, self.store.repo.objects.add(
             "blob", masked
         )
 
@@ -150,12 +150,12 @@ class Transaction:
         self,
         change_id: str,
         draft: Draft,
-        items: Mapping[str, Item | None],
+        items: Mapping[str, TreeEntry | None],
         files: list[FileUpdate],
         merged: str | None,
     ) -> Receipt:
-        head = self.store.head()
-        tree = trees.changed(self.store.objects, head.tree if head else None, items)
+        head = self.store.repo.head()
+        tree = trees.changed(self.store.repo.objects, head.tree if head else None, items)
         parents = [oid for oid in (head and head.oid, merged) if oid]
         content = draft_content(self.store, change_id, draft, tree, parents, int(self.now))
         intent = Intent(content=content, files=files)
@@ -174,11 +174,11 @@ def draft_content(
         ("Gitmem-Format", None if parents else str(FORMAT)),
         ("Session-Key", draft.session),
         ("Origin", draft.origin),
-        *((name, value and store.mask_text(value)) for name, value in draft.trailers),
+        *((name, value and store.secrets.mask_text(value)) for name, value in draft.trailers),
     ]
-    gist = store.mask_text(one_line(store.mask_text(draft.gist)))
+    gist = store.secrets.mask_text(one_line(store.secrets.mask_text(draft.gist)))
     message = format_message(draft.kind, gist, trailers)
-    return commit_content(tree, parents, store.mask_text(draft.author), moment, message)
+    return commit_content(tree, parents, store.secrets.mask_text(draft.author), moment, message)
 
 
 def receipt_of(commit: Commit) -> Receipt:

@@ -9,6 +9,7 @@ import stat
 from gitmem.errors import BadInput, Refused
 from gitmem.store.layout import MAX_FILE_BYTES, STAGED_SUFFIX, Layout
 from gitmem.system import disk
+from gitmem.system.attributes import copy_attributes
 from gitmem.text.formats.keys import KEY_LINE_BYTES, file_stem, key_of
 
 TOO_LARGE = "larger than 2 MiB"
@@ -70,9 +71,7 @@ class Worktree:
     def read_checked(self, path: str, limit: int | None = None) -> bytes | None:
         """Read a file whose folders are known to be in order, or its first `limit` bytes."""
         try:
-            # O_NONBLOCK, or a named pipe in the memory folder would hang us.
-            flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
-            descriptor = os.open(f"{self.root}/{path}", flags)
+            descriptor = disk.open_unfollowed(f"{self.root}/{path}")
         except (FileNotFoundError, NotADirectoryError):
             return None
         except OSError as error:
@@ -163,23 +162,5 @@ class Worktree:
             if not os.access(live, os.W_OK):
                 raise PermissionError(errno.EACCES, "The file is read-only", live)
             disk.write(staged, data, exclusive=True)
-            _copy_attributes(live, status, staged)
+            copy_attributes(live, status, staged)
         return [staged, *unsynced, os.path.dirname(live)]
-
-
-def _copy_attributes(live: str, status: os.stat_result, staged: str) -> None:
-    ours = os.lstat(staged)
-    if (ours.st_uid, ours.st_gid) != (status.st_uid, status.st_gid):
-        try:
-            os.chown(staged, status.st_uid, status.st_gid)
-        except PermissionError:
-            cause = "The file belongs to another user or group, which gitmem could not keep"
-            raise PermissionError(errno.EPERM, cause, live) from None
-    os.chmod(staged, stat.S_IMODE(status.st_mode))
-    if hasattr(os, "listxattr"):  # access control lists are extended attributes
-        try:
-            for name in os.listxattr(live):
-                os.setxattr(staged, name, os.getxattr(live, name))
-        except OSError as error:
-            if error.errno not in (errno.ENOTSUP, errno.EPERM, errno.EACCES, errno.ENOENT):
-                raise

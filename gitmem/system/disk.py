@@ -19,6 +19,29 @@ def read(path: str) -> bytes | None:
         return None
 
 
+def open_unfollowed(path: str) -> int:
+    """A descriptor for reading. A link fails with ELOOP, and a named pipe does not hang us."""
+    return os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+
+
+def append(path: str, data: bytes) -> None:
+    with open(os.open(path, os.O_WRONLY | os.O_APPEND | os.O_NOFOLLOW), "ab") as file:
+        file.write(data)
+    sync([path])
+
+
+def lengthen(path: str, by: int) -> int:
+    """Add so many bytes and return the length after them, which is exact under parallel calls."""
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+    try:
+        if not by:
+            return os.fstat(descriptor).st_size
+        os.write(descriptor, b"." * by)
+        return os.lseek(descriptor, 0, os.SEEK_CUR)
+    finally:
+        os.close(descriptor)
+
+
 def write(path: str, data: bytes, mode: int = 0o600, *, exclusive: bool = False) -> None:
     """Write without syncing: `sync` a batch afterwards, which lets the disk group the work."""
     flags = os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW | (os.O_EXCL if exclusive else os.O_TRUNC)
@@ -38,8 +61,9 @@ def write(path: str, data: bytes, mode: int = 0o600, *, exclusive: bool = False)
 def sync(paths: Iterable[str]) -> None:
     """Return once these files and folders would survive a power cut."""
     unique = list(dict.fromkeys(paths))
-    for path in unique[1:] if hasattr(os, "posix_fadvise") else ():
-        _start_writing(path)
+    if hasattr(os, "posix_fadvise"):
+        for path in unique[1:]:
+            _start_writing(path)
     for path in unique:
         try:
             descriptor = os.open(path, os.O_RDONLY)
@@ -114,3 +138,11 @@ def names_in(folder: str) -> list[str]:
         return os.listdir(folder)
     except (FileNotFoundError, NotADirectoryError):
         return []
+
+
+def changed_at(path: str) -> float:
+    """0 for a file that is not there."""
+    try:
+        return os.stat(path).st_mtime
+    except OSError:
+        return 0

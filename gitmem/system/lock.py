@@ -29,6 +29,17 @@ def acquire(path: str, seconds: float) -> int:
     return descriptor
 
 
+def acquire_folder(folder: str) -> int:
+    """The same for a folder that has no lock file yet, waiting as long as it takes."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+    except BaseException:
+        os.close(descriptor)
+        raise
+    return descriptor
+
+
 def _wait_in_line(descriptor: int, seconds: float) -> bool:
     """Wait in the kernel's queue: polling lets newcomers overtake, and takes the holder's CPU.
 

@@ -144,7 +144,7 @@ class Document:
         if lines[: len(self.lines)] == self.lines:
             kept = {index: index for index in range(len(self.lines))}
         else:
-            from gitmem.text.lines.align import match
+            from gitmem.text.lines.matching import match
 
             kept = {new: old for old, new in enumerate(match(self.lines, lines)) if new >= 0}
         # A line that moved keeps its bytes too: they may hold a secret that history lacks.

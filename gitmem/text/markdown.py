@@ -56,7 +56,7 @@ def item_spans(lines: Sequence[str], start: int = 0, end: int | None = None) -> 
     return [
         range(index, block_end(lines, index, end))
         for index in range(start, end)
-        if lines[index].startswith(_BULLETS) and lines[index][2:].strip()
+        if is_bullet(lines[index])
     ]
 
 
@@ -88,9 +88,20 @@ def read_item(lines: Sequence[str], prefix_length: int = 2) -> tuple[str, dict[s
     return unescape("\n".join(kept)).strip(), comments
 
 
+def heading_level(line: str) -> int:
+    """1 to 6 for a heading, and 0 for any other line: `#todo` is text."""
+    marks = len(line) - len(line.lstrip("#"))
+    return marks if marks <= 6 and line[marks : marks + 1] in ("", " ", "\t") else 0
+
+
+def is_bullet(line: str) -> bool:
+    """Whether a list item with text starts here, at the margin."""
+    return line.startswith(_BULLETS) and bool(line[2:].strip())
+
+
 def is_structure(line: str) -> bool:
     """A blank line, a heading or a rule: it shapes the notes around it."""
-    return line.startswith("#") or not any(map(str.isalnum, line))
+    return bool(heading_level(line)) or not any(map(str.isalnum, line))
 
 
 def preamble_end(lines: Sequence[str]) -> int:

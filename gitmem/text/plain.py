@@ -50,3 +50,17 @@ def shell_word(text: str) -> str:
     if text and all(c.isalnum() or c in "@%+=:,./-_" for c in text):
         return text
     return "'" + text.replace("'", "'\\''") + "'"
+
+
+def slug(name: str) -> str:
+    words = "".join(c if c.isalnum() or c == "_" else " " for c in name.casefold()).split()
+    return "-".join(words)[:60].rstrip("-") or "unnamed"
+
+
+def raw(text: str) -> bytes:
+    """A path or a commit message as git has it. Not all of them are UTF-8."""
+    return text.encode("utf-8", "surrogateescape")
+
+
+def from_raw(data: bytes) -> str:
+    return data.decode("utf-8", "surrogateescape")

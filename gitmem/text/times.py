@@ -30,9 +30,9 @@ def from_stamp(stamp: str | None) -> float | None:
 
     try:
         parsed = datetime.datetime.fromisoformat(stamp or "")
-    except ValueError:
+        return parsed.replace(tzinfo=parsed.tzinfo or datetime.UTC).timestamp()
+    except (ValueError, OverflowError):
         return None
-    return parsed.replace(tzinfo=parsed.tzinfo or datetime.UTC).timestamp()
 
 
 def age(seconds: float) -> str:
@@ -40,7 +40,7 @@ def age(seconds: float) -> str:
     for unit in ("year", "month", "day", "hour", "minute"):
         number = int(seconds // _UNITS[unit])
         if number >= (2 if unit in ("year", "month") else 1):
-            return f"{number} {unit}{'s' * (number > 1)} ago"
+            return f"{number} {unit}{'s' if number > 1 else ''} ago"
     return "just now"
 
 

@@ -1,4 +1,4 @@
-"""Transcripts in JSONL files: OpenClaw's older stores and archives, Claude Code, flat logs."""
+"""Transcripts in JSONL files, plain or compressed."""
 
 from __future__ import annotations
 
@@ -13,11 +13,11 @@ from gitmem.transcripts.rows import Row
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterator, Sequence
     from typing import IO
 
     from gitmem.transcripts.branch import Warn
-    from gitmem.transcripts.rows import Json
+    from gitmem.transcripts.rows import Json, RowFormat
 
 _RECORD_OPENINGS = ('{"type":"message"', '{"parentUuid"')
 _SNIFFED_LINES = 200
@@ -26,8 +26,16 @@ _SNIFFED_LINES = 200
 class FileSegment(Segment):
     """One file, or the same bytes out of a database. It is opened once, on first use."""
 
-    def __init__(self, path: str, session_id: str, warn: Warn, blob: bytes | None = None) -> None:
+    def __init__(
+        self,
+        path: str,
+        session_id: str,
+        formats: Sequence[RowFormat],
+        warn: Warn,
+        blob: bytes | None = None,
+    ) -> None:
         super().__init__(session_id, warn)
+        self.formats = sorted(formats, key=lambda known: known.is_fallback)
         self._stream: IO[bytes] | None = None
         self._blob = blob
         self.path = path
@@ -83,12 +91,18 @@ class FileSegment(Segment):
                 damaged = True
                 self.warn(f"Skipped an unreadable row at byte {offset} of {self.name}.")
         # The offset tells equal lines apart; the checksum notices a rewritten file.
-        if record and (row := rows.parse(record, f"{offset:x}-{crc32(line.rstrip()):08x}")):
+        if record and (row := self._parse(record, f"{offset:x}-{crc32(line.rstrip()):08x}")):
             row.position = offset
             row.seq = seq if isinstance(seq, int) else None
             yield row
         if damaged:
             yield Row("unreadable")
+
+    def _parse(self, record: Json, fallback_id: str) -> Row | None:
+        for known in self.formats:
+            if known.claims(record):
+                return known.parse(record, fallback_id)
+        return None
 
     def first_records(self) -> Iterator[Json | None]:
         """The opening lines that are not blank, with None for each that is not a record."""
@@ -109,17 +123,17 @@ def _open_regular(path: str) -> IO[bytes]:
 class FileTranscript(BranchTranscript):
     """One file on its own."""
 
-    def __init__(self, path: str, session_id: str) -> None:
+    def __init__(self, path: str, session_id: str, formats: Sequence[RowFormat]) -> None:
         super().__init__(path)
-        self.segment = FileSegment(path, session_id, self.warn)
+        self.segment = FileSegment(path, session_id, formats, self.warn)
 
     def _current(self) -> Segment:
         return self.segment
 
 
-def open_file(path: str) -> FileTranscript:
+def open_file(path: str, formats: Sequence[RowFormat]) -> FileTranscript:
     path = os.path.expanduser(path)
-    transcript = FileTranscript(path, os.path.basename(path).partition(".jsonl")[0])
+    transcript = FileTranscript(path, os.path.basename(path).partition(".jsonl")[0], formats)
     try:
         recognised = _identify(transcript.segment)
     except (OSError, ValueError) as error:
@@ -132,7 +146,7 @@ def open_file(path: str) -> FileTranscript:
         raise BadInput(
             "not-a-transcript",
             f"{path} is not a transcript: none of its lines is a message.",
-            "Give an OpenClaw or Claude Code transcript, or a file with one"
+            "Give a host's transcript, or a file with one"
             ' {"role": ..., "content": ...} object a line; plain or zstd.',
         )
     return transcript
@@ -143,7 +157,7 @@ def _identify(segment: FileSegment) -> bool:
     empty = True
     for record in segment.first_records():
         empty = False
-        if record and rows.is_transcript_record(record):
+        if record and any(known.marks_a_transcript(record) for known in segment.formats):
             named = record.get("id" if record.get("type") == "session" else "sessionId")
             if named and isinstance(named, str):
                 segment.session_id = named

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
 from gitmem.record import Record
 
 TYPE_CHECKING = False
@@ -86,9 +84,3 @@ def _warner(warnings: list[str]) -> Callable[[str], None]:
             warnings.append("There are more problems than are listed here." if full else sentence)
 
     return warn
-
-
-def agents_folder(given: str | None) -> str:
-    """Where OpenClaw keeps its agents' transcripts, unless another folder is given."""
-    state = os.environ.get("OPENCLAW_STATE_DIR", "").strip() or "~/.openclaw"
-    return os.path.abspath(os.path.expanduser(given or os.path.join(state, "agents")))

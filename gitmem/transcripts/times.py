@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import time
 
+from gitmem.text.times import from_stamp
+
 DAILY_RESET_HOUR = 4
 
 
@@ -24,20 +26,10 @@ def epoch(value: object) -> float | None:
         try:
             value = float(value)
         except ValueError:
-            value = _parsed(str(value))
+            value = from_stamp(str(value).strip())
     if not isinstance(value, int | float) or not 1e8 < value < 1e14:
         return None
     return value / 1000 if value > 1e11 else value
-
-
-def _parsed(text: str) -> float | None:
-    from datetime import UTC, datetime
-
-    try:
-        moment = datetime.fromisoformat(text.strip())
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    except (ValueError, OverflowError):
-        return None
 
 
 def archive_time(name: str) -> str | None:

@@ -17,7 +17,7 @@ ALWAYS = {"__future__", "errno", "fcntl", "gc", "gitmem", "xxhash"}
 WRITING = {"_sha1", "bisect", "itertools", "mmap", "zlib"}
 READING = {"_datetime", "_json", "_sqlite3", "binascii", "collections", "math"}
 COMPARING = {"functools", "heapq", "keyword", "operator", "reprlib", "types"}
-HOOK = {"copyreg", "enum", "json", "re", "signal"}
+TIME_LIMIT = {"collections", "enum", "itertools", "signal"} | COMPARING
 EVERYTHING = WRITING | READING | COMPARING
 
 COMMANDS = {
@@ -29,13 +29,13 @@ COMMANDS = {
     "startup": EVERYTHING,
 }
 HOOKS = {
-    ("openclaw", "prompt"): EVERYTHING | HOOK,
-    ("openclaw", "turn-end"): COMPARING | HOOK | {"_json", "collections", "itertools"},
-    ("openclaw", "before-write"): EVERYTHING | HOOK,
-    ("openclaw", "after-write"): EVERYTHING | HOOK,
-    ("claude-code", "Stop"): COMPARING | HOOK | {"_json", "collections", "itertools"},
-    ("claude-code", "PreToolUse"): EVERYTHING | HOOK,
-    ("claude-code", "PostToolUse"): EVERYTHING | HOOK,
+    ("openclaw", "prompt"): EVERYTHING,
+    ("openclaw", "turn-end"): {"_json"},
+    ("openclaw", "before-write"): EVERYTHING,
+    ("openclaw", "after-write"): EVERYTHING,
+    ("claude-code", "Stop"): TIME_LIMIT | {"_json"},
+    ("claude-code", "PreToolUse"): EVERYTHING | TIME_LIMIT,
+    ("claude-code", "PostToolUse"): EVERYTHING | TIME_LIMIT,
 }
 # As the installed command starts, and not by `-m`, which imports much by itself.
 _LAUNCHER = "from gitmem.cli import main; main()"
@@ -53,7 +53,7 @@ def imports_of(code, *arguments, **more):
 def unlisted(ws, allowed, *arguments, stdin=b""):
     """A module's C half, `_heapq` for `heapq`, is allowed with it."""
     allowed = allowed | ALWAYS | imports_of("pass")
-    allowed |= {f"_{name}" for name in allowed} | ({"_sre"} if "re" in allowed else set())
+    allowed |= {f"_{name}" for name in allowed}
     return imports_of(_LAUNCHER, *arguments, cwd=ws.root, input=stdin) - allowed
 
 

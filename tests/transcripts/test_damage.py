@@ -16,10 +16,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from transcript_stores import KEY, JsonlChat, SqliteChat, dumps, zstd
 
-from gitmem import transcripts
 from gitmem.errors import BadInput
-from gitmem.hosts.openclaw import database, envelopes
-from gitmem.transcripts import lines, rows
+from gitmem.history.conversations import open_file
+from gitmem.hosts.openclaw import database, envelopes, rows, transcripts
+from gitmem.transcripts import lines
 
 OPENCLAW = pytest.mark.parametrize("kind", [JsonlChat, SqliteChat])
 
@@ -84,7 +84,7 @@ def test_byte_order_marks_and_windows_line_ends(tmp_path, encoding):
     chat.user("茶\u2028\x85tea")
     chat.path.write_bytes(chat.path.read_bytes().decode().replace("\n", "\r\n").encode(encoding))
     assert read(tmp_path) == (["茶\u2028\x85tea"], "")
-    assert transcripts.open_file(str(chat.path)).tip().session_id == chat.session_id
+    assert open_file(str(chat.path)).tip().session_id == chat.session_id
 
 
 def test_text_that_is_not_unicode_is_made_printable(tmp_path):
@@ -134,7 +134,7 @@ def test_zstd_whole_in_several_frames_and_truncated(tmp_path):
     path = tmp_path / "chat.jsonl.zst"
     for size, least in [(len(packed), 2500), (len(packed) // 2, 1000), (20, 0)]:
         path.write_bytes(packed[:size])
-        transcript = transcripts.open_file(str(path))
+        transcript = open_file(str(path))
         texts = [event.text for event in transcript.events()][::-1]
         assert len(texts) >= least and texts == said[: len(texts)]
         assert ("cut short" in " ".join(transcript.warnings)) == (size < len(packed))
@@ -247,7 +247,7 @@ def test_files_that_are_not_transcripts(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     for name in ("notes.md", "log.jsonl", "image", "pipe", "missing", ".", "a\0b"):
         with pytest.raises(BadInput):
-            transcripts.open_file(str(tmp_path / name))
+            open_file(str(tmp_path / name))
 
 
 @given(st.lists(st.binary(max_size=12)).map(b"\n".join), st.integers(1, 9))
@@ -280,7 +280,7 @@ def test_records_of_any_shape_never_raise(tmp_path_factory, pairs):
         message = {"role": "assistant", "content": "text", **inner}
         chat.raw(json.dumps({"type": "message", "message": message, **outer}))
     chat.user("last")
-    events = list(transcripts.open_file(str(chat.path)).events())
+    events = list(open_file(str(chat.path)).events())
     assert events[0].text == "last"
     assert all(dumps(event.as_dict()).encode() and event.id for event in events)
 

@@ -9,9 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from transcript_stores import KEY, ClaudeChat, JsonlChat, SqliteChat
 
-from gitmem import transcripts
 from gitmem.errors import BadInput
-from gitmem.transcripts import FileWrite, Message
+from gitmem.history.conversations import open_file
+from gitmem.hosts.openclaw import transcripts
+from gitmem.transcripts.model import FileWrite, Message
 
 OPENCLAW = pytest.mark.parametrize("kind", [JsonlChat, SqliteChat])
 EVERY_FORMAT = pytest.mark.parametrize("kind", [JsonlChat, SqliteChat, ClaudeChat])
@@ -21,7 +22,7 @@ def begin(kind, folder):
     """A chat, and a function that opens its transcript afresh."""
     if kind is ClaudeChat:
         chat = ClaudeChat(folder / "chat.jsonl")
-        return chat, lambda: transcripts.open_file(str(chat.path))
+        return chat, lambda: open_file(str(chat.path))
     return kind(folder), lambda: transcripts.find(KEY, str(folder))
 
 
@@ -234,9 +235,9 @@ def test_flat_rows_get_ids_that_are_distinct_and_survive_appends(tmp_path):
     path = tmp_path / "flat.jsonl"
     row = json.dumps({"role": "user", "content": "ok", "id": 7, "ts": "2026-03-02 13:00+01:00"})
     path.write_text(f"{row}\n{row}")
-    cursor = transcripts.open_file(str(path)).tip()
+    cursor = open_file(str(path)).tip()
     path.write_text(f"{row}\n{row}\n{row}\n")
-    (new,) = transcripts.open_file(str(path)).events(cursor)
+    (new,) = open_file(str(path)).events(cursor)
     assert new.time == "2026-03-02T12:00:00.000Z"
 
 
@@ -287,7 +288,7 @@ def test_discovery_skips_copies_and_guesses_no_owner(tmp_path):
     with pytest.raises(BadInput) as caught:
         transcripts.find(gone.key, str(tmp_path))
     assert str(archive) in caught.value.hint
-    assert texts(transcripts.open_file(str(archive))) == ["deleted"]
+    assert texts(open_file(str(archive))) == ["deleted"]
 
 
 @pytest.mark.parametrize(("kind", "allowed"), [(JsonlChat, []), (SqliteChat, ["_sqlite3"])])
@@ -296,7 +297,7 @@ def test_a_read_imports_only_what_it_needs(kind, allowed, tmp_path):
     code = f"""
 import sys
 before = set(sys.modules)
-from gitmem import transcripts
+from gitmem.hosts.openclaw import transcripts
 assert "json" not in set(sys.modules) - before
 assert len(list(transcripts.find({KEY!r}, {str(tmp_path)!r}).events())) == 1
 heavy = "_sqlite3 re backports.zstd compression.zstd tempfile typing pathlib dataclasses".split()

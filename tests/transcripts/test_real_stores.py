@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from gitmem import transcripts
 from gitmem.errors import BadInput
-from gitmem.transcripts import FileWrite, Message
+from gitmem.history.conversations import open_file
+from gitmem.hosts.openclaw import transcripts
+from gitmem.transcripts.model import FileWrite, Message
 
 STORES = Path(__file__).resolve().parents[3] / "shared" / "stores"
 IMPORTED = "2026.7.1-imported-by-2026.9.6"
@@ -103,7 +104,7 @@ def test_discovery_lists_each_conversation_once_and_all_of_it_opens(copy, name):
         assert each.updated.startswith("2026-12-2")
         if each.state == "live":
             continue
-        messages = read(transcripts.open_file(each.source), across_resets=True)
+        messages = read(open_file(each.source), across_resets=True)
         owners = [k for k, said in sessions.items() if messages[0] in spoken(said, True)]
         assert each.key in (None, *owners)
         assert messages == spoken(sessions[owners[0]], True)[: len(messages)]
@@ -115,7 +116,7 @@ def test_a_deleted_conversation_names_its_archive(copy, name):
     with pytest.raises(BadInput) as caught:
         transcripts.find("agent:main:scratch", agents)
     path = caught.value.hint.partition("gitmem recover --transcript ")[2]
-    assert read(transcripts.open_file(path)) == spoken(expected["sessions"]["agent:main:scratch"])
+    assert read(open_file(path)) == spoken(expected["sessions"]["agent:main:scratch"])
 
 
 @pytest.mark.parametrize("pair", [("2026.7.1", IMPORTED), ("2026.9.6", "2026.9.6-cold")])
@@ -132,7 +133,7 @@ def test_a_cursor_survives_import_cold_storage_and_the_daily_reset(copy, pair):
 def test_claude_code(copy):
     agents, expected = copy("claude-code-2.1.358")
     ((session_id, entries),) = expected["sessions"].items()
-    transcript = transcripts.open_file(str(next(Path(agents).parent.glob("projects/*/*.jsonl"))))
+    transcript = open_file(str(next(Path(agents).parent.glob("projects/*/*.jsonl"))))
     assert read(transcript) == spoken(entries)
     assert [e.path for e in transcript.events() if isinstance(e, FileWrite)] == [
         "/home/demo/lantern/notes.md"

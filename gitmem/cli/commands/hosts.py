@@ -5,6 +5,7 @@ from __future__ import annotations
 from gitmem.cli import screen
 from gitmem.cli.catalog import command_named
 from gitmem.cli.declare import Command, argument, switch
+from gitmem.store.host import FOLDERS
 from gitmem.text.plain import visible
 
 TYPE_CHECKING = False
@@ -21,32 +22,33 @@ def render(name: str, result: Any, reword: Callable[[str], str]) -> str:
     """What the command of that name would print, for a model or a chat."""
     show = command_named(name).show
     lines = []
-    for line in show(result) if show else ():
-        parts = [line] if isinstance(line, str) else list(line)
-        # Only a suggestion is styled and starts so; a note's own words stay as they are.
-        if parts and isinstance(parts[-1], screen.Styled) and parts[-1].startswith("gitmem "):
-            parts[-1] = reword(parts[-1])
-        lines.append("".join(parts))
+    if show:
+        for line in show(result):
+            parts = [line] if isinstance(line, str) else list(line)
+            # Only a suggestion is styled and starts so; a note's own words stay as they are.
+            if parts and isinstance(parts[-1], screen.Styled) and parts[-1].startswith("gitmem "):
+                parts[-1] = reword(parts[-1])
+            lines.append("".join(parts))
     return visible("\n".join([*lines, *(f"note: {text}" for text in result.warnings)]))
 
 
 def install(memory: Memory, **values: Any) -> Plan:
     from gitmem.hosts import installing
 
-    return installing.install(memory, **values)
+    return installing.install(installing.Place(named=memory._directory), **values)
 
 
 def uninstall(memory: Memory, **values: Any) -> Plan:
     from gitmem.hosts import installing
 
-    return installing.uninstall(memory, **values)
+    return installing.uninstall(installing.Place(named=memory._directory), **values)
 
 
 def hook(memory: Memory, host: str) -> int:
     from gitmem.hosts.events import answer
 
     reply = answer(host, memory, render)
-    if reply or host == "openclaw":
+    if reply is not None:
         screen.print_json(reply)
     return 0
 
@@ -72,7 +74,7 @@ def show_plan(result: Plan) -> Iterator[Line]:
     yield "Dry run: nothing was changed." if result.dry_run else result.next or ""
 
 
-_HOST = argument("host", "openclaw or claude-code.", is_required=True)
+_HOST = argument("host", f"One of: {', '.join(FOLDERS)}.", is_required=True)
 _DRY_RUN = switch("dry_run", "Say what would change, and change nothing.")
 
 COMMANDS = [

@@ -27,19 +27,18 @@ def _last(entry: LogEntry | None) -> str:
 def show_status(result: Status) -> Iterator[Line]:
     rows = [
         ["workspace", f"{result.root} ({count(result.files, 'file')})"],
-        ["session", (result.session or "none set") + " (notes paused)" * result.paused],
+        ["session", (result.session or "none set") + (" (notes paused)" if result.paused else "")],
     ]
 
     def add(name: str, values: list[str]) -> None:
         rows.extend([name if index == 0 else "", value] for index, value in enumerate(values))
 
     alarms = [red(f"{item.path}: {item.reason}") for item in result.alarms]
-    others = [red(f"{count(result.hidden_alarms, 'file')} of other sessions")] * bool(
-        result.hidden_alarms
-    )
-    add("alarms", [*alarms, *others] or [green("none")])
+    if result.hidden_alarms:
+        alarms.append(red(f"{count(result.hidden_alarms, 'file')} of other sessions"))
+    add("alarms", alarms or [green("none")])
     names = ", ".join(item.path for item in result.unrecorded[:3])
-    more = f" and {len(result.unrecorded) - 3} more" * (len(result.unrecorded) > 3)
+    more = f" and {len(result.unrecorded) - 3} more" if len(result.unrecorded) > 3 else ""
     add("unrecorded", [names + more or "none"])
     add(
         "proposals",
@@ -48,11 +47,9 @@ def show_status(result: Status) -> Iterator[Line]:
     add("checkpoint", [_last(result.last_checkpoint)])
     add("snapshot", [_last(result.last_snapshot)])
     skipped = [f"{item.path}: {item.reason}" for item in result.skipped]
-    rest = len(skipped) - _SKIPPED_SHOWN
-    add(
-        "skipped",
-        skipped[:_SKIPPED_SHOWN] + [f"and {rest} more; --json lists them all"] * (rest > 0),
-    )
+    if (rest := len(skipped) - _SKIPPED_SHOWN) > 0:
+        skipped[_SKIPPED_SHOWN:] = [f"and {rest} more; --json lists them all"]
+    add("skipped", skipped)
     yield from table([dim(name), value] for name, value in rows)
     yield from views.hidden(result.hidden, "item")
     for notice in result.notices:

@@ -17,9 +17,8 @@ if TYPE_CHECKING:
 
 def show_rollback(result: RolledBack) -> Iterator[Line]:
     what = result.reverts[0] if len(result.reverts) == 1 else count(len(result.reverts), "change")
-    yield from views.applied(
-        result, f"Rolled back {what}.", f"Nothing{f' of {what}' * bool(result.reverts)} to undo."
-    )
+    nothing = f"Nothing of {what} to undo." if result.reverts else "Nothing to undo."
+    yield from views.applied(result, f"Rolled back {what}.", nothing)
     if result.already_gone:
         yield dim(f"Gone already: {count(result.already_gone, 'line')}.")
     if result.reworded:

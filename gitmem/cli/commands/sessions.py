@@ -45,7 +45,7 @@ def show_list(result: Sessions) -> Iterator[Line]:
 
 def show_session(result: SessionView) -> Iterator[Line]:
     fields = [
-        ("session", result.session + " (notes paused)" * result.paused),
+        ("session", result.session + (" (notes paused)" if result.paused else "")),
         ("file", result.path or "none yet"),
         *(
             (name, getattr(result, name))
@@ -63,7 +63,7 @@ def show_session(result: SessionView) -> Iterator[Line]:
         [
             cyan(views.short_id(entry.id)),
             dim(views.local_time(entry.time)),
-            entry.type + " (private)" * entry.private,
+            entry.type + (" (private)" if entry.private else ""),
             one_line(entry.statement),
         ]
         for entry in result.entries

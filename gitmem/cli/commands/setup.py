@@ -60,8 +60,9 @@ def show_demo(result: Demo) -> Iterator[Line]:
 def show_import(result: Imported) -> Iterator[Line]:
     sentence = f"Imported {count(len(result.sessions), 'session')}; the source is untouched."
     yield from views.applied(result, sentence, "Nothing new to import.")
-    for key in result.sessions if result.commit else ():
-        yield next_step("See it", f"startup --session {shell_word(key)}")
+    if result.commit:
+        for key in result.sessions:
+            yield next_step("See it", f"startup --session {shell_word(key)}")
 
 
 COMMANDS = [

@@ -5,14 +5,13 @@ from __future__ import annotations
 import time
 
 from gitmem.errors import BadInput
-from gitmem.history import names
+from gitmem.history import names, queries
 from gitmem.history.patches import FilePatch, visible_patches
 from gitmem.history.versions import LIVE, Versions
 from gitmem.record import Record, Result
-from gitmem.store.index import raw
 from gitmem.store.scope import other_session
 from gitmem.text.document import decode_leniently, is_binary, sniff
-from gitmem.text.formats.message import KINDS, ORIGINS, PRIVATE_KINDS, parse_message
+from gitmem.text.formats.message import KINDS, ORIGINS, parse_message
 from gitmem.text.times import parse_when, to_second
 
 TYPE_CHECKING = False
@@ -114,41 +113,24 @@ def log(
     if limit < 0:
         raise BadInput("bad-call", "The limit is below 0.", "Use --limit 0 for every change.")
     equal = {"kind": kind, "session": from_session, "origin": origin, "approver": approver}
-    filters: list[tuple[object, ...]] = [
-        (f"{column} = ?", value) for column, value in equal.items() if value is not None
-    ]
+    which: queries.Which = {k: v for k, v in equal.items() if v is not None}  # type: ignore[assignment]
     if since is not None:
-        filters.append(names.since_condition(store, since))
+        which |= names.from_then_on(store, since)
     if until is not None:
-        last = names.lookup(store, until)
-        moment = last.seq if last else parse_when(until, time.time(), end_of_day=True)
-        filters.append(("seq <= ?" if last else "time <= ?", moment))
-    if path is not None and (top := raw(store.worktree.relative(path))) != b".":
-        steps = "SELECT seq FROM steps WHERE path >= ? AND path < ? AND (path = ? OR path > ?)"
-        under = (top, top + b"0", top, top + b"/")
-        # Apart, since a subquery that names a change's column runs again for every change.
-        altered = f"EXISTS ({steps} AND seq = changes.seq AND old IS NOT new)"
-        filters += [(f"seq IN ({steps})", *under), (f"(kind != 'merge' OR {altered})", *under)]
-    matching = " AND ".join(str(condition) for condition, *_ in filters) or "1"
-    values = [value for _, *some in filters for value in some]
-    visible, viewer = visible_condition(store)
-    query = f"SELECT count(*), total({visible}) FROM changes WHERE {matching}"
-    ((total, shown),) = store.index.rows(query, viewer, *values)
-    changes = store.index.changes(
-        f"{visible} AND {matching}", viewer, *values, limit=min(limit or total, total)
-    )
+        if last := names.lookup(store, until):
+            which["before"] = last.seq + 1
+        else:
+            which["until"] = parse_when(until, time.time(), end_of_day=True)
+    if path is not None and (top := store.worktree.relative(path)) != ".":
+        which["touching"] = top
+    total, shown = queries.count(store, **which)
+    which["visible"] = True
+    changes = queries.changes(store, limit=min(limit or total, total), **which)
     return Log(
         changes=[log_entry(store, change) for change in changes],
         omitted=total - len(changes),
-        hidden=total - int(shown),
+        hidden=total - shown,
     )
-
-
-def visible_condition(store: Store) -> tuple[str, str | None]:
-    """`names.may_see` as SQL, with its one value."""
-    everyone = int(store.scope.all_sessions)
-    condition = f"({everyone} OR kind NOT IN {PRIVATE_KINDS} OR coalesce(session = ?, 0))"
-    return condition, store.scope.session
 
 
 def show(store: Store, target: str | None, at: str | None) -> Shown:
@@ -172,8 +154,8 @@ def show(store: Store, target: str | None, at: str | None) -> Shown:
 
 
 def patches_of(store: Store, change: Change) -> tuple[list[FilePatch], int]:
-    blob = store.objects.blob
-    steps = store.index.steps("seq = ? AND (kind != 'merge' OR old IS NOT new)", change.seq)
+    blob = store.repo.objects.blob
+    steps = queries.own_steps(store, change.seq)
     return visible_patches(
         store, ((s.path, blob(s.old), blob(s.new)) for s in steps if s.old or s.new)
     )
@@ -185,7 +167,7 @@ def _show_file(store: Store, path: str, at: str | None) -> Shown:
         data = store.read_masked(path)
     else:
         item = names.files_at(store, change).get(path)
-        data = store.objects.read(item[1]) if item else None
+        data = store.repo.objects.read(item[1]) if item else None
     if data is None and at is not None:
         raise BadInput(
             "no-such-file",
@@ -212,13 +194,13 @@ def diff(store: Store, targets: list[str], since: str | None) -> Diff:
             path = store.worktree.relative(target)
             if change := names.lookup(store, target):
                 ends.append(change)
-            elif store.worktree.exists(path) or store.index.steps("path = ?", raw(path)):
+            elif store.worktree.exists(path) or queries.steps(store, path):
                 paths.append(path)
             else:
                 names.resolve(store, target)
         if len(ends) > 2:
             raise BadInput("bad-call", "A diff has two ends at most.", "Try: gitmem diff OLD NEW")
-        head = store.index.newest()
+        head = queries.newest(store)
         old, new = (
             {path: item[1] for path, item in names.files_at(store, end).items()}
             for end in [*(ends or [head]), head][:2]
@@ -244,13 +226,13 @@ def blame(store: Store, given: str) -> Blame:
     path = store.worktree.relative(given)
     lines = names.visible_lines(store, path)
     versions = Versions(store).with_edits({path: store.read_masked(path)})
-    head, item = store.head(), store.recorded(path)
+    head, item = store.repo.head(), store.repo.recorded(path)
     recorded = item[1] if item else None
     commits = program.blame(store.git_dir, head.oid, path) if head and recorded else []
     sides = versions.sides(recorded, versions.current(path))
     if len(commits) != len(sides.old) or sniff(versions.data(recorded) or b"")[1] != "utf-8":
         commits = _blame_by_lineage(store, path, len(sides.old))  # git cuts these lines wrongly
-    changes = {oid: store.index.newest("oid = ?", oid) for oid in set(commits)}
+    changes = {oid: queries.newest(store, commit=oid) for oid in set(commits)}
     entries = {oid: log_entry(store, c) if c else UNRECORDED for oid, c in changes.items()}
     known = {new: entries[commits[old]] for old, new in enumerate(sides.stayed)}
     return Blame(
@@ -268,5 +250,5 @@ def _blame_by_lineage(store: Store, path: str, length: int) -> list[str]:
     lineage = Lineage(Versions(store))
     events = (next(lineage.trace(path, index), None) for index in range(length))
     return [
-        store.index.change(e.step.seq).commit if e and e.step.seq != LIVE else "" for e in events
+        queries.change(store, e.step.seq).commit if e and e.step.seq != LIVE else "" for e in events
     ]

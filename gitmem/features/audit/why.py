@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from itertools import islice
 
-from gitmem import transcripts
 from gitmem.errors import BadInput, GitmemError
 from gitmem.features.audit.log import UNRECORDED, LogEntry, log_entry
 from gitmem.git import trees
-from gitmem.history import conversations, names
-from gitmem.history.lineage import Event, Lineage
+from gitmem.history import conversations, names, queries
+from gitmem.history.lineage import Lineage, LineChange
 from gitmem.history.versions import LIVE, Versions
 from gitmem.record import Record, Result
 from gitmem.store.index import Step
@@ -17,9 +16,10 @@ from gitmem.text.formats.entries import entry_id, parse_entries, parse_entry
 from gitmem.text.formats.keys import file_stem, key_of
 from gitmem.text.formats.message import OUTSIDE_KINDS
 from gitmem.text.lines.likeness import fingerprint
+from gitmem.text.markdown import is_bullet
 from gitmem.text.plain import shorten
 from gitmem.text.times import from_stamp
-from gitmem.transcripts import Cursor, FileWrite, Message
+from gitmem.transcripts.model import Cursor, FileWrite, Message
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -106,7 +106,7 @@ class Storyteller:
         message = self._message(chain[-1]) if chain and self._use_transcripts else None
         return Story(path=path, line=index + 1, text=text, chain=chain, message=message)
 
-    def _chain(self, events: Iterator[Event], is_inferred: bool = False) -> Iterator[Link]:
+    def _chain(self, events: Iterator[LineChange], is_inferred: bool = False) -> Iterator[Link]:
         for event in events:
             step = event.step
             action = event.action
@@ -122,9 +122,9 @@ class Storyteller:
             if source:
                 yield from self._chain(source)
 
-    def _link(self, event: Event, action: str, is_inferred: bool) -> Link:
+    def _link(self, event: LineChange, action: str, is_inferred: bool) -> Link:
         step, store = event.step, self._store
-        change = None if step.seq == LIVE else store.index.change(step.seq)
+        change = None if step.seq == LIVE else queries.change(store, step.seq)
         entry = log_entry(store, change) if change else UNRECORDED
         text = self._versions.lines(step.new)[event.index]
         is_visible = store.scope.sees(step.path, self._versions.data(step.new))
@@ -141,7 +141,7 @@ class Storyteller:
             link.session_link = "inferred" if link.session else "unknown"
         return link
 
-    def _source(self, event: Event) -> Iterator[Event] | None:
+    def _source(self, event: LineChange) -> Iterator[LineChange] | None:
         """The story of the entry that a distilled or gathered line was made from."""
         step, store = event.step, self._store
         line = self._versions.lines(step.new)[event.index]
@@ -149,23 +149,27 @@ class Storyteller:
         if step.kind == "distill":
             blocks = self._lineage.distilled(step.seq).items()
             entry = next((e for e, (s, at) in blocks if s == step and event.index in at), None)
-        change = store.index.change(step.seq)
-        for path, index, before in self._entries_before(change) if entry else ():
-            first_line = self._versions.lines(before.old)[index]
-            if self._lineage.identify(path, index, entry_id(first_line), before) == entry:
-                return self._lineage.trace(path, index, before)
-        logged = store.index.newest("id = ? AND kind = 'wal'", entry)
-        for written in self._versions.steps_in(logged.seq) if logged else ():
-            for span, found in parse_entries(self._versions.lines(written.new)):
-                if found.id == entry:
-                    return iter([Event(step=written, index=span.start, action="added")])
+        change = queries.change(store, step.seq)
+        if entry:
+            for path, index, before in self._entries_before(change):
+                first_line = self._versions.lines(before.old)[index]
+                if self._lineage.identify(path, index, entry_id(first_line), before) == entry:
+                    return self._lineage.trace(path, index, before)
+        logged = queries.newest(store, id=entry, kind="wal")
+        if logged:
+            for written in self._versions.steps_in(logged.seq):
+                for span, found in parse_entries(self._versions.lines(written.new)):
+                    if found.id == entry:
+                        return iter([LineChange(step=written, index=span.start, action="added")])
         return None
 
     def _entries_before(self, change: Change) -> Iterator[tuple[str, int, Step]]:
         """The session's entries and checkpoint items as a change found them."""
         store = self._store
-        parents = store.commit(change.commit).parents
-        files = trees.files(store.objects, store.commit(parents[0]).tree) if parents else {}
+        parents = store.repo.commit(change.commit).parents
+        files = (
+            trees.files(store.repo.objects, store.repo.commit(parents[0]).tree) if parents else {}
+        )
         stem = file_stem(change.session or "")
         for path in sorted(files, key=store.layout.is_checkpoint):
             blob = files[path][1]
@@ -180,11 +184,11 @@ class Storyteller:
     def _writer_of(self, path: str, line: str, change: Change | None) -> str | None:
         """The one session whose transcript shows a tool call writing this line."""
         store = self._store
-        wanted = parse_entry([line]).text if line.startswith("- ") else line.strip()
+        wanted = parse_entry([line]).text if is_bullet(line) else line.strip()
         if len(wanted) < 8:
             return None
         try:
-            found = transcripts.discover(conversations.agents_dir(store))
+            found = conversations.discover(store)
         except (GitmemError, OSError):
             found = []
         recent = sorted((f for f in found if f.key), key=lambda f: f.updated or "", reverse=True)
@@ -234,7 +238,7 @@ class Storyteller:
                 continue
             age = change.time - (from_stamp(event.time) or 0)
             if event.id not in later if later is not None else -1 <= age < 600:
-                text = shorten(store.mask_text(event.text), 500)
+                text = shorten(store.secrets.mask_text(event.text), 500)
                 link = "inferred" if later is None else "recorded"
                 return Quote(role=event.role, id=event.id, time=event.time, text=text, link=link)
         return None

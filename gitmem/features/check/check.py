@@ -5,16 +5,12 @@ A finding counts as repaired only when a fresh examination no longer makes it.
 
 from __future__ import annotations
 
-import os
-
-from gitmem.errors import BadInput, GitmemError, StorageFault
+from gitmem.errors import GitmemError, StorageFault
 from gitmem.features.check import history, hook_health, layout, sessions
 from gitmem.features.check.problems import Problem
 from gitmem.features.watchdog.verify import inspect_edits
 from gitmem.record import Notice, Result
-from gitmem.store.settings import LOCAL_PATH, Settings
-from gitmem.store.workspace import Store
-from gitmem.text.formats.keys import check_key
+from gitmem.store.workspace import FATAL_CODES, Store
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,7 +19,6 @@ if TYPE_CHECKING:
     from gitmem.store.scope import Caller
 
 _ROUNDS = 6  # one repair can uncover the next: objects, then main, then tags, then entries
-_STAY_ERRORS = ("other-owner", "newer-format", "busy")
 
 
 class Finding(Notice):
@@ -37,46 +32,12 @@ class Checked(Result):
         return any(not finding.repaired for finding in self.findings)
 
 
-class _Patient(Store):
-    """A store that opens in any state, and heals no object unless it is asked to."""
-
-    fault: GitmemError | None = None  # why the settings are only the defaults
-
-    def _check_repository(self) -> None:
-        try:
-            super()._check_repository()
-        except StorageFault as fault:
-            if fault.code in _STAY_ERRORS or not os.path.isdir(f"{self.git_dir}/objects"):
-                raise
-
-    def _load_settings(self) -> Settings:
-        self.use(Settings())  # putting the settings back may need the lock
-        try:
-            settings = super()._load_settings()
-        except GitmemError as fault:
-            if fault.code in _STAY_ERRORS:
-                raise
-            self.fault = fault
-            return Settings()
-        try:
-            check_key(settings.default_session or "none")
-        except BadInput as fault:
-            self.fault = BadInput(
-                "bad-settings", fault.message, f"Correct default_session in {LOCAL_PATH}."
-            )
-            return settings.replace(default_session="")
-        return settings
-
-    def _mend(self) -> None:
-        return
-
-
 def check(root: str, caller: Caller, repair: bool) -> Checked:
     tried: dict[tuple[str, str], Problem] = {}
     warnings: list[str] = []
     for rounds_left in reversed(range(_ROUNDS + 1)):
         try:
-            store = _Patient(root, caller, inspect_edits)
+            store = Store(root, caller, inspect_edits, "examining")
         except StorageFault as fault:
             return Checked(findings=[_finding(_problem_of(fault))])
         try:
@@ -94,11 +55,13 @@ def check(root: str, caller: Caller, repair: bool) -> Checked:
     repaired = [_finding(p, repaired=True) for name, p in tried.items() if name not in left]
     findings = [*repaired, *map(_finding, standing)]
     for finding in findings:  # a file's name or a setting's may hold a secret
-        finding.message, finding.hint = map(store.mask_text, (finding.message, finding.hint))
+        finding.message, finding.hint = map(
+            store.secrets.mask_text, (finding.message, finding.hint)
+        )
     return Checked(findings=findings, warnings=list(dict.fromkeys(warnings)))
 
 
-def _examine(store: _Patient) -> list[Problem]:
+def _examine(store: Store) -> list[Problem]:
     found = _run(layout.repository_problems, store) + _run(history.problems, store)
     if store.fault:
         found.append(_problem_of(store.fault))
@@ -130,7 +93,7 @@ def _mend(store: Store, problem: Problem) -> None:
 
 
 def _problem_of(fault: GitmemError) -> Problem:
-    if fault.code in _STAY_ERRORS:
+    if fault.code in FATAL_CODES:
         raise fault
     return Problem(code=fault.code, message=fault.message, hint=fault.hint, blocks=True)
 

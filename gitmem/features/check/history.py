@@ -72,11 +72,11 @@ def _no_main(store: Store, survey: Survey) -> Problem:
         return Problem(code="no-history", message=message, hint="Run: gitmem init", blocks=True)
 
     def mend() -> None:
-        main = store.refs.read(MAIN)
-        found = store.objects.find(main) if main else None  # it may just have been rebuilt
+        main = store.repo.refs.read(MAIN)
+        found = store.repo.objects.find(main) if main else None  # it may just have been rebuilt
         if main == survey.main and not (found and found[0] == "commit"):
             for tip in survey.stranded_tips()[:1]:
-                store.refs.set(MAIN, tip)
+                store.repo.refs.set(MAIN, tip)
 
     message = "The branch main is missing, or names no whole commit."
     return Problem(code="no-main", message=message, mend=mend, blocks=True)
@@ -85,15 +85,15 @@ def _no_main(store: Store, survey: Survey) -> Problem:
 def _rejoin(store: Store, survey: Survey) -> None:
     """Make main reach every change again. The live files are the memory, and stay as they are."""
     tips = survey.stranded_tips()
-    if store.refs.read(MAIN) == survey.main:
+    if store.repo.refs.read(MAIN) == survey.main:
         for tip in [tip for tip in tips if survey.leads_to_main(tip)][:1]:
-            store.refs.set(MAIN, tip)
+            store.repo.refs.set(MAIN, tip)
             tips.remove(tip)
     live = scan(store).files
     for tip in tips:
-        head = store.head()
+        head = store.repo.head()
         ours = head.tree if head else None
-        apart = trees.differences(store.objects, ours, survey.commits[tip].tree)
+        apart = trees.differences(store.repo.objects, ours, survey.commits[tip].tree)
         theirs = [
             path
             for path, _, item in apart
@@ -114,7 +114,7 @@ def _tags(store: Store, survey: Survey) -> Iterator[Problem]:
         ("wrong-tag", moved, "A tag does not point to its change"),
     ):
         if tags:
-            mend = partial(store.refs.set_many, {f"refs/tags/{t}": o for t, o in tags.items()})
+            mend = partial(store.repo.refs.set_many, {f"refs/tags/{t}": o for t, o in tags.items()})
             yield Problem(code=code, message=f"{text}: {some(tags)}.", mend=mend)
     stray = [
         tag
@@ -125,7 +125,7 @@ def _tags(store: Store, survey: Survey) -> Iterator[Problem]:
         yield Problem(
             code="stray-tag",
             message=f"A tag is named after a change that history does not have: {some(stray)}.",
-            mend=partial(for_each, store.refs.delete, [f"refs/tags/{tag}" for tag in stray]),
+            mend=partial(for_each, store.repo.refs.delete, [f"refs/tags/{tag}" for tag in stray]),
         )
     if doubled := [tag for tag, oids in survey.by_tag.items() if len(oids) > 1]:
         yield Problem(

@@ -9,8 +9,12 @@ from __future__ import annotations
 import os
 import time
 
+from gitmem.errors import GitmemError
 from gitmem.record import Notice
+from gitmem.store.host import Host, all_hosts
+from gitmem.store.state import State
 from gitmem.system import disk
+from gitmem.text.plain import one_line, shorten
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,9 +22,8 @@ if TYPE_CHECKING:
     from typing import Any
 
     from gitmem.store.workspace import Store
-    from gitmem.transcripts import Transcript
+    from gitmem.transcripts.model import Transcript
 
-HOSTS = ("openclaw", "claude-code")
 UNREADABLE = "input"  # stands for the event, when the input did not name one
 _FAILURE_SHOWN_SECONDS = 7 * 24 * 3600
 _TURN_SECONDS = 600  # a message may be this much newer than the last hook of a working host
@@ -30,17 +33,15 @@ _EVENTS_READ = 200
 def note_success(store: Store, host: str, event: str, *, is_turn: bool) -> None:
     """Nothing is synced: this runs on every turn, and a lost mark costs nothing."""
     for name in (event, UNREADABLE):
-        disk.remove(store.state_path(f"hook-failed.{host}.{name}"))
+        disk.remove(store.state.path(f"hook-failed.{host}.{name}"))
     if is_turn:
-        disk.write(store.state_path(f"hook-fired.{host}"), b".")
+        disk.write(store.state.path(f"hook-fired.{host}"), b".")
 
 
 def note_failure(root: str, host: str, event: str, cause: str) -> None:
     """Needs no store, since opening it may be what failed. `cause` must quote no note."""
-    from gitmem.store.workspace import GIT_DIR
-
     try:
-        disk.write(f"{root}/{GIT_DIR}/gitmem/hook-failed.{host}.{event}", os.fsencode(cause))
+        disk.write(State(root).path(f"hook-failed.{host}.{event}"), os.fsencode(cause))
     except OSError:
         return  # the cause is on the host's standard error as well
 
@@ -49,18 +50,18 @@ def note_installed(store: Store, host: str, record: dict[str, Any] | None) -> No
     """Start afresh. `record` has the `command` and the `place` of the hooks; None removes it."""
     import json
 
-    for name in disk.names_in(store.state_path("")):
+    for name in store.state.names():
         if name.startswith("hook-") and name.split(".")[1:2] == [host]:
-            store.write_state(name, None)
+            store.state.write(name, None)
     if record is not None:
-        store.write_state(f"hook-installed.{host}", json.dumps(record))
+        store.state.write(f"hook-installed.{host}", json.dumps(record))
 
 
 def installed(store: Store, host: str) -> dict[str, Any]:
     import json
 
     try:
-        record = json.loads(store.read_state(f"hook-installed.{host}") or "{}")
+        record = json.loads(store.state.read(f"hook-installed.{host}") or "{}")
     except ValueError:
         return {}
     return record if isinstance(record, dict) and {"command", "place"} <= record.keys() else {}
@@ -68,44 +69,21 @@ def installed(store: Store, host: str) -> dict[str, Any]:
 
 def notices(store: Store) -> list[Notice]:
     found = list(_failures(store))
-    for host in HOSTS:
-        if record := installed(store, host):
-            found += list(_broken(store, host, record)) or _silent(store, host, record)
-    return [*found, *withheld_notices(store)]
-
-
-def withheld_notices(store: Store) -> list[Notice]:
-    from gitmem.hosts.openclaw import trust
-
-    return [
-        Notice(
-            code="withheld",
-            message=f"OpenClaw is keeping {path} out of the prompt: it was written after an "
-            "outside edit, after web content, or for someone other than the owner.",
-            hint="Read the file. If all of it is yours, ask the agent to delete it and add it "
-            "again with apply_patch.",
-        )
-        for path in trust.withheld(store)
-    ]
-
-
-def _changed_at(path: str) -> float:
-    try:
-        return os.stat(path).st_mtime
-    except OSError:
-        return 0
+    for host in all_hosts():
+        if record := installed(store, host.name):
+            found += list(_broken(store, host.name, record)) or _silent(store, host, record)
+    return [*found, *(notice for host in all_hosts() for notice in host.notices(store))]
 
 
 def _failures(store: Store) -> Iterator[Notice]:
-    from gitmem.text.plain import one_line, shorten
     from gitmem.text.times import to_second
 
-    for name in sorted(disk.names_in(store.state_path(""))):
+    for name in sorted(store.state.names()):
         kind, _, rest = name.partition(".")
         host, _, event = rest.partition(".")
-        moment = _changed_at(store.state_path(name)) if kind == "hook-failed" else 0
+        moment = disk.changed_at(store.state.path(name)) if kind == "hook-failed" else 0
         if time.time() - moment < _FAILURE_SHOWN_SECONDS:
-            cause = shorten(one_line(store.read_state(name) or ""), 300)
+            cause = shorten(one_line(store.state.read(name) or ""), 300)
             yield Notice(
                 code="hook-failed",
                 message=f"The {host} hook failed ({event}, {to_second(moment)}): {cause}",
@@ -130,18 +108,18 @@ def _broken(store: Store, host: str, record: dict[str, Any]) -> Iterator[Notice]
     )
 
 
-def _silent(store: Store, host: str, record: dict[str, Any]) -> list[Notice]:
+def _silent(store: Store, host: Host, record: dict[str, Any]) -> list[Notice]:
     """Silence is a fault only if the host's transcripts show that it has been talked to."""
-    from gitmem.errors import GitmemError
     from gitmem.text.times import to_second
 
-    fired = _changed_at(store.state_path(f"hook-fired.{host}"))
+    fired = disk.changed_at(store.state.path(f"hook-fired.{host.name}"))
     since = (
-        fired + _TURN_SECONDS if fired else _changed_at(store.state_path(f"hook-installed.{host}"))
+        fired + _TURN_SECONDS
+        if fired
+        else disk.changed_at(store.state.path(f"hook-installed.{host.name}"))
     )
     try:
-        find = _newest_of_openclaw if host == "openclaw" else _newest_of_claude_code
-        spoken = _last_spoken(find(store, record))
+        spoken = _last_spoken(host.newest_transcript(store, record))
     except (GitmemError, OSError):
         return []
     if spoken <= since:
@@ -149,42 +127,21 @@ def _silent(store: Store, host: str, record: dict[str, Any]) -> list[Notice]:
     return [
         Notice(
             code="hook-silent",
-            message=f"The {host} hooks are installed but not firing: none ran for the message "
+            message=f"The {host.name} hooks are installed but not firing: none ran for the message "
             f"of {to_second(spoken)}.",
-            hint=f"Restart the host. If that does not help, run: gitmem install {host}",
+            hint=f"Restart the host. If that does not help, run: gitmem install {host.name}",
         )
     ]
-
-
-def _newest_of_openclaw(store: Store, record: dict[str, Any]) -> Transcript | None:
-    from gitmem import transcripts
-
-    agents = f"{record.get('state')}/agents"
-    ours = [
-        (found.updated or "", found.key)
-        for found in transcripts.discover(agents)
-        if found.key and found.state == "live" and found.agent in record.get("agents", ())
-    ]
-    return transcripts.find(max(ours)[1], agents) if ours else None
-
-
-def _newest_of_claude_code(store: Store, _: dict[str, Any]) -> Transcript | None:
-    from gitmem import transcripts
-
-    home = os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude")
-    project = "".join(c if c.isascii() and c.isalnum() else "-" for c in store.root)
-    folder = f"{home}/projects/{project}"
-    paths = [f"{folder}/{name}" for name in disk.names_in(folder) if name.endswith(".jsonl")]
-    return transcripts.open_file(max(paths, key=_changed_at)) if paths else None
 
 
 def _last_spoken(transcript: Transcript | None) -> float:
     from itertools import islice
 
     from gitmem.text.times import from_stamp
-    from gitmem.transcripts import Message
+    from gitmem.transcripts.model import Message
 
-    for event in islice(transcript.events(), _EVENTS_READ) if transcript else ():
-        if isinstance(event, Message) and event.role == "user":
-            return from_stamp(event.time) or 0
+    if transcript:
+        for event in islice(transcript.events(), _EVENTS_READ):
+            if isinstance(event, Message) and event.role == "user":
+                return from_stamp(event.time) or 0
     return 0

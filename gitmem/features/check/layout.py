@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 import stat
+from difflib import get_close_matches
 from functools import partial
 
 from gitmem.features.check.problems import Problem, for_each, some
 from gitmem.store import create, housekeeping
 from gitmem.store.settings import CONFIG_PATH, LOCAL_PATH, Settings
-from gitmem.store.workspace import GIT_DIR
+from gitmem.store.state import GIT_DIR
 from gitmem.system import disk
 
 TYPE_CHECKING = False
@@ -45,8 +46,6 @@ def repository_problems(store: Store) -> Iterator[Problem]:
 
 def workspace_problems(store: Store) -> Iterator[Problem]:
     for key in store.unknown_settings:
-        from difflib import get_close_matches
-
         near = get_close_matches(key, list(vars(Settings())), n=1)
         advice = f"Change it to {near[0]}" if near else "Remove it"
         yield Problem(

@@ -7,9 +7,9 @@ from functools import partial
 
 from gitmem.features.check.problems import Problem, some
 from gitmem.features.watchdog.verify import Watch
+from gitmem.history import queries
 from gitmem.history.versions import Versions
-from gitmem.store.create import is_openclaw_workspace
-from gitmem.store.index import raw
+from gitmem.store.host import all_hosts
 from gitmem.store.transaction import Transaction
 from gitmem.store.worktree import Untracked
 from gitmem.text.formats.entries import entry_id, parse_entries
@@ -54,18 +54,12 @@ def file_problems(store: Store) -> Iterator[Problem]:
             message=f"{buffer} holds one conversation's messages where every session can read.",
             hint=f"Give it to its session: gitmem session adopt {shell_word(buffer)} KEY",
         )
-    served = [folder for folder in layout.private_folders if folder.startswith(layout.memory)]
-    has_notes = any(worktree.notes_in(f + sub) for f in served for sub in ("", "checkpoints/"))
-    if has_notes and is_openclaw_workspace(store.root):
-        yield Problem(
-            code="sessions-exposed",
-            message=f"OpenClaw's memory_search serves the files in {served[0]} to every channel.",
-            hint="Move them out of its reach: gitmem session relocate",
-        )
+    for host in all_hosts():
+        yield from (Problem(**vars(notice)) for notice in host.findings(store))
 
 
 def entry_problems(store: Store) -> Iterator[Problem]:
-    store.index.catch_up()  # on a long history this takes a while, so not under the lock
+    store.repo.index.catch_up()  # on a long history this takes a while, so not under the lock
     with store.locked():
         versions = Versions(store).with_all_edits()
         steps = _session_steps(store)
@@ -95,8 +89,7 @@ def _session_steps(store: Store) -> list[Step]:
     """Every change to a session file but the plain additions, which are nearly all."""
     steps = []
     for folder in set(store.layout.private_folders):
-        below = "path > ? AND path < ? AND kind NOT IN ('wal', 'checkpoint')"
-        steps += store.index.steps(below, raw(folder), raw(folder) + b"\xff")
+        steps += queries.uncommon_steps_under(store, folder)
     return [step for step in steps if store.layout.is_session_file(step.path)]
 
 
@@ -124,14 +117,14 @@ def _dropped(
 ) -> Iterator[Problem]:
     """Logged entries that went missing in a change which had no business removing them."""
     store = versions.store
-    logged = {row[0] for row in store.index.rows("SELECT id FROM changes WHERE kind = 'wal'")}
+    logged = queries.ids(store, kind="wal")
     logged.difference_update(*held.values())
     for step in [*steps, *versions.live_steps.values()]:
         if logged and step.kind in _MAY_REMOVE and store.layout.is_session_file(step.path):
             logged -= _ids(versions.lines(step.old)) - _ids(versions.lines(step.new))
     for entry in sorted(logged):
-        change = store.index.changes("id = ?", entry)[0]
-        for step in store.index.steps("seq = ?", change.seq):
+        change = queries.changes(store, id=entry)[0]
+        for step in queries.steps(store, seq=change.seq):
             lines = versions.lines(step.new)
             # After a `forget`, the change is still there but adds nothing.
             for span in [span for span, found in parse_entries(lines) if found.id == entry][:1]:
@@ -159,11 +152,10 @@ def _put_back(store: Store, logged: Change, entry: list[str]) -> None:
 def _unknown(
     versions: Versions, steps: list[Step], held: dict[str, list[str]]
 ) -> Iterator[Problem]:
-    index = versions.store.index
     unknown = {entry for ids in held.values() for entry in ids}
-    unknown -= {row[0] for row in index.rows("SELECT id FROM changes")}
+    unknown -= queries.ids(versions.store)
     # Entries that were there before this history began, or were imported, keep their IDs.
-    (start,) = index.rows("SELECT min(seq) FROM changes WHERE kind = 'snapshot'")[0]
+    start = queries.first_snapshot(versions.store)
     for step in steps:
         if unknown and (step.kind == "import" or step.seq == start):
             unknown -= _ids(versions.lines(step.new))

@@ -40,7 +40,7 @@ class Erasure:
         self.entries: set[str] = set()  # every item that carries one of these IDs goes
         self.heads: dict[str, set[str]] = {}  # by path: lines that go
         self.tails: dict[str, set[str]] = {}  # by path: lines that go after one that went
-        self.twins: dict[tuple[str, int], set[int]] = {}  # by `version_key`: heads that stay
+        self.spared: dict[tuple[str, int], set[int]] = {}  # by `version_key`: heads that stay
         self.paths: set[str] = set()
         self.emptied: set[str] = set()  # files that go unless they hold something new
         self.sessions: set[str] = set()  # the files with this key line, and private subjects
@@ -94,7 +94,7 @@ class Erasure:
         is_quoted = self.entries and not self.entries.isdisjoint(
             _ENTRY_IDS.findall("\n".join(lines))
         )
-        twins = self.twins.get(version_key(path, lines), ()) if heads and self.twins else ()
+        twins = self.spared.get(version_key(path, lines), ()) if heads and self.spared else ()
         dropped: set[int] = set()
         for index, line in enumerate(lines if heads or is_quoted else ()):
             if is_quoted and entry_id(line) in self.entries:

@@ -11,10 +11,11 @@ from gitmem.features.forget.history_filter import Rewriter
 from gitmem.features.forget.plan import Tracer, of_text
 from gitmem.git import trees
 from gitmem.git.refs import MAIN
+from gitmem.history.delivery import warn_of_direct_writes
 from gitmem.history.patches import FilePatch, visible_patches
-from gitmem.hosts.openclaw import trust
 from gitmem.record import Receipt, Record
 from gitmem.store import create, handover, switching
+from gitmem.store.host import all_hosts
 from gitmem.store.scan import scan
 from gitmem.store.transaction import draft_content, new_id, receipt_of
 from gitmem.text.document import decode_leniently
@@ -24,7 +25,7 @@ from gitmem.text.plain import count
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Collection, Iterator
+    from collections.abc import Callable, Iterator
 
     from gitmem.features.forget.erasure import Erasure
     from gitmem.git.draft_objects import DraftObjects
@@ -69,6 +70,7 @@ class Forgotten(Receipt):
 
 
 class _Request(Record):
+    action: str
     what: str  # for the subject, which must not say more
     plan: Callable[[], Erasure]
 
@@ -122,12 +124,14 @@ def _request(
             "Add --dry-run to see what would go.",
         )
     if entry is not None:
-        return _Request(what="an entry", plan=lambda: Tracer(store).of_entry(entry))
+        return _Request(action="entry", what="an entry", plan=lambda: Tracer(store).of_entry(entry))
     if session is not None:
-        return _Request(what="a session", plan=lambda: Tracer(store).of_session(session))
+        return _Request(
+            action="session", what="a session", plan=lambda: Tracer(store).of_session(session)
+        )
     if path is not None:
-        return _Request(what="a path", plan=lambda: Tracer(store).of_path(path))
-    return _Request(what="a text", plan=lambda: of_text(store, text or ""))
+        return _Request(action="path", what="a path", plan=lambda: Tracer(store).of_path(path))
+    return _Request(action="text", what="a text", plan=lambda: of_text(store, text or ""))
 
 
 def _is_confirmed(store: Store, preview: Forgotten) -> bool:
@@ -146,7 +150,7 @@ class _Work:
         self._store, self._objects, self._request = store, objects, request
         self._erasure = request.plan()
         self._rewriter = Rewriter(objects, self._erasure)
-        self._head = store.refs.read(MAIN) or ""
+        self._head = store.repo.refs.read(MAIN) or ""
         if not self._head:
             raise StorageFault("no-main", "There is no history yet.", "Run: gitmem init")
         self._rewriter.run(objects.commits(self._head), store.report)
@@ -165,7 +169,7 @@ class _Work:
         store = self._store
         if not self._objects.is_intact() or self._request.plan() != self._erasure:
             return False
-        old, self._head = self._head, store.refs.read(MAIN) or ""
+        old, self._head = self._head, store.repo.refs.read(MAIN) or ""
         self._rewriter.run(self._objects.commits(self._head, old), store.report)
         return True
 
@@ -174,7 +178,7 @@ class _Work:
         for path in scan(store).files:
             data = store.worktree.read_checked(path)
             if data is not None:
-                masked = store.mask(data) if path in self._erasure.heads else None
+                masked = store.secrets.mask(data) if path in self._erasure.heads else None
                 left = self._rewriter.file(path, data, masked)[0]
                 if left is None and (key := key_of(data)) and PAUSED_LINE.encode() in data:
                     # Erasing the notes must not start the note-taking again.
@@ -188,7 +192,11 @@ class _Work:
         edits = self._edits() if edits is None else edits
         paths = [path for path in sorted(edits) if store.scope.sees(path, edits[path][0])]
         versions = (
-            (path, store.mask(edits[path][0]), (left := edits[path][1]) and store.mask(left))
+            (
+                path,
+                store.secrets.mask(edits[path][0]),
+                (left := edits[path][1]) and store.secrets.mask(left),
+            )
             for path in (paths if with_patches else ())
         )
         refs = switching.other_refs(store)
@@ -208,7 +216,7 @@ class _Work:
             ),
             remaining=list(self._remaining(edits)),
             out_of_reach=list(_out_of_reach(store)),
-            needs_sync=store.read_state("remote") is not None,
+            needs_sync=store.state.read("remote") is not None,
         )
 
     def _remaining(self, edits: Edits) -> Iterator[str]:
@@ -239,11 +247,14 @@ class _Work:
         """The same words in another entry, or words too few to tell a copy from chance."""
         store, erasure = self._store, self._erasure
         files = 0
-        for path in scan(store).files if erasure.spares_entries else ():
-            if erasure.short_texts or store.layout.is_private(path):
-                data = edits[path][1] if path in edits else store.worktree.read_checked(path)
-                text = decode_leniently(data or b"")
-                files += erasure.words(text) != text or any(x in text for x in erasure.short_texts)
+        if erasure.spares_entries:
+            for path in scan(store).files:
+                if erasure.short_texts or store.layout.is_private(path):
+                    data = edits[path][1] if path in edits else store.worktree.read_checked(path)
+                    text = decode_leniently(data or b"")
+                    files += erasure.words(text) != text or any(
+                        x in text for x in erasure.short_texts
+                    )
         if files:
             store.warnings.append(
                 f"The same words stand in {count(files, 'file')}, not as a copy, and stay. "
@@ -266,6 +277,7 @@ class _Work:
         draft = store.draft(
             "forget",
             self._request.what,
+            ("Action", self._request.action),
             *(("Forgets", change) for change in result.forgets),
             ("Gitmem-Epoch", str(result.epoch)),
         )
@@ -279,7 +291,7 @@ class _Work:
         refs = switching.carried_refs(store, rewriter.commits)
         refs[f"refs/tags/forget/{change_id}"] = tip
         warn_of_handover(store)
-        warn_of_trust(store, edits)
+        warn_of_direct_writes(store, edits)
         files = [switching.file_update(store, path, *edit) for path, edit in edits.items()]
         commit = switching.replace(store, objects, content, files, refs)
         return result.replace(**vars(receipt_of(commit)))
@@ -288,16 +300,6 @@ class _Work:
 def warn_of_handover(store: Store) -> None:
     if handover.waiting_for(store):
         store.warnings.append("A change that waited for its hand-over was dropped; make it again.")
-
-
-def warn_of_trust(store: Store, paths: Collection[str]) -> None:
-    """These writes cannot wait for a hand-over, so OpenClaw's trap is named, not avoided."""
-    for path in filter(paths.__contains__, trust.GUARDED_FILES):
-        if create.is_openclaw_workspace(store.root) or path in trust.marks(store):
-            store.warnings.append(
-                f"If OpenClaw's agent has ever written {path}, its next edit may now drop the "
-                "file from the prompt. `/context list` in the chat shows whether it is still there."
-            )
 
 
 def _files_at(root: str, path: str) -> Iterator[str]:
@@ -320,10 +322,10 @@ def _start_of(path: str) -> bytes | None:
 
 def _out_of_reach(store: Store) -> Iterator[str]:
     yield "the conversation's transcript"
-    if create.is_openclaw_workspace(store.root):
-        yield "OpenClaw's search index, until it is rebuilt"
+    for host in all_hosts():
+        yield from host.own_copies(store)
     if outer := create.enclosing_repository(store.root):
         yield f"the repository in {outer}, if it has committed these files"
-    if remote := store.read_state("remote"):
+    if remote := store.state.read("remote"):
         yield f"{remote} and the other machines, until each runs `gitmem sync`"
     yield "backups, exported reports and clones made with plain git"

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 
+from gitmem.errors import BadInput
 from gitmem.git import trees
 from gitmem.git.commits import Commit
 from gitmem.git.trees import FOLDER
-from gitmem.store.settings import CONFIG_PATH
+from gitmem.store.settings import CONFIG_PATH, parse
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
     from gitmem.features.forget.erasure import Erasure
     from gitmem.git.draft_objects import DraftObjects
-    from gitmem.git.trees import Item
+    from gitmem.git.trees import TreeEntry
 
 _FEW_PATCHES = 12
 _ENTRY = re.compile(rb"(?s)\d+ [^\0]+\0.{20}")
@@ -28,9 +29,9 @@ class _Folder:
 
     def __init__(self) -> None:
         self.content = b""
-        self.patches: dict[str, tuple[Item, Item | None]] = {}
+        self.patches: dict[str, tuple[TreeEntry, TreeEntry | None]] = {}
 
-    def advance(self, content: bytes) -> dict[str, Item]:
+    def advance(self, content: bytes) -> dict[str, TreeEntry]:
         """Take the next version, and return its new and changed entries."""
         before, after = trees.differing_parts(self.content, content)
         for name in before.keys() - after.keys():
@@ -46,8 +47,8 @@ class Walk:
         self._objects = objects
         self._folders: dict[str, _Folder] = {}
 
-    def arrivals(self, tree: str, prefix: str = "") -> dict[str, Item]:
-        found: dict[str, Item] = {}
+    def arrivals(self, tree: str, prefix: str = "") -> dict[str, TreeEntry]:
+        found: dict[str, TreeEntry] = {}
         folder = self._folders.setdefault(prefix, _Folder())
         for name, item in folder.advance(self._objects.read(tree)).items():
             path = prefix + name
@@ -130,7 +131,7 @@ class Rewriter:
         patched = _patched(content, folder.patches)
         return self._objects.writer.add("tree", patched, f"/{prefix}") if patched else None
 
-    def _item(self, path: str, item: Item) -> Item | None:
+    def _item(self, path: str, item: TreeEntry) -> TreeEntry | None:
         mode, oid = item
         if mode == _LINKED_REPOSITORY:
             return item
@@ -158,9 +159,6 @@ class Rewriter:
 
 
 def _has_same_layout(old: bytes, new: bytes | None) -> bool:
-    from gitmem.errors import BadInput
-    from gitmem.store.settings import parse
-
     try:
         before, after = (parse(data or b"", CONFIG_PATH) for data in (old, new))
     except BadInput:
@@ -168,13 +166,13 @@ def _has_same_layout(old: bytes, new: bytes | None) -> bool:
     return all(before.get(key) == after.get(key) for key in ("memory_dir", "sessions_dir"))
 
 
-def _entry(name: str, item: Item | None) -> bytes:
+def _entry(name: str, item: TreeEntry | None) -> bytes:
     if item is None:
         return b""
     return f"{item[0]} {name}\0".encode("utf-8", "surrogateescape") + bytes.fromhex(item[1])
 
 
-def _patched(content: bytes, patches: dict[str, tuple[Item, Item | None]]) -> bytes:
+def _patched(content: bytes, patches: dict[str, tuple[TreeEntry, TreeEntry | None]]) -> bytes:
     if len(patches) <= _FEW_PATCHES:
         patched = content
         for name, (old, new) in patches.items():

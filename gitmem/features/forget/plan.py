@@ -6,17 +6,17 @@ import json
 
 from gitmem.errors import BadInput, Refused
 from gitmem.features.forget.erasure import Erasure, version_key
-from gitmem.history import names
+from gitmem.history import names, queries
 from gitmem.history.lineage import Lineage
 from gitmem.history.versions import Versions
-from gitmem.store.index import raw
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.text import markdown
 from gitmem.text.formats.entries import entry_id, parse_entries, parse_entry
 from gitmem.text.formats.keys import check_key, key_of
 from gitmem.text.formats.message import OUTSIDE_KINDS, is_id
-from gitmem.text.lines.align import GONE
+from gitmem.text.lines.matching import GONE
 from gitmem.text.lines.phrases import ERASED, is_distinctive
+from gitmem.text.markdown import is_bullet
 from gitmem.text.plain import tidy
 from gitmem.text.secrets.detect import MASK_PREFIX
 
@@ -38,7 +38,7 @@ def of_text(store: Store, text: str) -> Erasure:
             "Give more of it: every place that holds it is changed for good.",
         )
     erasure = Erasure()
-    for form in (text, tidy(text), store.mask_text(text)):
+    for form in (text, tidy(text), store.secrets.mask_text(text)):
         # Around a secret history has a mask, and the mask alone stands for other secrets too.
         if MASK_PREFIX not in form or is_distinctive(_without_masks(form)):
             erasure.phrases.add(form)
@@ -106,7 +106,7 @@ class Tracer(Lineage):
         self.erasure.sessions.add(check_key(key))
         paths = [p for p in self._all_paths() if self._store.layout.is_private(p)]
         owned = [path for path in paths if self._was_owned_by(path, key)]
-        changes = self._store.index.changes("session = ?", key)
+        changes = queries.changes(self._store, session=key)
         if not (owned or changes):
             raise BadInput(
                 "unknown-session",
@@ -154,7 +154,7 @@ class Tracer(Lineage):
             for step in self._versions.steps_of(path):
                 pending += self._earlier_names(step)
                 self._add_quotes_of(step)
-        for value, _ in self._store.index.links("Source-Entry"):
+        for value, _ in queries.links(self._store, "Source-Entry"):
             entry, _, target = value.partition(" ")
             if target in self.erasure.paths:
                 self.erasure.entries.add(entry)
@@ -164,35 +164,28 @@ class Tracer(Lineage):
     # Finding entries
 
     def _all_paths(self) -> list[str]:
-        rows = self._store.index.rows("SELECT DISTINCT path FROM steps")
-        recorded = {path.decode("utf-8", "surrogateescape") for (path,) in rows}
-        return sorted(recorded.union(self._versions.live_steps))
+        return sorted({*queries.last_changed(self._store), *self._versions.live_steps})
 
     def _was_owned_by(self, path: str, key: str) -> bool:
-        """A key line changes only when a file is made, or from outside."""
-        steps = self._store.index.steps(
-            "path = ? AND (old IS NULL OR kind NOT IN ('wal', 'checkpoint'))", raw(path)
-        )
+        steps = queries.steps_that_may_set_key(self._store, path)
         blobs = [*(step.new for step in steps), self._versions.current(path)]
         return any(key_of(self._versions.data(blob)) == key for blob in blobs)
 
     def _other_entry_steps(self) -> list[Step]:
         """The steps in which an entry can have arrived other than through `wal`."""
-        steps = self._store.index.steps("kind IN ('edit', 'snapshot', 'import', 'unknown')")
-        steps += self._store.index.steps("kind = 'checkpoint' AND seq < ?", self._last_proposal())
+        steps = queries.steps(self._store, kind=("edit", "snapshot", "import", "unknown"))
+        steps += queries.steps(self._store, kind="checkpoint", before=self._last_proposal())
         steps += self._versions.live_steps.values()
         return [step for step in steps if self._store.layout.is_private(step.path)]
 
     def _last_proposal(self) -> int:
         """A checkpoint's own decision gets an ID only by being proposed."""
-        change = self._store.index.newest(
-            "kind = 'proposal' AND instr(message, ?)", b": checkpoint"
-        )
+        change = queries.newest(self._store, kind="proposal", trailer=("Source", "checkpoint"))
         return change.seq if change else 0
 
     def _items_added(self, step: Step) -> list[range]:
         sides = self._versions.sides(step.old, step.new)
-        starts = [i for i in sides.came if sides.new[i].startswith(("- ", "* ", "+ "))]
+        starts = [i for i in sides.came if is_bullet(sides.new[i])]
         return [range(i, markdown.block_end(sides.new, i, len(sides.new))) for i in starts]
 
     def _entries_added(self, step: Step) -> Iterator[tuple[str, range]]:
@@ -205,9 +198,12 @@ class Tracer(Lineage):
                 yield entry, span
 
     def _seed_typed_entries(self) -> None:
-        typed = {e for e in self.erasure.entries if not self._store.index.changes("id = ?", e)}
-        for step in self._other_entry_steps() if typed else ():
-            self._seeds += [(step, s) for entry, s in self._entries_added(step) if entry in typed]
+        typed = {e for e in self.erasure.entries if not queries.changes(self._store, id=e)}
+        if typed:
+            for step in self._other_entry_steps():
+                self._seeds += [
+                    (step, s) for entry, s in self._entries_added(step) if entry in typed
+                ]
 
     def _add_adopted(self, step: Step) -> None:
         for other in self._versions.steps_in(step.seq):
@@ -218,18 +214,20 @@ class Tracer(Lineage):
     def _earlier_names(self, step: Step) -> list[str]:
         if step.old or not self._versions.lines(step.new):
             return []
-        gone = self._store.index.steps("old = ? AND new IS NULL", step.new)
-        gone += [
-            s for s in self._versions.live_steps.values() if (s.old, s.new) == (step.new, None)
-        ]
-        paths = {s.path for s in gone} - self.erasure.paths
-        return [path for path in paths if self._versions.current(path) is None]
+        # A hook may record the two halves of a rename apart, so any deleted file may be it.
+        live = [s for s in self._versions.live_steps.values() if s.new is None]
+        deleted = [*queries.deletions(self._store), *live]
+        earlier = {s.path for s in deleted if s.old == step.new}
+        earlier |= {
+            old for old, new in self._versions.renames(step.seq).items() if new == step.path
+        }
+        return [p for p in earlier - self.erasure.paths if self._versions.current(p) is None]
 
     def _add_quotes_of(self, step: Step) -> None:
         if not self._store.layout.is_private(step.path):
             return
         if step.kind in ("wal", "checkpoint", "session"):
-            self.erasure.changes.add(self._store.index.change(step.seq).id or "")
+            self.erasure.changes.add(queries.change(self._store, step.seq).id or "")
         if self._store.layout.is_session_file(step.path):
             for entry, span in self._entries_added(step):
                 self.erasure.entries.add(entry)
@@ -238,13 +236,14 @@ class Tracer(Lineage):
     # Following them
 
     def _completed(self) -> Erasure:
-        index, entries = self._store.index, self.erasure.entries
-        for entry in sorted(entries) if not self.erasure.sessions else ():
-            for change in index.changes("id = ? AND kind = 'wal'", entry):
-                for step in self._versions.steps_in(change.seq):
-                    found = parse_entries(self._versions.lines(step.new))
-                    self._seeds += [(step, span) for span, held in found if held.id == entry]
-        named = index.links("Source-Entry")
+        entries = self.erasure.entries
+        if not self.erasure.sessions:
+            for entry in sorted(entries):
+                for change in queries.changes(self._store, id=entry, kind="wal"):
+                    for step in self._versions.steps_in(change.seq):
+                        found = parse_entries(self._versions.lines(step.new))
+                        self._seeds += [(step, span) for span, held in found if held.id == entry]
+        named = queries.links(self._store, "Source-Entry")
         for seq in sorted({seq for value, seq in named if value.partition(" ")[0] in entries}):
             self._seeds += [b for entry, b in self.distilled(seq).items() if entry in entries]
         pending: dict[str, int] = {}
@@ -273,20 +272,29 @@ class Tracer(Lineage):
         def alike(blob: str | None) -> set[int]:
             return {i for i, x in enumerate(self._versions.lines(blob)) if x.rstrip() in short}
 
-        for step in self._versions.steps_of(path) if short else ():
-            found = alike(step.new)
-            kept = found if step.seq < first else set()
-            for source in {step.old, step.other} if found - kept else ():
-                held, own = twins.get(source, set()), alike(source) - twins.get(source, set())
-                may_add = own and step.kind in (*OUTSIDE_KINDS, "distill") and len(found) > len(own)
-                if held or may_add:
-                    sides = self._versions.sides(source, step.new)
-                    kept |= found & {sides.follow(index) for index in held}
-                    if may_add and GONE not in map(sides.follow, own):
-                        kept |= found.intersection(sides.added)
-            if kept := kept - {index for seq, index in self._arrived[path] if seq == step.seq}:
-                twins[step.new] = kept
-                self.erasure.twins[version_key(path, self._versions.lines(step.new))] = kept
+        if short:
+            for step in self._versions.steps_of(path):
+                found = alike(step.new)
+                kept = found if step.seq < first else set()
+                if found - kept:
+                    for source in {step.old, step.other}:
+                        held, own = (
+                            twins.get(source, set()),
+                            alike(source) - twins.get(source, set()),
+                        )
+                        may_add = (
+                            own
+                            and step.kind in (*OUTSIDE_KINDS, "distill")
+                            and len(found) > len(own)
+                        )
+                        if held or may_add:
+                            sides = self._versions.sides(source, step.new)
+                            kept |= found & {sides.follow(index) for index in held}
+                            if may_add and GONE not in map(sides.follow, own):
+                                kept |= found.intersection(sides.added)
+                if kept := kept - {index for seq, index in self._arrived[path] if seq == step.seq}:
+                    twins[step.new] = kept
+                    self.erasure.spared[version_key(path, self._versions.lines(step.new))] = kept
 
     def _goes_whole(self, step: Step) -> bool:
         return key_of(self._versions.data(step.new)) in self.erasure.sessions

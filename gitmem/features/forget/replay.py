@@ -22,6 +22,7 @@ from gitmem.text.formats.keys import KEY_LINE_START, key_of
 from gitmem.text.lines.align import Alignment
 from gitmem.text.lines.phrases import CUT, ERASED, is_distinctive
 from gitmem.text.lines.renames import renames
+from gitmem.text.markdown import is_bullet
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,32 +40,32 @@ _SHORTEST_PHRASE = 3
 def replay(
     objects: DraftObjects,
     stale: Sequence[str],
-    twins: Mapping[str, str],
+    counterparts: Mapping[str, str],
     report: Report,
     *,
     by_text: bool,
-    keep_twins: bool,
+    keep_counterparts: bool,
 ) -> dict[str, str]:
     """Each stale commit, given parents first, with the one that takes its place.
 
-    That is its twin where it has one. With `keep_twins` it is not: the stale side has an
-    erasure of its own, which the twins would undo.
+    That is its twin where it has one. With `keep_counterparts` it is not: the stale side has an
+    erasure of its own, which the counterparts would undo.
     """
-    unsent = [oid for oid in stale if oid not in twins]
-    if not (unsent or keep_twins):
-        return dict(twins)
+    unsent = [oid for oid in stale if oid not in counterparts]
+    if not (unsent or keep_counterparts):
+        return dict(counterparts)
     lesson = _Lesson(objects, by_text)
     for number, oid in enumerate(stale, 1):
-        if oid in twins:
-            lesson.compare(objects.commit(oid), objects.commit(twins[oid]))
+        if oid in counterparts:
+            lesson.compare(objects.commit(oid), objects.commit(counterparts[oid]))
         if len(stale) > 1000 and (number % 250 == 0 or number == len(stale)):
             report("Comparing histories", number, len(stale))
     for oid in unsent:
         lesson.follow(objects.commit(oid))
     rewriter = Rewriter(objects, lesson.erasure)
-    rewriter.blobs = lesson.binaries if keep_twins else lesson.blobs | lesson.binaries
-    rewriter.commits = {} if keep_twins else dict(twins)
-    rewriter.run(stale if keep_twins else unsent, report)
+    rewriter.blobs = lesson.binaries if keep_counterparts else lesson.blobs | lesson.binaries
+    rewriter.commits = {} if keep_counterparts else dict(counterparts)
+    rewriter.run(stale if keep_counterparts else unsent, report)
     objects.flush()
     return rewriter.commits
 
@@ -148,7 +149,7 @@ class _Lesson:
             self.erasure.entries.add(entry)
         else:
             self.erasure.add_item(path, item)
-        if entry or (item[0].startswith("- ") and path not in self.erasure.emptied):
+        if entry or (is_bullet(item[0]) and path not in self.erasure.emptied):
             add_statement(self.erasure, item)
 
     def _learn_phrases(self, old: str, new: str) -> None:
@@ -194,11 +195,9 @@ class _Lesson:
         self.binaries |= {(p, oid): erased[oid] for p, oid in created.items() if oid in erased}
         items = {path: trees.lookup(self._objects, parent, path) for path in erasure.heads}
         old = {
-            p: read_lines(read(item[1]))
-            for p, item in items.items()
-            if item and item[0] in trees.FILE_MODES
+            p: read(item[1]) for p, item in items.items() if item and item[0] in trees.FILE_MODES
         }
-        new = {path: read_lines(read(oid)) for path, oid in created.items()} if old else {}
+        new = {path: read(oid) for path, oid in created.items()} if old else {}
         for source, path in renames(old, new).items():
             erasure.heads.setdefault(path, set()).update(erasure.heads[source])
             erasure.tails.setdefault(path, set()).update(erasure.tails[source])

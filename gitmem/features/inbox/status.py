@@ -11,6 +11,7 @@ from gitmem.features.sharing import distill
 from gitmem.features.sharing.proposals import Proposal
 from gitmem.features.sync import both_kept
 from gitmem.features.watchdog.verify import FileChange, verify
+from gitmem.history import queries
 from gitmem.record import Notice, Result
 from gitmem.store import handover
 from gitmem.store.layout import ROUTING_TABLE
@@ -50,8 +51,8 @@ def status(store: Store) -> Status:
     found = verify(store)
     pending = distill.pending(store)
     key = store.scope.session
-    checkpoint = store.index.newest("kind = 'checkpoint' AND session = ?", key)
-    last_snapshot = store.index.newest("kind = 'snapshot'")
+    checkpoint = queries.newest(store, kind="checkpoint", session=key)
+    last_snapshot = queries.newest(store, kind="snapshot")
     alarms = [item for item in found.changes if item.alarm]
     try:
         paused = key is not None and Notebook(store, key).is_paused

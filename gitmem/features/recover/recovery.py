@@ -5,7 +5,6 @@ from __future__ import annotations
 import heapq
 import time
 
-from gitmem import transcripts
 from gitmem.errors import BadInput, GitmemError
 from gitmem.features.recover import delta
 from gitmem.features.sessions.notebook import Notebook, cursor_of
@@ -16,7 +15,7 @@ from gitmem.text import markdown
 from gitmem.text.formats.checkpoint import DELTA, SECTIONS, TASK, Checkpoint
 from gitmem.text.plain import count, one_line, tidy
 from gitmem.text.times import from_stamp, parse_when, to_second
-from gitmem.transcripts import Message
+from gitmem.transcripts.model import Message
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -175,7 +174,7 @@ class _Candidates:
         if not is_newest and is_full and weight <= self._weightiest[0][0]:
             return
         # Masked before any cut, which could leave half a secret unrecognised.
-        text = self._store.mask_text(message.text)
+        text = self._store.secrets.mask_text(message.text)
         if not self._request.no_limit and len(text) > 65_536 + self._request.max_bytes:
             text = text[: 65_536 + self._request.max_bytes]
         entry = (weight, -self.offered, message.replace(text=text))
@@ -236,7 +235,7 @@ def list_transcripts(store: Store) -> Conversations:
     """Keys and counts only: no conversation's text."""
     store.settle()
     listed = []
-    for found in transcripts.discover(conversations.agents_dir(store)):
+    for found in conversations.discover(store):
         unsaved = None
         if found.key and found.state in ("live", "cold"):
             try:

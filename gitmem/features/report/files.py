@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING
 
 from gitmem.features.audit.why import Storyteller
 from gitmem.features.report.timeline import name_of, summary
+from gitmem.history import queries
 from gitmem.history.versions import LIVE
-from gitmem.store.index import raw
 from gitmem.store.layout import ROOT_FILES, ROUTING_TABLE
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.text.document import is_binary
-from gitmem.text.lines.align import GONE
+from gitmem.text.lines.matching import GONE
 from gitmem.text.markdown import is_structure
 
 if TYPE_CHECKING:
@@ -56,10 +56,10 @@ def shared_files(reading: Reading, listed: list[Data]) -> tuple[list[Data], list
 def _paths(reading: Reading) -> list[str]:
     """As many as there is room for, the root files and the lately changed ones first."""
     store, moment = reading.store, reading.moment
-    changed = dict(store.index.rows("SELECT path, max(seq) FROM steps GROUP BY path"))
-    changed |= {raw(path): LIVE for path in moment.live_steps}
+    changed = queries.last_changed(store)
+    changed |= dict.fromkeys(moment.live_steps, LIVE)
     shared = [p for p, blob in moment.blobs.items() if blob and not store.layout.is_private(p)]
-    shared.sort(key=lambda path: (path not in ROOT_FILES, -changed.get(raw(path), 0), path))
+    shared.sort(key=lambda path: (path not in ROOT_FILES, -changed.get(path, 0), path))
     chosen, room = [], reading.limits.file_characters
     for path in (path for path in shared if path != CONFIG_PATH):
         data = moment.data(moment.current(path)) or b""
@@ -146,20 +146,21 @@ class _Citations:
     def __init__(self, reading: Reading, listed: list[Data]) -> None:
         self._reading = reading
         self._known = {change["id"] for change in listed}
-        self._ids: dict[tuple[str, int | str], str] = {}
+        self._ids: dict[int | str, str] = {}
         self.unlisted: list[Data] = []
 
     def by_number(self, seq: int) -> str | None:
-        return None if seq == LIVE else self._cite("seq", seq)
+        return None if seq == LIVE else self._cite(seq)
 
     def by_commit(self, commit: str | None) -> str | None:
-        return None if commit is None else self._cite("oid", commit)
+        return None if commit is None else self._cite(commit)
 
-    def _cite(self, column: str, value: int | str) -> str:
-        if (column, value) not in self._ids:
-            change = self._reading.store.index.changes(f"{column} = ?", value)[0]
-            self._ids[column, value] = name = name_of(change)
+    def _cite(self, value: int | str) -> str:
+        if value not in self._ids:
+            which: queries.Which = {"seq": value} if isinstance(value, int) else {"commit": value}
+            change = queries.changes(self._reading.store, **which)[0]
+            self._ids[value] = name = name_of(change)
             if name not in self._known:
                 self._known.add(name)
                 self.unlisted.append(summary(self._reading, change))
-        return self._ids[column, value]
+        return self._ids[value]

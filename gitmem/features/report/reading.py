@@ -7,6 +7,7 @@ from collections import Counter
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
+from gitmem.history import queries
 from gitmem.history.versions import LIVE, Versions
 from gitmem.record import Notice, Record
 from gitmem.store.scan import scan, unrecorded
@@ -59,12 +60,11 @@ class Moment(Versions):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
         # Asked before the lock is taken, since a long history may have to be indexed first.
-        query = "SELECT coalesce(min(seq), 0) FROM changes WHERE kind = 'snapshot'"
-        ((self.first_snapshot,),) = store.index.rows(query)
+        self.first_snapshot = queries.first_snapshot(store)
         with store.transaction():
             found = scan(store)
             self.with_edits({path: store.read_masked(path) for path in unrecorded(store, found)})
-            newest = store.index.newest()
+            newest = queries.newest(store)
         self.skipped = found.skipped
         self.last = newest.seq if newest else 0
         self.blobs = {path: item[1] for path, item in found.files.items()}
@@ -98,18 +98,18 @@ class Reading:
         self._shortened: set[int] = set()
 
     def _text(self, text: str) -> str:
-        return visible(self.store.mask_text(text))
+        return visible(self.store.secrets.mask_text(text))
 
     def lines(self, lines: Sequence[str]) -> list[str]:
         """Masked together, since a secret can span lines, and only then shortened."""
-        masked = self.store.mask_text("\n".join(lines)).split("\n") if lines else []
+        masked = self.store.secrets.mask_text("\n".join(lines)).split("\n") if lines else []
         most = self.limits.line_characters
         self._shortened.update(hash(line) for line in masked if len(line) > most)
         return [visible(shorten(line, most)) for line in masked]
 
     def word(self, name: str) -> str:
         """A path or a key as a shell takes it. Bytes that cannot be shown are spelled out."""
-        name = self.store.mask_text(name)
+        name = self.store.secrets.mask_text(name)
         if name.isprintable():
             return shell_word(name)
         return "$'" + "".join(f"\\x{byte:02x}" for byte in os.fsencode(name)) + "'"

@@ -5,7 +5,8 @@ from __future__ import annotations
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from gitmem.features.audit.log import log_entry, visible_condition
+from gitmem.features.audit.log import log_entry
+from gitmem.history import queries
 from gitmem.history.patches import change_name, file_patch
 from gitmem.text.formats.message import PRIVATE_KINDS, parse_message
 
@@ -21,10 +22,8 @@ _CHANGES_PER_STEP = 200  # of the progress bar
 def timeline(reading: Reading) -> tuple[list[Data], list[str]]:
     """The changes, and the texts that their diffs name by number."""
     store, last = reading.store, reading.moment.last
-    visible, viewer = visible_condition(store)
-    condition = f"{visible} AND seq <= {last}"
-    ((seen,),) = store.index.rows(f"SELECT count(*) FROM changes WHERE {condition}", viewer)
-    changes = store.index.changes(condition, viewer, limit=reading.limits.changes)
+    _, seen = queries.count(store, before=last + 1)
+    changes = queries.changes(store, limit=reading.limits.changes, before=last + 1, visible=True)
     reading.omitted["hidden-changes"] = last - seen
     reading.omitted["old-changes"] = seen - len(changes)
     diffs = _Diffs(reading)
@@ -77,13 +76,13 @@ class _Diffs:
         self._reading = reading
         self._room = reading.limits.diff_characters
         self.numbers: dict[str, int] = {}
-        self._blob = lru_cache(maxsize=32)(reading.store.objects.blob)
+        self._blob = lru_cache(maxsize=32)(reading.store.repo.objects.blob)
 
     def of(self, change: Change) -> Data:
         reading, store = self._reading, self._reading.store
         files, hidden, is_cut = [], 0, False
         lines_left = reading.limits.diff_lines
-        for step in store.index.steps("seq = ? AND (other IS NULL OR old IS NOT new)", change.seq):
+        for step in queries.own_steps(store, change.seq):
             if not (step.old or step.new):
                 continue
             old, new = self._blob(step.old), self._blob(step.new)

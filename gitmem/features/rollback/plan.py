@@ -11,7 +11,7 @@ from gitmem.features.rollback.selection import Selection
 from gitmem.features.watchdog.restore import LineRef
 from gitmem.git.trees import EXECUTABLE
 from gitmem.history.delivery import Applied
-from gitmem.history.lineage import Lineage, Strand
+from gitmem.history.lineage import FollowedLine, Lineage
 from gitmem.history.versions import Versions
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.store.worktree import Untracked
@@ -19,7 +19,8 @@ from gitmem.text import markdown
 from gitmem.text.document import Document, is_binary
 from gitmem.text.formats.entries import entry_id
 from gitmem.text.formats.keys import key_line, key_of
-from gitmem.text.lines.align import GONE, Alignment
+from gitmem.text.lines.align import Alignment
+from gitmem.text.lines.matching import GONE
 from gitmem.text.lines.weave import insertions, spliced
 
 TYPE_CHECKING = False
@@ -59,7 +60,7 @@ class Undo:
         self._standing: set[tuple[int, str, int]] = set()  # lines that the changes added
         self._standing_texts: set[tuple[int, str]] = set()
         self._checked: set[str] = set()
-        self.gone: list[Strand] = []
+        self.gone: list[FollowedLine] = []
 
     def work_out(self) -> RolledBack:
         renames = self._renames()
@@ -69,15 +70,15 @@ class Undo:
             for step in self._chosen.steps
             if (step.seq, step.path) not in renamed and self._is_by_lines(step)
         ]
-        strands = [
-            Strand(step, index, self._versions.lines(step.new)[index])
+        followed_lines = [
+            FollowedLine(step, index, self._versions.lines(step.new)[index])
             for step in steps
             for index in self._versions.sides(step.old, step.new).came
             if self._chosen.takes(step, index)
         ]
-        self._lineage.follow(strands)
-        strands = self._chosen.narrowed(strands, self._lineage)
-        self._remove(strands)
+        self._lineage.follow(followed_lines)
+        followed_lines = self._chosen.narrowed(followed_lines, self._lineage)
+        self._remove(followed_lines)
         for step in reversed(steps):
             self._put_back(step)
         for path in {*self._drops, *self._files}:
@@ -97,7 +98,7 @@ class Undo:
             (step.seq, step.path, target)
             for step in (self._chosen.steps if self._chosen.is_whole else ())
             if (target := self._lineage.renamed_to(step))
-            and self._versions.data(step.old)  # empty files all look alike
+            and self._versions.steps_of(target, step.seq - 1)[0].new == step.old  # else by lines
             and current(target)
             and not (current(step.path) or layout.why_untracked(step.path))
         ]
@@ -133,23 +134,25 @@ class Undo:
             self._result.skipped.append(f"{step.path} {what}, and has changed again since.")
         return False
 
-    def _remove(self, strands: list[Strand]) -> None:
-        self.gone = [strand for strand in strands if not strand.places and strand.text.strip()]
+    def _remove(self, followed_lines: list[FollowedLine]) -> None:
+        self.gone = [
+            followed for followed in followed_lines if not followed.places and followed.text.strip()
+        ]
         self._result.already_gone = len(self.gone)
         kept = []
-        for strand in strands:
-            for path, index in strand.places:
-                is_same = self._live(path)[index].rstrip() == strand.text.rstrip()
+        for followed in followed_lines:
+            for path, index in followed.places:
+                is_same = self._live(path)[index].rstrip() == followed.text.rstrip()
                 # History has only its mask, so removing a secret could never be undone.
                 if self._force or (is_same and not self._change.read(path).holds_secret(index)):
                     self._drops.setdefault(path, set()).add(index)
                 else:
-                    kept.append((strand, path, index, is_same))
+                    kept.append((followed, path, index, is_same))
         listed = {}
-        for strand, path, index, is_same in kept:
+        for followed, path, index, is_same in kept:
             if index not in self._drops.get(path, ()):  # unless its rewording is undone too
-                self._standing.add((strand.step.seq, strand.step.path, strand.index))
-                self._standing_texts.add((strand.step.seq, strand.text.strip()))
+                self._standing.add((followed.step.seq, followed.step.path, followed.index))
+                self._standing_texts.add((followed.step.seq, followed.text.strip()))
                 listed[path, index] = is_same
         for (path, index), holds_secret in sorted(listed.items()):
             live = self._change.read(path)

@@ -6,9 +6,9 @@ from gitmem.features.rollback.plan import RolledBack, Undo
 from gitmem.features.rollback.selection import Selection, select
 from gitmem.features.watchdog.restore import LineRef, masked_lines
 from gitmem.features.watchdog.verify import Watch
-from gitmem.history import names
+from gitmem.history import queries
 from gitmem.history.delivery import apply
-from gitmem.history.lineage import Lineage, Strand
+from gitmem.history.lineage import FollowedLine, Lineage
 from gitmem.history.versions import Versions
 from gitmem.text.formats.entries import entry_id
 from gitmem.text.lines.align import Alignment
@@ -47,7 +47,7 @@ def rollback(
         gist = reverted[0] if len(reverted) == 1 else count(len(reverted), "change")
         draft = store.draft("rollback", gist, *trailers, ("Reverted-Entry", chosen.entry))
         # A proposal or a refusal is in no file: recording the rollback is what undoes it.
-        undone = names.undone(store)
+        undone = queries.undone(store)
         is_ruling = not chosen.steps and any(
             item.kind in ("proposal", "decline", "rollback") and item.seq not in undone
             for item in chosen.changes
@@ -81,11 +81,11 @@ def _point_out_quotes(store: Store, chosen: Selection) -> None:
                         )
 
 
-def _point_out_losses(versions: Versions, gone: list[Strand]) -> None:
+def _point_out_losses(versions: Versions, gone: list[FollowedLine]) -> None:
     """A line that is gone by accident would come back with the others that were lost."""
-    texts = {strand.text for strand in gone}
+    texts = {followed.text for followed in gone}
     watch = Watch(versions)
-    for loss in watch.examine({strand.step.path for strand in gone}):
+    for loss in watch.examine({followed.step.path for followed in gone}):
         if watch.alarm(loss) and any(loss.sides.old[index] in texts for index in loss.lost):
             versions.store.warnings.append(
                 f"Lines of this change are among those that {loss.path} has lost, and `gitmem "

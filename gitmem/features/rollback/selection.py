@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gitmem.errors import BadInput, Refused
-from gitmem.history import names
+from gitmem.history import names, queries
 from gitmem.history.versions import LIVE
 from gitmem.store.scope import other_session
 from gitmem.text import markdown
@@ -13,11 +13,11 @@ from gitmem.text.formats.message import OUTSIDE_KINDS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitmem.history.lineage import Lineage, Strand
+    from gitmem.history.lineage import FollowedLine, Lineage
     from gitmem.history.versions import Versions
     from gitmem.store.index import Change, Step
 
-Line = tuple[int, str, int]  # a change's number, a path, and an index
+LinePlace = tuple[int, str, int]  # a change's number, a path, and an index
 
 
 class Selection:
@@ -26,8 +26,8 @@ class Selection:
         self.changes = sorted({item.seq: item for item in changes}.values(), key=lambda c: c.seq)
         self.steps = [step for item in self.changes for step in versions.steps_in(item.seq)]
         self.entry: str | None = None
-        self.added: set[Line] | None = None  # None stands for all of them
-        self.removed: set[Line] = set()
+        self.added: set[LinePlace] | None = None  # None stands for all of them
+        self.removed: set[LinePlace] = set()
         self.live_lines: set[tuple[str, int]] = set()
         self.left_alone = 0  # files of other sessions
 
@@ -43,19 +43,21 @@ class Selection:
         is_named = (step.seq, step.path, index) in self.removed
         return self.is_whole or is_named or self.takes(step, replacement)
 
-    def narrowed(self, strands: list[Strand], lineage: Lineage) -> list[Strand]:
-        """With lines named, the strands that ended up there."""
+    def narrowed(self, followed_lines: list[FollowedLine], lineage: Lineage) -> list[FollowedLine]:
+        """With lines named, the ones that ended up there."""
         if not self.live_lines:
-            return strands
-        kept = [strand for strand in strands if self.live_lines.intersection(strand.places)]
-        reached = {place for strand in kept for place in strand.places}
+            return followed_lines
+        kept = [
+            followed for followed in followed_lines if self.live_lines.intersection(followed.places)
+        ]
+        reached = {place for followed in kept for place in followed.places}
         for path, index in sorted(self.live_lines - reached):
             raise BadInput(
                 "not-its-line",
                 f"{path}:{index + 1} did not come from that change.",
                 f"See where it came from with: gitmem why {path}:{index + 1}",
             )
-        self.added = {(strand.step.seq, strand.step.path, strand.index) for strand in kept}
+        self.added = {(followed.step.seq, followed.step.path, followed.index) for followed in kept}
         for item in self.changes:  # an entry returns when all its lines are named
             for entry, (step, span) in lineage.distilled(item.seq).items():
                 if entry and all((item.seq, step.path, index) in self.added for index in span):
@@ -116,16 +118,15 @@ def select(
 def _of_session(versions: Versions, key: str, since: str | None) -> Selection:
     """Its distillations, and the edits to shared files that a hook tied to it."""
     store = versions.store
-    condition, value = names.since_condition(store, since) if since else ("seq > ?", 0)
-    if not store.index.newest("session = ?", key):
+    which = names.from_then_on(store, since) if since else {}
+    if not queries.newest(store, session=key):
         raise BadInput(
             "unknown-session",
             f"No change came from the session {names.quoted(store, key)}.",
             "Keys are case-sensitive. See them with: gitmem session list --all-sessions",
         )
-    found = store.index.changes(
-        f"session = ? AND kind IN ('distill', 'edit') AND {condition}", key, value
-    )
+    which["session"], which["kind"] = key, ("distill", "edit")
+    found = queries.changes(store, **which)
 
     def is_shared(step: Step) -> bool:
         has_key = key_of(versions.data(step.new or step.old))
@@ -143,7 +144,7 @@ def _of_entry(lineage: Lineage, versions: Versions, among: list[Change], name: s
     bare = name.rpartition("/")[2]
     matches = [
         (value.partition(" ")[0], seq)
-        for value, seq in store.index.links("Source-Entry")
+        for value, seq in queries.links(store, "Source-Entry")
         if len(bare) >= names.SHORTEST_NAME
         and value.partition(" ")[0].endswith(bare)
         and (not among or seq in [item.seq for item in among])
@@ -159,7 +160,7 @@ def _of_entry(lineage: Lineage, versions: Versions, among: list[Change], name: s
             f"No {'such ' if among else ''}distillation has entry {names.quoted(store, name)}.",
             "`gitmem show CHANGE` lists a distillation's entries as Source-Entry.",
         )
-    chosen = Selection(versions, [store.index.change(seq) for _, seq in matches])
+    chosen = Selection(versions, [queries.change(store, seq) for _, seq in matches])
     chosen.entry, chosen.added = matches[0][0], set()
     for item in chosen.changes:
         blocks = lineage.distilled(item.seq)
@@ -170,7 +171,7 @@ def _of_entry(lineage: Lineage, versions: Versions, among: list[Change], name: s
     return chosen
 
 
-def _entry_lines(lineage: Lineage, versions: Versions, seq: int, entry: str) -> set[Line]:
+def _entry_lines(lineage: Lineage, versions: Versions, seq: int, entry: str) -> set[LinePlace]:
     """The lines that a distillation took out of the session file for one entry."""
     found = set()
     for step in versions.steps_in(seq):
@@ -199,16 +200,17 @@ def _of_lines(
             )
         places.add(place)
     authors = []
-    for path, index in [] if changes else places:
-        worded = (e for e in lineage.trace(path, index) if e.action in ("added", "reworded"))
-        event = next(worded, None)
-        if event is None or event.step.seq == LIVE:
-            raise BadInput(
-                "unrecorded-line",
-                f"{path}:{index + 1} is not recorded yet, so there is no change to undo.",
-                "Record it first with: gitmem snapshot",
-            )
-        authors.append(store.index.change(event.step.seq))
+    if not changes:
+        for path, index in places:
+            worded = (e for e in lineage.trace(path, index) if e.action in ("added", "reworded"))
+            event = next(worded, None)
+            if event is None or event.step.seq == LIVE:
+                raise BadInput(
+                    "unrecorded-line",
+                    f"{path}:{index + 1} is not recorded yet, so there is no change to undo.",
+                    "Record it first with: gitmem snapshot",
+                )
+            authors.append(queries.change(store, event.step.seq))
     chosen = Selection(versions, changes or authors)
     chosen.live_lines = places
     return chosen

@@ -6,13 +6,13 @@ import re
 import sqlite3
 import unicodedata
 
-from gitmem.errors import StorageFault
+from gitmem.history import queries
 from gitmem.record import Record
-from gitmem.store.index import raw
+from gitmem.store.database import CachedDatabase
 from gitmem.store.settings import CONFIG_PATH
-from gitmem.system import disk
 from gitmem.text.document import read_lines
 from gitmem.text.formats.keys import key_of
+from gitmem.text.plain import from_raw, raw
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -62,24 +62,14 @@ def find(
 
     `live` holds the unrecorded edits, which are searched but never kept.
     """
-    for in_memory in (False, False, True):  # a damaged file is replaced; a full disk, done without
-        try:
-            path = ":memory:" if in_memory else store.cache.path(_FILE_NAME)
-            database = sqlite3.connect(path, timeout=120, isolation_level=None)
-        except (OSError, sqlite3.Error) as error:
-            cause = error
-            continue
-        try:
-            return _FullText(store, database).find(query, live, history, limit)
-        except sqlite3.DatabaseError as error:
-            cause = error
-            if not in_memory:
-                disk.remove(f"{path}-journal")
-                disk.remove(path)
-        finally:
-            database.close()
     hint = "Search needs a Python whose SQLite has FTS5."
-    raise StorageFault("index", f"The search index could not be built: {cause}.", hint)
+    cached = CachedDatabase(store.cache, _FILE_NAME, "The search index", hint)
+    try:
+        return cached.run(
+            lambda: _FullText(store, cached.connection).find(query, live, history, limit)
+        )
+    finally:
+        cached.close()
 
 
 class _FullText:
@@ -114,7 +104,7 @@ class _FullText:
         run("ROLLBACK")
         matches = [
             Match(
-                path=p.decode("utf-8", "surrogateescape"),
+                path=from_raw(p),
                 text=text,
                 present=bool(present),
                 came=came,
@@ -130,12 +120,12 @@ class _FullText:
         if not run("SELECT 1 FROM sqlite_master WHERE name = 'state'").fetchone():
             return None
         seq, oid, layout = run("SELECT * FROM state").fetchone()
-        is_ours = self._store.index.newest("seq = ? AND oid = ?", seq, oid) is not None
+        is_ours = queries.newest(self._store, seq=seq, commit=oid) is not None
         return seq if is_ours and layout == repr(self._store.layout.private_folders) else None
 
     def _catch_up(self) -> None:
-        run, index = self._database.execute, self._store.index
-        newest = index.newest()
+        run = self._database.execute
+        newest = queries.newest(self._store)
         if newest is None or self._indexed_seq() == newest.seq:
             return
         run("BEGIN IMMEDIATE")
@@ -145,10 +135,9 @@ class _FullText:
                 run(f"DROP TABLE IF EXISTS {table}")
             for statement in _SCHEMA:
                 run(statement)
-        query = "SELECT DISTINCT path FROM steps WHERE seq > ? AND seq <= ?"
-        paths = [path for (path,) in index.rows(query, since or 0, newest.seq)]
+        paths = list(queries.last_changed(self._store, since or 0))
         for number, path in enumerate(paths, 1):
-            self._replay(path.decode("utf-8", "surrogateescape"), since or 0, newest.seq)
+            self._replay(path, since or 0, newest.seq)
             if len(paths) > 200:
                 self._store.report("Indexing text", number, len(paths))
         run("DELETE FROM state")
@@ -157,18 +146,14 @@ class _FullText:
         run("COMMIT")
 
     def _replay(self, path: str, since: int, until: int) -> None:
-        query = (
-            "SELECT old, new, time FROM steps JOIN changes USING (seq)"
-            " WHERE path = ? AND seq > ? AND seq <= ? ORDER BY seq"
-        )
         blob = data = None
         lines: set[str] = set()
-        for old, new, moment in self._store.index.rows(query, raw(path), since, until):
+        for old, new, moment in queries.versions_of(self._store, path, since, until):
             if old != blob:
-                data = self._store.objects.blob(old)
+                data = self._store.repo.objects.blob(old)
                 lines = set(read_lines(data))
             before, old_owner = lines, self._owner(path, data)
-            blob, data = new, self._store.objects.blob(new)
+            blob, data = new, self._store.repo.objects.blob(new)
             lines, owner = set(read_lines(data)), self._owner(path, data)
             kept = before & lines if owner == old_owner else set()
             for text in lines - kept:

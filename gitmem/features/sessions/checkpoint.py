@@ -14,13 +14,13 @@ from gitmem.text import markdown
 from gitmem.text.formats.checkpoint import DECISIONS, DONE, NOTES, TASK, TODOS, Checkpoint
 from gitmem.text.plain import count, one_line, shorten
 from gitmem.text.times import to_second
-from gitmem.transcripts import FileWrite
+from gitmem.transcripts.model import FileWrite
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitmem.store.transaction import Transaction
     from gitmem.store.workspace import Store
-    from gitmem.transcripts import Transcript
+    from gitmem.transcripts.model import Transcript
 
 TRIGGERS = ("heartbeat", "toolchain-end", "decision", "compaction")
 GATHERED_TYPES = ("decision", "correction", "constraint")
@@ -47,7 +47,7 @@ def checkpoint(
     dry_run: bool,
 ) -> Checkpointed:
     if trigger is not None and trigger not in TRIGGERS:
-        problem = f"There is no trigger {store.mask_text(trigger)[:40]!r}."
+        problem = f"There is no trigger {store.secrets.mask_text(trigger)[:40]!r}."
         raise BadInput("bad-call", problem, f"Use one of: {', '.join(TRIGGERS)}.")
     is_bare = additions == Additions() and trigger is None
     if sparse and not is_bare:
@@ -62,11 +62,12 @@ def checkpoint(
         gates.close_breaker(store)
         if is_bare:
             return Checkpointed(skipped="The breaker is closed: checkpoints are on.")
-    store.scope.require_session()
+    key = store.scope.require_session()
     if sparse:
-        return gates.sparse_checkpoint(
-            store, gates.count_messages(store), quietly=False, dry_run=dry_run
-        )
+        messages = gates.count_messages(store)
+        if closed := gates.closed_gate(store, key, messages):
+            return Checkpointed(messages=messages, skipped=closed)
+        return write_checkpoint(store, Additions(), "sparse", dry_run)
     return write_checkpoint(store, _checked(store, additions), trigger, dry_run)
 
 
@@ -274,7 +275,7 @@ def _gather_decisions(notebook: Notebook, current: Checkpoint) -> int:
 def _note_touched_files(store: Store, current: Checkpoint, transcript: Transcript | None) -> None:
     """Keep one line that names the files which the session's tools wrote lately."""
     events = islice(transcript.events(cursor_of(current)), _RECENT_EVENTS) if transcript else ()
-    paths = [one_line(store.mask_text(e.path)) for e in events if isinstance(e, FileWrite)]
+    paths = [one_line(store.secrets.mask_text(e.path)) for e in events if isinstance(e, FileWrite)]
     paths = [path.removeprefix(f"{store.root}/") for path in reversed(paths) if path]
     old = next((item for item in current.items(NOTES) if item[1].startswith(_TOUCHED)), None)
     known = old[1].removeprefix(_TOUCHED).split(", ") if old else []

@@ -1,10 +1,11 @@
-"""When a timed checkpoint is due, and when checkpoints are off. `tick` starts here."""
+"""When a timed checkpoint is due, and when checkpoints are off."""
 
 from __future__ import annotations
 
 import time
 
 from gitmem.record import Receipt
+from gitmem.text.document import read_lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,30 +28,9 @@ class Checkpointed(Receipt):
     files: list[FilePatch] = []  # of a dry run
 
 
-def tick(store: Store) -> Checkpointed:
-    return sparse_checkpoint(store, count_messages(store, 1), quietly=True)
-
-
 def count_messages(store: Store, more: int = 0) -> int:
     """The session's messages since its last checkpoint, after counting `more`."""
     return store.cache.count(store.scope.require_session(), more)
-
-
-def sparse_checkpoint(
-    store: Store, messages: int, quietly: bool, dry_run: bool = False
-) -> Checkpointed:
-    """`quietly` is for `tick`: a pause or an open breaker is no error on every message."""
-    if closed := closed_gate(store, store.scope.require_session(), messages):
-        return Checkpointed(messages=messages, skipped=closed)
-    from gitmem.errors import Refused
-    from gitmem.features.sessions.checkpoint import Additions, write_checkpoint
-
-    try:
-        return write_checkpoint(store, Additions(), "sparse", dry_run).replace(messages=messages)
-    except Refused as refusal:
-        if quietly and refusal.code in ("paused", "breaker-open"):
-            return Checkpointed(messages=messages, skipped=refusal.message)
-        raise
 
 
 def closed_gate(store: Store, key: str, messages: int) -> str | None:
@@ -58,7 +38,6 @@ def closed_gate(store: Store, key: str, messages: int) -> str | None:
     if messages < settings.checkpoint_messages:
         return f"Not due: {messages} of {settings.checkpoint_messages} messages."
     for path in store.worktree.files_of(key, store.layout.checkpoints)[:1]:
-        from gitmem.text.document import read_lines
         from gitmem.text.formats.checkpoint import Checkpoint
         from gitmem.text.times import from_stamp
 
@@ -72,7 +51,7 @@ def closed_gate(store: Store, key: str, messages: int) -> str | None:
 
 
 def _failures(store: Store) -> tuple[int, str]:
-    number, _, cause = (store.read_state(BREAKER) or "").partition(" ")
+    number, _, cause = (store.state.read(BREAKER) or "").partition(" ")
     return int(number) if number.isdigit() else 0, cause
 
 
@@ -86,13 +65,13 @@ def open_breaker(store: Store) -> str | None:
 
 def note_failure(store: Store, error: GitmemError) -> None:
     try:
-        store.write_state(BREAKER, f"{_failures(store)[0] + 1} {error.message}")
+        store.state.write(BREAKER, f"{_failures(store)[0] + 1} {error.message}")
     except OSError:
         return  # a full disk cannot count; the error itself still reaches the caller
 
 
 def close_breaker(store: Store) -> None:
     try:
-        store.write_state(BREAKER, None)
+        store.state.write(BREAKER, None)
     except OSError as error:  # the checkpoint is made, and must not be reported as failed
         store.warnings.append(f"The count of failed checkpoints was not reset: {error.strerror}.")

@@ -23,7 +23,7 @@ def text(store: Store, value: str, what: str) -> str:
     cleaned = tidy(value)
     if not cleaned:
         raise BadInput("empty-text", f"The {what} is empty.", "Give the words to keep, in quotes.")
-    store.refuse_secrets(
+    store.secrets.refuse(
         value, *{cleaned, one_line(cleaned)} - {value}
     )  # it may be stored on one line
     return cleaned

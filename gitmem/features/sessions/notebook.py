@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitmem.store.transaction import Transaction
     from gitmem.store.workspace import Store
-    from gitmem.transcripts import Cursor
+    from gitmem.transcripts.model import Cursor
 
 
 class Notebook:
@@ -58,7 +58,7 @@ class Notebook:
 
 
 def cursor_of(checkpoint: Checkpoint) -> Cursor | None:
-    from gitmem.transcripts import Cursor
+    from gitmem.transcripts.model import Cursor
 
     fields = checkpoint.cursor
     if not fields.get("event"):

@@ -6,25 +6,28 @@ import time
 
 from gitmem.errors import BadInput, Refused
 from gitmem.features.sessions import given
+from gitmem.features.sessions.candidates import FROM_WAL, candidates
 from gitmem.features.sessions.notebook import Notebook, all_keys
-from gitmem.features.sharing import proposals, targets
+from gitmem.history import queries
 from gitmem.history.delivery import Applied, Delivery, apply
 from gitmem.history.patches import FilePatch, preview
 from gitmem.record import Receipt, Record, Result
 from gitmem.store import settings
+from gitmem.store.host import serves_many_chats
 from gitmem.store.scan import scan
 from gitmem.store.scope import other_session
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.text.formats import session_state
 from gitmem.text.formats.entries import PAUSED_LINE, Entry
 from gitmem.text.formats.keys import check_key, file_stem, key_line, key_of
-from gitmem.text.plain import count, one_line, shell_word
+from gitmem.text.plain import count, one_line, shell_word, slug
 from gitmem.text.times import to_second
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
+    from gitmem.git.commits import Draft
     from gitmem.store.transaction import Transaction
     from gitmem.store.workspace import Store
 
@@ -71,21 +74,25 @@ class SessionView(Result):
     checkpoint: str | None
 
 
-def _commit(change: Transaction, key: str, path: str, gist: str) -> SessionChanged:
-    receipt = change.commit(change.store.draft("session", gist).replace(session=key))
+def _draft(store: Store, action: str, detail: str = "") -> Draft:
+    return store.draft("session", f"{action} {detail}", ("Action", action))
+
+
+def _commit(
+    change: Transaction, key: str, path: str, action: str, detail: str = ""
+) -> SessionChanged:
+    receipt = change.commit(_draft(change.store, action, detail).replace(session=key))
     return SessionChanged(**vars(receipt), session=key, path=path)
 
 
 def _shares_default(store: Store) -> bool:
-    """In an OpenClaw workspace a default session would be inherited by every group chat."""
-    from gitmem.store.create import is_openclaw_workspace
-
-    return not store.settings.default_session and is_openclaw_workspace(store.root)
+    """Where a host serves many chats, each group would inherit a default session."""
+    return not store.settings.default_session and serves_many_chats(store.root)
 
 
 def new(store: Store, name: str | None) -> SessionChanged:
     title = given.label(store, name, "name") or time.strftime("%Y-%m-%d-%H%M%S")
-    key = check_key(title if ":" in title else f"agent:main:{targets.slug(title)}")
+    key = check_key(title if ":" in title else f"agent:main:{slug(title)}")
     with store.transaction() as change:
         if key in all_keys(store):
             hint = f"Go on with it: gitmem session load {shell_word(key)}"
@@ -109,12 +116,12 @@ def _known(store: Store, name: str | None) -> str:
     if name is None:
         return store.scope.require_session()
     keys = all_keys(store)
-    for key in (name, f"agent:main:{targets.slug(name)}"):
+    for key in (name, f"agent:main:{slug(name)}"):
         if key in keys:
             return key
     raise BadInput(
         "unknown-session",
-        f"There is no session {store.mask_text(one_line(name))[:80]!r}.",
+        f"There is no session {store.secrets.mask_text(one_line(name))[:80]!r}.",
         "Keys are case-sensitive. See them with: gitmem session list",
     )
 
@@ -144,7 +151,7 @@ def _first(notebook: Notebook, field: str) -> str | None:
 def list_sessions(store: Store) -> Sessions:
     """Where there is a default session there is one user, who may see the other keys."""
     store.settle()
-    updated = dict(store.index.rows("SELECT session, max(time) FROM changes GROUP BY session"))
+    updated = queries.last_active(store)
     keys = all_keys(store)
     rows = []
     for key in keys:
@@ -169,7 +176,7 @@ def show(store: Store, name: str | None) -> SessionView:
     if not store.scope.sees_session(key):
         raise other_session("That session's file")
     notebook = Notebook(store, key)
-    held = proposals.candidates(notebook, proposals.FROM_WAL)
+    held = candidates(notebook, FROM_WAL)
     return SessionView(
         session=key,
         path=notebook.paths[0] if notebook.paths else None,
@@ -204,7 +211,7 @@ def set_state(store: Store, fields: Mapping[str, list[str]], dry_run: bool) -> S
         change.write_lines(path, lines)
         if dry_run:
             return SessionChanged(session=key, path=path, dry_run=True, files=preview(change)[0])
-        return _commit(change, key, path, f"set {', '.join(wanted)}")
+        return _commit(change, key, path, "set", ", ".join(wanted))
 
 
 def set_paused(store: Store, paused: bool) -> SessionChanged:
@@ -229,7 +236,7 @@ def delete(store: Store, name: str | None, dry_run: bool) -> Applied:
             change.write(path, None)
         if notebook.is_paused:  # deleting the notes must not start the note-taking again
             change.write(notebook.path, f"{key_line(key)}\n{PAUSED_LINE}\n".encode())
-        draft = store.draft("session", "delete").replace(session=key)
+        draft = _draft(store, "delete").replace(session=key)
         applied = apply(change, draft, Delivery(dry_run=dry_run))
     if applied.commit:
         store.warnings.append(
@@ -241,7 +248,7 @@ def delete(store: Store, name: str | None, dry_run: bool) -> Applied:
 
 def adopt(store: Store, file: str, key: str, dry_run: bool) -> Applied:
     """Give a file without a key line to a session, beside what that session has."""
-    store.refuse_secrets(check_key(key))
+    store.secrets.refuse(check_key(key))
     source = store.worktree.relative(file)
     if not store.worktree.exists(source) and "/" not in file:
         source = store.layout.sessions + file
@@ -265,7 +272,7 @@ def adopt(store: Store, file: str, key: str, dry_run: bool) -> Applied:
         held = change.read(path).lines if owned else [key_line(key)]
         change.write(source, None)
         change.write_lines(path, [*held, *legacy.lines], legacy)
-        draft = store.draft("session", "adopt").replace(session=key)
+        draft = _draft(store, "adopt").replace(session=key)
         return apply(change, draft, Delivery(dry_run=dry_run))
 
 
@@ -293,8 +300,9 @@ def relocate(store: Store, dry_run: bool) -> Applied:
         if is_exposed:
             config = settings.with_value(change.read(CONFIG_PATH).data, "sessions_dir", folder[:-1])
             change.write(CONFIG_PATH, config)
-        draft = store.draft("session", f"relocate {count(len(paths), 'file')}")
+        draft = _draft(store, "relocate", count(len(paths), "file"))
         applied = apply(change, draft, Delivery(dry_run=dry_run))
-        for emptied in () if dry_run else (f"{old}checkpoints", old):
-            store.worktree.remove_if_empty(emptied)
+        if not dry_run:
+            for emptied in (f"{old}checkpoints", old):
+                store.worktree.remove_if_empty(emptied)
     return applied

@@ -7,7 +7,7 @@ import xxhash
 from gitmem.errors import BadInput
 from gitmem.features.sessions import given
 from gitmem.features.sessions.notebook import Notebook
-from gitmem.history import conversations
+from gitmem.history import conversations, queries
 from gitmem.record import Receipt
 from gitmem.text.document import read_lines
 from gitmem.text.formats.entries import ENTRY_TYPES, Entry, entry_lines, parse_entries, sentence
@@ -40,7 +40,7 @@ def log_entry(
     idempotency_key: str | None,
 ) -> Logged:
     if type.lower() not in ENTRY_TYPES:
-        problem = f"There is no entry type {store.mask_text(type)[:40]!r}."
+        problem = f"There is no entry type {store.secrets.mask_text(type)[:40]!r}."
         raise BadInput("bad-type", problem, f"Use one of: {', '.join(ENTRY_TYPES)}.")
     text = given.text(store, text, "text")
     key = store.scope.require_session()
@@ -89,13 +89,13 @@ def _retry_key(store: Store, key: str | None) -> str | None:
 
 
 def _earlier_write(store: Store, session: str, retry_key: str, entry: Entry) -> Logged | None:
-    for _, seq in store.index.links("Idempotency-Key", retry_key):
-        change = store.index.change(seq)
+    for _, seq in queries.links(store, "Idempotency-Key", retry_key):
+        change = queries.change(store, seq)
         if change.session != session:
             continue
         path = ""
-        for step in store.index.steps("seq = ?", seq):  # none once `forget` has erased it
-            path, lines = step.path, read_lines(store.objects.blob(step.new))
+        for step in queries.steps(store, seq=seq):  # none once `forget` has erased it
+            path, lines = step.path, read_lines(store.repo.objects.blob(step.new))
             if any(e.id == change.id and e.text != entry.text for _, e in parse_entries(lines)):
                 store.warnings.append("That key was used for other words. These were not logged.")
         return Logged(id=change.id, tag=change.tag, commit=change.commit, path=path, repeated=True)
@@ -104,4 +104,4 @@ def _earlier_write(store: Store, session: str, retry_key: str, entry: Entry) -> 
 
 def _is_first_entry(store: Store, key: str, has_file: bool) -> bool:
     """A file without entries may be new, or may have had them all distilled."""
-    return not has_file or not store.index.newest("kind = 'wal' AND session = ?", key)
+    return not has_file or not queries.newest(store, kind="wal", session=key)

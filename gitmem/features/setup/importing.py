@@ -13,7 +13,7 @@ from gitmem.features.sessions import gates
 from gitmem.features.sessions.checkpoint import Additions, add_all, add_item
 from gitmem.features.sessions.notebook import Notebook
 from gitmem.features.setup import legacy
-from gitmem.history import names
+from gitmem.history import queries
 from gitmem.history.delivery import Applied, Delivery, apply
 from gitmem.store.layout import MAX_FILE_BYTES
 from gitmem.store.scope import other_session
@@ -60,8 +60,10 @@ def import_notes(store: Store, given: str, dry_run: bool) -> Imported:
     with store.transaction() as change:
         # A source that was imported as it is now stays out, so removed notes do not return.
         marks = {key: f"notes {_digest(store, key, old)}" for key, old in found.items()}
-        undone = names.undone(store)
-        taken = {m for m, seq in store.index.links("Imported-From", "notes ") if seq not in undone}
+        undone = queries.undone(store)
+        taken = {
+            m for m, seq in queries.links(store, "Imported-From", "notes ") if seq not in undone
+        }
         keys = [key for key in found if marks[key] not in taken]
         for key in keys:
             _take_over(change, key, found[key])
@@ -74,7 +76,9 @@ def import_notes(store: Store, given: str, dry_run: bool) -> Imported:
 
 
 def _digest(store: Store, key: str, old: legacy.OldSession) -> str:
-    return xxhash.xxh3_64_hexdigest(store.mask_text(f"{key}{old!r}").encode(errors="replace"))
+    return xxhash.xxh3_64_hexdigest(
+        store.secrets.mask_text(f"{key}{old!r}").encode(errors="replace")
+    )
 
 
 def _read(store: Store, file: Path) -> Any:
@@ -85,7 +89,7 @@ def _read(store: Store, file: Path) -> Any:
         if file.stat().st_size > 4 * MAX_FILE_BYTES:
             raise ValueError("too large")
         text = decode_leniently(file.read_bytes())
-        return json.loads(text) if file.suffix == ".json" else store.mask_text(text)
+        return json.loads(text) if file.suffix == ".json" else store.secrets.mask_text(text)
     except (OSError, ValueError, RecursionError):
         store.warnings.append(f"{file} could not be read, and was left out.")
         return None
@@ -109,7 +113,7 @@ def _read_arrowcode(store: Store, folder: Path) -> dict[str, legacy.OldSession]:
         if (session / "meta.json").exists() or (session / "memory.json").exists():
             files = {name: _read(store, session / name) for name in _ARROWCODE_FILES}
             key = check_key(f"arrowcode:{one_line(session.resolve().name)}")
-            store.refuse_secrets(key)
+            store.secrets.refuse(key)
             found[key] = legacy.read_arrowcode(files)
             if (session / "events.jsonl").exists():
                 store.warnings.append(
@@ -122,7 +126,7 @@ def _take_over(change: Transaction, key: str, old: legacy.OldSession) -> None:
     store = change.store
 
     def clean(texts: Iterable[str | None]) -> list[str]:
-        return [text for raw in texts if (text := tidy(store.mask_text(raw or "")))]
+        return [text for raw in texts if (text := tidy(store.secrets.mask_text(raw or "")))]
 
     notebook = Notebook(store, key, change)
     notebook.refuse_if_paused()

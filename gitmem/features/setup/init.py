@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 
 from gitmem.errors import BadInput
@@ -11,9 +10,13 @@ from gitmem.features.watchdog.verify import snapshot
 from gitmem.git import packing
 from gitmem.git.commits import Draft
 from gitmem.git.foreign import ForeignHistory
+from gitmem.history import queries
 from gitmem.record import Receipt
 from gitmem.store import create
+from gitmem.store.layout import MAX_FILE_BYTES
 from gitmem.store.scan import Skipped, scan
+from gitmem.system import process
+from gitmem.text.document import is_binary
 from gitmem.text.formats.message import ORIGINS
 
 TYPE_CHECKING = False
@@ -33,11 +36,36 @@ class Initialized(Receipt):
     imported: int
 
 
+class _Notes:
+    """Takes the tracked files out of the user's repository, masked."""
+
+    most_bytes = MAX_FILE_BYTES
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def wants_file(self, path: str) -> bool:
+        is_tracked = not self._store.layout.why_untracked(path) and not path.startswith(".gitmem/")
+        return is_tracked and self._store.secrets.mask_text(path) == path
+
+    def wants_folder(self, path: str) -> bool:
+        return self._store.layout.leads_to_covered(f"{path}/")
+
+    def keep(self, data: bytes) -> str | None:
+        masked = self._store.secrets.mask(data)
+        if is_binary(masked) and (masked != data or masked.startswith(b"SQLite format 3")):
+            return None
+        return self._store.repo.objects.add("blob", masked)
+
+    def report(self, done: int, total: int) -> None:
+        self._store.report("Importing history", done, total)
+
+
 def finish_init(store: Store, import_history: bool) -> Initialized:
     """Import what was asked for and take a snapshot, in a store that `create` has laid out."""
     store.packs_in_background = False  # people copy and move a folder right after `init`
     with store.locked():
-        is_new = store.index.newest("kind = 'snapshot'") is None
+        is_new = queries.newest(store, kind="snapshot") is None
         earlier = _earlier_history(store, complain=import_history)
         imported = _import(store, earlier) if earlier and import_history else 0
         tag_imports(store)
@@ -48,7 +76,7 @@ def finish_init(store: Store, import_history: bool) -> Initialized:
         packing.pack(store.git_dir)
     if made.alarms:
         store.warnings.append("Notes were lost since the last snapshot. See: gitmem verify")
-    if os.stat(store.root).st_uid != os.geteuid():
+    if process.other_owner(store.root):
         store.warnings.append(
             "This folder is owned by another user, who cannot use a history that you own. "
             "If the agent runs as that user, chown .gitmem to them."
@@ -71,13 +99,13 @@ def finish_init(store: Store, import_history: bool) -> Initialized:
 
 def _earlier_history(store: Store, complain: bool) -> ForeignHistory | None:
     """The folder's own repository, unless its history is in ours already."""
-    if store.index.links("Imported-From", "commit "):
+    if queries.links(store, "Imported-From", "commit "):
         return None
     try:
-        if complain and store.index.newest("kind = 'forget'"):
+        if complain and queries.newest(store, kind="forget"):
             problem = "Importing now could bring back text that `gitmem forget` has erased."
             raise BadInput("nothing-to-import", problem, "")
-        return ForeignHistory(store)
+        return ForeignHistory(create.enclosing_repository(store.root), store.root, _Notes(store))
     except BadInput as error:
         if complain:  # the workspace is still made, so a start-up script can always ask
             store.warnings.append(error.message)
@@ -85,7 +113,7 @@ def _earlier_history(store: Store, complain: bool) -> ForeignHistory | None:
 
 
 def _import(store: Store, earlier: ForeignHistory) -> int:
-    first = store.index.newest("seq = 1")
+    first = queries.newest(store, seq=1)
     graft = Graft(store)
     for commit in earlier.commits(until=first.time if first else None):
         origin, subject = _origin_of(commit.subject)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from gitmem.record import Record
 from gitmem.text.formats.checkpoint import DECISIONS, DELTA, DONE, NOTES, TASK, TODOS, section_named
+from gitmem.text.markdown import heading_level
 from gitmem.text.times import from_stamp
 
 if TYPE_CHECKING:
@@ -37,9 +38,9 @@ def read_checkpoint(lines: Sequence[str]) -> OldSession | None:
         text = line.strip()
         if not text or re.match(_NOISE, text):
             continue
-        if line.startswith("####") and section != DELTA:
+        if heading_level(line) >= 4 and section != DELTA:
             continue
-        if line.startswith("##") and (section != DELTA or line.startswith("### ")):
+        if heading_level(line) >= 2 and (section != DELTA or heading_level(line) == 3):
             section = section_named(line) or NOTES  # what was pulled, and headings of their own
             continue
         if section == DELTA and not text.startswith("**[") and sections.get(DELTA):

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from gitmem.errors import BadInput, Refused
+from gitmem.features.sessions.candidates import FROM_WAL, Candidate, candidates
 from gitmem.features.sessions.notebook import Notebook
 from gitmem.features.sharing import proposals, targets
-from gitmem.features.sharing.proposals import FROM_WAL, Candidate, Item, Proposal, Proposed, Rulings
-from gitmem.history import names
+from gitmem.features.sharing.proposals import Proposal, Proposed, ProposedItem, Rulings
+from gitmem.history import names, queries
 from gitmem.history.approval import approver
 from gitmem.history.delivery import Applied, Delivery, apply
 from gitmem.record import Receipt, Result
@@ -28,12 +29,12 @@ class Pending(Result):
 
 
 class Approved(Applied):
-    items: list[Item] = []
+    items: list[ProposedItem] = []
     waiting: int = 0
 
 
 class Declined(Receipt):
-    items: list[Item] = []
+    items: list[ProposedItem] = []
     waiting: int = 0
 
 
@@ -41,7 +42,7 @@ def propose(store: Store, entries: list[str], to: str | None) -> Proposed:
     key = store.scope.require_session()
     target = None if to is None else targets.check_target(store, store.worktree.relative(to))
     with store.transaction() as change:
-        held = proposals.candidates(Notebook(store, key, change), FROM_WAL, change)
+        held = candidates(Notebook(store, key, change), FROM_WAL, change)
         chosen = [_named(store, held, name) for name in entries] or undecided(store, held)
         wanted = {
             found.id: (found, target or targets.default_target(store, found.entry, change.now))
@@ -96,17 +97,18 @@ def _wrong_session(change: Change) -> Refused:
 def pending(store: Store) -> Pending:
     store.settle()
     rulings = Rulings(store)
-    query = "SELECT DISTINCT session FROM changes WHERE kind = 'proposal' AND session NOT NULL"
     found = [
         p
-        for (key,) in store.index.rows(query)
+        for key in queries.sessions(store, kind="proposal")
         for p in proposals.open_proposals(store, key, rulings)
     ]
     shown = [proposal for proposal in found if store.scope.sees_session(proposal.session)]
     return Pending(proposals=shown, hidden=len(found) - len(shown))
 
 
-def _items(store: Store, name: str, only: list[int] | None) -> tuple[Change, list[Item], int]:
+def _items(
+    store: Store, name: str, only: list[int] | None
+) -> tuple[Change, list[ProposedItem], int]:
     """The proposal, the chosen items, and how many others still wait."""
     change = names.resolve(store, name)
     if change.kind != "proposal":
@@ -149,7 +151,7 @@ def approve_items(
         return Approved(waiting=waiting)
     source = proposals.read_proposal(proposal).source
     notebook = Notebook(store, store.scope.require_session(), change)
-    held = {found.id: found for found in proposals.candidates(notebook, source)}
+    held = {found.id: found for found in candidates(notebook, source)}
     for item in items:
         if not proposals.is_current(item, held):
             raise Refused(
@@ -163,11 +165,14 @@ def approve_items(
             raise Refused("bad-target", f"{target} is not text.", "Propose again with --to PATH.")
         added = [line for i in items if i.target == target for line in markdown.item_lines(i.text)]
         change.write_lines(target, [*document.lines, *added])
-    for path in notebook.paths if source == FROM_WAL else ():
-        gone = {i for item in items if held[item.entry].path == path for i in held[item.entry].span}
-        change.write_lines(
-            path, [x for i, x in enumerate(change.read(path).lines) if i not in gone]
-        )
+    if source == FROM_WAL:
+        for path in notebook.paths:
+            gone = {
+                i for item in items if held[item.entry].path == path for i in held[item.entry].span
+            }
+            change.write_lines(
+                path, [x for i, x in enumerate(change.read(path).lines) if i not in gone]
+            )
     others = f" (and {len(items) - 1} more)" if len(items) > 1 else ""
     draft = store.draft(
         "distill",

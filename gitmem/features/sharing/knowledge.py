@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from gitmem.features.sessions.candidates import FROM_CHECKPOINT, FROM_WAL, Candidate, candidates
 from gitmem.features.sessions.checkpoint import add_item, refuse_if_breaker_open
 from gitmem.features.sessions.notebook import Notebook
 from gitmem.features.sharing import distill, proposals
-from gitmem.features.sharing.proposals import FROM_CHECKPOINT, FROM_WAL, Candidate, Item, Rulings
+from gitmem.features.sharing.proposals import ProposedItem, Rulings
 from gitmem.history.approval import approver
 from gitmem.history.delivery import Applied, Delivery, apply
 from gitmem.history.versions import Versions
@@ -13,6 +14,7 @@ from gitmem.record import Result
 from gitmem.text import markdown
 from gitmem.text.formats.checkpoint import DECISIONS, NOTES
 from gitmem.text.lines.likeness import fingerprint
+from gitmem.text.markdown import heading_level
 from gitmem.text.plain import count, tidy
 from gitmem.text.secrets.masking import is_masked
 from gitmem.text.times import to_second
@@ -39,7 +41,7 @@ class KnowledgeState(Result):
 class Pushed(Applied):
     """The distillation when there was an approval; otherwise the proposal."""
 
-    items: list[Item] = []
+    items: list[ProposedItem] = []
     approved: bool = False
     repeated: bool = False
 
@@ -63,7 +65,7 @@ def _pending_updates(lines: Sequence[str]) -> list[str]:
             found.append(tidy(markdown.read_item(lines[index : starts[index].stop])[0]))
         elif "pending-update" in line.lower():
             is_pending = True
-        elif line.startswith("##") and "pending" not in line.lower():
+        elif heading_level(line) >= 2 and "pending" not in line.lower():
             is_pending = False
     return [text for text in found if text]
 
@@ -85,7 +87,7 @@ def _unpushed(notebook: Notebook, held: list[Candidate]) -> list[Candidate]:
             ]
             ever |= _facts([line for s in fresh for line in lines[s.start : s.stop]])
             seen.update(lines)
-    logged = proposals.candidates(notebook, FROM_WAL)
+    logged = candidates(notebook, FROM_WAL)
     barred = {*rulings.for_graph, *rulings.undone.values()}
     # An entry that was ruled on and is still in the session file was declined or rolled back.
     barred |= {c.id for c in logged if c.entry.private or c.id in rulings.for_memory}
@@ -105,7 +107,7 @@ def state(store: Store) -> KnowledgeState:
     graph = store.read(store.layout.knowledge).lines
     checkpoint = notebook.checkpoint()[1]
     decisions = [text for _, text, _ in checkpoint.items(DECISIONS)]
-    held = proposals.candidates(notebook, FROM_CHECKPOINT)
+    held = candidates(notebook, FROM_CHECKPOINT)
     new = [found.entry.text for found in _unpushed(notebook, held)]
     facts = _facts(graph)
     known = sum(fingerprint(text) in facts for text in decisions)
@@ -131,7 +133,7 @@ def push(store: Store, approved_by: str | None, dry_run: bool) -> Pushed:
     target = store.layout.knowledge
     with store.transaction() as change:
         notebook = Notebook(store, key, change)
-        held = proposals.candidates(notebook, FROM_CHECKPOINT, None if dry_run else change)
+        held = candidates(notebook, FROM_CHECKPOINT, None if dry_run else change)
         new = _unpushed(notebook, held)
         if dry_run:
             added = [line for found in new for line in markdown.item_lines(found.entry.text)]

@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import json
 
+from gitmem.features.sessions.candidates import FROM_WAL, Candidate, candidates
 from gitmem.features.sessions.notebook import Notebook
-from gitmem.history import names
-from gitmem.history.lineage import Lineage
-from gitmem.history.versions import Versions
+from gitmem.history import queries
 from gitmem.record import Receipt, Record
 from gitmem.store.layout import ROUTING_TABLE
-from gitmem.text.formats.checkpoint import DECISIONS
 from gitmem.text.formats.entries import Entry
-from gitmem.text.formats.message import is_id
 from gitmem.text.plain import count, one_line, tidy
 from gitmem.text.times import to_second
 
@@ -22,10 +19,8 @@ if TYPE_CHECKING:
     from gitmem.store.transaction import Transaction
     from gitmem.store.workspace import Store
 
-FROM_WAL, FROM_CHECKPOINT = "wal", "checkpoint"
 
-
-class Item(Record):
+class ProposedItem(Record):
     """Exactly this text, to exactly this file."""
 
     n: int
@@ -40,55 +35,16 @@ class Proposal(Record):
     session: str | None
     time: str
     source: str  # the WAL, or a checkpoint's Key Decisions
-    items: list[Item]
+    items: list[ProposedItem]
 
 
 class Proposed(Receipt):
-    items: list[Item] = []
+    items: list[ProposedItem] = []
     repeated: bool = False  # the same proposal was open already, and this is it
-
-
-class Candidate(Record):
-    """An entry that has its ID, and where it stands."""
-
-    id: str
-    path: str
-    span: range
-    entry: Entry
 
 
 def text_for(entry: Entry, target: str) -> str:
     return one_line(entry.statement) if target == ROUTING_TABLE else tidy(entry.statement)
-
-
-def candidates(
-    notebook: Notebook, source: str, change: Transaction | None = None
-) -> list[Candidate]:
-    """A session's entries or Key Decisions, with IDs.
-
-    One typed in by hand takes its ID from history, so `change` records it first. Without
-    one, an entry that is not recorded yet has an empty ID.
-    """
-    store = notebook.store
-    if source == FROM_WAL:
-        found = notebook.entries()
-    else:
-        path, checkpoint = notebook.checkpoint()
-        found = [
-            (path or "", span, Entry(id=comments.get("id"), text=text))
-            for span, text, comments in checkpoint.items(DECISIONS)
-        ]
-    typed = sorted({path for path, _, entry in found if not is_id(entry.id or "")})
-    if change:
-        change.record_edits(typed)
-    versions = Versions(store).with_edits({path: store.read_masked(path) for path in typed})
-    lineage = Lineage(versions)
-    named: dict[str, Candidate] = {}
-    for path, span, entry in found:
-        entry_id = lineage.identify(path, span.start, entry.id) or ""
-        candidate = Candidate(id=entry_id, path=path, span=span, entry=entry)
-        named.setdefault(entry_id or f"{path}:{span.start}", candidate)
-    return list(named.values())
 
 
 class Rulings:
@@ -98,12 +54,12 @@ class Rulings:
     """
 
     def __init__(self, store: Store) -> None:
-        self.undone = names.undone(store)
+        self.undone = queries.undone(store)
         self.for_graph: dict[str, int] = {}
         self.for_memory: dict[str, int] = {}
         self._settled: dict[str, int] = {}
         for name in ("Source-Entry", "Declined-Entry"):
-            for value, seq in store.index.links(name):
+            for value, seq in queries.links(store, name):
                 entry, _, target = value.partition(" ")
                 if name == "Declined-Entry" and seq in self.undone:
                     continue
@@ -125,7 +81,7 @@ def read_proposal(change: Change) -> Proposal:
     items = []
     for value in change.trailers("Item"):
         try:
-            items.append(Item(**json.loads(value)))
+            items.append(ProposedItem(**json.loads(value)))
         except (ValueError, TypeError):
             continue  # erased by `forget`
     return Proposal(
@@ -138,7 +94,7 @@ def read_proposal(change: Change) -> Proposal:
     )
 
 
-def unruled_items(store: Store, change: Change, rulings: Rulings) -> list[Item]:
+def unruled_items(store: Store, change: Change, rulings: Rulings) -> list[ProposedItem]:
     return [
         item
         for item in read_proposal(change).items
@@ -147,7 +103,7 @@ def unruled_items(store: Store, change: Change, rulings: Rulings) -> list[Item]:
     ]
 
 
-def is_current(item: Item, held: dict[str, Candidate]) -> bool:
+def is_current(item: ProposedItem, held: dict[str, Candidate]) -> bool:
     """Whether the entry still says what was proposed, and may still be shared."""
     found = held.get(item.entry)
     return bool(
@@ -161,7 +117,7 @@ def open_proposals(store: Store, key: str, rulings: Rulings | None = None) -> li
     held: dict[str, dict[str, Candidate]] = {}
     listed: set[tuple[str, str]] = set()
     found = []
-    for change in store.index.changes("kind = 'proposal' AND session = ?", key):
+    for change in queries.changes(store, kind="proposal", session=key):
         proposal = read_proposal(change)
         items = unruled_items(store, change, rulings)
         if items and proposal.source not in held:
@@ -186,7 +142,7 @@ def commit_proposal(
     """Propose each candidate for its target, unless exactly that is open already."""
     store = change.store
     items = [
-        Item(n=n, entry=found.id, target=target, text=text_for(found.entry, target))
+        ProposedItem(n=n, entry=found.id, target=target, text=text_for(found.entry, target))
         for n, (found, target) in enumerate(wanted, 1)
     ]
     if not items:
@@ -195,7 +151,7 @@ def commit_proposal(
         if earlier.source == source and [i.replace(n=0) for i in earlier.items] == [
             item.replace(n=0) for item in items
         ]:
-            made = store.index.changes("id = ?", earlier.id)[0]
+            made = queries.changes(store, id=earlier.id)[0]
             return Proposed(
                 id=made.id, tag=made.tag, commit=made.commit, items=earlier.items, repeated=True
             )
@@ -204,6 +160,6 @@ def commit_proposal(
     return Proposed(**vars(change.commit(draft, allow_empty=True)), items=items)
 
 
-def _as_trailer(item: Item) -> str:
+def _as_trailer(item: ProposedItem) -> str:
     readable = json.dumps(item.as_dict(), ensure_ascii=False)
     return readable if readable.isprintable() else json.dumps(item.as_dict())

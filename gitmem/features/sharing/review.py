@@ -5,17 +5,16 @@ from __future__ import annotations
 import time
 
 from gitmem.errors import BadInput, Refused
-from gitmem.history import names
+from gitmem.history import names, queries
 from gitmem.history.approval import approver
 from gitmem.history.delivery import Applied, apply
-from gitmem.history.lineage import Lineage, Strand
+from gitmem.history.lineage import FollowedLine, Lineage
 from gitmem.history.versions import LIVE, Versions
 from gitmem.record import Record
 from gitmem.store.layout import ROOT_FILES, ROUTING_TABLE
 from gitmem.text import markdown
 from gitmem.text.formats import metadata
 from gitmem.text.formats.keys import key_of
-from gitmem.text.formats.message import OUTSIDE_KINDS
 from gitmem.text.plain import count
 from gitmem.text.times import DAY, from_stamp, local_day, to_second
 
@@ -31,7 +30,7 @@ _LEVELS = {"escalate": 90, "warn": 60, "mention": 30}  # days since the last rev
 _STALE_TOPIC_DAYS, _RECENT_DAYS = 30, 7
 
 
-class Finding(Record):
+class Concern(Record):
     level: str  # escalate, warn or mention
     code: str
     path: str
@@ -52,7 +51,7 @@ class Unapproved(Record):
 
 
 class Review(Applied):
-    findings: list[Finding] = []
+    findings: list[Concern] = []
     unapproved: list[Unapproved] = []
     reviewed: str | None = None
 
@@ -72,9 +71,9 @@ def review(store: Store, path: str | None, by: str | None, delivery: Delivery) -
     unapproved = _unapproved(versions)
     for path in dict.fromkeys(line.path for line in unapproved):
         numbers = [str(line.line) for line in unapproved if line.path == path]
-        where = ", ".join(numbers[:8]) + ", …" * (len(numbers) > 8)
+        where = ", ".join(numbers[:8]) + (", …" if len(numbers) > 8 else "")
         message = f"{count(len(numbers), 'line')} that nobody approved: {where}"
-        findings.append(Finding(level="warn", code="unapproved", path=path, message=message))
+        findings.append(Concern(level="warn", code="unapproved", path=path, message=message))
     findings.sort(key=lambda finding: (-_LEVELS[finding.level], finding.path))
     return Review(findings=findings, unapproved=unapproved)
 
@@ -96,14 +95,14 @@ def _usual_class(store: Store, path: str) -> str:
     return MIXED if is_root or path.startswith(f"{store.layout.memory}contacts/") else AGENT
 
 
-def _findings(versions: Versions, path: str) -> Iterator[Finding]:
+def _findings(versions: Versions, path: str) -> Iterator[Concern]:
     store, now = versions.store, time.time()
     document = store.read(path)
     if not store.scope.sees(path, document.data):
         return
 
-    def finding(level: str, code: str, message: str) -> Finding:
-        return Finding(level=level, code=code, path=path, message=message)
+    def finding(level: str, code: str, message: str) -> Concern:
+        return Concern(level=level, code=code, path=path, message=message)
 
     said = metadata.provenance(document.lines)
     kind = said.get("provenance", _usual_class(store, path))
@@ -122,7 +121,9 @@ def _findings(versions: Versions, path: str) -> Iterator[Finding]:
         for level in [level for level, limit in _LEVELS.items() if days >= limit][:1]:
             yield finding(level, "review-due", f"last reviewed {days} days ago")
     steps = versions.steps_of(path)
-    times = [now if step.seq == LIVE else store.index.change(step.seq).time for step in steps[-50:]]
+    times = [
+        now if step.seq == LIVE else queries.change(store, step.seq).time for step in steps[-50:]
+    ]
     topics = f"{store.layout.memory}topics/"
     if path.startswith(topics) and not path.startswith(f"{topics}archive/"):
         # A snapshot can come long after the edit that it records.
@@ -143,7 +144,7 @@ def _findings(versions: Versions, path: str) -> Iterator[Finding]:
 
 
 def _reviewed_at(store: Store) -> dict[str, int]:
-    reviews = reversed(store.index.changes("kind = 'review'"))
+    reviews = reversed(queries.changes(store, kind="review"))
     return {path: change.seq for change in reviews for path in change.trailers("Reviewed")}
 
 
@@ -161,34 +162,33 @@ def _unapproved(versions: Versions) -> list[Unapproved]:
     def is_curated(path: str) -> bool:
         return path in (ROUTING_TABLE, store.layout.knowledge) or path.startswith(folders)
 
-    ((start,),) = store.index.rows("SELECT min(seq) FROM changes WHERE kind = 'snapshot'")
+    start = queries.first_snapshot(store)
     reviewed = _reviewed_at(store)
-    condition = f"kind IN {OUTSIDE_KINDS} AND seq > ? AND origin IS NOT 'human-directed'"
-    steps = [*store.index.steps(condition, start or 0), *versions.live_steps.values()]
-    strands = []
+    steps = [*queries.undirected_edits(store, start), *versions.live_steps.values()]
+    followed_lines = []
     for step in steps:
         if is_curated(step.path) and step.seq > reviewed.get(step.path, 0):
             sides = versions.sides(step.old, step.new)
             fresh = set(sides.came).difference(sides.moved.values())
-            strands += [
-                Strand(step, index, sides.new[index])
+            followed_lines += [
+                FollowedLine(step, index, sides.new[index])
                 for index in sorted(fresh)
                 if not markdown.is_structure(sides.new[index])
             ]
-    Lineage(versions).follow(strands)
-    newest = {place: strand for strand in strands for place in strand.places}
+    Lineage(versions).follow(followed_lines)
+    newest = {place: followed for followed in followed_lines for place in followed.places}
     found = []
-    for (path, index), strand in sorted(newest.items(), key=lambda item: item[0]):
+    for (path, index), followed in sorted(newest.items(), key=lambda item: item[0]):
         blob = versions.current(path)
         if is_curated(path) and store.scope.sees(path, versions.data(blob)):
-            change = None if strand.step.seq == LIVE else store.index.change(strand.step.seq)
+            change = None if followed.step.seq == LIVE else queries.change(store, followed.step.seq)
             line = Unapproved(
                 path=path,
                 line=index + 1,
                 text=versions.lines(blob)[index],
                 id=change.id if change else None,
                 tag=change.tag if change else None,
-                kind=strand.step.kind,
+                kind=followed.step.kind,
                 session=change.session if change else None,
                 time=to_second(change.time) if change else None,
             )

@@ -5,6 +5,7 @@ from __future__ import annotations
 from gitmem.errors import Refused
 from gitmem.store.layout import ROUTING_TABLE
 from gitmem.text.formats.keys import key_of
+from gitmem.text.plain import slug
 from gitmem.text.times import local_day
 
 TYPE_CHECKING = False
@@ -29,11 +30,6 @@ def daily_note(store: Store, moment: float) -> str:
     return f"{folder}{local_day(moment)}.md"
 
 
-def slug(name: str) -> str:
-    words = "".join(c if c.isalnum() or c == "_" else " " for c in name.casefold()).split()
-    return "-".join(words)[:60].rstrip("-") or "unnamed"
-
-
 def named_file(store: Store, kind: str, name: str, *, read_metadata: bool = True) -> str:
     """The topic or contact file of that name, title or alias; else the name for a new one."""
     folder = f"{store.layout.memory}{kind}/"
@@ -42,9 +38,10 @@ def named_file(store: Store, kind: str, name: str, *, read_metadata: bool = True
     for path in existing:
         if slug(path[len(folder) : -3]) == slug(bare):
             return path
-    for path in existing if read_metadata else ():
-        if slug(bare) in map(slug, _names_in_front_matter(store, path)):
-            return path
+    if read_metadata:
+        for path in existing:
+            if slug(bare) in map(slug, _names_in_front_matter(store, path)):
+                return path
     return f"{folder}{slug(bare)}.md"
 
 
@@ -64,7 +61,7 @@ def _names_in_front_matter(store: Store, path: str) -> list[str]:
 def check_target(store: Store, path: str) -> str:
     """Only a tracked, shared Markdown file takes distilled lines."""
     data = store.worktree.read(path)
-    store.refuse_secrets(path)
+    store.secrets.refuse(path)
     if store.layout.is_private(path) or key_of(data) or not path.endswith(".md"):
         raise Refused(
             "bad-target",

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 
 from gitmem.errors import Refused
+from gitmem.history import queries
 from gitmem.record import Notice
-from gitmem.store.index import raw
 from gitmem.text.document import read_lines
 
 TYPE_CHECKING = False
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 def notices(store: Store) -> list[Notice]:
     places: dict[str, None] = {}
-    for value, seq in store.index.links("Both-Kept"):
+    for value, seq in queries.links(store, "Both-Kept"):
         if (named := re.fullmatch(r"(\d{1,9}),(\d{1,9}) (.+)", value)) and (
             place := _place(store, seq, named[3], (int(named[1]), int(named[2])))
         ):
@@ -37,9 +37,9 @@ def _place(store: Store, seq: int, path: str, numbers: tuple[int, int]) -> str |
         live = store.read(path)
     except (Refused, OSError):
         return None
-    for step in store.index.steps("seq = ? AND path = ?", seq, raw(path)):
+    for step in queries.steps(store, path, seq=seq):
         merged, *parents = (
-            read_lines(store.objects.blob(b)) for b in (step.new, step.old, step.other)
+            read_lines(store.repo.objects.blob(b)) for b in (step.new, step.old, step.other)
         )
         texts = [merged[number - 1] for number in numbers if 0 < number <= len(merged)]
         # An erasure may have shifted the lines since. Then the numbers name others.

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import contextlib
-import fcntl
 import os
 import shutil
 
-from gitmem.git.refs import MAIN
+from gitmem.git.refs import MAIN, packed_refs
 from gitmem.store import create, journal, switching
+from gitmem.store.host import serves_many_chats
 from gitmem.store.settings import CONFIG_PATH
-from gitmem.system import disk
+from gitmem.system import disk, lock
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,9 +28,8 @@ def building(root: str) -> Iterator[str]:
     """An empty workspace inside `root`, with the name of `root`. Gone when this ends."""
     is_new = not os.path.lexists(root)
     disk.make_folders(root)
-    held = os.open(root, os.O_RDONLY)
+    held = lock.acquire_folder(root)
     try:
-        fcntl.flock(held, fcntl.LOCK_EX)
         shutil.rmtree(f"{root}/{BUILDING}", ignore_errors=True)  # left by a clone that was killed
         disk.make_folders(f"{root}/{BUILDING}", 0o700)
         place = f"{root}/{BUILDING}/{os.path.basename(root)}"
@@ -51,10 +50,10 @@ def adopt(
     """Make a fetched history the new repository's own."""
     objects.seal(tip)
     switching.link_packs(f"{objects.place}/sealed", f"{store.git_dir}/objects/pack")
-    disk.replace(f"{store.git_dir}/packed-refs", switching.packed_refs(tags))
-    store.refs.set(MAIN, tip)
+    disk.replace(f"{store.git_dir}/packed-refs", packed_refs(tags))
+    store.repo.refs.set(MAIN, tip)
     spare = journal.Intent(content=objects.read(tip), files=[])
-    disk.replace(store.state_path(journal.LAST), spare.encode())
+    disk.replace(store.state.path(journal.LAST), spare.encode())
     disk.replace(f"{store.root}/{CONFIG_PATH}", config)
 
 
@@ -73,8 +72,8 @@ def finish_layout(store: Store, root: str) -> str | None:
     sessions = f"{root}/{store.settings.sessions_dir}"
     if os.path.isdir(sessions) and not os.path.islink(sessions):
         os.chmod(sessions, 0o700)
-    # In OpenClaw's workspace a group chat would inherit a default.
-    default = "" if create.is_openclaw_workspace(root) else create.DEFAULT_SESSION
+    # Where a host serves many chats, a group chat would inherit a default.
+    default = "" if serves_many_chats(root) else create.DEFAULT_SESSION
     store.set_local("default_session", default)
     return default or None
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from gitmem.features.forget.forget import warn_of_handover, warn_of_trust
+from gitmem.features.forget.forget import warn_of_handover
 from gitmem.features.sync import tree_merge
 from gitmem.features.sync.gate import Gate
 from gitmem.features.sync.live_secrets import with_secrets
 from gitmem.git import trees
+from gitmem.history.delivery import warn_of_direct_writes
 from gitmem.store import journal, switching
 from gitmem.store.scan import Skipped
 from gitmem.store.settings import CONFIG_PATH
@@ -58,7 +59,7 @@ class Receiver:
             store.warnings.append(f"The remote changed {', '.join(changed)} in {CONFIG_PATH}.")
         store.use(gate.settings)
         self.files = self._updates([path for path in tracked if path not in blocked])
-        warn_of_trust(store, [file.path for file in self.files])
+        warn_of_direct_writes(store, [file.path for file in self.files])
         content = self._objects.read(self._joined.tip)
         waiting = {path: self._changes[path][1] for path in sorted(blocked)}
         commit = self._switch(content)
@@ -68,10 +69,14 @@ class Receiver:
             if item and path not in gate.held:
                 switching.remove_empty_folders(store, path)
             if reason := gate.why_not(path):
-                name = "a session's file" if gate.layout.is_private(path) else store.mask_text(path)
+                name = (
+                    "a session's file"
+                    if gate.layout.is_private(path)
+                    else store.secrets.mask_text(path)
+                )
                 self.skipped.append(Skipped(path=name, reason=reason))
             elif item:
-                data, is_executable = store.objects.read(item[1]), item[0] == trees.EXECUTABLE
+                data, is_executable = store.repo.objects.read(item[1]), item[0] == trees.EXECUTABLE
                 late.append(switching.file_update(store, path, None, data, is_executable))
         if late:
             journal.publish(store, journal.Intent(content=content, files=late), commit.oid)

@@ -24,7 +24,7 @@ from gitmem.text.plain import count, shell_word
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitmem.git.draft_objects import DraftObjects
-    from gitmem.git.trees import Item
+    from gitmem.git.trees import TreeEntry
     from gitmem.store.scope import Caller
 
 
@@ -67,7 +67,7 @@ def _fill(
     store: Store, objects: DraftObjects, remote: Remote, root: str
 ) -> tuple[Cloned, list[str]]:
     theirs = remote.fetch(None)
-    line = joining.Line(objects, theirs) if theirs else None
+    line = joining.Divergence(objects, theirs) if theirs else None
     tree = objects.commit(theirs).tree if theirs else None
     config = tree_merge.config_of(objects, tree)
     if not (theirs and line and line.tags() and config and tree_merge.is_valid_settings(config)):
@@ -79,11 +79,11 @@ def _fill(
     tags = line.tags()
     tip, skipped = _vouched_for(store, objects, theirs, line.foreign, tags)
     gate = Gate(root, config, home=store.root)
-    files: dict[str, Item] = {}
+    files: dict[str, TreeEntry] = {}
     for path, item in trees.files(objects, objects.commit(tip).tree).items():
         if path != CONFIG_PATH:
             if reason := gate.layout.why_untracked(path) or gate.why_not(path):
-                skipped.append(Skipped(path=store.mask_text(path), reason=reason))
+                skipped.append(Skipped(path=store.secrets.mask_text(path), reason=reason))
             else:
                 files[path] = item
     store.use(gate.settings)
@@ -128,17 +128,19 @@ def _vouched_for(
     objects.flush()
     tags[f"refs/tags/merge/{change_id}"] = tip
     reason = "a link, a repository or larger than 2 MiB"
-    return tip, [Skipped(path=store.mask_text(path), reason=reason) for path in mends]
+    return tip, [Skipped(path=store.secrets.mask_text(path), reason=reason) for path in mends]
 
 
-def _missing(store: Store, objects: DraftObjects, gate: Gate, files: dict[str, Item]) -> list[str]:
+def _missing(
+    store: Store, objects: DraftObjects, gate: Gate, files: dict[str, TreeEntry]
+) -> list[str]:
     """The files to write. One that is there already has to be the same."""
     missing, different = [], []
     for path, (_, oid) in files.items():
         live, data = gate.worktree.read(path), objects.read(oid)
         if live is None:
             missing.append(path)
-        elif data not in (live, store.mask(live)):
+        elif data not in (live, store.secrets.mask(live)):
             different.append(path)
     if different:
         more = f" and {count(len(different) - 1, 'other file')}" if len(different) > 1 else ""

@@ -10,22 +10,21 @@ from gitmem.errors import BadInput
 from gitmem.git import trees
 from gitmem.store import settings
 from gitmem.store.layout import MAX_FILE_BYTES, ROOT_FILES, Layout
-from gitmem.store.settings import CONFIG_PATH, LOCAL_PATH, Settings
+from gitmem.store.settings import CONFIG_PATH, LOCAL_PATH
 from gitmem.store.worktree import Untracked, Worktree
 from gitmem.system import disk
 from gitmem.text.document import Document
-from gitmem.text.formats.message import check_format
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitmem.git.objects import Objects
-    from gitmem.git.trees import Item
+    from gitmem.git.trees import TreeEntry
 
 _INERT = (".md", ".markdown", ".txt", ".csv", ".pdf", ".png", ".jpg", ".jpeg", ".gif", ".webp")
 NO_NOTE = "it is no note and lies outside the memory folder"
 
 
-def is_storable(objects: Objects, item: Item) -> bool:
+def is_storable(objects: Objects, item: TreeEntry) -> bool:
     """Not a link, another repository, or larger than gitmem would ever record."""
     is_file = item[0] in trees.FILE_MODES
     return is_file and len(objects.read(item[1])) <= MAX_FILE_BYTES
@@ -36,14 +35,11 @@ class Gate:
         """`home` is where `.gitmem/` lies while a clone is being built."""
         self._root, self._local_path = root, f"{home or root}/{LOCAL_PATH}"
         self._local = disk.read(self._local_path) or b""
-        local = settings.parse(self._local, LOCAL_PATH)
-        values = settings.parse(config, CONFIG_PATH) | local
-        check_format(values.get("format"))
-        self.settings = Settings(**{k: v for k, v in values.items() if v is not None})
+        self.settings = settings.load(config, self._local)
         self.layout = Layout(self.settings)
         self.worktree = Worktree(root, self.layout)
         # Only this machine's own settings can widen it.
-        self._invited = Layout(Settings(**{k: v for k, v in local.items() if v is not None}))
+        self._invited = Layout(settings.load(None, self._local))
         self.held: list[str] = []
 
     def why_not(self, path: str) -> str | None:

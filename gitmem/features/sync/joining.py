@@ -6,6 +6,7 @@ import time
 from collections import Counter
 
 from gitmem.errors import Refused
+from gitmem.features.forget.replay import replay
 from gitmem.features.sync import tree_merge
 from gitmem.features.sync.gate import is_storable
 from gitmem.features.sync.tree_merge import OURS, THEIRS, TreeMerge
@@ -15,7 +16,7 @@ from gitmem.record import Record
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.store.survey import FOREIGN
 from gitmem.store.transaction import draft_content, new_id
-from gitmem.text.formats.message import check_format
+from gitmem.text.formats.message import action_of, check_format
 from gitmem.text.plain import count, shell_word
 
 TYPE_CHECKING = False
@@ -23,13 +24,13 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from gitmem.git.draft_objects import DraftObjects
-    from gitmem.git.trees import Item
+    from gitmem.git.trees import TreeEntry
     from gitmem.store.workspace import Store
 
 _MANY_COMMITS = 200
 
 
-class Line:
+class Divergence:
     """The commits that one side has and the other lacks, parents first."""
 
     def __init__(self, objects: DraftObjects, tip: str, *other: str) -> None:
@@ -54,7 +55,7 @@ class Line:
             self.named[name] = oid
             vouched.update(value for key, value in commit.trailers if key == FOREIGN)
             if commit.kind == "forget":
-                self.forgets[name] = commit.subject == "forget: a text"
+                self.forgets[name] = action_of(commit.message) == "text"
         self.foreign = [oid for oid in self.foreign if oid not in vouched]
 
     def tags(self) -> dict[str, str]:
@@ -84,21 +85,21 @@ def join(
     """`last` is the tag of a change that the remote is known to have had."""
     if ours == theirs:
         return Joined(tip=ours)
-    incoming, outgoing = Line(objects, theirs, ours), Line(objects, ours, theirs)
-    twins = incoming.named.keys() & outgoing.named.keys()
+    incoming, outgoing = Divergence(objects, theirs, ours), Divergence(objects, ours, theirs)
+    on_both_sides = incoming.named.keys() & outgoing.named.keys()
     erased_there, erased_here = (
-        [by_text for tag, by_text in line.forgets.items() if tag not in twins]
+        [by_text for tag, by_text in line.forgets.items() if tag not in on_both_sides]
         for line in (incoming, outgoing)
     )
     if not (erased_there or erased_here):
-        twins = {tag for tag in twins if "/" in tag}
-    news = [tag for tag in incoming.named if tag not in twins]
-    is_rewound = last in outgoing.named and last not in twins
+        on_both_sides = {tag for tag in on_both_sides if "/" in tag}
+    news = [tag for tag in incoming.named if tag not in on_both_sides]
+    is_rewound = last in outgoing.named and last not in on_both_sides
     # Refusing a remote that has an erasure would leave only the force-push that undoes it.
-    is_unexplained = not erased_there and (is_rewound or (twins and not erased_here))
+    is_unexplained = not erased_there and (is_rewound or (on_both_sides and not erased_here))
     if is_unexplained or incoming.doubled or _has_any(store, news):
         raise _rewritten(name)
-    if not twins and incoming.oids and not objects.merge_bases(ours, theirs):
+    if not on_both_sides and incoming.oids and not objects.merge_bases(ours, theirs):
         raise Refused(
             "unrelated-remote",
             f"{name} holds a history that has nothing in common with this one.",
@@ -107,30 +108,30 @@ def join(
     joined = Joined(
         tip=ours,
         received=len(news),
-        sent=len(outgoing.named) - len(twins),
+        sent=len(outgoing.named) - len(on_both_sides),
         erasures_received=len(erased_there),
         erasures_sent=len(erased_here),
         is_rewound=is_rewound,
-        rewrites_remote=bool(erased_here and twins),
+        rewrites_remote=bool(erased_here and on_both_sides),
     )
-    if twins:
-        from gitmem.features.forget.replay import replay
-
+    if on_both_sides:
         if erased_here:
-            pairs = {incoming.named[tag]: outgoing.named[tag] for tag in twins}
-            how = {"by_text": any(erased_here), "keep_twins": bool(erased_there)}
+            pairs = {incoming.named[tag]: outgoing.named[tag] for tag in on_both_sides}
+            how = {"by_text": any(erased_here), "keep_counterparts": bool(erased_there)}
             moved = replay(objects, incoming.oids, pairs, store.report, **how)
             theirs = moved[theirs]
             incoming.named = {tag: moved[oid] for tag, oid in incoming.named.items()}
             incoming.foreign = [moved[oid] for oid in incoming.foreign]
         if erased_there:
-            pairs = {outgoing.named[tag]: incoming.named[tag] for tag in twins}
-            how = {"by_text": any(erased_there), "keep_twins": False}
+            pairs = {outgoing.named[tag]: incoming.named[tag] for tag in on_both_sides}
+            how = {"by_text": any(erased_there), "keep_counterparts": False}
             joined.replaced = replay(objects, outgoing.oids, pairs, store.report, **how)
             ours = joined.replaced[ours]
     joined.tags = incoming.tags()
     if not joined.replaced:
-        joined.tags = {ref: oid for ref, oid in joined.tags.items() if ref[10:] not in twins}
+        joined.tags = {
+            ref: oid for ref, oid in joined.tags.items() if ref[10:] not in on_both_sides
+        }
     joined.tip = _united(store, objects, joined, ours, theirs, incoming.foreign) if news else ours
     return joined
 
@@ -138,8 +139,8 @@ def join(
 def _has_any(store: Store, tags: list[str]) -> bool:
     """A change that is here already, under another hash, comes from a history before a forget."""
     if len(tags) > _MANY_COMMITS:
-        return not store.refs.tags().keys().isdisjoint(tags)
-    return any(store.refs.read(f"refs/tags/{tag}") for tag in tags if "/" in tag)
+        return not store.repo.refs.tags().keys().isdisjoint(tags)
+    return any(store.repo.refs.read(f"refs/tags/{tag}") for tag in tags if "/" in tag)
 
 
 def _rewritten(name: str) -> Refused:
@@ -192,7 +193,7 @@ def _united(
     return tip
 
 
-def unusable(objects: DraftObjects, ours: str | None, tree: str) -> dict[str, Item | None]:
+def unusable(objects: DraftObjects, ours: str | None, tree: str) -> dict[str, TreeEntry | None]:
     """What has to go back to how we have it: links, huge files, and settings that do not work."""
     mends = {
         path: was
@@ -208,4 +209,4 @@ def unusable(objects: DraftObjects, ours: str | None, tree: str) -> dict[str, It
 
 def _shown(store: Store, paths: Iterable[str]) -> str:
     names = {"a session's file" if store.layout.is_private(path) else path for path in paths}
-    return ", ".join(sorted(map(store.mask_text, names)))
+    return ", ".join(sorted(map(store.secrets.mask_text, names)))

@@ -33,7 +33,11 @@ def with_secrets(store: Store, files: list[FileUpdate], rescue: bool) -> list[Fi
             lines[place] = _filled(lines[place], *leaving[index])
         data = Document(file.data).rewritten(lines) if pairs else None
         # In its new words a secret may go unrecognised, and would then enter history.
-        if data and data != file.data and store.mask(data) == store.mask(file.data or b""):
+        if (
+            data
+            and data != file.data
+            and store.secrets.mask(data) == store.secrets.mask(file.data or b"")
+        ):
             carried = {i for i, place in pairs.items() if lines[place] != arriving[place]}
             masked = {index: line for index, line in masked.items() if index not in carried}
             file = switching.file_update(store, file.path, file.read, data, file.executable)

@@ -43,7 +43,7 @@ class Synced(Receipt):
 
 
 def sync(store: Store, url: str | None, yes: bool, tags: bool) -> Synced:
-    remembered = store.read_state(REMOTE)
+    remembered = store.state.read(REMOTE)
     if url is None and remembered is None:
         raise BadInput(
             "no-remote",
@@ -95,7 +95,7 @@ def _record_edits(store: Store, result: Synced) -> None:
         receipt = change.record_edits(unrecorded(store, scan(store)))
     if receipt.commit:
         result.id, result.tag, result.commit = receipt.id, receipt.tag, receipt.commit
-        if store.commit(receipt.commit).trailer("Alarm"):
+        if store.repo.commit(receipt.commit).trailer("Alarm"):
             store.warnings.append(
                 "An outside edit has lost text, and the other machines will get that edit with "
                 "its alarm. See: gitmem verify"
@@ -105,13 +105,13 @@ def _record_edits(store: Store, result: Synced) -> None:
 def remember(store: Store, name: str, oid: str | None, tag: str | None) -> None:
     """Where the remote is, and the newest change that it is known to have."""
     for state, text in ((SYNCED, json.dumps([name, oid, tag])), (REMOTE, name)):
-        if store.read_state(state) != text:
-            store.write_state(state, text)
+        if store.state.read(state) != text:
+            store.state.write(state, text)
 
 
 def _last_synced(store: Store, name: str) -> tuple[str | None, str | None]:
     try:
-        remote, oid, tag = json.loads(store.read_state(SYNCED) or "")
+        remote, oid, tag = json.loads(store.state.read(SYNCED) or "")
     except (ValueError, TypeError):
         return None, None
     return (oid, tag) if remote == name else (None, None)
@@ -125,7 +125,7 @@ class _Round:
         self._remote = Remote(url, objects, attended=store.caller.ask is not None)
 
     def _head(self) -> str:
-        head = self._store.head()
+        head = self._store.repo.head()
         if head is None:
             raise StorageFault("no-main", "There is no history yet.", "Run: gitmem init")
         return head.oid
@@ -135,7 +135,7 @@ class _Round:
         store, remote, result = self._store, self._remote, self._result
         # Read before the fetch: another sync may learn of a newer state than we will see.
         last_oid, last_tag = _last_synced(store, remote.name)
-        now_at = store.refs.read(f"refs/tags/{last_tag}") if last_tag else None
+        now_at = store.repo.refs.read(f"refs/tags/{last_tag}") if last_tag else None
         listed = remote.refs() if now_at not in (None, last_oid) else None
         if listed and now_at and listed.get(MAIN) == last_oid:
             # We have erased, and it has not moved: the old history need not come here again.
@@ -148,7 +148,7 @@ class _Round:
         tags = self._tags_to_push(joined, with_tags, listed) if theirs or with_tags else {}
         if (joined.tip != theirs or tags) and (refusal := remote.push(joined.tip, theirs, tags)):
             return theirs, refusal
-        remember(store, remote.name, joined.tip, store.commit(joined.tip).tag)
+        remember(store, remote.name, joined.tip, store.repo.commit(joined.tip).tag)
         result.sent, result.tags_pushed = joined.sent, len(tags)
         result.erasures_sent = joined.erasures_sent
         if joined.erasures_sent and not (joined.rewrites_remote or listed):
@@ -172,7 +172,7 @@ class _Round:
         there = self._remote.refs() if listed is None else listed
         ours = {
             f"refs/tags/{tag}": oid
-            for tag, oid in self._store.refs.tags().items()
+            for tag, oid in self._store.repo.refs.tags().items()
             if switching.is_change_tag(tag)
         }
         if joined.erasures_sent and (others := sorted(there.keys() - ours.keys() - {MAIN})):

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter
+from typing import NamedTuple
 
 from gitmem.errors import BadInput
 from gitmem.features.forget.erasure import says_something
@@ -26,12 +27,21 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from gitmem.git.draft_objects import DraftObjects
-    from gitmem.git.trees import Item
+    from gitmem.git.trees import TreeEntry
 
-    File = tuple[str, Item]
+    File = tuple[str, TreeEntry]
     Versions = list[File | None]  # in the base, on our side and on theirs
 
 BASE, OURS, THEIRS = range(3)
+
+
+class Identity(NamedTuple):
+    """What a file is, whatever its name. Sessions' files sort first."""
+
+    is_shared: bool
+    name: str  # a shared file's former path, or the session's key
+    is_checkpoint: bool = False
+    path: str = ""  # only where one side has several files that claim to be this one
 
 
 class TreeMerge:
@@ -45,23 +55,23 @@ class TreeMerge:
         self.settings_clashed = False
         self._made: dict[str, bytes] = {}
         self._pairs: dict[str, list[tuple[str, str]]] = {}
-        self._changed: list[dict[str, Item | None]] = [{}, {}, {}]
+        self._changed: list[dict[str, TreeEntry | None]] = [{}, {}, {}]
         for side in (OURS, THEIRS):
             for path, was, now in trees.differences(objects, base, self._trees[side]):
                 self._changed[BASE][path], self._changed[side][path] = was, now
         self.tree = self._merged()
         objects.flush()
 
-    def _item(self, side: int, path: str) -> Item | None:
+    def _item(self, side: int, path: str) -> TreeEntry | None:
         item = self._changed[side].get(path, self._changed[BASE][path])
         return item if item and item[0] in trees.FILE_MODES else None
 
-    def _data(self, item: Item | None) -> bytes | None:
+    def _data(self, item: TreeEntry | None) -> bytes | None:
         if item is None:
             return None
         return self._made[item[1]] if item[1] in self._made else self._objects.read(item[1])
 
-    def _stored(self, mode: str, data: bytes) -> Item:
+    def _stored(self, mode: str, data: bytes) -> TreeEntry:
         oid = self._objects.add("blob", data)
         self._made[oid] = data
         return mode, oid
@@ -70,27 +80,23 @@ class TreeMerge:
         layouts = [layout_of(self._objects, tree) for tree in self._trees]
         self._layouts = layouts
         folders = [layout.sessions for layout in layouts]
-        wanted: list[tuple[str, str, Item, int]] = []
+        wanted: list[tuple[Identity, str, TreeEntry, int]] = []
         self._withdrawn = self._lines_withdrawn()
         former = self._former_names()
-        renamed = set(former.values())
+        renamed = {Identity(True, path) for path in former.values()}
         for name, versions in sorted(self._identified(former).items()):
             path = _chosen(*(file and file[0] for file in versions)) or next(
                 file[0] for file in reversed(versions) if file
             )
             side = OURS if (ours := versions[OURS]) and ours[0] == path else THEIRS
             moved_to = _chosen(*folders) or folders[BASE]
-            if (
-                name.startswith("\0")
-                and moved_to != folders[BASE]
-                and path.startswith(folders[BASE])
-            ):
+            if not name.is_shared and moved_to != folders[BASE] and path.startswith(folders[BASE]):
                 path = moved_to + path.removeprefix(folders[BASE])  # `session relocate` ran
             items = self._contents(path, *(file and file[1] for file in versions))
             if name in renamed:
                 self._note_rename(path, versions)
             wanted += [(name, path, item, side) for item in items]
-        changes: dict[str, Item | None] = dict.fromkeys(self._changed[BASE])
+        changes: dict[str, TreeEntry | None] = dict.fromkeys(self._changed[BASE])
         above = {folder for _, path, _, _ in wanted for folder in _folders_above(path)}
         for _, path, item, side in self._first_claims_first(wanted):
             free = self._free_name(path, changes, above)
@@ -109,8 +115,8 @@ class TreeMerge:
 
     @staticmethod
     def _first_claims_first(
-        wanted: list[tuple[str, str, Item, int]],
-    ) -> list[tuple[str, str, Item, int]]:
+        wanted: list[tuple[Identity, str, TreeEntry, int]],
+    ) -> list[tuple[Identity, str, TreeEntry, int]]:
         """A file that needs another name must not take one that a third file has."""
         seen: Counter[str] = Counter()
         ranks = []
@@ -119,7 +125,7 @@ class TreeMerge:
             seen[path] += 1
         return [wanted[i] for i in sorted(range(len(wanted)), key=ranks.__getitem__)]
 
-    def _free_name(self, path: str, changes: dict[str, Item | None], above: set[str]) -> str:
+    def _free_name(self, path: str, changes: dict[str, TreeEntry | None], above: set[str]) -> str:
         stem, suffix = os.path.splitext(path)
         name, number = path, 1
         while name in above or (
@@ -140,9 +146,9 @@ class TreeMerge:
         old = [p for p in shared if p in self._changed[OURS] and p in self._changed[THEIRS]]
         former: dict[tuple[int, str], str] = {}
         for side in (OURS, THEIRS):
-            gone = {p: self._lines(BASE, p) for p in old if not self._item(side, p)}
+            gone = {p: self._data(self._item(BASE, p)) for p in old if not self._item(side, p)}
             made = [p for p in shared if gone and not self._item(BASE, p)]
-            pairs = renames(gone, {path: self._lines(side, path) for path in made})
+            pairs = renames(gone, {path: self._data(self._item(side, path)) for path in made})
             former |= {(side, new): path for path, new in pairs.items()}
         # If the other side has made a file of that name too, those two are merged.
         return {
@@ -158,9 +164,9 @@ class TreeMerge:
         if len(files) == len(versions):
             self.shrunk_twice |= {file[0] for _, file in files} - {path}
 
-    def _identified(self, former: dict[tuple[int, str], str]) -> dict[str, Versions]:
+    def _identified(self, former: dict[tuple[int, str], str]) -> dict[Identity, Versions]:
         """The changed files by what they are: a session's notes or checkpoint, or a path."""
-        claims: dict[str, list[tuple[int, File]]] = {}
+        claims: dict[Identity, list[tuple[int, File]]] = {}
         for path in self._changed[BASE]:
             items = [self._item(side, path) for side in (BASE, OURS, THEIRS)]
             is_private = any(layout.is_private(path) for layout in self._layouts)
@@ -170,13 +176,19 @@ class TreeMerge:
                 # A file that gains or loses its key line is still the same file.
                 key = None if items[BASE] and not keys[BASE] else keys[side] or keys[BASE]
                 if item:
-                    name = f"\0{key}\0{kind}" if key else former.get((side, path), path)
+                    name = (
+                        Identity(False, key, kind)
+                        if key
+                        else Identity(True, former.get((side, path), path))
+                    )
                     claims.setdefault(name, []).append((side, (path, item)))
-        found: dict[str, Versions] = {}
+        found: dict[Identity, Versions] = {}
         for name, files in claims.items():
             is_doubled = len({side for side, _ in files}) < len(files)
             for side, file in files:
-                found.setdefault(name + file[0] * is_doubled, [None] * 3)[side] = file
+                found.setdefault(name._replace(path=file[0]) if is_doubled else name, [None] * 3)[
+                    side
+                ] = file
         return found
 
     def _lines_withdrawn(self) -> set[str]:
@@ -197,8 +209,8 @@ class TreeMerge:
         }
 
     def _contents(
-        self, path: str, base: Item | None, ours: Item | None, theirs: Item | None
-    ) -> list[Item]:
+        self, path: str, base: TreeEntry | None, ours: TreeEntry | None, theirs: TreeEntry | None
+    ) -> list[TreeEntry]:
         """No file, one, or two when there are no lines to merge."""
         if ours == theirs or base in (ours, theirs):
             item = theirs if base == ours else ours
@@ -238,7 +250,7 @@ class TreeMerge:
         self.revived += [path] if merged.revived else []
         return [item]
 
-    def _without_withdrawn(self, item: Item, base: Item | None) -> Item:
+    def _without_withdrawn(self, item: TreeEntry, base: TreeEntry | None) -> TreeEntry:
         if not self._withdrawn or item == base:
             return item
         document = Document(self._data(item))
@@ -262,14 +274,9 @@ def _folders_above(path: str) -> Iterator[str]:
         yield path
 
 
-def settings_in(data: bytes | None) -> Settings:
-    values = settings.parse(data or b"", CONFIG_PATH)
-    return Settings(**{key: value for key, value in values.items() if value is not None})
-
-
 def is_valid_settings(data: bytes | None) -> bool:
     try:
-        settings_in(data)
+        settings.load(data)
     except BadInput:
         return False
     return data is not None
@@ -282,7 +289,7 @@ def config_of(objects: DraftObjects, tree: str | None) -> bytes | None:
 
 def layout_of(objects: DraftObjects, tree: str | None) -> Layout:
     data = config_of(objects, tree)
-    return Layout(settings_in(data) if is_valid_settings(data) else Settings())
+    return Layout(settings.load(data) if is_valid_settings(data) else Settings())
 
 
 def base_tree(objects: DraftObjects, ours: str, theirs: str) -> str | None:

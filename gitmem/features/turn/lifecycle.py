@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
+import xxhash
+
 from gitmem.errors import GitmemError
+from gitmem.history import queries
 from gitmem.record import Result
+from gitmem.store.worktree import Untracked
+from gitmem.text.formats.message import action_of
 from gitmem.text.plain import count
 
 TYPE_CHECKING = False
@@ -33,12 +38,12 @@ def turn_context(store: Store, max_chars: int, shared: bool) -> Outcome:
 
     key = store.scope.require_session()
     delta: list[str] = []
-    if offer := store.read_state(_offer_name(key)):
+    if offer := store.state.read(_offer_name(key)):
         notebook = Notebook(store, key)
         if offer == _place(notebook) and store.cache.count(_offer_name(key)) < OFFERED_TURNS:
             delta = saved_delta(notebook)
         else:
-            store.write_state(_offer_name(key), None)
+            store.state.write(_offer_name(key), None)
     block = startup(store, min(max_chars, store.settings.startup_chars), shared, delta)
     return Outcome(context=block.text, alerts=loss_alerts(store) if block.alarms else [])
 
@@ -50,8 +55,6 @@ def saved_delta(notebook: Notebook) -> list[str]:
 
 
 def _offer_name(key: str) -> str:
-    import xxhash
-
     return f"offer.{xxhash.xxh3_64_hexdigest(key.encode())}"
 
 
@@ -60,10 +63,10 @@ def _place(notebook: Notebook) -> str:
 
 
 def end_turn(store: Store) -> Outcome:
-    from gitmem.features.sessions.gates import tick
+    from gitmem.features.sessions.tick import tick
 
     name = _offer_name(store.scope.require_session())
-    if store.read_state(name):
+    if store.state.read(name):
         store.cache.count(name, add=1)
     tick(store)
     return Outcome()
@@ -91,7 +94,7 @@ def save_everything(store: Store, is_reset: bool = False) -> Outcome:
             raise
         return Outcome()
     store.cache.reset(_offer_name(key))
-    store.write_state(_offer_name(key), _place(Notebook(store, key)))
+    store.state.write(_offer_name(key), _place(Notebook(store, key)))
     return Outcome()
 
 
@@ -102,12 +105,13 @@ def notes_wanted_since(store: Store, key: str) -> str | None:
     """
     from gitmem.text.times import to_second
 
-    last = store.index.newest(
-        "session = ? AND (kind = 'session' AND (instr(message, ?) = 1 OR instr(message, ?) = 1)"
-        " OR kind = 'checkpoint' AND instr(message, ?))",
-        *(key, b"session: resume\n", b"session: delete\n", b"\nTranscript: "),
-    )
-    return to_second(last.time + 1) if last and last.kind == "session" else None
+    changes = queries.changes(store, kind="session", session=key)
+    last = next((c for c in changes if action_of(c.message) in ("resume", "delete")), None)
+    if last is None or queries.newest(
+        store, kind="checkpoint", session=key, after=last.seq, trailer=("Transcript", None)
+    ):
+        return None
+    return to_second(last.time + 1)
 
 
 def record_files(store: Store, given: list[str], host: str | None = None) -> Outcome:
@@ -121,7 +125,6 @@ def record_files(store: Store, given: list[str], host: str | None = None) -> Out
     if not paths:
         return Outcome()
     from gitmem.store import handover
-    from gitmem.store.worktree import Untracked
 
     with store.transaction() as change:
         waiting = handover.waiting_for(store)  # part of a change that has yet to arrive whole
@@ -134,7 +137,7 @@ def record_files(store: Store, given: list[str], host: str | None = None) -> Out
             readable += [] if path in waiting else [path]
         by = store.draft("edit", "", ("Host", host)) if host else None
         made = change.record_edits(readable, by).commit
-        is_alarm = made and host and store.commit(made).trailer("Alarm")
+        is_alarm = made and host and store.repo.commit(made).trailer("Alarm")
     return Outcome(alerts=loss_alerts(store) if is_alarm else None)
 
 

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from gitmem.errors import GitmemError
+from gitmem.features.sessions.candidates import FROM_WAL, candidates
 from gitmem.features.sessions.checkpoint import Additions, write_checkpoint
 from gitmem.features.sessions.gates import Checkpointed
 from gitmem.features.sessions.notebook import Notebook, all_keys
-from gitmem.features.sharing import distill, knowledge, proposals
+from gitmem.features.sharing import distill, knowledge
 from gitmem.features.sharing.knowledge import Pushed
-from gitmem.features.sharing.proposals import FROM_WAL, Rulings
+from gitmem.features.sharing.proposals import Rulings
 from gitmem.features.watchdog.verify import Snapshot, Verification, snapshot, verify
+from gitmem.git.packing import pack
+from gitmem.history import queries
 from gitmem.history.delivery import Delivery, apply
 from gitmem.history.patches import FilePatch
 from gitmem.record import Receipt, Record
@@ -54,7 +57,7 @@ class Maintained(Receipt):
 
 
 def heartbeat(store: Store) -> Heartbeat:
-    store.caller = store.caller.replace(origin="heartbeat", person=None)
+    store = store.acting_as(origin="heartbeat", person=None)
     verification = verify(store)
     result = Heartbeat(verify=verification, snapshot=snapshot(store))
     key = store.scope.session
@@ -81,19 +84,16 @@ def _name_last(result: Receipt, *receipts: Receipt | None) -> None:
 
 
 def maintain(store: Store, dry_run: bool) -> Maintained:
-    from gitmem.git.packing import pack
-
     store.settle()
-    caller, keys = store.caller, all_keys(store)
+    keys = all_keys(store)
     mine = [key for key in keys if store.scope.sees_session(key)]
     result = Maintained(hidden=len(keys) - len(mine), dry_run=dry_run)
     for number, key in enumerate(mine):
         # Each session's proposal is made in its own name, for its own conversation to rule on.
-        store.caller = caller.replace(
-            session=key, origin=caller.origin or "automation", person=None
+        theirs = store.acting_as(
+            session=key, origin=store.caller.origin or "automation", person=None
         )
-        store.use(store.settings)
-        result.sessions.append(_care_for(store, key, result))
+        result.sessions.append(_care_for(theirs, key, result))
         store.report("Sessions", number + 1, len(mine))
     if not dry_run:
         result.packed = pack(store.git_dir, wait_seconds=120)
@@ -103,13 +103,15 @@ def maintain(store: Store, dry_run: bool) -> Maintained:
 def _care_for(store: Store, key: str, result: Maintained) -> SessionCare:
     with store.transaction() as change:
         notebook = Notebook(store, key, change)
-        held = proposals.candidates(notebook, FROM_WAL, None if result.dry_run else change)
+        held = candidates(notebook, FROM_WAL, None if result.dry_run else change)
         rulings = Rulings(store)
         cutoff = change.now - store.settings.prune_days * DAY
 
         def is_due(entry_id: str, logged: str | None) -> bool:
             ruled = rulings.settled(entry_id)
-            return bool(ruled) and (from_stamp(logged) or store.index.change(ruled).time) <= cutoff
+            return (
+                bool(ruled) and (from_stamp(logged) or queries.change(store, ruled).time) <= cutoff
+            )
 
         due = [found for found in held if is_due(found.id, found.entry.time)]
         for path in notebook.paths:

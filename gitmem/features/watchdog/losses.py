@@ -6,6 +6,7 @@ removed on purpose. While an alarm stands, the baseline reaches back to before i
 
 from __future__ import annotations
 
+from gitmem.history import queries
 from gitmem.history.versions import LIVE, Versions
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.text import markdown
@@ -13,7 +14,8 @@ from gitmem.text.document import is_binary
 from gitmem.text.formats.keys import key_of
 from gitmem.text.formats.message import OUTSIDE_KINDS
 from gitmem.text.lines import likeness
-from gitmem.text.lines.align import GONE, Alignment
+from gitmem.text.lines.align import Alignment
+from gitmem.text.lines.matching import GONE
 from gitmem.text.lines.weave import weave
 from gitmem.text.plain import count
 
@@ -83,10 +85,11 @@ class Loss:
         head = list(new[:new_top] or old[:top])
         keys = {line.partition(":")[0] for line in head}
         is_back = False
-        for index in range(1, top - 1) if new_top else ():
-            if not old[index].startswith((" ", "-")):  # else it belongs to the key above
-                is_back = index in self.lost and old[index].partition(":")[0] not in keys
-            head[-1:-1] = [old[index]] if is_back else []
+        if new_top:
+            for index in range(1, top - 1):
+                if not old[index].startswith((" ", "-")):  # else it belongs to the key above
+                    is_back = index in self.lost and old[index].partition(":")[0] not in keys
+                head[-1:-1] = [old[index]] if is_back else []
         body = Alignment(old[top:], new[new_top:])
         lost = {index - top for index in self.lost}.intersection(body.removed)
         return head + weave(body, _with_structure(body, sorted(lost)))
@@ -180,23 +183,25 @@ def _excuse_moves(versions: Versions, shrunk: list[Loss], since: int) -> None:
     """A line that another file has gained, and still has, was moved and not lost."""
     versions.with_all_edits()
     first: dict[str, str | None] = {}
-    for step in [*versions.store.index.steps("seq > ?", since), *versions.live_steps.values()]:
+    for step in [*queries.steps(versions.store, after=since), *versions.live_steps.values()]:
         first.setdefault(step.path, step.old)
     found = versions.found.files if versions.found else {}
     now = {path: found[path][1] for path in first if path in found}
-    arrived = {blob: path for path, blob in now.items() if first[path] != blob}
-    _excuse_way_stations(versions, shrunk, [path for path in now if first[path] is None])
-    for loss in shrunk:
-        is_candidate = loss.current is None and not loss.is_renamed
-        if is_candidate and (target := arrived.pop(loss.source or "", None)):
+    _follow_rename_chains(versions, shrunk, [path for path in now if first[path] is None])
+    deleted = {loss.path: loss for loss in shrunk if loss.current is None and not loss.is_renamed}
+    arrived = {path: blob for path, blob in now.items() if first[path] != blob}
+    sources = {path: loss.source for path, loss in deleted.items()}
+    for path, target in versions.renames_between(sources, arrived).items():
+        if (loss := deleted[path]).source == now[target]:  # else each line has to be found
             loss.is_renamed, loss.moved, loss.lost = True, dict.fromkeys(loss.lost, target), []
             del now[target]
     gone = [(loss, index) for loss in shrunk for index in loss.lost]
     gained: list[tuple[str, str]] = []
-    for path, blob in now.items() if gone else ():
-        if not versions.store.layout.is_checkpoint(path):  # it only quotes
-            sides = versions.sides(first[path], blob)
-            gained += [(path, sides.new[index]) for index in sides.added]
+    if gone:
+        for path, blob in now.items():
+            if not versions.store.layout.is_checkpoint(path):  # it only quotes
+                sides = versions.sides(first[path], blob)
+                gained += [(path, sides.new[index]) for index in sides.added]
     if not gained:
         return
     pairs = likeness.moves(
@@ -211,8 +216,8 @@ def _excuse_moves(versions: Versions, shrunk: list[Loss], since: int) -> None:
         loss.lost = [index for index in loss.lost if index not in loss.moved]
 
 
-def _excuse_way_stations(versions: Versions, shrunk: list[Loss], created: list[str]) -> None:
-    """A file that came and went may be one step of several renames, so it uses up no line."""
+def _follow_rename_chains(versions: Versions, shrunk: list[Loss], created: list[str]) -> None:
+    """After a -> b -> c, b is not a loss if all its lines are in a newly created file."""
     passing = [loss for loss in shrunk if loss.first is None and loss.current is None]
     holders = {
         line: path

@@ -7,7 +7,7 @@ from gitmem.record import Record
 from gitmem.store.worktree import Untracked
 from gitmem.text.formats.keys import key_line, key_of
 from gitmem.text.times import from_stamp
-from gitmem.transcripts import FileWrite
+from gitmem.transcripts.model import FileWrite
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -86,7 +86,7 @@ class LostWrites:
         self, write: FileWrite, path: str, current: list[str], text: str
     ) -> list[LostWrite]:
         on_disk = "\n".join(current)
-        written = self._store.mask_text(text).replace("\r\n", "\n").rstrip("\n").split("\n")
+        written = self._store.secrets.mask_text(text).replace("\r\n", "\n").rstrip("\n").split("\n")
         if all(line.strip() in on_disk for line in written) or self._may_be_erased(write):
             return []
         from gitmem.text.lines.align import Alignment

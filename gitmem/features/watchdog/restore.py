@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gitmem.errors import BadInput, StorageFault
+from gitmem.features.watchdog.lost_writes import bring_back
 from gitmem.features.watchdog.verify import Watch
 from gitmem.git.trees import EXECUTABLE
 from gitmem.history import names
@@ -58,8 +59,6 @@ def restore(
         skipped: list[str] = []
         resolved: list[str] = []
         if from_transcript:
-            from gitmem.features.watchdog.lost_writes import bring_back
-
             bring_back(change, paths)
         elif at is not None:
             target = _return_to(change, paths, at)
@@ -152,7 +151,7 @@ def _return_to(change: Transaction, paths: list[str], when: str) -> int:
             )
         for path in wanted:
             mode, blob = files[path]
-            old, live = store.objects.read(blob), change.read(path)
+            old, live = store.repo.objects.read(blob), change.read(path)
             if path != given and not store.scope.sees(path, old):
                 store.warnings.append("Another session's file was left alone; see --all-sessions.")
                 continue

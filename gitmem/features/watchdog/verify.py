@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gitmem.git.commits import NOBODY
+from gitmem.history import queries
 from gitmem.history.versions import Versions
 from gitmem.record import Receipt, Record, Result
 from gitmem.store.layout import EXCLUDED
@@ -60,19 +61,17 @@ class Watch:
 
     def __init__(self, versions: Versions) -> None:
         self.versions = versions
-        index = versions.store.index
-        self.snapshot = index.newest("kind = 'snapshot'")
+        store = versions.store
+        self.snapshot = queries.newest(store, kind="snapshot")
         self.standing: dict[str, list[str]] = {}  # path: the IDs of the changes that said so
         self._since = self.snapshot.seq if self.snapshot else 0
         self._resolved_at: dict[str, int] = {}
         self.raised_at: dict[str, int] = {}
-        resolved = index.links("Resolves")
+        resolved = queries.links(store, "Resolves")
         for value, seq in resolved:
             self._resolved_at[value.partition(" ")[2]] = seq
         settled = {value for value, _ in resolved}
-        query = "SELECT value, seq, id FROM links JOIN changes USING (seq) WHERE name = 'Alarm'"
-        for value, seq, change_id in index.rows(f"{query} ORDER BY seq"):
-            path = value.decode("utf-8", "surrogateescape")
+        for path, seq, change_id in queries.alarms_raised(store):
             if f"{change_id} {path}" not in settled:
                 self.standing.setdefault(path, []).append(change_id)
                 self.raised_at.setdefault(path, seq)
@@ -80,7 +79,7 @@ class Watch:
     def examine(self, only: Collection[str] | None = None) -> list[Loss]:
         store = self.versions.store
         if only is None:
-            edits = store.index.steps("kind = 'edit' AND seq > ?", self._since)
+            edits = queries.steps(store, kind="edit", after=self._since)
             only = {*self.versions.live_steps, *self.standing, *(step.path for step in edits)}
         paths = [path for path in sorted(only) if not store.layout.why_untracked(path)]
         if not paths:
@@ -94,7 +93,7 @@ class Watch:
         if path not in self.raised_at:
             return max(self._since, resolved)
         raised = self.raised_at[path]
-        before = self.versions.store.index.newest("kind = 'snapshot' AND seq < ?", raised)
+        before = queries.newest(self.versions.store, kind="snapshot", before=raised)
         return max(before.seq if before else 0, resolved if resolved < raised else 0)
 
     def alarm(self, loss: Loss) -> str | None:
@@ -148,7 +147,7 @@ def verify(store: Store, strict: bool = False) -> Verification:
         files=len(versions.found.files) if versions.found else 0,
         snapshot=watch.snapshot.tag if watch.snapshot else None,
         skipped=skipped,
-        dropped=[s for s in skipped if s.reason != EXCLUDED and store.recorded(s.path)],
+        dropped=[s for s in skipped if s.reason != EXCLUDED and store.repo.recorded(s.path)],
         strict=strict,
     )
 
@@ -179,7 +178,7 @@ def _describe(loss: Loss, reason: str | None) -> FileChange:
 
 
 def snapshot(store: Store, label: str | None = None, accept: bool = False) -> Snapshot:
-    store.refuse_secrets(label)
+    store.secrets.refuse(label)
     store.catch_up()
     with store.transaction() as change:
         versions = Versions(store).with_all_edits()
@@ -200,7 +199,11 @@ def snapshot(store: Store, label: str | None = None, accept: bool = False) -> Sn
             )
         since = watch.snapshot.seq if watch.snapshot else 0
         # A label marks any new state; without one, only outside edits call for a snapshot.
-        news = store.index.newest("seq > ? AND (? OR kind = 'edit')", since, bool(label))
+        news = (
+            queries.newest(store, after=since)
+            if label
+            else queries.newest(store, after=since, kind="edit")
+        )
         is_due = bool(trailers or news) or watch.snapshot is None
         receipt = change.commit(draft, outside=edited, allow_empty=is_due)
     return Snapshot(

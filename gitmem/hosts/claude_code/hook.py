@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import os
-import signal
 
-from gitmem.api import Memory
 from gitmem.errors import BadInput, StorageFault
 from gitmem.features.turn import lifecycle, projects
+from gitmem.store.scope import Caller
 from gitmem.store.workspace import find_root
+from gitmem.system import process
 from gitmem.text.plain import shell_word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitmem.features.turn.lifecycle import Outcome
-    from gitmem.hosts.events import Event, Json
+    from gitmem.hosts.events import HookCall, Json
     from gitmem.store.workspace import Store
 
 TOOL_EVENTS = ("PreToolUse", "PostToolUse")
@@ -23,30 +23,22 @@ WRITING_TOOLS = ("Write", "Edit", "MultiEdit")
 SECONDS = 8  # then the hook gives up by itself, so that it can say why
 
 
-class _TooSlow(BaseException):
-    """Not an Exception, or code that outlasts one broken part would swallow it."""
-
-
-def handle(event: Event) -> Json:
+def handle(event: HookCall) -> Json | None:
     name = event.need("hook_event_name")
     if name not in EVENTS:
-        return {}
+        return None
     event.name = name
     event.root = _workspace(event.need("cwd")) or _workspace(os.environ.get("CLAUDE_PROJECT_DIR"))
-    earlier = signal.signal(signal.SIGALRM, _give_up)
-    signal.alarm(SECONDS)
+    work = _around_tool if name in TOOL_EVENTS else _in_conversation
     try:
-        return _around_tool(event) if name in TOOL_EVENTS else _in_conversation(event)
-    except _TooSlow:
+        return process.within(SECONDS, lambda: work(event))
+    except process.TooSlow:
         cause = f"It took over {SECONDS} s and was given up."
         raise StorageFault("slow", cause, "Run: gitmem check") from None
-    finally:
-        signal.alarm(0)
-        signal.signal(signal.SIGALRM, earlier)
 
 
-def _give_up(*_: object) -> None:
-    raise _TooSlow
+def failed(_: str) -> None:
+    """Claude Code gets no reply; the cause is on standard error and in `status`."""
 
 
 def _workspace(folder: str | None) -> str | None:
@@ -58,18 +50,18 @@ def _workspace(folder: str | None) -> str | None:
         return None
 
 
-def _memory(event: Event) -> Memory:
+def _caller(event: HookCall) -> Caller:
     # Without a file, the session key would find a transcript of OpenClaw's.
     transcript = event.text("transcript_path") or os.devnull
-    return Memory(event.root, origin="agent-autonomous", transcript=transcript)
+    return Caller(origin="agent-autonomous", transcript=transcript)
 
 
-def _in_conversation(event: Event) -> Json:
+def _in_conversation(event: HookCall) -> Json | None:
     if event.root is None:
-        return {}
+        return None
 
     def work(store: Store) -> Outcome:
-        projects.enter(store)
+        store = projects.entered(store)
         if event.name == "SessionStart":
             _export(store)
             return projects.opening_context(store, event.text("source") in ("resume", "compact"))
@@ -82,9 +74,9 @@ def _in_conversation(event: Event) -> Json:
             else lifecycle.save_everything(store)
         )
 
-    outcome = event.run(_memory(event), work, is_turn=True)
+    outcome = event.run(_caller(event), work, is_turn=True)
     if outcome.context is None:
-        return {}
+        return None
     from gitmem.hosts.shipped import command_line
 
     gitmem = command_line()
@@ -104,33 +96,33 @@ def _export(store: Store) -> None:
             file.writelines(f"export {name}={shell_word(v or '')}\n" for name, v in values.items())
 
 
-def _around_tool(event: Event) -> Json:
+def _around_tool(event: HookCall) -> Json | None:
     given = event.fields.get("tool_input")
     file = given.get("file_path") if isinstance(given, dict) else None
     if event.text("tool_name") not in WRITING_TOOLS or not isinstance(file, str) or "\0" in file:
-        return {}
+        return None
     file = os.path.join(event.need("cwd"), file)
     # The file's own workspace, which may be the auto-memory folder and not the project.
     event.root = _workspace(os.path.dirname(file))
     if event.root is None:
-        return {}
+        return None
 
     def work(store: Store) -> Outcome:
-        projects.enter(store)
+        store = projects.entered(store)
         return lifecycle.record_files(
             store, [file], event.host if event.name == "PostToolUse" else None
         )
 
-    outcome = event.run(_memory(event), work)
-    return _reply(event, _alert(event, outcome), outcome) if outcome.alerts else {}
+    outcome = event.run(_caller(event), work)
+    return _reply(event, _alert(event, outcome), outcome) if outcome.alerts else None
 
 
-def _alert(event: Event, outcome: Outcome) -> str:
+def _alert(event: HookCall, outcome: Outcome) -> str:
     mend = f"gitmem -C {shell_word(event.root or '.')} restore"
     return f"gitmem: notes were lost. {' '.join(outcome.alerts or ())} To mend that: {mend}"
 
 
-def _reply(event: Event, context: str, outcome: Outcome) -> Json:
+def _reply(event: HookCall, context: str, outcome: Outcome) -> Json:
     reply: Json = {
         "hookSpecificOutput": {"hookEventName": event.name, "additionalContext": context}
     }

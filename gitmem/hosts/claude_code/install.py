@@ -9,27 +9,21 @@ import shutil
 from typing import TYPE_CHECKING, Any
 
 from gitmem.errors import BadInput
-from gitmem.features.check import hook_health
 from gitmem.hosts import shipped
-from gitmem.hosts.claude_code import hook as claude_code
-from gitmem.record import Result
+from gitmem.hosts.claude_code.hook import EVENTS, SECONDS, TOOL_EVENTS, WRITING_TOOLS
 from gitmem.system import disk
 
 if TYPE_CHECKING:
-    from gitmem.api import Memory
-    from gitmem.hosts.installing import Plan
-    from gitmem.store.workspace import Store
+    from gitmem.hosts.installing import Place, Plan
 
 SETTINGS = ".claude/settings.json"
 _OURS = re.compile(r"(?s)(.*[/ '])?gitmem'? hook claude-code")
 
 
-class _Added(Result):
-    made: list[str]  # the folder, file and keys that were not there before the first install
-
-
-def install(plan: Plan, memory: Memory) -> None:
-    root, has_history = _project(memory)
+def install(plan: Plan, place: Place, no_plugin: bool) -> None:
+    if no_plugin:
+        raise BadInput("bad-call", "--no-plugin is for OpenClaw only.", "Leave it out.")
+    root, has_history = place.workspace() or place.folder(), place.workspace() is not None
     plan.workspaces = [root]
     path = f"{root}/{SETTINGS}"
     old, settings = _read(path)
@@ -37,25 +31,26 @@ def install(plan: Plan, memory: Memory) -> None:
         "folder": not os.path.isdir(os.path.dirname(path)),
         "file": old is None,
         "hooks": "hooks" not in settings,
-        **{name: name not in settings.get("hooks", {}) for name in claude_code.EVENTS},
+        **{name: name not in settings.get("hooks", {}) for name in EVENTS},
     }
+    # The folder, file and keys that were not there before the first install.
     made = [name for name, is_absent in absent.items() if is_absent]
     if has_history:
-        made += memory._run(_added).made
+        made += plan.noted(root).get("made", [])
     else:
         plan.start_history(root)
     before = json.dumps(settings)
     line = f"{shipped.command_line()} hook claude-code"
-    hook = {"type": "command", "command": line, "timeout": claude_code.SECONDS + 2}
-    for name in claude_code.EVENTS:
+    hook = {"type": "command", "command": line, "timeout": SECONDS + 2}
+    for name in EVENTS:
         group: dict[str, Any] = {"hooks": [hook]}
-        if name in claude_code.TOOL_EVENTS:
-            group = {"matcher": "|".join(claude_code.WRITING_TOOLS), **group}
+        if name in TOOL_EVENTS:
+            group = {"matcher": "|".join(WRITING_TOOLS), **group}
         groups = settings.setdefault("hooks", {}).setdefault(name, [])
         if group not in groups:
             groups[:] = [*_without_ours(groups), group]
     if json.dumps(settings) != before:
-        events = ", ".join(claude_code.EVENTS)
+        events = ", ".join(EVENTS)
         plan.step(f"add hooks to {path}: {events}", lambda: _write(path, old, settings))
     plan.note(root, {"command": shipped.command(), "place": SETTINGS, "made": sorted(set(made))})
     plan.permissions = [f"Claude Code runs `{line}` without asking; no tool permission is added"]
@@ -64,13 +59,13 @@ def install(plan: Plan, memory: Memory) -> None:
         plan.warnings.append(f"{path} sets disableAllHooks, so no hook will fire.")
 
 
-def uninstall(plan: Plan, memory: Memory) -> None:
-    root, has_history = _project(memory)
+def uninstall(plan: Plan, place: Place) -> None:
+    root, has_history = place.workspace() or place.folder(), place.workspace() is not None
     plan.workspaces = [root]
     path = f"{root}/{SETTINGS}"
     old, settings = _read(path)
     # Without our record, as in a clone, whatever our removal leaves empty goes.
-    made = (memory._run(_added).made if has_history else []) or ["hooks", *claude_code.EVENTS]
+    made = (plan.noted(root).get("made", []) if has_history else []) or ["hooks", *EVENTS]
     hooks = settings.get("hooks", {})
     ours = [name for name, groups in hooks.items() if _without_ours(groups) != groups]
     for name in ours:
@@ -85,20 +80,6 @@ def uninstall(plan: Plan, memory: Memory) -> None:
         plan.step(f"take gitmem's hooks out of {path}", lambda: _write(path, old, settings))
     if has_history:
         plan.note(root, None)
-
-
-def _project(memory: Memory) -> tuple[str, bool]:
-    try:
-        return memory.root, True
-    except BadInput:
-        root = memory._settle_on(None)
-        if not os.path.isdir(root):
-            raise
-        return root, False
-
-
-def _added(store: Store) -> _Added:
-    return _Added(made=hook_health.installed(store, "claude-code").get("made", []))
 
 
 def _without_ours(groups: list[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -148,7 +129,7 @@ def _write(path: str, old: str | None, settings: dict[str, Any]) -> None:
     target = os.path.realpath(path)
     disk.make_folders(os.path.dirname(target))
     staged = f"{target}.gitmem-new"
-    mark = "\ufeff" * old.startswith("\ufeff")
+    mark = "\ufeff" if old.startswith("\ufeff") else ""
     exists = os.path.exists(target)
     disk.write(staged, (mark + text).encode(errors="backslashreplace"), 0o600 if exists else 0o666)
     if exists:

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import shlex
+
 from gitmem.api import Memory
 from gitmem.errors import BadInput, GitmemError, Refused
 from gitmem.hosts.events import cause_of
 from gitmem.record import Receipt
+from gitmem.store import handover
+from gitmem.store.scope import Caller
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from gitmem.hosts.events import Event, Json
+    from gitmem.hosts.events import HookCall, Json
     from gitmem.store.workspace import Store
 
 USAGE = """\
@@ -51,26 +55,25 @@ def reworded(suggestion: str) -> str:
     return suggestion
 
 
-def _memory(event: Event) -> Memory:
+def _owner(event: HookCall) -> Caller:
     if event.fields.get("is_owner") is not True:
         raise Refused("not-owner", "Only the owner can use /gitmem.", "Ask the owner.")
-    return Memory(
-        event.root, session=event.need("session"), person=event.need("sender"), via="chat-command"
-    )
+    return Caller(session=event.need("session"), person=event.need("sender"), via="chat-command")
 
 
-def command(event: Event) -> Json:
+def command(event: HookCall) -> Json:
     """With `handover` in the reply, `text` is true only once the plugin has written the files."""
     verb, _, rest = " ".join((event.text("args") or "status").split()).partition(" ")
     verb = verb.lower() or "status"
     try:
-        memory = _memory(event)
+        owner = _owner(event)
+        memory = Memory(event.root, session=owner.session, person=owner.person, via=owner.via)
         if verb not in _VERBS:
             return {"text": USAGE, "is_error": verb != "help"}
         values = _values(verb, rest)
         if "direct" in _VERBS[verb][1] and not values.get("direct"):
             values["handover"] = event.fields.get("can_write") is True
-        event.run(memory, lambda _: Receipt())
+        event.run(owner, lambda _: Receipt())
         name = _VERBS[verb][0]
         result = getattr(memory, name.replace(" ", "_"))(**values)
         reply: Json = {}
@@ -85,18 +88,17 @@ def command(event: Event) -> Json:
     return {**reply, "text": text}
 
 
-def handed(event: Event) -> Json:
+def handed(event: HookCall) -> Json:
     """The plugin has written the files, or has failed to: commit the change, or drop it."""
-    from gitmem.store import handover
 
     def finish(store: Store) -> Receipt:
         with store.transaction():
-            commit = store.refs.read(f"refs/tags/{event.need('pending')}")
+            commit = store.repo.refs.read(f"refs/tags/{event.need('pending')}")
             if commit is None:
                 handover.cancel(store)
         return Receipt(commit=commit)
 
-    return {"is_committed": event.run(_memory(event), finish).commit is not None}
+    return {"is_committed": event.run(_owner(event), finish).commit is not None}
 
 
 def _values(verb: str, rest: str) -> dict[str, Any]:
@@ -119,8 +121,6 @@ def _values(verb: str, rest: str) -> dict[str, Any]:
 
 
 def _split(verb: str, rest: str) -> tuple[list[str], dict[str, Any]]:
-    import shlex
-
     try:  # phones curl the quotes and join two dashes into one
         given = iter(shlex.split(rest.replace("“", '"').replace("”", '"').replace("—", "--")))
     except ValueError:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from gitmem.hosts.openclaw.rows import FORMAT
 from gitmem.hosts.openclaw.sessions_folder import family
 from gitmem.lean import sqlite3
 from gitmem.transcripts import lines, rows, times
@@ -163,7 +164,7 @@ class TableSegment(Segment):
         if record is None:
             self.warn(f"Skipped row {seq} of this conversation in {name}: it is unreadable.")
             return Row("unreadable")
-        return rows.parse(record, f"{self.session_id}-{seq}")
+        return FORMAT.parse(record, f"{self.session_id}-{seq}")
 
 
 class DatabaseTranscript(BranchTranscript):
@@ -198,7 +199,7 @@ class DatabaseTranscript(BranchTranscript):
                 session_id,
             ) or (None, None)
             blob = blob if isinstance(blob, bytes) else None
-            self._cold[name] = FileSegment(path, session_id, self.warn, blob)
+            self._cold[name] = FileSegment(path, session_id, [FORMAT], self.warn, blob)
             self._cold[name].generation = generation
         return self._cold[name]
 
@@ -255,7 +256,7 @@ class DatabaseTranscript(BranchTranscript):
             session_id,
         )
         if found and isinstance(found[1], bytes):
-            return FileSegment(str(found[0]), session_id, self.warn, found[1])
+            return FileSegment(str(found[0]), session_id, [FORMAT], self.warn, found[1])
         return None
 
     def _was_copied(self, earlier: Segment, later: Segment) -> bool:

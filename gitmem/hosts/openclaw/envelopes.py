@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from gitmem.transcripts.rows import without_spans
+
 OLD_ENVELOPE = " (untrusted metadata):\n```json\n"
 
 _SILENT = ("NO_REPLY", "HEARTBEAT_OK", "ANNOUNCE_SKIP", "REPLY_SKIP")
@@ -11,24 +13,14 @@ _OPENCLAW_PROMPTS = (
     "Pre-compaction memory flush.",
     "A new session was started via /new or /reset.",
 )
-_CLAUDE_CHATTER = (
-    "<command-name>",
-    "<command-message>",
-    "<local-command-",
-    "<bash-input>",
-    "<bash-stdout>",
-    "<task-notification>",
-    "[Request interrupted by user",
-)
 _INTERNAL = ("<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>", "<<<END_OPENCLAW_INTERNAL_CONTEXT>>>")
-_CLAUDE_INSERTS = ("system-reminder", "ide_opened_file", "ide_selection")
 _WEEKDAYS = ("[Mon ", "[Tue ", "[Wed ", "[Thu ", "[Fri ", "[Sat ", "[Sun ")
 _STAMP = r"\[\w{3} \d{4}-\d\d-\d\d \d\d:\d\d(?::\d\d)?(?: [^\]\n]{1,40})?\] ?"
 
 
 def user_text(text: str) -> str:
     """What an OpenClaw user typed; empty for a prompt that OpenClaw wrote itself."""
-    text = _without(text, *_INTERNAL).strip()
+    text = without_spans(text, *_INTERNAL).strip()
     while (rest := _after_envelope(text)) is not None:
         text = rest.lstrip()
     return "" if text.startswith(_OPENCLAW_PROMPTS) else text
@@ -45,14 +37,6 @@ def assistant_text(text: str) -> str:
     if text.startswith("[[reply_to") and "]]" in text[:100]:
         text = text.partition("]]")[2].lstrip()
     return "" if text.strip("*`. \n") in _SILENT else text
-
-
-def claude_user_text(text: str) -> str:
-    """What a Claude Code user typed; empty for slash commands and their output."""
-    for tag in _CLAUDE_INSERTS:
-        text = _without(text, f"<{tag}>", f"</{tag}>")
-    text = text.strip()
-    return "" if text.startswith(_CLAUDE_CHATTER) else text
 
 
 def _after_envelope(text: str) -> str | None:
@@ -74,12 +58,3 @@ def _after_envelope(text: str) -> str | None:
     if heading.startswith("Conversation context"):
         return text.partition("\n\n")[2]
     return None
-
-
-def _without(text: str, opening: str, closing: str) -> str:
-    kept = []
-    position = 0
-    while (start := text.find(opening, position)) >= 0 and (end := text.find(closing, start)) >= 0:
-        kept.append(text[position:start])
-        position = end + len(closing)
-    return "".join(kept) + text[position:]

@@ -9,14 +9,16 @@ from __future__ import annotations
 import os
 
 from gitmem.api import Memory
-from gitmem.features.check import hook_health
 from gitmem.features.turn import lifecycle
 from gitmem.hosts.events import bad_event
+from gitmem.hosts.openclaw.host import HOST
+from gitmem.store.scope import Caller
+from gitmem.text.plain import shell_word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitmem.features.turn.lifecycle import Outcome
-    from gitmem.hosts.events import Event, Json
+    from gitmem.hosts.events import HookCall, Json
     from gitmem.store.workspace import Store
 
 EVENTS = (
@@ -28,7 +30,7 @@ _ORIGINS = {"heartbeat": "heartbeat", "cron": "automation"}
 _HOW_TO_LOG = "Before you reply, log any new decision, correction or constraint with"
 
 
-def handle(event: Event) -> Json:
+def handle(event: HookCall) -> Json:
     workspace = event.need("workspace")
     # Never a workspace further up, which would be someone else's memory.
     roots = [
@@ -46,28 +48,32 @@ def handle(event: Event) -> Json:
 
         return chat.command(event) if event.name == "command" else chat.handed(event)
     origin = _ORIGINS.get(trigger or "", "agent-autonomous")
-    memory = Memory(event.root, session=key, origin=origin)
+    caller = Caller(session=key, origin=origin)
     if event.name == "tool":
-        return _tool(event, memory, key)
+        return _tool(event, caller, key)
     if event.name == "prompt":
-        return _prompt(event, memory, key)
+        return _prompt(event, caller, key)
     if event.name.endswith("-write"):
         paths = event.fields.get("paths")
         if not isinstance(paths, list) or not all(isinstance(path, str) for path in paths):
             raise bad_event("has no list of paths")
         host = event.host if event.name == "after-write" else None
-        return _alerts(event.run(memory, lifecycle.record_files, paths, host))
+        return _alerts(event.run(caller, lifecycle.record_files, paths, host))
     if _is_incognito(key):
         return {}
     if event.name != "turn-end":
-        event.run(memory, lifecycle.save_everything, event.name == "reset")
+        event.run(caller, lifecycle.save_everything, event.name == "reset")
     elif trigger == "heartbeat":
         from gitmem.features.turn.upkeep import heartbeat
 
-        event.run(memory, heartbeat)
+        event.run(caller, heartbeat)
     else:
-        event.run(memory, lifecycle.end_turn)
+        event.run(caller, lifecycle.end_turn)
     return {}
+
+
+def failed(cause: str) -> Json:
+    return {"failure": cause}
 
 
 def is_direct(key: str) -> bool:
@@ -83,22 +89,21 @@ def _is_incognito(key: str) -> bool:
     return ":incognito-" in key.lower()
 
 
-def _prompt(event: Event, memory: Memory, key: str) -> Json:
+def _prompt(event: HookCall, caller: Caller, key: str) -> Json:
     withheld: list[str] = []
 
     def gather(store: Store) -> Outcome:
         if is_direct(key):
-            withheld.extend(f"{n.message} {n.hint}" for n in hook_health.withheld_notices(store))
+            withheld.extend(f"{n.message} {n.hint}" for n in HOST.notices(store))
         return lifecycle.turn_context(store, _BLOCK_CHARS, is_direct(key))
 
-    outcome = event.run(memory, gather, is_turn=True)
+    outcome = event.run(caller, gather, is_turn=True)
     how = "gitmem_log"
     if event.fields.get("has_tools") is False:  # the hook pack
         from gitmem.hosts.shipped import command_line
-        from gitmem.text.plain import shell_word
 
         how = f"`{command_line()} wal TEXT --session {shell_word(key)}`"
-    context = outcome.context + ("" if _is_incognito(key) else f"\n{_HOW_TO_LOG} {how}.")
+    context = (outcome.context or "") + ("" if _is_incognito(key) else f"\n{_HOW_TO_LOG} {how}.")
     return {
         "context": context,
         "is_direct": is_direct(key),
@@ -114,15 +119,16 @@ def _alerts(outcome: Outcome) -> Json:
     return {"alerts": [f"Notes were lost. {alert} {ways}" for alert in outcome.alerts]}
 
 
-def _tool(event: Event, memory: Memory, key: str) -> Json:
+def _tool(event: HookCall, caller: Caller, key: str) -> Json:
     from gitmem.hosts import tools
     from gitmem.hosts.openclaw import chat
 
     name = event.need("tool")
     if _is_incognito(key) and name in tools.WRITERS:
         return {"text": "This thread is incognito, so nothing is noted.", "is_error": True}
+    memory = Memory(event.root, session=key, origin=caller.origin)
     text, is_error = tools.call(
         memory, name, event.fields.get("arguments"), event.render, chat.reworded
     )
-    event.run(memory, lambda _: lifecycle.Outcome())
+    event.run(caller, lambda _: lifecycle.Outcome())
     return {"text": text, "is_error": is_error}

@@ -16,11 +16,10 @@ import json5
 
 from gitmem.errors import BadInput, StorageFault
 from gitmem.hosts import shipped
-from gitmem.hosts.openclaw import trust
-from gitmem.store.create import configured_workspaces
+from gitmem.hosts.openclaw import places
 
 if TYPE_CHECKING:
-    from gitmem.hosts.installing import Plan
+    from gitmem.hosts.installing import Place, Plan
 
 _SKILL = "skills/gitmem/SKILL.md"
 _PLUGIN = ("package.json", "openclaw.plugin.json", "index.js", "bridge.js", "tools.json", _SKILL)
@@ -31,12 +30,11 @@ _PACK_ENTRY = "hooks.internal.entries.gitmem"
 _CLI_SECONDS = 600
 
 
-class _Host:
+class _Setup:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
-        self.state = Path(trust.state_dir())
-        named = os.environ.get("OPENCLAW_CONFIG_PATH")
-        self.config = Path(named).expanduser() if named else self.state / "openclaw.json"
+        self.state = Path(places.state_dir())
+        self.config = Path(places.config_path())
         self.plugin = self.state / "extensions/gitmem"
         self.pack = self.state / "hooks/gitmem"
         self.skill = self.state / _SKILL
@@ -91,7 +89,7 @@ class _Host:
     def workspaces(self, named: str | None) -> list[str]:
         found = [*map(str, [self.state / "workspace", *sorted(self.state.glob("workspace-*"))])]
         found = [p for p in found if not p.endswith("workspace-attestations")]
-        found += configured_workspaces(str(self.state))
+        found += places.configured_workspaces()
         if named and not os.path.isdir(os.path.expanduser(named)):
             raise BadInput("no-workspace", f"There is no folder {named}.", "Check the path.")
         found += [os.path.expanduser(named)] if named else []
@@ -113,9 +111,9 @@ class _Host:
         ]
 
 
-def install(plan: Plan, named: str | None, as_pack: bool) -> None:
-    host = _Host(plan)
-    plan.workspaces = host.workspaces(named)
+def install(plan: Plan, place: Place, no_plugin: bool) -> None:
+    host = _Setup(plan)
+    plan.workspaces = host.workspaces(place.named)
     if not plan.workspaces:
         raise BadInput(
             "no-workspace",
@@ -132,7 +130,7 @@ def install(plan: Plan, named: str | None, as_pack: bool) -> None:
                 f"memory_search serves {workspace}/memory/sessions/ to every chat. "
                 "To move it, run there: gitmem session relocate"
             )
-    if as_pack:
+    if no_plugin:
         _remove_plugin(host)
         _install_pack(host)
     else:
@@ -141,18 +139,18 @@ def install(plan: Plan, named: str | None, as_pack: bool) -> None:
     for workspace in plan.workspaces:
         record = {
             "command": shipped.command(),
-            "place": str(host.pack if as_pack else host.plugin),
+            "place": str(host.pack if no_plugin else host.plugin),
             "state": str(host.state),
             "agents": host.agents_in(workspace),
         }
         plan.note(_history_of(workspace) or workspace, record)
-    check = "run: gitmem status" if as_pack else "send in the chat: /gitmem status"
+    check = "run: gitmem status" if no_plugin else "send in the chat: /gitmem status"
     plan.next = f"Restart the gateway, then {check}"
 
 
-def uninstall(plan: Plan, named: str | None) -> None:
-    host = _Host(plan)
-    plan.workspaces = [root for path in host.workspaces(named) if (root := _history_of(path))]
+def uninstall(plan: Plan, place: Place) -> None:
+    host = _Setup(plan)
+    plan.workspaces = [root for path in host.workspaces(place.named) if (root := _history_of(path))]
     if host.plugin.exists() or host.pack.exists():
         _require_cli(plan)
     _remove_plugin(host)
@@ -188,7 +186,7 @@ def _write(folder: Path, files: dict[str, bytes]) -> None:
         (folder / name).write_bytes(data)
 
 
-def _install_plugin(host: _Host) -> None:
+def _install_plugin(host: _Setup) -> None:
     wanted: dict[str, Any] = {
         f"{_ENTRY}.enabled": True,
         f"{_ENTRY}.hooks.allowConversationAccess": True,
@@ -229,7 +227,7 @@ def _hand_plugin_over(files: dict[str, bytes]) -> None:
             _openclaw(*words)
 
 
-def _remove_plugin(host: _Host) -> None:
+def _remove_plugin(host: _Setup) -> None:
     added = _added_before(host.plugin)
     if host.plugin.exists():
         action = partial(_openclaw, "plugins", "uninstall", "gitmem", "--force")
@@ -239,7 +237,7 @@ def _remove_plugin(host: _Host) -> None:
     host.change_settings({**removed, **{key: rest[key] for key in rest if rest[key]}})
 
 
-def _install_pack(host: _Host) -> None:
+def _install_pack(host: _Setup) -> None:
     switch = "hooks.internal.enabled"
     added = _added_before(host.pack)
     if (was := host.setting(switch)) is not True:
@@ -256,7 +254,7 @@ def _install_pack(host: _Host) -> None:
         host.plan.permissions.append(f"{switch} also lets any other enabled internal hook run")
 
 
-def _remove_pack(host: _Host) -> None:
+def _remove_pack(host: _Setup) -> None:
     added = _added_before(host.pack)
     back = {key.partition("=")[0]: False for key in added if key.endswith("=false")}
     host.change_settings(

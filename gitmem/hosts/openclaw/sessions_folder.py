@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from gitmem.hosts.openclaw import envelopes
+from gitmem.hosts.openclaw.rows import FORMAT
 from gitmem.transcripts import rows
 from gitmem.transcripts.jsonl import FileSegment, FileTranscript
 
@@ -82,7 +83,7 @@ class SessionsFolder:
     def before_reset(self, session_id: str, warn: Warn) -> FileSegment | None:
         """What a reset left of this session. A deleted one is read only when asked for."""
         state, path = self.files().get(session_id, ("deleted", ""))
-        return None if state == "deleted" else FileSegment(path, session_id, warn)
+        return None if state == "deleted" else FileSegment(path, session_id, [FORMAT], warn)
 
 
 class IndexedTranscript(FileTranscript):
@@ -90,7 +91,7 @@ class IndexedTranscript(FileTranscript):
 
     def __init__(self, folder: SessionsFolder, index: dict[str, Json], key: str) -> None:
         entry = index[key]
-        super().__init__(folder.live_file(entry), entry["sessionId"])
+        super().__init__(folder.live_file(entry), entry["sessionId"], [FORMAT])
         self._folder = folder
         self._index = index
         self._family = family(entry)

@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 
 from gitmem.errors import BadInput
+from gitmem.hosts.openclaw import places
 from gitmem.hosts.openclaw.sessions_folder import IndexedTranscript, SessionsFolder, family
 from gitmem.transcripts import times
-from gitmem.transcripts.model import Found, Transcript, agents_folder
+from gitmem.transcripts.model import Found, Transcript
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,8 +22,8 @@ _CASE_SENSITIVE = ("matrix:channel", "matrix:group", "signal:group")
 _FIRST_SCHEMA_WITH_TRANSCRIPTS = 19
 
 
-def find(key: str, agents_dir: str | None) -> Transcript:
-    agent_dir = os.path.join(agents_folder(agents_dir), _agent_of(key))
+def find(key: str, agents_dir: str | None = None) -> Transcript:
+    agent_dir = os.path.join(agents_dir or places.agents_dir(), _agent_of(key))
     folder = SessionsFolder(agent_dir)
     unread = Transcript(folder.index_path)  # gathers the warnings until there is a reader
     spellings = list(dict.fromkeys([key, _as_stored(key)]))
@@ -79,9 +80,10 @@ def _database(agent_dir: str, warn: Warn) -> Database | None:
 def _in_database(database: Database, folder: SessionsFolder, keys: list[str]) -> Transcript | None:
     from gitmem.hosts.openclaw.database import DatabaseTranscript
 
-    for key in keys if database.has_transcripts else ():
-        if session_id := database.session_of(key):
-            return DatabaseTranscript(database, folder, key, session_id)
+    if database.has_transcripts:
+        for key in keys:
+            if session_id := database.session_of(key):
+                return DatabaseTranscript(database, folder, key, session_id)
     return None
 
 
@@ -133,8 +135,8 @@ def _no_transcript(
     )
 
 
-def discover(agents_dir: str | None) -> list[Found]:
-    root = agents_folder(agents_dir)
+def discover(agents_dir: str | None = None) -> list[Found]:
+    root = agents_dir or places.agents_dir()
     try:
         agents = sorted(os.listdir(root))
     except OSError:

@@ -10,10 +10,15 @@ from __future__ import annotations
 import os
 
 from gitmem.errors import Refused
-from gitmem.record import Record
+from gitmem.git.objects import blob_id
+from gitmem.history import queries
+from gitmem.hosts.openclaw.places import is_workspace, state_dir
+from gitmem.record import Notice, Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Collection
+
     from gitmem.store.transaction import Transaction
     from gitmem.store.workspace import Store
 
@@ -31,15 +36,6 @@ class Mark(Record):
 
     sha256: str
     is_trusted: bool
-
-
-def state_dir(store: Store | None = None) -> str:
-    """OpenClaw's own folder."""
-    if store and store.settings.agents_dir:
-        agents = os.path.join(store.root, os.path.expanduser(store.settings.agents_dir))
-        return os.path.dirname(os.path.normpath(agents))
-    named = os.environ.get("OPENCLAW_STATE_DIR", "").strip() or "~/.openclaw"
-    return os.path.realpath(os.path.expanduser(named))
 
 
 def sha256(data: bytes) -> str:
@@ -82,19 +78,14 @@ def withheld(store: Store) -> list[str]:
 
 def is_as_agent_left_it(store: Store, path: str, data: bytes | None) -> bool | None:
     """Whether these are the bytes that OpenClaw's tool last wrote. None: gitmem knows of none."""
-    from gitmem.git.objects import blob_id
-    from gitmem.store.index import raw
 
     if mark := marks(store).get(path):
         return mark.sha256 == sha256(data or b"")
-    written = store.index.newest(
-        "instr(message, ?) AND seq IN (SELECT seq FROM steps WHERE path = ?)",
-        *("\n{}: {}\n".format(*BY_OPENCLAW).encode(), raw(path)),
-    )
+    written = queries.newest(store, trailer=BY_OPENCLAW, touching=path)
     if written is None:
         return None
-    step = store.index.steps("seq = ? AND path = ?", written.seq, raw(path))[0]
-    return step.new == blob_id(None if data is None else store.mask(data))
+    step = queries.steps(store, path, seq=written.seq)[0]
+    return step.new == blob_id(None if data is None else store.secrets.mask(data))
 
 
 def files_to_hand_over(change: Transaction) -> list[str]:
@@ -109,8 +100,6 @@ def files_to_hand_over(change: Transaction) -> list[str]:
 
 def check_direct_write(change: Transaction, path: str, kind: str) -> None:
     """Refuse a write that would set the trap; warn where it is set already, or may be."""
-    from gitmem.store.create import is_openclaw_workspace
-
     store = change.store
     is_intact = is_as_agent_left_it(store, path, change.read(path).data)
     if is_intact:
@@ -125,13 +114,37 @@ def check_direct_write(change: Transaction, path: str, kind: str) -> None:
             f"{chat} --handover to let the agent write it, or --direct to write it anyway.",
         )
     if is_intact is None:
-        if is_openclaw_workspace(store.root):
-            store.warnings.append(
-                f"If OpenClaw's agent has ever written {path}, its next edit may now drop the "
-                "file from the prompt. `/context list` in the chat shows whether it is still there."
-            )
+        if is_workspace(store.root):
+            _warn_of_trap(store, path)
     elif not is_as_agent_left_it(store, path, change.writes[path]):
         store.warnings.append(
             f"{path} had been edited outside OpenClaw already, so gitmem wrote it directly. "
             "OpenClaw will drop it from the prompt when its agent next edits it."
         )
+
+
+def warn_of_writes(store: Store, paths: Collection[str]) -> None:
+    """These writes cannot wait for a hand-over, so the trap is named, not avoided."""
+    for path in GUARDED_FILES:
+        if path in paths and (is_workspace(store.root) or path in marks(store)):
+            _warn_of_trap(store, path)
+
+
+def _warn_of_trap(store: Store, path: str) -> None:
+    store.warnings.append(
+        f"If OpenClaw's agent has ever written {path}, its next edit may now drop the "
+        "file from the prompt. `/context list` in the chat shows whether it is still there."
+    )
+
+
+def withheld_notices(store: Store) -> list[Notice]:
+    return [
+        Notice(
+            code="withheld",
+            message=f"OpenClaw is keeping {path} out of the prompt: it was written after an "
+            "outside edit, after web content, or for someone other than the owner.",
+            hint="Read the file. If all of it is yours, ask the agent to delete it and add it "
+            "again with apply_patch.",
+        )
+        for path in withheld(store)
+    ]

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from gitmem.text import markdown
 from gitmem.text.formats.keys import key_line
+from gitmem.text.markdown import heading_level
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ _UPDATED, _CURSOR = "_last_updated:", "<!-- cursor:"
 
 
 def section_named(line: str) -> str | None:
-    """Headings are known by their words, whatever their level, icon or case."""
+    """Headings are known by their words, whatever their level, icon, case or spacing."""
     if not line.startswith("#"):
         return None
     words = line.lower().replace(" and ", " & ").rstrip(": ")
@@ -59,7 +60,7 @@ class Checkpoint:
 
     @staticmethod
     def _ends_section(line: str) -> bool:
-        return line.startswith(("# ", "## ", "### ")) or section_named(line) is not None
+        return 1 <= heading_level(line) <= 3 or section_named(line) is not None
 
     def body(self, name: str) -> list[str]:
         span = self._span(name)

@@ -20,6 +20,12 @@ OUTSIDE_KINDS = ("snapshot", "edit")
 # These belong to one conversation, subject included.
 PRIVATE_KINDS = ("wal", "checkpoint", "proposal", "decline", "prune", "session")
 
+# Changes that have no `Action` trailer say it in their subject alone.
+_ACTIONS_IN_OLD_SUBJECTS = {
+    "session: resume": "resume",
+    "session: delete": "delete",
+    "forget: a text": "text",
+}
 _ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
 _SUBJECT_LENGTH = 72
 
@@ -63,3 +69,9 @@ def check_format(stated: object) -> None:
             f"This memory is in format {stated}, and this gitmem reads format {FORMAT}.",
             "Upgrade gitmem. Nothing was changed.",
         )
+
+
+def action_of(message: str) -> str | None:
+    """What a `session` change did, or what a `forget` erased."""
+    subject, trailers = parse_message(message)
+    return dict(trailers).get("Action") or _ACTIONS_IN_OLD_SUBJECTS.get(subject)

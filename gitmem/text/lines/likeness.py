@@ -13,6 +13,7 @@ import xxhash
 
 from gitmem.text.formats.entries import entry_id, parse_entry
 from gitmem.text.formats.keys import KEY_LINE_START
+from gitmem.text.markdown import heading_level, is_bullet
 from gitmem.text.secrets import detect
 
 TYPE_CHECKING = False
@@ -44,7 +45,7 @@ def fingerprint(text: str) -> int:
 
 def _content(line: str) -> str:
     """What a line says. All WAL entries start alike, so that part is left out."""
-    return parse_entry([line]).statement if line.startswith("- ") and " — " in line else line
+    return parse_entry([line]).statement if is_bullet(line) and " — " in line else line
 
 
 class _Line:
@@ -70,9 +71,10 @@ def _mark_templates(lines: Collection[_Line], context: Iterable[str]) -> None:
     family = [*lines, *map(_Line, context)]
     spread = Counter(word for line in family for word in line.words)
     common = {word for word, number in spread.items() if number >= max(3, len(family) // 20)}
-    for line in lines if common else ():
-        if _weight(line.words & common) >= _IN_PLACE * line.weight:
-            line.own_words = line.words - common
+    if common:
+        for line in lines:
+            if _weight(line.words & common) >= _IN_PLACE * line.weight:
+                line.own_words = line.words - common
 
 
 def _weight(some: Iterable[str]) -> int:
@@ -88,7 +90,7 @@ def _likeness(old: _Line, new: _Line, by_letters: float = 0) -> float:
         return 0.8 + score / 5
     if old.own_words and old.own_words.isdisjoint(new.words):
         return 0
-    if old.text.startswith("#") and any(w.isdigit() for w in old.words - new.words):
+    if heading_level(old.text) and any(w.isdigit() for w in old.words - new.words):
         return 0  # another day's or another hour's heading
     return max(score, by_letters)
 
@@ -235,5 +237,9 @@ def doubled_block(lines: Sequence[str], fresh: Iterable[int]) -> list[int]:
             best = run if len(run) > len(best) else best
         else:
             run = []
-    says_something = sum(len(lines[i]) for i in best if not lines[i].startswith(("#", "|", "`")))
+    says_something = sum(
+        len(lines[i])
+        for i in best
+        if not (heading_level(lines[i]) or lines[i].startswith(("|", "`")))
+    )
     return best if says_something >= 12 else []

@@ -14,8 +14,10 @@ from gitmem.record import Record
 from gitmem.text import markdown
 from gitmem.text.formats.checkpoint import Checkpoint
 from gitmem.text.formats.entries import entry_id, parse_entry
-from gitmem.text.lines.align import GONE, Alignment
+from gitmem.text.lines.align import Alignment
+from gitmem.text.lines.matching import GONE
 from gitmem.text.lines.phrases import is_distinctive
+from gitmem.text.markdown import heading_level, is_bullet
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -65,15 +67,9 @@ class _Side:
             above = _headings_after(above, block[0])
 
 
-def _level(line: str) -> int:
-    """Of a heading; 0 for any other line."""
-    marks = len(line) - len(line.lstrip("#"))
-    return marks if line[marks : marks + 1] in ("", " ", "\t") else 0
-
-
 def _headings_after(above: Headings, line: str) -> Headings:
-    level = _level(line)
-    return (*(x for x in above if _level(x) < level), line.rstrip()) if level else above
+    level = heading_level(line)
+    return (*(x for x in above if heading_level(x) < level), line.rstrip()) if level else above
 
 
 def _in_place(sides: Alignment) -> dict[int, int]:
@@ -146,7 +142,7 @@ def _blocks(lines: list[str]) -> list[Block]:
 
 
 def _is_item(block: Block) -> bool:
-    return block[0].startswith(("- ", "* ", "+ ")) and is_distinctive("".join(block))
+    return is_bullet(block[0]) and is_distinctive("".join(block))
 
 
 def _joined(one: list[Block], other: list[Block], is_top: bool) -> list[Block]:
@@ -174,7 +170,7 @@ def _joined_sections(one: list[Block], other: list[Block]) -> list[Block]:
         else:
             sections.append((heading, body))
     # A deeper heading belongs to what stands above, and must not fall under the other side's.
-    sections.sort(key=lambda section: -_level(section[0][0]))
+    sections.sort(key=lambda section: -heading_level(section[0][0]))
     return [*_union(lead, other_lead), *(b for heading, body in sections for b in (heading, *body))]
 
 
@@ -187,8 +183,8 @@ def _outline(blocks: list[Block]) -> tuple[list[Block], list[tuple[Block, list[B
     lead: list[Block] = []
     sections: list[tuple[Block, list[Block]]] = []
     for block in blocks:
-        level = _level(block[0])
-        if level and (not sections or level <= _level(sections[-1][0][0])):
+        level = heading_level(block[0])
+        if level and (not sections or level <= heading_level(sections[-1][0][0])):
             sections.append((block, []))
         else:
             (sections[-1][1] if sections else lead).append(block)

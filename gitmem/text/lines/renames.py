@@ -5,14 +5,37 @@ from __future__ import annotations
 from collections import Counter
 
 from gitmem.text import markdown
+from gitmem.text.document import read_lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
 
 
-def renames(old: Mapping[str, Sequence[str]], new: Mapping[str, Sequence[str]]) -> dict[str, str]:
-    """Pair the files that have over half of their notes in common: old name to new."""
+def renames(old: Mapping[str, bytes | None], new: Mapping[str, bytes | None]) -> dict[str, str]:
+    """Old name to new, for files with the same bytes or with over half their notes in common.
+
+    Empty files all look alike, so none of them is paired.
+    """
+    sources: dict[bytes, list[str]] = {}
+    for path, data in sorted(old.items(), reverse=True):
+        if data:
+            sources.setdefault(data, []).append(path)
+    pairs = {}
+    for path, data in sorted(new.items()):
+        if data and sources.get(data):
+            pairs[sources[data].pop()] = path
+    taken = set(pairs.values())
+    gone = {path: read_lines(data) for path, data in old.items() if path not in pairs}
+    if not gone:
+        return pairs
+    made = {path: read_lines(data) for path, data in new.items() if path not in taken}
+    return pairs | _edited_renames(gone, made)
+
+
+def _edited_renames(
+    old: Mapping[str, Sequence[str]], new: Mapping[str, Sequence[str]]
+) -> dict[str, str]:
     old_notes = {path: _notes(lines) for path, lines in old.items()}
     holders: dict[str, list[str]] = {}
     for path, notes in old_notes.items():

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 
-from gitmem.text.lines.align import GONE, Alignment
-from gitmem.text.markdown import preamble_end
+from gitmem.text.lines.align import Alignment
+from gitmem.text.lines.matching import GONE
+from gitmem.text.markdown import heading_level, preamble_end
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ def insertions(sides: Alignment, bring: Collection[int]) -> dict[int, list[str]]
     in_moved_section = False
     fresh = set(sides.added) if wanted else set()
     for index, line in enumerate(sides.old if wanted else ()):
-        place, is_heading = sides.follow(index), line.startswith("#")
+        place, is_heading = sides.follow(index), bool(heading_level(line))
         if is_heading:
             in_moved_section = index in sides.moved and index not in wanted
         # One line that moved away says nothing of where its neighbours belong; a section does.
@@ -42,7 +43,7 @@ def insertions(sides: Alignment, bring: Collection[int]) -> dict[int, list[str]]
             continue
         # New lines stay under the heading that they were written under.
         start, end = position, position
-        while is_heading and end in fresh and not sides.new[end].startswith("#"):
+        while is_heading and end in fresh and not heading_level(sides.new[end]):
             end += 1
         if end > start:
             gap = inserts.get(start, [])

@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gitmem.text.document import Document, is_binary, read_lines
-from gitmem.text.lines.align import GONE, Alignment, match
+from gitmem.text.lines.align import Alignment
 from gitmem.text.lines.likeness import doubled_block
+from gitmem.text.lines.matching import GONE, match
 from gitmem.text.lines.weave import carry, weave
 
 few_lines = st.lists(st.sampled_from(["", "a", "b", "c", "d", "e", "f"]), max_size=12)

@@ -186,7 +186,7 @@ def test_ordinary_text_comes_back_as_the_same_object(text):
 def test_ordinary_text_imports_no_regex_machinery():
     program = (
         f"import sys; sys.path[:0] = {sys.path!r}\n"
-        "from gitmem.text.secrets import find, has_phone_number\n"
+        "from gitmem.text.secrets.detect import find, has_phone_number\n"
         f"assert not any(find(text) or has_phone_number(text) for text in {ORDINARY[:-1]!a})\n"
         f"assert not find({ORDINARY[-1]!a})\n"
         "print('re' in sys.modules); find('password: x'); print('re' in sys.modules)"
