@@ -7,11 +7,10 @@ none of its other files is touched either.
 
 from __future__ import annotations
 
-import json
-
 from gitmem.errors import BadInput, Refused
 from gitmem.git.commits import Draft
 from gitmem.git.objects import blob_id
+from gitmem.lean import json_text, parse_json
 from gitmem.text.document import Document
 
 TYPE_CHECKING = False
@@ -41,7 +40,7 @@ def begin(change: Transaction, draft: Draft, handed: Collection[str]) -> str:
         else:
             after = None if data is None else store.secrets.mask(data).decode(_ANY_BYTES)
             pending["others"][path] = [before, after]
-    store.state.write(STATE, json.dumps(pending))
+    store.state.write(STATE, json_text(pending))
     return f"{draft.kind}/{change.id}"
 
 
@@ -57,7 +56,7 @@ def waiting_for(store: Store) -> list[str]:
 def _pending(store: Store) -> dict[str, Any]:
     """A damaged record counts as none: it must not stand in the way of every write."""
     try:
-        pending = json.loads(store.state.read(STATE) or "{}")
+        pending = parse_json(store.state.read(STATE) or "{}")
     except ValueError:
         return {}
     return pending if isinstance(pending, dict) and pending.keys() == _KEYS else {}
