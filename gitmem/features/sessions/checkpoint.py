@@ -9,6 +9,7 @@ from gitmem.features.sessions import gates, given
 from gitmem.features.sessions.gates import Checkpointed
 from gitmem.features.sessions.notebook import Notebook, cursor_of
 from gitmem.history import conversations
+from gitmem.history.session_files import file_of
 from gitmem.record import Record
 from gitmem.text import markdown
 from gitmem.text.formats.checkpoint import DECISIONS, DONE, NOTES, TASK, TODOS, Checkpoint
@@ -137,7 +138,7 @@ def _write(
         )
     if current.lines == before:
         return Checkpointed(path=path, messages=messages, skipped="Nothing new to save.")
-    path = path or store.path_for(key, store.layout.checkpoints)
+    path = path or file_of(store, key, store.layout.checkpoints)
     current.complete()
     current.set_updated(to_second(change.now))
     change.write_lines(path, current.lines)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gitmem.errors import Refused
+from gitmem.history.session_files import file_of
 from gitmem.text.formats.checkpoint import Checkpoint
 from gitmem.text.formats.entries import PAUSED_LINE, Entry, parse_entries
 from gitmem.text.formats.keys import key_line
@@ -28,7 +29,7 @@ class Notebook:
         return (
             self.paths[0]
             if self.paths
-            else self.store.path_for(self.key, self.store.layout.sessions)
+            else file_of(self.store, self.key, self.store.layout.sessions)
         )
 
     @property

@@ -11,6 +11,7 @@ from gitmem.features.sessions.notebook import Notebook, all_keys
 from gitmem.history import queries
 from gitmem.history.delivery import Applied, Delivery, apply
 from gitmem.history.patches import FilePatch, preview
+from gitmem.history.session_files import file_of
 from gitmem.record import Receipt, Record, Result
 from gitmem.store import settings
 from gitmem.store.host import serves_many_chats
@@ -268,7 +269,7 @@ def adopt(store: Store, file: str, key: str, dry_run: bool) -> Applied:
         folder = store.layout.checkpoints if is_checkpoint else store.layout.sessions
         owned = store.worktree.files_of(key, folder)
         is_in_place = not owned and source == f"{folder}{file_stem(key)}.md"
-        path = source if is_in_place else store.path_for(key, folder)
+        path = source if is_in_place else file_of(store, key, folder)
         held = change.read(path).lines if owned else [key_line(key)]
         change.write(source, None)
         change.write_lines(path, [*held, *legacy.lines], legacy)
