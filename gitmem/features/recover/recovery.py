@@ -57,6 +57,7 @@ class Request(Record):
     role: str | None = None
     since: str | None = None
     across_resets: bool = False
+    just_ended: bool = False  # the conversation that a reset ends, on record already or not
     transcript: str | None = None
     skip_erased: bool = False  # leave out what was said before the last `forget`
     max_events: int | None = None  # stop reading after this many
