@@ -10,6 +10,7 @@ from gitmem.features.recover import delta
 from gitmem.features.sessions.notebook import Notebook, cursor_of
 from gitmem.features.watchdog.lost_writes import LostWrite, LostWrites
 from gitmem.history import conversations
+from gitmem.history.session_files import file_of
 from gitmem.record import Receipt, Record, Result
 from gitmem.text import markdown
 from gitmem.text.formats.checkpoint import DELTA, SECTIONS, TASK, Checkpoint
@@ -221,7 +222,7 @@ def _save(store: Store, key: str, result: Recovered, dry_run: bool) -> Recovered
         checkpoint.set_body(DELTA, body)
         if checkpoint.updated is None:
             checkpoint.set_updated(to_second(change.now))
-        path = path or store.path_for(key, store.layout.checkpoints)
+        path = path or file_of(store, key, store.layout.checkpoints)
         change.write_lines(path, checkpoint.lines)
         if dry_run:
             from gitmem.history.patches import preview
