@@ -5,9 +5,10 @@ from __future__ import annotations
 import xxhash
 
 from gitmem.errors import GitmemError
+from gitmem.features.turn import open_turns, writes
 from gitmem.history import queries
-from gitmem.record import Result
-from gitmem.store.worktree import Untracked
+from gitmem.history.authors import Chat
+from gitmem.record import Record, Result
 from gitmem.text.formats.message import action_of
 from gitmem.text.plain import count
 
@@ -24,6 +25,64 @@ _NO_TRANSCRIPT = ("no-transcript", "no-transcript-store", "no-transcript-file", 
 class Outcome(Result):
     context: str | None = None  # for the model
     alerts: list[str] | None = None  # for the owner; None when nobody has looked
+    refusal: str | None = None  # for the model: why its write may not go ahead
+
+
+class Write(Record):
+    """What a file tool is about to do to one file. With a path alone, that is not known."""
+
+    path: str  # as the tool names it
+    content: str | None = None  # the whole new text
+    edits: list[tuple[str, str]] = []  # old text, and its replacement; no old text appends
+    deletes: bool = False
+
+
+def start_turn(store: Store, chat: Chat) -> Outcome:
+    """What was written before now is not this turn's, so it is recorded first."""
+    turn = open_turns.callers_turn(store, chat)
+    try:
+        writes.record_other_writes(store, turn, is_cut_off=True)
+    finally:
+        open_turns.begin(store, turn)
+    return Outcome()
+
+
+def before_write(store: Store, chat: Chat, intended: list[Write]) -> Outcome:
+    """Record what the files hold now, so that only the tool's own change is laid to the tool."""
+    if paths := _tracked(store, [write.path for write in intended]):
+        writes.record_other_writes(store, open_turns.callers_turn(store, chat), paths)
+    return Outcome()
+
+
+def after_write(store: Store, chat: Chat, given: list[str]) -> Outcome:
+    paths = _tracked(store, given)
+    made = paths and writes.record_tool_write(store, open_turns.callers_turn(store, chat), paths)
+    is_alarm = made and store.repo.commit(made).trailer("Alarm")
+    return Outcome(alerts=loss_alerts(store) if is_alarm else None)
+
+
+def _tracked(store: Store, given: list[str]) -> list[str]:
+    from gitmem.history.conversations import memory_path
+
+    return [path for name in given if (path := memory_path(store, name))]
+
+
+def record_turn(store: Store, chat: Chat) -> Outcome:
+    """Record the shell's writes so far, as for a reply that goes out before the turn ends."""
+    writes.record_other_writes(store, open_turns.callers_turn(store, chat))
+    return Outcome()
+
+
+def close_turn(store: Store, chat: Chat) -> Outcome:
+    """End a turn that is no message of the conversation: a heartbeat's, or a flush."""
+    record_turn(store, chat)
+    open_turns.end(store, open_turns.callers_turn(store, chat))
+    return Outcome()
+
+
+def news_for_owner(store: Store, chat: Chat) -> list[str]:
+    """What the owner has yet to hear. Call it only where the host will show it to them."""
+    return loss_alerts(store) if chat.is_owners else []
 
 
 def turn_context(store: Store, max_chars: int, shared: bool) -> Outcome:
@@ -62,9 +121,11 @@ def _place(notebook: Notebook) -> str:
     return f"after {notebook.checkpoint()[1].cursor.get('event')}"
 
 
-def end_turn(store: Store) -> Outcome:
+def end_turn(store: Store, chat: Chat | None = None) -> Outcome:
     from gitmem.features.sessions.tick import tick
 
+    if chat:
+        close_turn(store, chat)
     name = _offer_name(store.scope.require_session())
     if store.state.read(name):
         store.cache.count(name, add=1)
@@ -119,26 +180,9 @@ def record_files(store: Store, given: list[str], host: str | None = None) -> Out
 
     Before the tool runs, an edit is nobody's. After it, with the `host`, it is the session's.
     """
-    from gitmem.history.conversations import memory_path
-
-    paths = [path for name in given if (path := memory_path(store, name))]
-    if not paths:
-        return Outcome()
-    from gitmem.store import handover
-
-    with store.transaction() as change:
-        waiting = handover.waiting_for(store)  # part of a change that has yet to arrive whole
-        readable = []
-        for path in dict.fromkeys(paths):
-            try:
-                change.read(path)
-            except Untracked:
-                continue  # `status` lists it as skipped
-            readable += [] if path in waiting else [path]
-        by = store.draft("edit", "", ("Host", host)) if host else None
-        made = change.record_edits(readable, by).commit
-        is_alarm = made and host and store.repo.commit(made).trailer("Alarm")
-    return Outcome(alerts=loss_alerts(store) if is_alarm else None)
+    if host:
+        return after_write(store, Chat(host=host, speaker=None), given)
+    return before_write(store, Chat(host=""), [Write(path=path) for path in given])
 
 
 def loss_alerts(store: Store) -> list[str]:

@@ -1,0 +1,126 @@
+"""Who a change was made for: as a hook records it, and as its owner is told."""
+
+from __future__ import annotations
+
+from gitmem.git.commits import AGENT, NOBODY
+from gitmem.record import Record
+from gitmem.text.formats.keys import channel_of
+from gitmem.text.formats.message import OUTSIDE_KINDS, parse_message
+from gitmem.text.plain import one_line, shorten
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitmem.store.index import Change
+
+OWNER, GUEST = "owner", "guest"  # values of `Speaker`
+SHELL, FLUSH = "shell", "flush"  # values of `Written-By`
+# Values of `Inferred`: why the turn that an edit names may not be the one that made it.
+OVERLAP, GUEST_OVERLAP, UNBOUNDED = "overlap", "guest-overlap", "unbounded"
+_NAME_LENGTH = 40
+_TIMERS = {
+    "dreaming": "by the nightly dreaming",
+    "heartbeat": "by the agent's heartbeat",
+    "automation": "by a scheduled job",
+}
+_DOUBTS = {OVERLAP: "another turn", GUEST_OVERLAP: "a guest's turn"}
+_CHANNELS = {"whatsapp": "WhatsApp", "imessage": "iMessage", "irc": "IRC", "msteams": "Teams"}
+
+
+class Chat(Record):
+    """Where a turn takes place, and for whom. The default is the owner's own session."""
+
+    host: str
+    speaker: str | None = OWNER  # or GUEST; None if the host does not say, or nobody spoke
+    is_group: bool = False
+    name: str | None = None  # the group's title, or the guest's name in a direct chat
+    channel: str | None = None  # such as telegram, where the session's key does not say
+    is_flush: bool = False  # the host has the agent write notes before a compaction
+
+    @property
+    def is_owners(self) -> bool:
+        """Whether the owner alone is there. No group is the owner's, whoever speaks in it."""
+        return not self.is_group and self.speaker != GUEST
+
+    def trailers(self) -> list[tuple[str, str | None]]:
+        name = None if self.is_owners else shorten(one_line(self.name or ""), _NAME_LENGTH)
+        return [
+            ("Speaker", self.speaker),
+            ("Chat", f"{'group' if self.is_group else 'direct'} {name or ''}".strip()),
+            ("Channel", self.channel),
+        ]
+
+
+class Author(Record):
+    words: str  # to follow a verb: "added yesterday" + ' for a guest in the group "Choir"'
+    is_guest: bool = False  # it came, or may have come, from a chat that is not the owner's
+    is_inferred: bool = False
+
+
+UNKNOWN = Author(words="outside any chat")
+
+
+def is_group_key(key: str | None) -> bool:
+    """Keys of the form agent:NAME:CHANNEL:group:ID, which older edits have nothing but."""
+    parts = (key or "").lower().split(":")
+    return parts[0] == "agent" and bool({"group", "channel"}.intersection(parts[2:]))
+
+
+def is_from_guest(change: Change) -> bool:
+    """Whether the agent wrote this, or may have, in a chat that is not the owner's."""
+    return author_of(change).is_guest
+
+
+def author_of(change: Change | None) -> Author:
+    """None stands for an edit that is not recorded yet."""
+    if change is None:
+        return UNKNOWN
+    if person := change.approver:
+        return Author(words=f"with the approval of {person}")
+    if change.author not in (AGENT, NOBODY):
+        is_writer = change.kind not in OUTSIDE_KINDS or change.origin != "human-directed"
+        return Author(words=f"by {change.author}") if is_writer else UNKNOWN
+    if change.kind == "merge":
+        return Author(words="on another machine")
+    trailers = dict(parse_message(change.message)[1])
+    is_guest = _is_group(change, trailers) or trailers.get("Speaker") == GUEST
+    if change.kind in OUTSIDE_KINDS and not trailers.keys() & {"Host", "Written-By"}:
+        # It names whoever recorded the files, who need not have written them.
+        if change.origin == "dreaming":
+            return Author(words=_TIMERS["dreaming"], is_inferred=True)
+        if not is_guest:
+            return UNKNOWN
+        trailers["Inferred"] = UNBOUNDED
+    words = _place(change, trailers)
+    if trailers.get("Written-By") == FLUSH:
+        words = f"by the memory flush {words}"
+    if doubt := trailers.get("Inferred"):
+        words = f"probably {words}"
+        if doubt in _DOUBTS:
+            words += f" ({_DOUBTS[doubt]} ran at the same time)"
+    return Author(words=words, is_guest=is_guest or doubt == GUEST_OVERLAP, is_inferred=bool(doubt))
+
+
+def _is_group(change: Change, trailers: dict[str, str]) -> bool:
+    if "Chat" in trailers:
+        return trailers["Chat"].partition(" ")[0] == "group"
+    return is_group_key(change.session)
+
+
+def _place(change: Change, trailers: dict[str, str]) -> str:
+    speaker, name = trailers.get("Speaker"), trailers.get("Chat", "").partition(" ")[2]
+    key = change.session or ""
+    channel = trailers.get("Channel") or (channel_of(key) if key.count(":") > 3 else "")
+    channel = _CHANNELS.get(channel, channel.capitalize()) + " " * bool(channel)
+    if _is_group(change, trailers):
+        group = f'the {channel}group "{name}"' if name else f"a group on {channel}".strip()
+        whom = {OWNER: "for you ", GUEST: "for a guest "}.get(speaker or "", "")
+        return f"{whom}in {group.removesuffix(' on')}"
+    if speaker == GUEST:
+        return f"for a guest{f' ({name})' if name else ''} in a direct {channel}chat"
+    if change.origin in _TIMERS:
+        return _TIMERS[change.origin]
+    if ":subagent:" in key:
+        return "by a sub-agent"
+    if not key:
+        return "by the agent" if change.author == AGENT else UNKNOWN.words
+    return "in your own chat" if key.startswith("agent:") or key == "global" else "in your session"
