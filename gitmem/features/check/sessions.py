@@ -8,6 +8,7 @@ from functools import partial
 from gitmem.features.check.problems import Problem, some
 from gitmem.features.watchdog.verify import Watch
 from gitmem.history import queries
+from gitmem.history.session_files import file_of
 from gitmem.history.versions import Versions
 from gitmem.store.host import all_hosts
 from gitmem.store.transaction import Transaction
@@ -140,7 +141,7 @@ def _put_back(store: Store, logged: Change, entry: list[str]) -> None:
     if logged.session is None:
         return
     change = Transaction(store)
-    path = store.path_for(logged.session, store.layout.sessions)
+    path = file_of(store, logged.session, store.layout.sessions)
     try:
         lines = change.read(path).lines or [key_line(logged.session)]
     except Untracked:

@@ -15,6 +15,7 @@ from gitmem.features.sessions.notebook import Notebook
 from gitmem.features.setup import legacy
 from gitmem.history import queries
 from gitmem.history.delivery import Applied, Delivery, apply
+from gitmem.history.session_files import file_of
 from gitmem.store.layout import MAX_FILE_BYTES
 from gitmem.store.scope import other_session
 from gitmem.text.document import decode_leniently
@@ -166,7 +167,7 @@ def _take_over(change: Transaction, key: str, old: legacy.OldSession) -> None:
             add_item(checkpoint, name, text, prefix)
     if checkpoint.lines != before:
         checkpoint.set_updated(to_second(change.now))
-        path = path or _free_path(change, store.path_for(key, store.layout.checkpoints))
+        path = path or _free_path(change, file_of(store, key, store.layout.checkpoints))
         change.write_lines(path, checkpoint.lines)
 
 

@@ -9,6 +9,7 @@ from gitmem.features.sharing import distill, proposals
 from gitmem.features.sharing.proposals import ProposedItem, Rulings
 from gitmem.history.approval import approver
 from gitmem.history.delivery import Applied, Delivery, apply
+from gitmem.history.session_files import file_of
 from gitmem.history.versions import Versions
 from gitmem.record import Result
 from gitmem.text import markdown
@@ -160,7 +161,7 @@ def pull(store: Store, dry_run: bool) -> Pulled:
         if items:
             checkpoint.set_updated(to_second(change.now))
             change.write_lines(
-                path or store.path_for(key, store.layout.checkpoints), checkpoint.lines
+                path or file_of(store, key, store.layout.checkpoints), checkpoint.lines
             )
         draft = store.draft(
             "checkpoint", f"{count(len(items), 'update')} pulled", ("Trigger", "pull")
