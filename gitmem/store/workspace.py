@@ -106,7 +106,8 @@ class Store:
         if session is None:
             session = os.environ.get("GITMEM_SESSION") or new.default_session or None
         checked = None if session is None else check_key(session)
-        self.scope = Scope(self.layout, checked, self.caller.all_sessions)
+        is_owners = self.caller.in_owners_chat or checked == new.default_session
+        self.scope = Scope(self.layout, checked, self.caller.all_sessions, is_owners)
 
     @property
     def repo(self) -> Repo:
