@@ -13,6 +13,7 @@ from gitmem.errors import Refused
 from gitmem.git.objects import blob_id
 from gitmem.history import queries
 from gitmem.hosts.openclaw.places import is_workspace, state_dir
+from gitmem.lean import parse_json
 from gitmem.record import Notice, Record
 
 TYPE_CHECKING = False
@@ -44,13 +45,12 @@ def sha256(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-def marks(store: Store) -> dict[str, Mark]:
-    """OpenClaw's record of each guarded file, where it has one that can be read."""
+def marks(store: Store, paths: Collection[str] = GUARDED_FILES) -> dict[str, Mark]:
+    """OpenClaw's record of each of these files, where it has one that can be read."""
     path = f"{state_dir(store)}/state/openclaw.sqlite"
-    if not os.path.isfile(path):
+    if not (paths and os.path.isfile(path)):
         return {}
-    import json
-    import sqlite3
+    from gitmem.lean import sqlite3
 
     escaped = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
     workspace = sha256(os.fsencode(store.root))
@@ -58,9 +58,10 @@ def marks(store: Store) -> dict[str, Mark]:
     try:
         database = sqlite3.connect(f"file:{escaped}?mode=ro", uri=True, timeout=1)
         try:
-            for name in GUARDED_FILES:
-                for (text,) in database.execute(_RECORD, [f"{workspace}:{sha256(name.encode())}"]):
-                    if (value := json.loads(text))["version"] == 1:
+            for name in paths:
+                key = f"{workspace}:{sha256(os.fsencode(name))}"
+                for (text,) in database.execute(_RECORD, [key]):
+                    if (value := parse_json(text))["version"] == 1:
                         is_trusted = value["originClass"] != "untrusted"
                         found[name] = Mark(sha256=value["fileHash"], is_trusted=is_trusted)
         finally:
@@ -70,10 +71,14 @@ def marks(store: Store) -> dict[str, Mark]:
     return found
 
 
+def untrusted(store: Store, paths: Collection[str]) -> set[str]:
+    """Those among the paths that OpenClaw marks as written after input that it does not trust."""
+    return {path for path, mark in marks(store, paths).items() if not mark.is_trusted}
+
+
 def withheld(store: Store) -> list[str]:
     """The files that OpenClaw keeps out of the prompt."""
-    found = marks(store).items()
-    return [path for path, mark in found if not mark.is_trusted and store.worktree.exists(path)]
+    return sorted(filter(store.worktree.exists, untrusted(store, GUARDED_FILES)))
 
 
 def is_as_agent_left_it(store: Store, path: str, data: bytes | None) -> bool | None:
