@@ -10,6 +10,7 @@ from pygit2.enums import FileMode, RepositoryOpenFlag
 
 from gitmem.errors import BadInput
 from gitmem.git import trees
+from gitmem.git.extensions import cause_in
 from gitmem.git.libgit import without_user_settings
 from gitmem.record import Record
 from gitmem.text.document import decode_leniently
@@ -57,27 +58,60 @@ class ForeignHistory:
             if self._repository.head_is_unborn:
                 raise KeyError("its repository has no commit")
             self._head = self._repository.head.peel(pygit2.Commit)
+            self._inside = os.path.relpath(root, top)
+            if self._is_partial() and not self._has_every_version():
+                raise BadInput(
+                    "nothing-to-import",
+                    "No history was imported: this is a partial clone, which lacks older versions "
+                    "of the notes. Get them with `git fetch --refetch --no-filter`, then run: "
+                    "gitmem init --import-history",
+                    "",
+                )
         except _UNREADABLE as error:
+            said = str(error.args[-1])
+            cause = cause_in(said.replace(top or "\0", ""))
             raise BadInput(
                 "nothing-to-import",
-                f"There is no history to import: {error.args[-1]}.",
+                f"No history was imported: the repository {cause}, and gitmem cannot read that."
+                if cause
+                else f"There is no history to import: {said}.",
                 "Run `gitmem init` without --import-history.",
             ) from None
-        self._inside = os.path.relpath(root, top)
 
-    def has_notes(self) -> bool:
-        return any(self._differences(None, self._workspace_tree(self._head), ""))
+    def _is_partial(self) -> bool:
+        names = (entry.name for entry in self._repository.config)
+        return any(name.endswith((".promisor", ".partialclone")) for name in names)
 
-    def commits(self, until: int | None) -> Iterator[ForeignCommit]:
-        """The first parents that touch tracked files, oldest first."""
+    def _has_every_version(self) -> bool:
+        before = None
+        try:
+            for commit in self._first_parents(None):
+                after = self._workspace_tree(commit)
+                for _, entry in self._differences(before, after, ""):
+                    if entry is not None and entry.id not in self._repository:
+                        return False
+                before = after
+        except _UNREADABLE:  # a tree is missing
+            return False
+        return True
+
+    def _first_parents(self, until: int | None) -> list[pygit2.Commit]:
+        """Oldest first."""
         chain: list[pygit2.Commit] = []
         commit: object = self._head
         while isinstance(commit, pygit2.Commit):  # a shallow clone simply ends
             if chain or until is None or commit.commit_time <= until:
                 chain.append(commit)
             commit = self._repository.get(commit.parent_ids[0]) if commit.parent_ids else None
-        before = None
-        for number, step in enumerate(reversed(chain), 1):
+        return chain[::-1]
+
+    def has_notes(self) -> bool:
+        return any(self._differences(None, self._workspace_tree(self._head), ""))
+
+    def commits(self, until: int | None) -> Iterator[ForeignCommit]:
+        """The first parents that touch tracked files, oldest first."""
+        chain, before = self._first_parents(until), None
+        for number, step in enumerate(chain, 1):
             after = self._workspace_tree(step)
             changes = {path: self._item(new) for path, new in self._differences(before, after, "")}
             before = after

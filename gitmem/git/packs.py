@@ -119,3 +119,13 @@ class Packs:
             except (ValueError, IndexError, zlib.error):
                 continue  # damaged here; another pack may hold it whole
         return None
+
+
+def names_in_pack(stem: str) -> list[str]:
+    """The objects that its index lists; none if either file cannot be opened."""
+    try:
+        pack = _Pack(stem)
+    except (FileNotFoundError, ValueError):
+        return []
+    most = min(pack._size, len(pack._index) // 20)
+    return [name.hex() for name in map(pack._name, range(most)) if len(name) == 20]

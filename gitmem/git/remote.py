@@ -13,6 +13,7 @@ import subprocess
 import time
 
 from gitmem.errors import BadInput, Refused, StorageFault
+from gitmem.git.extensions import cause_in
 from gitmem.git.program import environment, no_git
 from gitmem.git.refs import MAIN, Refs, packed_refs
 from gitmem.system import disk
@@ -166,6 +167,12 @@ class Remote:
         causes = [x for x in lines if re.match(r"(?i)(remote: )?(fatal|error|ssh)|.*denied", x)]
         said = "".join((causes or lines)[:1]).replace(self._url, self.name)
         said = shorten(one_line(re.sub(r"(://)[^/\s]*@", r"\1", said)), 200).removesuffix(".")
+        if cause := cause_in(errors.replace(self._url, "").replace(self.name, "")):
+            return StorageFault(
+                "remote-failed",
+                f"{self.name} {cause}, and gitmem cannot sync with it ({said}).",
+                "Nothing is lost. Use a full SHA-1 repository, such as a new one: git init --bare",
+            )
         if "fsck error" in errors:
             return Refused(
                 "bad-remote",

@@ -21,7 +21,7 @@ from gitmem.git.refs import MAIN
 from gitmem.record import Record
 from gitmem.store import swapping
 from gitmem.store.worktree import Untracked
-from gitmem.system import disk
+from gitmem.system import disk, spelling
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -175,7 +175,12 @@ def _is_real(store: Store, commit: Commit) -> bool:
 
 
 def _finish(store: Store, intent: Intent, commit: Commit, *, interrupted: bool) -> None:
-    for number, file in enumerate(intent.files):
+    # A deletion goes before the new file whose name the disk may take for the same.
+    new = {spelling.folded(file.path) for file in intent.files if file.after}
+    for number, file in sorted(
+        enumerate(intent.files),
+        key=lambda pair: bool(pair[1].after) or spelling.folded(pair[1].path) not in new,
+    ):
         staged = _staged(store, commit, number, file)
         try:
             swapping.swap(store, file, staged, interrupted)

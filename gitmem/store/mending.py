@@ -7,14 +7,18 @@ the spare copy of the last commit either gives exactly that object or changes no
 from __future__ import annotations
 
 import os
+import re
 
 from gitmem.errors import StorageFault
 from gitmem.git import trees
+from gitmem.git.extensions import cause_in
 from gitmem.git.objects import DamagedObject, Objects, object_id
 from gitmem.git.refs import MAIN
 from gitmem.store import journal
 from gitmem.store.scan import scan
 from gitmem.store.worktree import Untracked
+from gitmem.system import disk
+from gitmem.text.plain import shell_word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -106,8 +110,21 @@ def _rebuild_from_parent(
         return
 
 
+def refuse_converted(store: Store) -> None:
+    """In a repository that git has converted, `main` only seems to be missing."""
+    settings = os.fsdecode(disk.read(f"{store.git_dir}/config") or b"")
+    if cause := cause_in(" ".join(re.findall(r"(?i)=\s*(reftable|sha256)\s*$", settings, re.M))):
+        raise StorageFault(
+            "converted-repository",
+            f"The history in {store.git_dir} now {cause}, and gitmem cannot read that.",
+            "Your notes are untouched. Put that folder back from a backup, or convert it back: "
+            f"git --git-dir {shell_word(store.git_dir)} refs migrate --ref-format=files",
+        )
+
+
 def mend_main(store: Store) -> str | None:
     """Bring a missing or torn `main` back. None for a repository with no change yet."""
+    refuse_converted(store)
     last = journal.read_intent(store, journal.LAST)
     if last:
         with store.locked():

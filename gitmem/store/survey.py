@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 from functools import lru_cache
 
 from gitmem.git import trees
 from gitmem.git.commits import Commit
-from gitmem.git.objects import Objects, object_id
+from gitmem.git.objects import Objects
 from gitmem.git.refs import MAIN, is_oid
 from gitmem.record import Record
 from gitmem.store import journal
@@ -47,7 +48,7 @@ class _Verified(Objects):
 
     def _checked(self, oid: str) -> bytes:
         found = self.find(oid)
-        if found and object_id(*found) == oid:
+        if found and _has_hash(found, oid):
             return found[1]
         self.damaged[oid] = None
         return b""
@@ -143,10 +144,17 @@ class Survey:
                     oid = prefix + name
                     if is_oid(oid) and oid not in self.damaged:
                         found = objects.read_loose(oid)
-                        is_whole = found is not None and object_id(*found) == oid
+                        is_whole = found is not None and _has_hash(found, oid)
                         if not is_whole and os.path.exists(objects.loose_path(oid)):
                             torn.append(objects.loose_path(oid))
         return torn
+
+
+def _has_hash(found: tuple[str, bytes], oid: str) -> bool:
+    """By `hashlib`, which is too slow to load for a write and ten times as fast in bulk."""
+    hasher = hashlib.sha1(f"{found[0]} {len(found[1])}\0".encode())
+    hasher.update(found[1])
+    return hasher.hexdigest() == oid
 
 
 def _is_ours(tag: str) -> bool:

@@ -11,6 +11,7 @@ import stat
 import time
 
 from gitmem.git.objects import blob_id
+from gitmem.store.worktree import same_name_as, untracked
 from gitmem.system import disk
 from gitmem.system.writers import has_writer, is_held
 from gitmem.text.document import is_binary
@@ -28,6 +29,10 @@ def swap(store: Store, file: FileUpdate, staged: str, interrupted: bool) -> None
     """The presence of `staged` says "not yet swapped in"; a deletion has no staged file."""
     target = f"{store.root}/{file.path}"
     live = store.worktree.read(file.path)
+    if live is None and (other := store.worktree.other_spelling(file.path)):
+        if file.after is None:
+            return  # it is gone, and what has its name now is another note
+        raise untracked(file.path, same_name_as(other))
     data = disk.read(staged) if interrupted or not os.path.lexists(staged) else file.data
     is_untouched = blob_id(live) == file.before if interrupted else live == file.read
     if interrupted and file.after is not None and data is None and not is_untouched:

@@ -24,6 +24,7 @@ from gitmem.git.refs import MAIN, packed_refs
 from gitmem.store import journal
 from gitmem.store.journal import FileUpdate, Intent
 from gitmem.system import disk, lock
+from gitmem.system.attributes import set_mode
 from gitmem.text.formats.message import KINDS, is_id
 
 TYPE_CHECKING = False
@@ -71,7 +72,7 @@ def _is_in_use(place: str) -> bool:
 
 def set_executable(store: Store, path: str, is_executable: bool) -> None:
     mode = os.lstat(live := f"{store.root}/{path}").st_mode & 0o7777
-    os.chmod(live, mode | (mode & 0o444) >> 2 if is_executable else mode & ~0o111)
+    set_mode(live, mode | (mode & 0o444) >> 2 if is_executable else mode & ~0o111)
 
 
 def remove_empty_folders(store: Store, path: str) -> None:

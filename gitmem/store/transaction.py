@@ -22,6 +22,8 @@ from gitmem.record import Receipt
 from gitmem.store import journal
 from gitmem.store.journal import FileUpdate, Intent
 from gitmem.store.layout import MAX_FILE_BYTES
+from gitmem.store.worktree import same_name_as, untracked
+from gitmem.system import spelling
 from gitmem.text.formats.message import FORMAT, format_message, make_id
 from gitmem.text.plain import count, one_line
 
@@ -85,6 +87,7 @@ class Transaction:
         if not (self.writes or items or allow_empty):
             return Receipt()
         if self.writes:
+            self._refuse_taken_names()
             self.record_edits(self.writes)
         files = []
         for path, data in self.writes.items():
@@ -124,7 +127,23 @@ class Transaction:
         return self._publish(new_id(self.now), draft, items, [], None)
 
     def _is_executable(self, path: str) -> bool:
-        return self.store.worktree.is_executable(path)
+        is_executable = self.store.worktree.is_executable(path)
+        if is_executable and self.store.worktree.has_fixed_modes():
+            return (self.store.repo.recorded(path) or (trees.FILE,))[0] == trees.EXECUTABLE
+        return is_executable
+
+    def _refuse_taken_names(self) -> None:
+        """A new file must not land on one whose name this disk takes for the same."""
+        made: dict[str, str] = {}
+        for path in self.writes:
+            if self.read(path).data is not None:
+                continue
+            other = self.store.worktree.other_spelling(path)
+            if other and self.writes.get(other, b"") is not None:
+                raise untracked(path, same_name_as(other))
+            first = made.setdefault(spelling.folded(path), path)
+            if first != path and spelling.are_one_name(self.store.state.folder, first, path):
+                raise untracked(path, same_name_as(first))
 
     def _live_item(self, path: str) -> TreeEntry | None:
         oid = blob_id(self.read(path).masked)

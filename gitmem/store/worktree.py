@@ -8,8 +8,8 @@ import stat
 
 from gitmem.errors import BadInput, Refused
 from gitmem.store.layout import MAX_FILE_BYTES, STAGED_SUFFIX, Layout
-from gitmem.system import disk
-from gitmem.system.attributes import copy_attributes
+from gitmem.system import disk, spelling
+from gitmem.system.attributes import copy_attributes, set_mode
 from gitmem.text.formats.keys import KEY_LINE_BYTES, file_stem, key_of
 
 TOO_LARGE = "larger than 2 MiB"
@@ -21,6 +21,10 @@ class Untracked(Refused):
     """A path that gitmem does not read or write. `reason` says why in a few words."""
 
     reason = ""
+
+
+def same_name_as(other: str) -> str:
+    return f"this disk cannot tell its name from {other}"
 
 
 def untracked(path: str, reason: str) -> Untracked:
@@ -48,8 +52,11 @@ class Worktree:
         is_inside = from_here.startswith(f"{self.root}/")
         from_root = os.path.normpath(os.path.join(self.root, text))
         if is_inside and (os.path.isabs(text) or os.path.lexists(from_here)):
-            return os.path.relpath(from_here, self.root)
-        return os.path.relpath(from_root, self.root)
+            path = os.path.relpath(from_here, self.root)
+        else:
+            path = os.path.relpath(from_root, self.root)
+        # Nobody can see which form of an accent they have typed.
+        return path if path.isascii() else self.other_spelling(path) or path
 
     def check(self, path: str) -> None:
         """Refuse a path that is not tracked, or that leads through a link."""
@@ -65,8 +72,18 @@ class Worktree:
                 raise untracked(path, f"{folder} is {NESTED_REPOSITORY}")
 
     def read(self, path: str) -> bytes | None:
+        """None also where only another spelling of the name exists: that is another note."""
         self.check(path)
-        return self.read_checked(path)
+        return None if self.other_spelling(path) else self.read_checked(path)
+
+    def other_spelling(self, path: str) -> str | None:
+        """The file that this disk would open for `path`, if that has another name."""
+        found = spelling.on_disk(self.root, path)
+        return found if found != path and self.exists(path) else None
+
+    def has_fixed_modes(self) -> bool:
+        """On exFAT or a Windows drive every file is executable, even one that we made otherwise."""
+        return self.is_executable(".gitmem/.gitignore")
 
     def read_checked(self, path: str, limit: int | None = None) -> bytes | None:
         """Read a file whose folders are known to be in order, or its first `limit` bytes."""
@@ -132,7 +149,7 @@ class Worktree:
     def make_private(self, folder: str) -> None:
         live = f"{self.root}/{folder.rstrip('/')}"
         if os.path.isdir(live) and os.path.realpath(live) == live:
-            os.chmod(live, 0o700)
+            set_mode(live, 0o700)
 
     def modified(self, path: str) -> float:
         return os.lstat(f"{self.root}/{path}").st_mtime

@@ -46,16 +46,13 @@ def age(seconds: float) -> str:
 
 def parse_when(text: str, now: float, *, end_of_day: bool = False) -> float:
     """A date, a time, a weekday or `2 days ago`. A bare day means its start or its end."""
-    import re
     from datetime import datetime, timedelta
 
     words = " ".join(text.lower().split())
     if words == "now":
         return now
-    if ago := re.fullmatch(r"(\d{1,6}|an?|last)[ .]?([a-z]+?)s?(?:[ .]ago)?", words):
-        units = [s for unit, s in _UNITS.items() if unit.startswith(ago[2])]
-        if units:
-            return now - (int(ago[1]) if ago[1].isdigit() else 1) * units[0]
+    if (seconds := _seconds_ago(text, words)) is not None:
+        return now - seconds
     today = datetime.fromtimestamp(now).replace(hour=0, minute=0, second=0, microsecond=0)
     days_back = {"today": 0, "yesterday": 1}
     for number, name in enumerate(_WEEKDAYS):
@@ -67,6 +64,10 @@ def parse_when(text: str, now: float, *, end_of_day: bool = False) -> float:
         else:
             day = datetime.fromisoformat(words.upper())
             if len(words) > len("2026-12-25"):
+                if day.timestamp() != day.replace(fold=1).timestamp():
+                    raise _ambiguous(
+                        text, "either side of the clocks' change", "Add its zone: +01:00"
+                    )
                 return day.timestamp()
         return (day + timedelta(days=1)).timestamp() - 1 if end_of_day else day.timestamp()
     except (ValueError, OverflowError):
@@ -75,3 +76,21 @@ def parse_when(text: str, now: float, *, end_of_day: bool = False) -> float:
             f"{text!r} is not a time that gitmem can read.",
             "Use a date (2026-12-25, 2026-12-25T14:00), yesterday, a weekday or '2 days ago'.",
         ) from None
+
+
+def _seconds_ago(text: str, words: str) -> int | None:
+    """`2 days ago`, `3h`, `last week`. A unit may be cut short while it can mean only one thing."""
+    import re
+
+    ago = re.fullmatch(r"(?:(\d{1,6})[ .]?|(an?|last)[ .])([a-z]+?)s?(?:[ .]ago)?", words)
+    if not ago:
+        return None
+    names = [*_UNITS, *_WEEKDAYS] if ago[2] == "last" else _UNITS
+    meanings = [name for name in names if name.startswith(ago[3])]
+    if len(meanings) > 1:
+        raise _ambiguous(text, " or ".join(meanings), "Write the word out.")
+    return int(ago[1] or 1) * _UNITS[meanings[0]] if meanings and meanings[0] in _UNITS else None
+
+
+def _ambiguous(text: str, meanings: str, hint: str) -> BadInput:
+    return BadInput("bad-time", f"{text!r} could mean {meanings}.", hint)

@@ -6,7 +6,7 @@ A finding counts as repaired only when a fresh examination no longer makes it.
 from __future__ import annotations
 
 from gitmem.errors import GitmemError, StorageFault
-from gitmem.features.check import history, hook_health, layout, sessions
+from gitmem.features.check import history, hook_health, layout, repository, sessions
 from gitmem.features.check.problems import Problem
 from gitmem.features.watchdog.verify import inspect_edits
 from gitmem.record import Notice, Result
@@ -62,7 +62,12 @@ def check(root: str, caller: Caller, repair: bool) -> Checked:
 
 
 def _examine(store: Store) -> list[Problem]:
-    found = _run(layout.repository_problems, store) + _run(history.problems, store)
+    of_files = _run(repository.file_problems, store)
+    if any(problem.blocks for problem in of_files):
+        return of_files
+    found = _run(layout.repository_problems, store) + _run(history.problems, store) + of_files
+    if not any(problem.mend or problem.blocks for problem in found):
+        found += _run(repository.complaints_of_git, store)
     if store.fault:
         found.append(_problem_of(store.fault))
     else:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from functools import partial
 
-from gitmem.features.check.problems import Problem, for_each, some
-from gitmem.git import trees
+from gitmem.features.check.problems import Problem, for_each, some, start_afresh
+from gitmem.git import pack_repair, trees
 from gitmem.git.commits import Draft
+from gitmem.git.program import run_git
 from gitmem.git.refs import MAIN
 from gitmem.store import mending
 from gitmem.store.scan import scan
@@ -60,10 +61,18 @@ def _damage(store: Store, survey: Survey) -> Problem:
         message=f"History has {count(len(survey.damaged), 'missing or damaged object')}: "
         f"{some(names)}. Your notes are untouched.",
         hint="`gitmem check --repair` rebuilds what the notes still hold. For the rest, copy "
-        "the files of objects/ from a backup or a clone into .gitmem/repo/.git/objects.",
-        mend=partial(mending.mend_objects, store, survey.damaged),
+        f"the files of objects/ from a backup or a clone into {store.git_dir}/objects. "
+        + start_afresh(store),
+        mend=partial(_rebuild, store, survey),
         blocks=True,
     )
+
+
+def _rebuild(store: Store, survey: Survey) -> None:
+    for stem in pack_repair.unindexed_packs(store.git_dir):
+        if run_git(store.git_dir, "index-pack", f"{stem}.pack", check=False).returncode:
+            pack_repair.set_aside(store.git_dir, stem)
+    mending.mend_objects(store, survey.damaged)
 
 
 def _no_main(store: Store, survey: Survey) -> Problem:
@@ -79,7 +88,8 @@ def _no_main(store: Store, survey: Survey) -> Problem:
                 store.repo.refs.set(MAIN, tip)
 
     message = "The branch main is missing, or names no whole commit."
-    return Problem(code="no-main", message=message, mend=mend, blocks=True)
+    hint = f"Run `gitmem check --repair`. Should that not help: {start_afresh(store)}"
+    return Problem(code="no-main", message=message, hint=hint, mend=mend, blocks=True)
 
 
 def _rejoin(store: Store, survey: Survey) -> None:

@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+import os
+import time
+
 from gitmem.record import Record
+from gitmem.text.plain import shell_word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
+
+    from gitmem.store.workspace import Store
 
 REPAIR = "Run: gitmem check --repair"
 _NAMED = 3
@@ -32,3 +38,13 @@ def some(names: Iterable[str]) -> str:
 def for_each(action: Callable[[str], object], names: Iterable[str]) -> None:
     for name in names:
         action(name)
+
+
+def start_afresh(store: Store) -> str:
+    """The way out when history is beyond repair."""
+    history = os.path.dirname(store.git_dir)
+    wreck = f"{history}-damaged-{time.strftime('%Y%m%d-%H%M%S')}"
+    return (
+        "To start afresh, keeping your notes and the damaged history: "
+        f"mv {shell_word(history)} {shell_word(wreck)} && gitmem init {shell_word(store.root)}"
+    )

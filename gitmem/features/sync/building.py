@@ -11,6 +11,7 @@ from gitmem.store import create, journal, switching
 from gitmem.store.host import serves_many_chats
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.system import disk, lock
+from gitmem.system.attributes import set_mode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -71,7 +72,7 @@ def finish_layout(store: Store, root: str) -> str | None:
     """Do what `init` does once it has seen the files. Returns the default session."""
     sessions = f"{root}/{store.settings.sessions_dir}"
     if os.path.isdir(sessions) and not os.path.islink(sessions):
-        os.chmod(sessions, 0o700)
+        set_mode(sessions, 0o700)
     # Where a host serves many chats, a group chat would inherit a default.
     default = "" if serves_many_chats(root) else create.DEFAULT_SESSION
     store.set_local("default_session", default)

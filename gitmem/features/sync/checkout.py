@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from gitmem.features.forget.forget import warn_of_handover
 from gitmem.features.sync import tree_merge
 from gitmem.features.sync.gate import Gate
@@ -12,6 +14,7 @@ from gitmem.store import journal, switching
 from gitmem.store.scan import Skipped
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.store.worktree import Untracked
+from gitmem.system import spelling
 from gitmem.text.document import Document, is_binary
 from gitmem.text.lines.merge import merge_lines
 
@@ -51,6 +54,8 @@ class Receiver:
     def apply(self) -> Commit:
         store = self._store
         gate = Gate(store.root, tree_merge.config_of(self._objects, self._tree) or b"")
+        if any(was is None for was, _ in self._changes.values()):
+            gate.settle_spellings(trees.files(self._objects, self._tree))
         tracked = [path for path in self._changes if not gate.layout.why_untracked(path)]
         blocked = {path for path in tracked if gate.why_not(path)}
         gate.exclude_held()
@@ -63,6 +68,7 @@ class Receiver:
         content = self._objects.read(self._joined.tip)
         waiting = {path: self._changes[path][1] for path in sorted(blocked)}
         commit = self._switch(content)
+        self._respell_folders()
         late = []
         for path, item in waiting.items():
             # A file that has just gone may have stood where a folder belongs, or the reverse.
@@ -83,6 +89,17 @@ class Receiver:
             self.files += late
         store.committed(commit)
         return commit
+
+    def _respell_folders(self) -> None:
+        """On a disk that ignores case, a renamed folder's files have landed in the old one."""
+        root, final = self._store.root, None
+        for path in (file.path for file in self.files if file.after and not file.before):
+            parts = path.split("/")
+            for wanted in ("/".join(parts[:depth]) for depth in range(1, len(parts))):
+                if (found := spelling.on_disk(root, wanted)) != wanted:
+                    final = final or trees.files(self._objects, self._tree)
+                    if not any(other.startswith(f"{found}/") for other in final):
+                        os.rename(f"{root}/{found}", f"{root}/{wanted}")
 
     def _switch(self, content: bytes) -> Commit:
         store, objects, joined = self._store, self._objects, self._joined

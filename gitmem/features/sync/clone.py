@@ -80,7 +80,9 @@ def _fill(
     tip, skipped = _vouched_for(store, objects, theirs, line.foreign, tags)
     gate = Gate(root, config, home=store.root)
     files: dict[str, TreeEntry] = {}
-    for path, item in trees.files(objects, objects.commit(tip).tree).items():
+    offered = trees.files(objects, objects.commit(tip).tree)
+    gate.settle_spellings(offered)
+    for path, item in offered.items():
         if path != CONFIG_PATH:
             if reason := gate.layout.why_untracked(path) or gate.why_not(path):
                 skipped.append(Skipped(path=store.secrets.mask_text(path), reason=reason))
@@ -138,9 +140,9 @@ def _missing(
     missing, different = [], []
     for path, (_, oid) in files.items():
         live, data = gate.worktree.read(path), objects.read(oid)
-        if live is None:
+        if live is None and not gate.worktree.other_spelling(path):
             missing.append(path)
-        elif data not in (live, store.secrets.mask(live)):
+        elif live is None or data not in (live, store.secrets.mask(live)):
             different.append(path)
     if different:
         more = f" and {count(len(different) - 1, 'other file')}" if len(different) > 1 else ""

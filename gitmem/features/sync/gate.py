@@ -11,12 +11,14 @@ from gitmem.git import trees
 from gitmem.store import settings
 from gitmem.store.layout import MAX_FILE_BYTES, ROOT_FILES, Layout
 from gitmem.store.settings import CONFIG_PATH, LOCAL_PATH
-from gitmem.store.worktree import Untracked, Worktree
-from gitmem.system import disk
+from gitmem.store.worktree import Untracked, Worktree, same_name_as
+from gitmem.system import disk, spelling
 from gitmem.text.document import Document
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from gitmem.git.objects import Objects
     from gitmem.git.trees import TreeEntry
 
@@ -41,12 +43,30 @@ class Gate:
         # Only this machine's own settings can widen it.
         self._invited = Layout(settings.load(None, self._local))
         self.held: list[str] = []
+        self._scratch = f"{home or root}/.gitmem"
+        self._taken: dict[str, str] = {}
+
+    def settle_spellings(self, paths: Iterable[str]) -> None:
+        """Of the names that this disk cannot tell apart, the one that is here is written."""
+        alike: dict[str, list[str]] = {}
+        for path in paths:
+            alike.setdefault(spelling.folded(path), []).append(path)
+        for names in alike.values():
+            tracked = [p for p in names if len(names) > 1 and not self.layout.why_untracked(p)]
+            tracked.sort(key=lambda path: (bool(self.worktree.other_spelling(path)), path))
+            for position, path in enumerate(tracked):
+                for earlier in tracked[:position]:
+                    if spelling.are_one_name(self._scratch, earlier, path):
+                        self._taken.setdefault(path, earlier)
 
     def why_not(self, path: str) -> str | None:
         """Why a tracked file is not written."""
         if not self._is_memory(path):
             self.held.append(path)
             return NO_NOTE
+        if path in self._taken:
+            self.held.append(path)
+            return f"{same_name_as(self._taken[path])}; give it a new name on the other machine"
         try:
             self.worktree.read(path)
         except Untracked as error:
