@@ -8,11 +8,13 @@ the rest of its folder only on use.
 from __future__ import annotations
 
 from gitmem.errors import BadInput
+from gitmem.record import Record
+from gitmem.store.state import State
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection
-    from typing import Any, Protocol
+    from typing import Any, Literal, Protocol
 
     from gitmem.record import Notice
     from gitmem.store.transaction import Transaction
@@ -23,6 +25,49 @@ else:
     Protocol = object  # importing `typing` takes as long as a write
 
 FOLDERS = {"openclaw": "openclaw", "claude-code": "claude_code"}
+
+INSTALLED = "hook-installed"  # with a dot and a host's name, a file in a workspace's state
+USED_BY = "used-by"  # the same, but written before the first snapshot, and never removed
+
+
+class Profile(Record):
+    """What a host keeps in one folder. The lists hold patterns, as in `text/path_patterns.py`.
+
+    Instruction files, long-term memory and notes are tracked, besides the default layout.
+    """
+
+    instructions: list[str] = []
+    long_term: list[str] = []
+    notes: list[str] = []
+    entry_files: list[str] = []  # made of entries between `§` lines, even while they have one
+    owners_only: list[str] = []  # tracked, but holds what was said in several chats
+    left_out: dict[str, str] = {}  # each with the reason, which `status` shows
+    not_memory: list[str] = []  # the host's locks and counters: neither tracked nor mentioned
+    rule_file: str | None = None  # where an approved rule must go to be loaded
+    lock_files: list[str] = []  # the host's writers hold `flock` on these, and so does gitmem
+    memory_dir: str | None = None  # these two are for the settings of a new workspace
+    sessions_dir: str | None = None
+    has_default_layout: bool = True  # False: nothing is tracked but the patterns and sessions
+    is_software_project: bool = False  # source code is no note, and git must not see sessions
+    has_own_repository: bool = False  # the host makes a `.git` here, so gitmem makes none
+    is_hosts_own: bool = False  # the host may wipe it, so its history is kept outside
+
+
+class Cap(Record):
+    """How much of a file a host loads."""
+
+    path: str
+    most: int
+    unit: Literal["lines", "characters", "bytes"]
+    effect: str  # ends the sentence "MEMORY.md has 230 lines; past 200, ..."
+    hint: str = "Move the detail into other notes, and keep one line for each."
+
+
+class Folder(Record):
+    """Another folder from which a host loads memory for a project."""
+
+    root: str  # with links resolved; it need not exist
+    label: str  # "Claude Code's auto-memory"
 
 
 class Host(Protocol):
@@ -36,6 +81,23 @@ class Host(Protocol):
     def owns(self, root: str) -> bool:
         """Whether the folder is one of this host's workspaces."""
         return False
+
+    # What it loads
+
+    def profile(self, root: str, is_installed: bool) -> Profile | None:
+        """None unless it keeps memory in this folder. Every command asks, so only `stat`.
+
+        `is_installed` says whether its installer has been run for the folder.
+        """
+        return None
+
+    def caps(self, store: Store) -> list[Cap]:
+        """Asked of every host in every workspace, but not on each message."""
+        return []
+
+    def folders(self, root: str) -> list[Folder]:
+        """The other folders of a project in which it is installed."""
+        return []
 
     # Transcripts
 
@@ -98,6 +160,19 @@ def module_of(name: str, part: str) -> Any:
 
 def all_hosts() -> list[Host]:
     return [module_of(name, "host").HOST for name in FOLDERS]
+
+
+def installed_hosts(root: str) -> set[str]:
+    """The names of the hosts whose installer has been run for this folder."""
+    marks = (name.partition(".") for name in State(root).names())
+    return {host for kind, _, host in marks if kind in (INSTALLED, USED_BY)}
+
+
+def profiles_of(root: str, installing: str | None = None) -> dict[str, Profile]:
+    """By the name of each host that keeps memory in this folder, or is about to."""
+    installed = {installing, *installed_hosts(root)}
+    asked = {host.name: host.profile(root, host.name in installed) for host in all_hosts()}
+    return {name: profile for name, profile in asked.items() if profile}
 
 
 def serves_many_chats(root: str) -> bool:

@@ -3,6 +3,13 @@
 from __future__ import annotations
 
 from gitmem.store.settings import CONFIG_PATH, Settings
+from gitmem.text.path_patterns import Patterns
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection
+
+    from gitmem.store.host import Profile
 
 MAX_FILE_BYTES = 2 * 1024 * 1024
 ROUTING_TABLE = "MEMORY.md"
@@ -15,6 +22,13 @@ ROOT_FILES = frozenset(
         *("HEARTBEAT", "BOOT", "PRINCIPLES", "LEARNINGS", "CLAUDE"),
     )
 )
+GIT_IGNORE = ".gitignore"  # in a sessions folder it is gitmem's own, and no note
+SOURCE_CODE = (
+    *(".py", ".pyc", ".pyi", ".js", ".jsx", ".mjs", ".ts", ".tsx", ".go", ".rs", ".rb", ".php"),
+    *(".c", ".h", ".cc", ".cpp", ".hpp", ".cs", ".java", ".kt", ".scala", ".swift", ".zig"),
+)
+_INSTRUCTIONS = [*sorted(ROOT_FILES - {ROUTING_TABLE, "LEARNINGS.md"}), "users/*/USER.md"]
+_DEFAULT_FILES = Patterns([*ROOT_FILES, *_INSTRUCTIONS])
 _DATABASES = tuple(
     f".{kind}{sidecar}"
     for kind in ("db", "sqlite", "sqlite3", "duckdb")
@@ -25,7 +39,9 @@ _KEY_NAMES = ("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", ".netrc", ".ssh", ".
 
 
 class Layout:
-    def __init__(self, settings: Settings) -> None:
+    """The default layout is OpenClaw's. `profiles` add what other hosts keep in the folder."""
+
+    def __init__(self, settings: Settings, profiles: Collection[Profile] = ()) -> None:
         self._settings = settings
         self.memory = "" if settings.memory_dir == "." else f"{settings.memory_dir}/"
         self.sessions = f"{settings.sessions_dir}/"
@@ -33,10 +49,47 @@ class Layout:
         self.knowledge = f"{self.memory}knowledge-graph.md"
         # History keeps the paths from before a `session relocate`, and they stay private.
         self.private_folders = (self.sessions, f"{self.memory}sessions/", "memory-sessions/")
+        # Where an approved rule must go: one file for each host of the folder.
+        self.rule_files = [p.rule_file for p in profiles if p.rule_file] or [ROUTING_TABLE]
+        self.lock_files = [path for p in profiles for path in p.lock_files]
+        self.is_software_project = any(p.is_software_project for p in profiles)
+        self._has_default = all(p.has_default_layout for p in profiles)
+        instructions = [pattern for p in profiles for pattern in p.instructions]
+        long_term = [pattern for p in profiles for pattern in p.long_term]
+        notes = [pattern for p in profiles for pattern in (*p.notes, *p.owners_only)]
+        self._hosts_files = Patterns([*instructions, *long_term, *notes])
+        self._instructions = Patterns([*_INSTRUCTIONS, *instructions])
+        self._long_term = Patterns([ROUTING_TABLE, *long_term])
+        self._entry_files = Patterns([pattern for p in profiles for pattern in p.entry_files])
+        self._owners_only = Patterns([pattern for p in profiles for pattern in p.owners_only])
+        self._not_memory = Patterns(
+            [f"{folder}{GIT_IGNORE}" for folder in self.private_folders]
+            + [pattern for p in profiles for pattern in p.not_memory]
+        )
+        self._left_out = [
+            (Patterns([pattern]), reason)
+            for p in profiles
+            for pattern, reason in p.left_out.items()
+        ]
+
+    def is_instruction_file(self, path: str) -> bool:
+        """Whether a host gives the file to its agent as standing orders."""
+        return self._instructions.match(path)
+
+    def is_long_term_memory(self, path: str) -> bool:
+        return self._long_term.match(path)
+
+    def is_entry_file(self, path: str) -> bool:
+        """Whether its host reads it as entries between `§` lines."""
+        return self._entry_files.match(path)
 
     def is_private(self, path: str) -> bool:
         """Whether the path alone says that this is one conversation's file."""
-        return path.startswith(self.private_folders) or path == f"{self.memory}working-buffer.md"
+        return (
+            path.startswith(self.private_folders)
+            or path == f"{self.memory}working-buffer.md"
+            or self._owners_only.match(path)
+        )
 
     def is_checkpoint(self, path: str) -> bool:
         return path.startswith(tuple(f"{folder}checkpoints/" for folder in self.private_folders))
@@ -54,15 +107,23 @@ class Layout:
         """Whether the path lies where gitmem looks. `why_skipped` may still rule it out."""
         if path.startswith(".gitmem/"):
             return path == CONFIG_PATH
+        if self._not_memory.match(path):
+            return False
+        if self._has_default and (path.startswith(self.memory) or _DEFAULT_FILES.match(path)):
+            return True
         return (
-            path in ROOT_FILES
-            or path.startswith((self.memory, *self.private_folders))
+            path.startswith(self.private_folders)
+            or self._hosts_files.match(path)
             or _matches(path, self._settings.include)
         )
 
     def leads_to_covered(self, folder: str) -> bool:
         """Whether a scan has to enter this folder, given with its final slash."""
-        roots = [self.memory, *self.private_folders]
+        if self._hosts_files.may_match_in(folder):
+            return True
+        if self._has_default and _DEFAULT_FILES.may_match_in(folder):
+            return True
+        roots = [self.memory, *self.private_folders] if self._has_default else [self.sessions]
         for pattern in self._settings.include:
             fixed = pattern.removeprefix("./")
             for wildcard in "*?[":
@@ -81,6 +142,12 @@ class Layout:
             return _why_unstorable(name)
         if _matches(path, self._settings.exclude):
             return EXCLUDED
+        for pattern, reason in self._left_out:
+            if pattern.match(path):
+                return reason
+        is_code = name.endswith(SOURCE_CODE) or name == "__pycache__"
+        if is_code and self.is_software_project and not _matches(path, self._settings.include):
+            return "source code"
         if name == ".dreams":
             return "holds raw transcripts"
         if name.endswith(_DATABASES):
