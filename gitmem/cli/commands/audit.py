@@ -5,6 +5,7 @@ from __future__ import annotations
 from gitmem.cli import views
 from gitmem.cli.declare import ALL_SESSIONS, Command, argument, option
 from gitmem.cli.screen import bold, cyan, dim, next_step, table
+from gitmem.history.authors import UNKNOWN
 from gitmem.text.plain import count, one_line, shell_word, shorten
 
 TYPE_CHECKING = False
@@ -81,37 +82,52 @@ def show_blame(result: Blame) -> Iterator[Line]:
 
 
 def _about(link: Link) -> str:
-    guess = " (inferred from its transcript)" if link.session_link == "inferred" else ""
+    guess = " (inferred)" if link.session_link == "inferred" else ""
     parts = [f"session {link.session or 'unknown'}{guess}"]
     if link.approved_by:
         parts.append(f"approved by {link.approved_by} via {link.approved_via}")
     elif link.author not in (None, "agent", "unknown"):
         parts.append(f"by {link.author}")
+    elif link.who and link.who != UNKNOWN.words:
+        parts.insert(0, link.who)
     return ", ".join(parts)
 
 
 def show_why(result: Story) -> Iterator[Line]:
-    yield [bold(f"{result.path}:{result.line}"), f"  {result.text}"]
-    rows = []
-    path, text = result.path, result.text
-    for link in result.chain:
-        when = dim(views.local_time(link.time))
-        rows.append(
-            [link.action, cyan(link.tag or "not recorded yet"), when, dim(link.link), _about(link)]
-        )
-        if (link.path, link.text) != (path, text):
-            words = "(another session's notes)" if link.text is None else shorten(link.text, 160)
-            rows[-1].append(f"{link.path}: {words}")
-        path, text = link.path, link.text or ""
-    for row, line in zip(rows, table((row[:5] for row in rows), "  "), strict=True):
+    place = f"{result.path} (no longer there)" if result.is_removed else _place(result)
+    yield [bold(place), f"  {result.text}"]
+    rows = [
+        [
+            link.action,
+            cyan(link.tag or "not recorded yet"),
+            dim(views.local_time(link.time)),
+            dim(link.link),
+            _about(link),
+        ]
+        for link in result.chain
+    ]
+    shown = (result.path, result.text)
+    for link, line in zip(result.chain, table(rows, "  "), strict=True):
         yield line
-        yield from (dim(f"      {quote}") for quote in row[5:])
-    if said := result.message:
-        yield [f"  said by the {said.role}  ", dim(f"{views.local_time(said.time)}  {said.link}")]
-        yield dim(f"      {shorten(one_line(said.text), 300)}")
-    if result.chain and result.chain[0].id:
-        place = shell_word(f"{result.path}:{result.line}")
-        yield next_step("To undo this line's last change", f"rollback --line {place}")
+        if (link.path, link.text) != shown:
+            words = "(another session's notes)" if link.text is None else shorten(link.text, 160)
+            yield dim(f"      {link.path}: {words}")
+        shown = (link.path, link.text or "")
+        if said := link.message:
+            when = dim(f"{views.local_time(said.time)}  {said.link}")
+            yield [f"    said by the {said.role}  ", when]
+            yield dim(f"      {shorten(one_line(said.text), 300)}")
+    if not (result.chain and result.chain[0].id):
+        return
+    if result.is_removed:
+        yield next_step("To see that change", f"show {views.short_id(result.chain[0].id)}")
+    else:
+        undo = f"rollback --line {shell_word(_place(result))}"
+        yield next_step("To undo this line's last change", undo)
+
+
+def _place(story: Story) -> str:
+    return f"{story.path}:{story.line}"
 
 
 COMMANDS = [
@@ -179,7 +195,10 @@ COMMANDS = [
         example="why MEMORY.md:12",
         params=[
             argument(
-                "target", "A line, or words from it in quotes.", "PATH:LINE", is_required=True
+                "target",
+                "A line, or words from it in quotes; also a removed one.",
+                "PATH:LINE",
+                is_required=True,
             ),
             ALL_SESSIONS,
         ],

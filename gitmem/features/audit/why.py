@@ -4,22 +4,24 @@ from __future__ import annotations
 
 from itertools import islice
 
-from gitmem.errors import BadInput, GitmemError
+from gitmem.errors import GitmemError
+from gitmem.features.audit import why_target
 from gitmem.features.audit.log import UNRECORDED, LogEntry, log_entry
 from gitmem.git import trees
 from gitmem.history import conversations, names, queries
+from gitmem.history.asked import EVENTS_SEARCHED, Quote, message_behind
+from gitmem.history.authors import author_of
 from gitmem.history.lineage import Lineage, LineChange
 from gitmem.history.versions import LIVE, Versions
-from gitmem.record import Record, Result
+from gitmem.record import Result
 from gitmem.store.index import Step
 from gitmem.text.formats.entries import entry_id, parse_entries, parse_entry
 from gitmem.text.formats.keys import file_stem, key_of
 from gitmem.text.formats.message import OUTSIDE_KINDS
-from gitmem.text.lines.likeness import fingerprint
+from gitmem.text.lines.matching import GONE
 from gitmem.text.markdown import is_bullet
-from gitmem.text.plain import shorten
 from gitmem.text.times import from_stamp
-from gitmem.transcripts.model import Cursor, FileWrite, Message
+from gitmem.transcripts.model import FileWrite, Message
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,28 +30,20 @@ if TYPE_CHECKING:
     from gitmem.store.index import Change
     from gitmem.store.workspace import Store
 
-_EVENTS_SEARCHED = 20_000
 _TRANSCRIPTS_SEARCHED = 50
 
 
 class Link(LogEntry):
     """One change in the story. `text` is the line as it left it, if the caller may see it."""
 
-    action: str  # added, reworded, moved, restored, distilled, gathered or logged
+    # added, reworded, moved, restored, distilled, gathered or logged; last, removed or replaced
+    action: str
     link: str  # recorded, or inferred from likeness of text
     path: str
     text: str | None
-    session_link: str = "recorded"  # or inferred from a transcript's tool call, or unknown
-
-
-class Quote(Record):
-    """The transcript message that the entry answers."""
-
-    role: str
-    id: str
-    time: str | None
-    text: str
-    link: str
+    session_link: str = "recorded"  # or inferred from a tool call or the time, or unknown
+    who: str | None = None  # for whom it was written, in plain words
+    message: Quote | None = None
 
 
 class Story(Result):
@@ -57,41 +51,23 @@ class Story(Result):
     line: int
     text: str
     chain: list[Link]
-    message: Quote | None = None
+    message: Quote | None = None  # the one behind the line's first writing
+    is_removed: bool = False  # then `line` is the number that it last had
 
 
 def why(store: Store, target: str) -> Story:
     with store.transaction():
         versions = Versions(store).with_all_edits()
-        path, index = names.line_named(store, target) or _find_text(versions, target)
-    return Storyteller(versions).story(path, index)
+        named = names.line_named(store, target)
+    if named:
+        return Storyteller(versions).story(*named)
+    found = why_target.find(versions, target)
+    return Storyteller(versions).story(found.path, found.index, found.remover)
 
 
-def _find_text(versions: Versions, text: str) -> tuple[str, int]:
-    """The one visible line that holds the text. Shared memory goes before a session's copy."""
-    store = versions.store
-    wanted = " ".join(text.casefold().split())
-    hits = []
-    for path, (_, blob) in sorted(versions.found.files.items() if versions.found else ()):
-        if wanted and store.scope.sees(path, versions.data(blob)):
-            rank = store.layout.is_private(path) + store.layout.is_checkpoint(path)
-            hits += [
-                (rank, fingerprint(line) != fingerprint(text), path, index)
-                for index, line in enumerate(versions.lines(blob))
-                if wanted in " ".join(line.casefold().split())
-            ]
-    best = [(path, index) for *order, path, index in hits if tuple(order) == min(hits)[:2]]
-    if not best:
-        raise BadInput(
-            "no-such-line",
-            "No line that this session can see holds that text.",
-            "Give PATH:LINE, or look through removed text with: gitmem search WORDS --history",
-        )
-    if len(best) > 1:
-        places = ", ".join(f"{path}:{index + 1}" for path, index in best[:5])
-        problem = f"That text stands in {len(best)} places: {places}."
-        raise BadInput("ambiguous-line", problem, "Name one as PATH:LINE.")
-    return best[0]
+def _may_name_chat(store: Store, change: Change) -> bool:
+    """The words name other people and speak to the owner, so they are the owner's."""
+    return store.scope.is_owners and change.kind in OUTSIDE_KINDS
 
 
 class Storyteller:
@@ -100,11 +76,28 @@ class Storyteller:
         self._lineage = Lineage(versions)
         self._use_transcripts = use_transcripts
 
-    def story(self, path: str, index: int) -> Story:
-        text = self._versions.lines(self._versions.current(path))[index]
-        chain = list(self._chain(self._lineage.trace(path, index)))
-        message = self._message(chain[-1]) if chain and self._use_transcripts else None
-        return Story(path=path, line=index + 1, text=text, chain=chain, message=message)
+    def story(self, path: str, index: int, remover: Step | None = None) -> Story:
+        """Of a line of the live file, or of the version that `remover` took it from."""
+        text = self._versions.lines(remover.old if remover else self._versions.current(path))[index]
+        chain = [self._ending(remover, index)] if remover else []
+        chain += self._chain(self._lineage.trace(path, index, remover))
+        return Story(
+            path=path,
+            line=index + 1,
+            text=text,
+            chain=chain,
+            message=chain[-1].message if chain else None,
+            is_removed=remover is not None,
+        )
+
+    def _ending(self, step: Step, index: int) -> Link:
+        """The change that removed the line, or gave it other words."""
+        now = self._versions.sides(step.old, step.new).follow(index)
+        if now == GONE:
+            return self._link(
+                LineChange(step=step, index=index, action="removed"), "removed", False
+            )
+        return self._link(LineChange(step=step, index=now, action="replaced"), "replaced", True)
 
     def _chain(self, events: Iterator[LineChange], is_inferred: bool = False) -> Iterator[Link]:
         for event in events:
@@ -126,17 +119,22 @@ class Storyteller:
         step, store = event.step, self._store
         change = None if step.seq == LIVE else queries.change(store, step.seq)
         entry = log_entry(store, change) if change else UNRECORDED
-        text = self._versions.lines(step.new)[event.index]
-        is_visible = store.scope.sees(step.path, self._versions.data(step.new))
+        blob = step.old if action == "removed" else step.new
+        text = self._versions.lines(blob)[event.index]
+        is_visible = store.scope.sees(step.path, self._versions.data(blob))
+        author = author_of(change)
         link = Link(
             **vars(entry),
             action=action,
             link="inferred" if is_inferred else "recorded",
             path=step.path,
             text=text if is_visible else None,
+            who=author.words if change and _may_name_chat(store, change) else None,
+            session_link="inferred" if author.is_inferred else "recorded",
+            message=message_behind(store, change) if change and self._use_transcripts else None,
         )
         if link.session is None:
-            is_outside = step.kind in OUTSIDE_KINDS and self._use_transcripts
+            is_outside = step.kind in OUTSIDE_KINDS and self._use_transcripts and blob == step.new
             link.session = self._writer_of(step.path, text, change) if is_outside else None
             link.session_link = "inferred" if link.session else "unknown"
         return link
@@ -209,36 +207,4 @@ class Storyteller:
 
     def _events(self, key: str) -> Iterator[Message | FileWrite]:
         transcript = conversations.transcript_if_any(self._store, key)
-        return islice(transcript.events(across_resets=True) if transcript else (), _EVENTS_SEARCHED)
-
-    def _message(self, origin: Link) -> Quote | None:
-        """The user's message that was the newest when the entry was logged."""
-        store = self._store
-        if (
-            origin.kind != "wal"
-            or not origin.session
-            or not store.scope.sees_session(origin.session)
-        ):
-            return None
-        change = names.resolve(store, origin.commit or "")
-        transcript = conversations.transcript_if_any(store, origin.session)
-        marks = [value.split(" ") for value in change.trailers("Transcript")]
-        if transcript is None:
-            return None
-        later: set[str] | None = None
-        if marks:
-            cursor = Cursor(
-                session_id=marks[0][0], generation=None, seq=None, event_id=marks[0][-1]
-            )
-            later = {event.id for event in transcript.events(cursor, across_resets=True)}
-            if transcript.stopped != "cursor":
-                return None  # that part of the conversation is gone
-        for event in self._events(origin.session):
-            if not isinstance(event, Message) or event.role != "user":
-                continue
-            age = change.time - (from_stamp(event.time) or 0)
-            if event.id not in later if later is not None else -1 <= age < 600:
-                text = shorten(store.secrets.mask_text(event.text), 500)
-                link = "inferred" if later is None else "recorded"
-                return Quote(role=event.role, id=event.id, time=event.time, text=text, link=link)
-        return None
+        return islice(transcript.events(across_resets=True) if transcript else (), EVENTS_SEARCHED)
