@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from gitmem.transcripts.branch import Warn
     from gitmem.transcripts.rows import Json, RowFormat
 
-_RECORD_OPENINGS = ('{"type":"message"', '{"parentUuid"')
+_RECORD_OPENINGS = ('{"type":"message"', '{"parentUuid"', '{"timestamp":"')
 _SNIFFED_LINES = 200
 
 
@@ -36,6 +36,7 @@ class FileSegment(Segment):
     ) -> None:
         super().__init__(session_id, warn)
         self.formats = sorted(formats, key=lambda known: known.is_fallback)
+        self.sole_format: RowFormat | None = None
         self._stream: IO[bytes] | None = None
         self._blob = blob
         self.path = path
@@ -56,6 +57,15 @@ class FileSegment(Segment):
         self.warn(f"{self.name} is cut short or damaged, so its newest part cannot be read.")
 
     def rows(self) -> Iterator[Row]:
+        undone = 0
+        for row in self._all_rows():
+            undone += row.turns_undone
+            if undone and row.kind == "event":
+                undone -= bool(row.message and row.message.role == "user")
+                row.message, row.calls = None, []  # the row stays, since a cursor may name it
+            yield row
+
+    def _all_rows(self) -> Iterator[Row]:
         try:
             for count, (offset, line) in enumerate(lines.backwards(self.open())):
                 if line is None:
@@ -99,6 +109,8 @@ class FileSegment(Segment):
             yield Row("unreadable")
 
     def _parse(self, record: Json, fallback_id: str) -> Row | None:
+        if self.sole_format:
+            return self.sole_format.parse(record, fallback_id)
         for known in self.formats:
             if known.claims(record):
                 return known.parse(record, fallback_id)
@@ -157,10 +169,11 @@ def _identify(segment: FileSegment) -> bool:
     empty = True
     for record in segment.first_records():
         empty = False
-        if record and any(known.marks_a_transcript(record) for known in segment.formats):
-            named = record.get("id" if record.get("type") == "session" else "sessionId")
-            if named and isinstance(named, str):
-                segment.session_id = named
+        marked = [known for known in segment.formats if record and known.marks_a_transcript(record)]
+        if record and marked:
+            segment.session_id = marked[0].session_id(record) or segment.session_id
+            if marked[0].is_exclusive:
+                segment.sole_format = marked[0]
             if isinstance(record.get("generation"), str):
                 segment.generation = record["generation"]
             return True

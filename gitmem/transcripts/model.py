@@ -29,6 +29,15 @@ class Message(Record):
     time: str | None
 
 
+class FileChange(Record):
+    """What a tool call does to one file: it gives the whole content, edits it, or deletes it."""
+
+    path: str
+    content: str | None = None
+    edits: list[tuple[str, str]] = []  # the old text and the new; no old text adds at the end
+    deletes: bool = False
+
+
 class FileWrite(Record):
     """A `write` or `edit` call that did not fail: the whole content, or each new text."""
 

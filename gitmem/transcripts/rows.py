@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from gitmem.lean import parse_json
 from gitmem.transcripts import times
-from gitmem.transcripts.model import FileWrite, Message
+from gitmem.transcripts.model import FileChange, FileWrite, Message
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,7 +20,9 @@ PREVIOUS = ""
 
 AUTOMATIC_RESETS = ("daily", "idle", "cron-stale", "rollover", "compaction", "recovery")
 
-_TOOLS = {"write": "write", "edit": "edit", "multiedit": "edit"}
+_TOOLS = {"write": "write", "write_file": "write"}
+_TOOLS |= dict.fromkeys(("edit", "multiedit", "edit_file", "patch"), "edit")
+_EDIT_FIELDS = (("oldText", "newText"), ("old_string", "new_string"), ("old_text", "new_text"))
 
 
 class Row:
@@ -37,12 +39,14 @@ class Row:
         self.calls: list[tuple[str, FileWrite]] = []  # by call id
         self.results: list[tuple[str, bool]] = []  # call id, and whether it failed
         self.group = ""  # shared by the rows of one Claude Code reply
+        self.turns_undone = 0  # how many of the turns before it the user took back
 
 
 class RowFormat:
     """How one host writes its records."""
 
     is_fallback = False  # it gets only the records that no other format claims
+    is_exclusive = False  # once its mark is seen, it gets every record of that file
 
     def marks_a_transcript(self, record: Json) -> bool:
         """Whether this record shows its file to be a transcript."""
@@ -54,6 +58,11 @@ class RowFormat:
     def parse(self, record: Json, fallback_id: str) -> Row | None:
         """None when the record is no part of the conversation tree."""
         raise NotImplementedError
+
+    def session_id(self, mark: Json) -> str:
+        """The conversation's id, if the record that marks its file has one."""
+        named = mark.get("id" if mark.get("type") == "session" else "sessionId")
+        return named if isinstance(named, str) else ""
 
 
 def load(text: str) -> Json | None:
@@ -86,33 +95,49 @@ def read_calls(row: Row, content: object) -> None:
             name = as_string(arguments.get("id"))
             name = name.rpartition(":")[2] if name.startswith("openclaw:") else name
             arguments = _arguments(arguments.get("args"))
-        tool = _TOOLS.get(name.lower())
-        path = as_string(arguments.get("path") or arguments.get("file_path"))
-        if tool and path and (pairs := _written(tool, arguments)):
+        add_call(row, as_string(block.get("id")), changes_of(name, arguments))
+
+
+def function_calls(tool_calls: object) -> list[tuple[str, str, Json]]:
+    """The id, name and arguments of each call, as the Chat Completions API gives them."""
+    calls = []
+    for call in as_objects(tool_calls):
+        function = as_object(call.get("function"))
+        name, arguments = as_string(function.get("name")), _arguments(function.get("arguments"))
+        calls.append((as_string(call.get("id")), name, arguments))
+    return calls
+
+
+def add_call(row: Row, call_id: str, changes: list[FileChange]) -> None:
+    for change in changes:
+        if change.edits or change.content is not None:
             write = FileWrite(
-                tool=tool,
-                path=path,
-                texts=[new for _, new in pairs],
-                replaced=[old for old, _ in pairs if tool != "write"],
+                tool="edit" if change.content is None else "write",
+                path=change.path,
+                texts=[new for _, new in change.edits] or [change.content or ""],
+                replaced=[old for old, _ in change.edits],
                 id=row.id,
                 time=row.time,
             )
-            row.calls.append((as_string(block.get("id")), write))
+            row.calls.append((call_id, write))
 
 
-def _written(tool: str, arguments: Json) -> list[tuple[str, str]]:
-    """Each new text, after the text that it replaces."""
-    if tool == "write":
-        pairs = [(None, arguments.get("content"))]
-    else:
-        pairs = [
-            (
-                edit.get("oldText", edit.get("old_string")),
-                edit.get("newText", edit.get("new_string")),
-            )
-            for edit in (*as_objects(arguments.get("edits")), arguments)
-        ]
-    return [(as_string(old), as_string(new)) for old, new in pairs if isinstance(new, str)]
+def changes_of(tool: str, arguments: Json) -> list[FileChange]:
+    """What a call of one of the common file tools does."""
+    kind = _TOOLS.get(tool.lower())
+    path = as_string(arguments.get("path") or arguments.get("file_path"))
+    if not (kind and path):
+        return []
+    if kind == "write":
+        content = arguments.get("content")
+        is_text = isinstance(content, str)
+        return [FileChange(path=path, content=as_string(content))] if is_text else []
+    edits = []
+    for edit in (*as_objects(arguments.get("edits")), arguments):
+        for old, new in _EDIT_FIELDS:
+            if isinstance(edit.get(new), str):
+                edits.append((as_string(edit.get(old)), as_string(edit[new])))
+    return [FileChange(path=path, edits=edits)]
 
 
 def text_of(content: object) -> str:

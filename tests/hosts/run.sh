@@ -7,6 +7,7 @@ hosts=${GITMEM_HOSTS_DIR:-$PWD/.hosts}
 mkdir -p "$hosts"
 hosts=$(cd "$hosts" && pwd)
 PATH=$hosts/node/bin:$hosts/oc/node_modules/.bin:$hosts/cc/node_modules/.bin:$PATH
+PATH=$hosts/codex/node_modules/.bin:$hosts/hermes/bin:$PATH
 
 is_node_24='const [a, b] = process.versions.node.split(".").map(Number); process.exit(+!(a == 24 && b >= 16))'
 if ! node -e "$is_node_24" 2>/dev/null; then
@@ -27,6 +28,13 @@ if [ ! -e "$hosts/oc/.ready" ]; then
 fi
 if [ ! -x "$hosts/cc/node_modules/.bin/claude" ]; then
     npm install --prefix "$hosts/cc" --no-audit --no-fund @anthropic-ai/claude-code@2.1.358
+fi
+if [ ! -x "$hosts/codex/node_modules/.bin/codex" ]; then
+    npm install --prefix "$hosts/codex" --no-audit --no-fund @openai/codex@0.177.3
+fi
+if [ ! -x "$hosts/hermes/bin/hermes" ]; then
+    .venv/bin/python -m venv "$hosts/hermes"
+    "$hosts/hermes/bin/pip" install --quiet --disable-pip-version-check hermes-agent==0.19.0
 fi
 
 set -- .venv/bin/pytest -m hosts tests/hosts "$@"

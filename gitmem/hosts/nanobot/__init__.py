@@ -1,0 +1,1 @@
+"""nanobot, which has no hooks: gitmem knows its layout and reads its transcripts."""

@@ -1,0 +1,87 @@
+"""Run the real Hermes with `hermes chat -q` against a scripted model on loopback."""
+
+import json
+import re
+import socket
+from contextlib import contextmanager
+
+from hosts.scripted import Scripted, call, serving
+
+COMPACTION_TOKENS = 60_000
+_CONFIG = """\
+# The model is a script.
+model:
+  provider: custom
+  default: demo
+  base_url: {url}
+  api_key: unused
+  context_length: 64000
+security:
+  tirith_enabled: false
+  allow_lazy_installs: false
+model_catalog:
+  enabled: false
+memory:
+  nudge_interval: 0
+skills:
+  creation_nudge_interval: 0
+compression:
+  protect_first_n: 1
+  protect_last_n: 2
+"""
+
+
+def remember(action, target="memory", **arguments):
+    return call("memory", {"action": action, "target": target, **arguments})
+
+
+def shell(command, tokens=900):
+    return call("terminal", {"command": command}, tokens)
+
+
+class Hermes(Scripted):
+    def __init__(self, scratch):
+        super().__init__(scratch)
+        self.home = scratch / ".hermes"
+        self.home.mkdir()
+        self.session_id = None
+
+    def say(self, text, *steps, resume=False, flags=()):
+        words = ["hermes", "chat", "-Q", *flags, *["--resume", self.session_id] * resume]
+        requests = self.run([*words, "-q", text], steps)
+        self.session_id = re.findall(r"session_id: (\S+)", self.errors + self.answer)[-1]
+        return requests
+
+    def complete(self, path, request):
+        if not path.endswith("/chat/completions"):
+            return "application/json", '{"data": []}'
+        step = self.next_step(request)
+        number = len(self.requests)
+        message = {"role": "assistant", "content": step.get("text")}
+        if "tool" in step:
+            function = {"name": step["tool"], "arguments": json.dumps(step["arguments"])}
+            made = {"index": 0, "id": f"call_{number}", "type": "function", "function": function}
+            message["tool_calls"] = [made]
+        tokens = step["tokens"]
+        usage = {"prompt_tokens": tokens, "completion_tokens": 20, "total_tokens": tokens + 20}
+        choice = {"index": 0, "finish_reason": "tool_calls" if "tool" in step else "stop"}
+        answer = {"id": f"chat_{number}", "model": "demo", "usage": usage}
+        if not request.get("stream"):
+            answer["choices"] = [{**choice, "message": message}]
+            return "application/json", json.dumps(answer)
+        answer["choices"] = [{**choice, "delta": message}]
+        return "text/event-stream", f"data: {json.dumps(answer)}\n\ndata: [DONE]\n\n"
+
+
+def has_only_loopback():
+    """Hermes looks for updates, and has no switch against that."""
+    return [name for _, name in socket.if_nameindex()] == ["lo"]
+
+
+@contextmanager
+def hermes(scratch):
+    assert has_only_loopback(), "Hermes runs only without a network: use tests/hosts/run.sh."
+    host = Hermes(scratch)
+    with serving(host) as url:
+        (host.home / "config.yaml").write_text(_CONFIG.format(url=url))
+        yield host
