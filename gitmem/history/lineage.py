@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from functools import cache, partial
+
 import xxhash
 
 from gitmem.history import queries
+from gitmem.history.distilled import shared_lines
+from gitmem.history.session_files import identify
 from gitmem.history.versions import LIVE
 from gitmem.record import Record
 from gitmem.store.index import Step
 from gitmem.text import markdown
-from gitmem.text.formats.entries import parse_entries
+from gitmem.text.formats.entries import entry_id
 from gitmem.text.formats.message import OUTSIDE_KINDS, is_id, make_id
 from gitmem.text.lines import likeness
 from gitmem.text.lines.matching import GONE
@@ -21,6 +25,7 @@ if TYPE_CHECKING:
     from gitmem.history.versions import Versions
 
 Place = tuple[Step, int]  # a line of the version that a step left
+UNDO_KINDS = ("restore", "rollback")
 _NEARBY = 3  # a hook records the two halves of a move this few edits apart
 
 
@@ -46,6 +51,15 @@ class Lineage:
         self._store = versions.store
         # Followed lines that a step took away: its number, path and old index.
         self.taken: set[tuple[int, str, int]] = set()
+        # Thousands of lines ask the same questions, so a lineage holds for one state of history.
+        self._change = cache(partial(queries.change, self._store))
+        self._steps_of = cache(versions.steps_of)
+        self._whole_files = cache(self._find_whole_files)
+        self._offers = cache(self._find_offers)
+        self._current = cache(versions.current)
+        self._distilled = cache(partial(shared_lines, versions))
+        self._moves: dict[tuple[int, str], dict[int, Place]] = {}
+        self._returns: dict[tuple[int, str], dict[int, Place]] = {}
 
     # Forward
 
@@ -54,15 +68,13 @@ class Lineage:
         pending = [((followed.step, followed.index), followed) for followed in followed_lines]
         seen: set[tuple[int, str, int]] = set()
         while pending:
-            path = pending[0][0][0].path
-            seeds: dict[int, list[tuple[int, FollowedLine]]] = {}
+            seeds: dict[str, dict[int, list[tuple[int, FollowedLine]]]] = {}
             for (step, index), followed in pending:
-                if step.path == path and (step.seq, path, id(followed)) not in seen:
-                    seen.add((step.seq, path, id(followed)))
-                    seeds.setdefault(step.seq, []).append((index, followed))
-            pending = [entry for entry in pending if entry[0][0].path != path]
-            if seeds:
-                pending += self._follow_in_file(path, seeds)
+                if (step.seq, step.path, id(followed)) not in seen:
+                    seen.add((step.seq, step.path, id(followed)))
+                    in_file = seeds.setdefault(step.path, {})
+                    in_file.setdefault(step.seq, []).append((index, followed))
+            pending = [line for path in seeds for line in self._follow_in_file(path, seeds[path])]
 
     def _follow_in_file(
         self, path: str, seeds: dict[int, list[tuple[int, FollowedLine]]]
@@ -70,7 +82,7 @@ class Lineage:
         """Returns the lines that went on in other files."""
         # Kept by blob, so that the two sides of a merge are followed apart.
         held: dict[str | None, list[tuple[int, FollowedLine]]] = {}
-        removed_lines: list[tuple[Step, str, FollowedLine]] = []
+        removed_lines: dict[tuple[int, int], list[FollowedLine]] = {}  # by change and old index
         moved_out: list[tuple[Place, FollowedLine]] = []
         for step in self._versions.steps_of(path, min(seeds) - 1):
             here = list(seeds.get(step.seq, ()))
@@ -90,33 +102,78 @@ class Lineage:
                 moved_out += [
                     (moved[index], followed) for index, followed in gone if index in moved
                 ]
-                removed_lines += [(step, sides.old[i], followed) for i, followed in gone]
-            if removed_lines and step.kind in ("restore", "rollback"):
-                here += self._revived(step, removed_lines)
+                for index, followed in gone if source == step.old else ():
+                    removed_lines.setdefault((step.seq, index), []).append(followed)
+            here += self._revived(step, path, removed_lines)
             held[step.new] = list(dict.fromkeys(here))
-        for index, followed in held.get(self._versions.current(path), ()):
+        for index, followed in held.get(self._current(path), ()):
             if (path, index) not in followed.places:
                 followed.places.append((path, index))
+        if removed_lines and self._store.layout.is_private(path):
+            # A session's lines may have come back in a file of another name.
+            for step in queries.steps(self._store, kind=UNDO_KINDS, after=min(seeds)):
+                if step.path != path and self._store.layout.is_private(step.path):
+                    revived = self._revived(step, path, removed_lines)
+                    moved_out += [((step, index), followed) for index, followed in revived]
         return moved_out
 
     def _revived(
-        self, step: Step, removed_lines: list[tuple[Step, str, FollowedLine]]
-    ) -> Iterator[tuple[int, FollowedLine]]:
-        sides = self._versions.sides(step.old, step.new)
-        free = list(sides.came)
-        for entry in list(removed_lines):
-            remover, text, followed = entry
-            index = next((i for i in free if sides.new[i] == text), None)
-            if index is not None and remover.seq < step.seq and self._undoes(step, remover):
-                free.remove(index)
-                removed_lines.remove(entry)
-                yield index, followed
+        self, step: Step, path: str, removed_lines: dict[tuple[int, int], list[FollowedLine]]
+    ) -> list[tuple[int, FollowedLine]]:
+        """The followed lines, once removed from `path`, that this step brought back."""
+        return [
+            (index, followed)
+            for index, (remover, old) in (self.returned(step) if removed_lines else {}).items()
+            if remover.path == path
+            for followed in removed_lines.pop((remover.seq, old), ())
+        ]
 
-    def _undoes(self, step: Step, earlier: Step) -> bool:
-        if step.kind == "restore":
-            return True
-        reverted = queries.change(self._store, step.seq).trailers("Reverts")
-        return queries.change(self._store, earlier.seq).id in reverted
+    def returned(self, step: Step) -> dict[int, Place]:
+        """For each line that a restore or rollback put back: who removed it, and its old index."""
+        if step.kind not in UNDO_KINDS:
+            return {}
+        if (step.seq, step.path) not in self._returns:
+            self._returns[step.seq, step.path] = self._find_returned(step)
+        return self._returns[step.seq, step.path]
+
+    def _find_returned(self, step: Step) -> dict[int, Place]:
+        sides = self._versions.sides(step.old, step.new)
+        waiting: dict[str, list[int]] = {}
+        for index in sides.came:
+            waiting.setdefault(sides.new[index], []).append(index)
+        found: dict[int, Place] = {}
+        for remover in self._possible_removers(step):
+            # Blank lines are everywhere, and no reason to read all of history.
+            if found and not any(text.strip() for text in waiting):
+                break
+            if not waiting.keys().isdisjoint(self._versions.lines(remover.old)):
+                removal = self._versions.sides(remover.old, remover.new)
+                for old in removal.left:
+                    text = removal.old[old]
+                    if text in waiting:
+                        found[waiting[text].pop(0)] = (remover, old)
+                        if not waiting[text]:
+                            del waiting[text]
+        return found
+
+    def _possible_removers(self, step: Step) -> Iterator[Step]:
+        """Newest first: the steps that this restore or rollback may have undone."""
+        layout, data = self._store.layout, self._versions.data
+        earlier = self._steps_of(step.path)
+        if file := identify(layout, step.path, data(step.new)):
+            others = (
+                other
+                for folder in set(layout.private_folders)
+                for other in queries.uncommon_steps_under(self._store, folder)
+                if other.path != step.path and identify(layout, other.path, data(other.old)) == file
+            )
+            earlier = sorted([*earlier, *others], key=lambda other: other.seq)
+        reverted = self._change(step.seq).trailers("Reverts")
+        for other in reversed(earlier):
+            if other.seq < step.seq and other.old:
+                change = self._change(other.seq)
+                if step.kind == "restore" or (change.id or change.commit) in reverted:
+                    yield other
 
     def _arrivals(self, step: Step, gone: list[int]) -> dict[int, Place]:
         """Where lines that left a file in this step turned up in another."""
@@ -132,26 +189,19 @@ class Lineage:
     def _distilled_to(self, step: Step, gone: list[int]) -> dict[int, Place]:
         blocks = self.distilled(step.seq)
         moved: dict[int, Place] = {}
-        for span, entry in parse_entries(self._versions.lines(step.old)):
-            if span.start in gone and entry.id in blocks:
-                target, lines = blocks[entry.id]
+        old_lines = self._versions.lines(step.old)
+        for span in markdown.item_spans(old_lines) if blocks else ():
+            if span.start not in gone:
+                continue
+            entry = self.identify(step.path, span.start, entry_id(old_lines[span.start]), step)
+            if entry in blocks:
+                target, lines = blocks[entry]
                 moved |= {old: (target, new) for old, new in zip(span, lines, strict=False)}
         return moved
 
     def distilled(self, seq: int) -> dict[str | None, tuple[Step, range]]:
-        """For each entry of a distillation, the lines that it became."""
-        sources = [
-            v.split(" ", 1) for v in queries.change(self._store, seq).trailers("Source-Entry")
-        ]
-        blocks: dict[str | None, tuple[Step, range]] = {}
-        for step in self._versions.steps_in(seq):
-            entries = [entry for entry, *target in sources if target == [step.path]]
-            if entries:
-                # They were appended in the order of their trailers.
-                lines, start = self._versions.lines(step.new), len(self._versions.lines(step.old))
-                spans = markdown.item_spans(lines, start)
-                blocks |= {e: (step, span) for e, span in zip(entries, spans, strict=False)}
-        return blocks
+        """For each entry of a distillation, the lines that it became, if it became any."""
+        return self._distilled(seq)
 
     # Moves between files
 
@@ -175,21 +225,20 @@ class Lineage:
         found: dict[int, Place] = {}
         is_checkpoint = self._store.layout.is_checkpoint
         for seq in (step.seq, *self._nearby(step)):
+            whole = self._whole_files(seq, forward).get(step.old if forward else step.new)
+            is_rename = whole and whole.path != step.path and not (step.old and step.new)
+            if whole and is_rename and is_checkpoint(whole.path) == is_checkpoint(step.path):
+                return {index: (whole, index) for index in texts}  # each line is in its place
             places: list[Place] = []
             offered: dict[int, str] = {}
-            for other in self._versions.steps_in(seq):
-                if other.path == step.path or is_checkpoint(other.path) != is_checkpoint(step.path):
-                    continue
-                pair = (step.old, other.new) if forward else (step.new, other.old)
-                is_gone = (step.new or other.old) if forward else (step.old or other.new)
-                if (
-                    pair[0] == pair[1] and not is_gone
-                ):  # renamed and no more, so each line is in its place
-                    return {index: (other, index) for index in texts}
-                sides = self._versions.sides(other.old, other.new)
-                for index in sides.added if forward else sides.removed:
-                    offered[len(places)] = (sides.new if forward else sides.old)[index]
+            for other, index, text in self._offers(seq, forward):
+                if other.path != step.path and is_checkpoint(other.path) == is_checkpoint(
+                    step.path
+                ):
+                    offered[len(places)] = text
                     places.append((other, index))
+            if not offered:
+                continue
             wanted = {
                 index: text
                 for index, text in texts.items()
@@ -203,6 +252,24 @@ class Lineage:
                 if is_same or (seq == step.seq and step.kind != "rollback"):
                     found[index] = places[position]
         return found
+
+    def _find_whole_files(self, seq: int, made: bool) -> dict[str | None, Step]:
+        """By blob, the files that a change made, or else those that it deleted."""
+        return {
+            step.new if made else step.old: step
+            for step in reversed(self._versions.steps_in(seq))
+            if not (step.old if made else step.new)
+        }
+
+    def _find_offers(self, seq: int, gained: bool) -> list[tuple[Step, int, str]]:
+        """The lines that the files of a change gained, or else those that they lost."""
+        offers = []
+        for step in self._versions.steps_in(seq):
+            if step.new if gained else step.old:
+                sides = self._versions.sides(step.old, step.new)
+                lines, indexes = (sides.new, sides.added) if gained else (sides.old, sides.removed)
+                offers += [(step, index, lines[index]) for index in indexes]
+        return offers
 
     def _nearby(self, step: Step) -> list[int]:
         """The outside edits recorded around this one, with no snapshot in between."""
@@ -230,16 +297,14 @@ class Lineage:
 
         The line is one of the live file, or of the version that `before` started from.
         """
-        blob = before.old if before else self._versions.current(path)
+        blob = before.old if before else self._current(path)
         limit = before.seq if before else LIVE + 1
         visited = set()
         while (path, limit) not in visited:
             visited.add((path, limit))
-            earlier = [step for step in self._versions.steps_of(path) if step.seq < limit]
-            for position in reversed(range(len(earlier))):
-                step = earlier[position]
-                if step.new != blob:
-                    continue  # the other side of a merge
+            for step in reversed(self._steps_of(path)):
+                if step.seq >= limit or step.new != blob:
+                    continue  # later, or the other side of a merge
                 source, origin = self._source(step, index)
                 if origin == GONE:
                     break
@@ -249,7 +314,7 @@ class Lineage:
                 blob, index = source, origin
             else:
                 return
-            action, place = self._came_from(step, index, earlier[:position])
+            action, place = self._came_from(step, index)
             yield LineChange(step=step, index=index, action=action)
             if place is None:
                 return
@@ -266,20 +331,18 @@ class Lineage:
         exact = [option for option in options if self._versions.lines(option[0])[option[1]] == text]
         return (exact or options)[0] if options else (None, GONE)
 
-    def _came_from(self, step: Step, index: int, earlier: list[Step]) -> tuple[str, Place | None]:
+    def _came_from(self, step: Step, index: int) -> tuple[str, Place | None]:
         """The action, and the line's place in the version that some step started from."""
-        text = self._versions.lines(step.new)[index]
-        if step.kind in ("restore", "rollback"):
-            for remover in reversed(earlier):
-                if text in self._versions.lines(remover.old) and self._undoes(step, remover):
-                    sides = self._versions.sides(remover.old, remover.new)
-                    for old in sides.left:
-                        if sides.old[old] == text:
-                            return "restored", (remover, old)
-        is_new = step.kind in ("wal", "checkpoint", "distill")
-        if not is_new and (place := self._counterparts(step, {index: text}, False).get(index)):
-            return "moved", place
-        return "added", None
+        if place := self.returned(step).get(index):
+            return "restored", place
+        if step.kind in ("wal", "checkpoint", "distill"):
+            return "added", None
+        if (step.seq, step.path) not in self._moves:
+            sides = self._versions.sides(step.old, step.new)
+            added = {i: sides.new[i] for i in sides.added}
+            self._moves[step.seq, step.path] = self._counterparts(step, added, forward=False)
+        place = self._moves[step.seq, step.path].get(index)
+        return "moved" if place else "added", place
 
     def identify(
         self, path: str, index: int, carried: str | None, before: Step | None = None
@@ -291,7 +354,7 @@ class Lineage:
         if not events or events[-1].step.seq == LIVE:
             return None
         birth = events[-1]
-        change = queries.change(self._store, birth.step.seq)
+        change = self._change(birth.step.seq)
         seed = f"{change.id or change.commit} {birth.step.path} {birth.index}"
         day = (change.id or "00000000")[:8]
         return make_id(day, xxhash.xxh3_64_digest(seed.encode(errors="replace")))

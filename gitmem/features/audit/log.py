@@ -7,12 +7,13 @@ import time
 from gitmem.errors import BadInput
 from gitmem.history import names, queries
 from gitmem.history.patches import FilePatch, visible_patches
-from gitmem.history.versions import LIVE, Versions
+from gitmem.history.versions import Versions
 from gitmem.record import Record, Result
 from gitmem.store.scope import other_session
-from gitmem.text.document import decode_leniently, is_binary, sniff
+from gitmem.store.settings import CONFIG_PATH
+from gitmem.text.document import decode_leniently, is_binary
 from gitmem.text.formats.message import KINDS, ORIGINS, parse_message
-from gitmem.text.times import parse_when, to_second
+from gitmem.text.times import local_day, parse_when, to_second
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -205,6 +206,8 @@ def diff(store: Store, targets: list[str], since: str | None) -> Diff:
             {path: item[1] for path, item in names.files_at(store, end).items()}
             for end in [*(ends or [head]), head][:2]
         )
+        if since and not names.lookup(store, since):
+            old = _here_before_gitmem(store, ends[0], old) | old
         live = {} if len(ends) == 2 else {p: s.new for p, s in versions.live_steps.items()}
         now = new | live
         files, hidden = visible_patches(
@@ -218,23 +221,38 @@ def diff(store: Store, targets: list[str], since: str | None) -> Diff:
     return Diff(files=files, hidden=hidden)
 
 
+def _here_before_gitmem(
+    store: Store, start: Change | None, known: dict[str, str]
+) -> dict[str, str]:
+    """For a time before `init`, the files that it found and whose past nobody has recorded."""
+    first = queries.newest(store, seq=queries.first_snapshot(store))
+    if first is None or (start and (start.kind != "import" or start.time > first.time)):
+        return {}
+    found = {
+        path: blob
+        for path, (_, blob) in names.files_at(store, first).items()
+        if path not in known and not queries.steps(store, path, kind="import", until=first.time)
+    }
+    if found.keys() - {CONFIG_PATH}:
+        store.warnings.append(
+            f"gitmem has watched since {local_day(first.time)}; the notes that it found then "
+            "do not count as new."
+        )
+    return found
+
+
 def blame(store: Store, given: str) -> Blame:
-    """git's own answer for each recorded line, so that the two never disagree."""
-    from gitmem.git import program
+    from gitmem.history.writers import Writers
 
     store.settle()
     path = store.worktree.relative(given)
     lines = names.visible_lines(store, path)
     versions = Versions(store).with_edits({path: store.read_masked(path)})
     head, item = store.repo.head(), store.repo.recorded(path)
-    recorded = item[1] if item else None
-    commits = program.blame(store.git_dir, head.oid, path) if head and recorded else []
-    sides = versions.sides(recorded, versions.current(path))
-    if len(commits) != len(sides.old) or sniff(versions.data(recorded) or b"")[1] != "utf-8":
-        commits = _blame_by_lineage(store, path, len(sides.old))  # git cuts these lines wrongly
-    changes = {oid: queries.newest(store, commit=oid) for oid in set(commits)}
-    entries = {oid: log_entry(store, c) if c else UNRECORDED for oid, c in changes.items()}
-    known = {new: entries[commits[old]] for old, new in enumerate(sides.stayed)}
+    writers = Writers(store).of(head.oid, path, item[1]) if head and item else []
+    entries = {c.seq: log_entry(store, c) for c in {c.seq: c for c in writers if c}.values()}
+    stayed = versions.sides(item[1] if item else None, versions.current(path)).stayed
+    known = {new: entries[c.seq] for new, c in zip(stayed, writers, strict=True) if c}
     return Blame(
         path=path,
         lines=[
@@ -242,13 +260,3 @@ def blame(store: Store, given: str) -> Blame:
             for index, text in enumerate(lines)
         ],
     )
-
-
-def _blame_by_lineage(store: Store, path: str, length: int) -> list[str]:
-    from gitmem.history.lineage import Lineage
-
-    lineage = Lineage(Versions(store))
-    events = (next(lineage.trace(path, index), None) for index in range(length))
-    return [
-        queries.change(store, e.step.seq).commit if e and e.step.seq != LIVE else "" for e in events
-    ]
