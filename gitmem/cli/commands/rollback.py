@@ -5,6 +5,7 @@ from __future__ import annotations
 from gitmem.cli import views
 from gitmem.cli.declare import ALL_SESSIONS, DELIVERY, Command, argument, option, switch
 from gitmem.cli.screen import dim, next_step, yellow
+from gitmem.cli.undone import undone
 from gitmem.text.plain import count
 
 TYPE_CHECKING = False
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 def show_rollback(result: RolledBack) -> Iterator[Line]:
     what = result.reverts[0] if len(result.reverts) == 1 else count(len(result.reverts), "change")
     nothing = f"Nothing of {what} to undo." if result.reverts else "Nothing to undo."
-    yield from views.applied(result, f"Rolled back {what}.", nothing)
+    yield from undone(result, f"Rolled back {what}.", nothing)
     if result.already_gone:
         yield dim(f"Gone already: {count(result.already_gone, 'line')}.")
     if result.reworded:
@@ -43,8 +44,8 @@ COMMANDS = [
             option("entry", "Only this entry of a distillation.", "ID"),
             option(
                 "line",
-                "Only this line, as the file is numbered now.",
-                "PATH:LINE",
+                "Only this line: its number now, or some of its words.",
+                "PATH:LINE|WORDS",
                 is_repeatable=True,
             ),
             option("from_session", "All that this session put into shared memory.", "KEY"),

@@ -9,7 +9,7 @@ from gitmem.features.watchdog.verify import Watch
 from gitmem.history import queries
 from gitmem.history.delivery import apply
 from gitmem.history.lineage import FollowedLine, Lineage
-from gitmem.history.versions import Versions
+from gitmem.history.versions import LIVE, Versions
 from gitmem.text.formats.entries import entry_id
 from gitmem.text.lines.align import Alignment
 from gitmem.text.plain import count
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from gitmem.history.delivery import Delivery
     from gitmem.store.transaction import Transaction
     from gitmem.store.workspace import Store
+
+_UNRECORDED = "an unrecorded edit"
 
 
 def rollback(
@@ -43,7 +45,16 @@ def rollback(
             files = count(chosen.left_alone, "file")
             result.skipped.append(f"{files} of other sessions; add --all-sessions to include them.")
         reverted = [item.name for item in chosen.changes]
-        trailers = [("Reverts", item.id or item.commit) for item in chosen.changes]
+        trailers: list[tuple[str, str | None]] = [
+            ("Reverts", item.id or item.commit) for item in chosen.changes
+        ]
+        unrecorded = [step.path for step in chosen.steps if step.seq == LIVE]
+        if unrecorded and change.writes and not delivery.dry_run:
+            edit = change.record_edits(unrecorded)
+            reverted.append(edit.tag or _UNRECORDED)
+            trailers.append(("Reverts", edit.id))
+        elif unrecorded:
+            reverted.append(_UNRECORDED)
         gist = reverted[0] if len(reverted) == 1 else count(len(reverted), "change")
         draft = store.draft("rollback", gist, *trailers, ("Reverted-Entry", chosen.entry))
         # A proposal or a refusal is in no file: recording the rollback is what undoes it.

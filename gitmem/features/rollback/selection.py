@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gitmem.errors import BadInput, Refused
+from gitmem.features.rollback.naming import line_at
 from gitmem.history import names, queries
 from gitmem.history.versions import LIVE
 from gitmem.store.scope import other_session
@@ -167,7 +168,7 @@ def _of_entry(lineage: Lineage, versions: Versions, among: list[Change], name: s
         if chosen.entry in blocks:
             target, span = blocks[chosen.entry]
             chosen.added |= {(item.seq, target.path, index) for index in span}
-            chosen.removed |= _entry_lines(lineage, versions, item.seq, chosen.entry)
+        chosen.removed |= _entry_lines(lineage, versions, item.seq, chosen.entry)
     return chosen
 
 
@@ -191,26 +192,16 @@ def _of_lines(
 ) -> Selection:
     """Each line is undone in the given change, or else in the one that last worded it."""
     store = versions.store
-    places = set()
-    for spec in specs:
-        place = names.line_named(store, spec)
-        if place is None:
-            raise BadInput(
-                "bad-call", f"{names.quoted(store, spec)} is no PATH:LINE.", "Try: MEMORY.md:12"
-            )
-        places.add(place)
-    authors = []
-    if not changes:
-        for path, index in places:
-            worded = (e for e in lineage.trace(path, index) if e.action in ("added", "reworded"))
-            event = next(worded, None)
-            if event is None or event.step.seq == LIVE:
-                raise BadInput(
-                    "unrecorded-line",
-                    f"{path}:{index + 1} is not recorded yet, so there is no change to undo.",
-                    "Record it first with: gitmem snapshot",
-                )
+    places = {line_at(store, spec) for spec in specs}
+    authors, unrecorded = [], set()
+    for path, index in () if changes else places:
+        worded = (e for e in lineage.trace(path, index) if e.action in ("added", "reworded"))
+        event = next(worded, None)
+        if event is None or event.step.seq == LIVE:
+            unrecorded.add(event.step.path if event else path)
+        else:
             authors.append(queries.change(store, event.step.seq))
     chosen = Selection(versions, changes or authors)
+    chosen.steps += [step for step in versions.steps_in(LIVE) if step.path in unrecorded]
     chosen.live_lines = places
     return chosen
