@@ -99,6 +99,10 @@ class Host(Protocol):
         """The other folders of a project in which it is installed."""
         return []
 
+    def is_dreamt(self, path: str, old: bytes, new: bytes) -> bool:
+        """Whether this edit is the work of its own consolidation, which runs outside any turn."""
+        return False
+
     # Transcripts
 
     def row_format(self) -> RowFormat | None:
