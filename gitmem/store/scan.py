@@ -48,6 +48,9 @@ def unrecorded(store: Store, found: Scan) -> dict[str, tuple[TreeEntry | None, T
     recorded = trees.files(store.repo.objects, head.tree if head else None)
     if recorded == found.files:
         return {}
+    if store.worktree.has_fixed_modes():  # there, every file seems executable
+        for path, (_, blob) in found.files.items():
+            found.files[path] = (recorded.get(path, (trees.FILE,))[0], blob)
     # What could not be read is not thereby deleted.
     skipped = {item.path for item in found.skipped}
     below_skipped = tuple(f"{path}/" for path in skipped)
