@@ -67,6 +67,8 @@ class Transcript:
         self.source = source
         self.warnings: list[str] = []
         self.stopped = "start"
+        self.is_rewound = False  # the last walk found its cursor on an abandoned branch
+        self.endings = 0  # how many ends of a conversation the walk has gone back over so far
         # Not a method: readers keep it, and a cycle would delay closing their files.
         self.warn = _warner(self.warnings)
 
