@@ -145,6 +145,10 @@ class Outline:
         parent = self._parents[index]
         return self._under[index] if parent is None else parent
 
+    def owners(self) -> list[int | None]:
+        """The `owner` of every line."""
+        return [h if p is None else p for p, h in zip(self._parents, self._under, strict=True)]
+
     def ancestors(self, index: int) -> list[int]:
         """Its headings and parents, the outermost first."""
         found = []
@@ -161,6 +165,10 @@ class Outline:
     def unit(self, index: int) -> range:
         """The lines that must stay together with this one; for most lines, itself alone."""
         return self._units[index][1] if index in self._units else range(index, index + 1)
+
+    def units(self) -> list[range]:
+        """Every fence, table and other unit, in order."""
+        return [span for index, (_, span) in sorted(self._units.items()) if index == span.start]
 
     def unit_kind(self, index: int) -> UnitKind | None:
         return self._units[index][0] if index in self._units else None
@@ -261,7 +269,7 @@ class Outline:
                 self._adopt(span.start, self._indented(span))
             elif token.type in ("bullet_list_open", "ordered_list_open"):
                 if label and not token.level and self._leads(label, span.start):
-                    self._adopt(label[-1], span)
+                    self._adopt(label[-1], self._until_gap(span))
             elif token.type == "heading_open" and not token.level and len(span) <= 2:
                 self._levels[span.start] = int(token.tag[1])
                 self._underlines.update(span[1:])
@@ -298,6 +306,12 @@ class Outline:
         """An item's further lines. One at the margin is a note of its own, not a wrapped one."""
         end = next((i for i in item[1:] if self.lines[i][:1] not in " \t>"), item.stop)
         return range(item.start + 1, end)
+
+    def _until_gap(self, items: range) -> range:
+        """A label leads its list as far as the first item that stands apart."""
+        lines = self.lines
+        apart = (i for i in items[1:] if not lines[i - 1].strip() and lines[i][:1].strip())
+        return self._trimmed(range(items.start, next(apart, items.stop)))
 
     def _leads(self, paragraph: range, first_item: int) -> bool:
         text = self.lines[paragraph[-1]].strip()

@@ -9,6 +9,7 @@ from __future__ import annotations
 from bisect import bisect_left
 
 from gitmem.lean import cached_property
+from gitmem.text.lines.difference import Difference
 from gitmem.text.lines.likeness import rewordings
 from gitmem.text.lines.matching import GONE, match
 
@@ -68,6 +69,12 @@ class Alignment:
         nearby = {at for place in old_places.values() for at in range(place - 3, place + 3)}
         context = [self.old[anchors[at]] for at in nearby if 0 <= at < len(anchors)]
         return rewordings(old, new, old_places, new_places, context)
+
+    @cached_property
+    def changed(self) -> dict[int, int]:
+        """Those of `reworded` that lost or changed a name, a number or a clause."""
+        pairs = self.reworded.items()
+        return {i: j for i, j in pairs if Difference(self.old[i], self.new[j]).is_changed}
 
     def place_of(self, index: int, *, in_new: bool = False) -> int:
         """Which gap between unchanged lines a line stands in, in either version."""

@@ -1,0 +1,128 @@
+"""What a line lost or changed on its way from one form to the next.
+
+Nothing here knows what words mean, so in doubt a line is changed and not merely reworded.
+"""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from itertools import groupby
+
+from gitmem.text.lines.matching import GONE, common_length, match
+from gitmem.text.secrets.detect import MASK_PREFIX
+
+_CJK = "\u3040-\u9fff"
+_MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0eff\u1000-\u109f"
+# Python's \w leaves out vowel signs, and so would cut a Hindi or Thai word into letters.
+WORD = rf"[{_CJK}]|(?:[^\W{_CJK}]|[{_MARKS}])+"
+_SIGN = r"[<>$%€£¥\u2600-\u27bf\U0001f300-\U0001faff]|(?<![\w-])[-+](?=\d)"
+_MARKER = r"^\s*(?:[-*+]|\d{1,3}[.)]|#{1,6})\s+"
+_MASK = re.escape(MASK_PREFIX) + r"[\w:-]+\]"
+_FILLERS = frozenset(
+    {"a", "an", "the", "is", "are", "be", "of", "that", "which", "it", "its", "s", "and"}
+    | {"also", "very", "just", "please", "的", "了", "是"}
+)
+_NEGATIONS = frozenset(
+    {"no", "not", "never", "none", "t", "cannot", "without", "nicht", "kein", "keine", "nie"}
+    | {"pas", "jamais", "nunca", "não", "non", "не", "нет", "不", "没", "沒", "别", "勿", "未"}
+)
+_CLAUSE = 0.25  # of a line's letters
+
+
+def plain_forms(lines: list[str]) -> list[str]:
+    """Each line without what is only form: bullet, emphasis, case, spacing and final stop."""
+    text = unicodedata.normalize("NFC", "\n".join(lines)).casefold()
+    text = text.replace("**", "").replace("`", "")
+    forms = text.split("\n") if text.count("\n") == len(lines) - 1 else lines
+    if "  " in text or "\t" in text:
+        forms = [" ".join(form.split()) for form in forms]
+    return [
+        (form[2:] if form[:2] in ("- ", "* ", "+ ") else form).strip().rstrip(".。")
+        for form in forms
+    ]
+
+
+def is_same_but_for_masks(one: str, other: str) -> bool:
+    """Secret rules change, so one version may hold a mask where another holds the text."""
+    return _fits(one.rstrip(), other.rstrip()) or _fits(other.rstrip(), one.rstrip())
+
+
+def _fits(masked: str, clear: str) -> bool:
+    if MASK_PREFIX not in masked:
+        return False
+    first, *parts = re.split(_MASK, masked)
+    if not (parts and clear.startswith(first) and clear.endswith(parts[-1])):
+        return False
+    end = len(first)
+    for part in parts[:-1]:
+        if (start := clear.find(part, end + 1)) < 0:
+            return False
+        end = start + len(part)
+    return end < len(clear) - len(parts[-1])
+
+
+class Difference:
+    """Between two forms of one line. `facts` counts the stretches that now say something else."""
+
+    def __init__(self, old: str, new: str) -> None:
+        self.is_changed = False  # some word that carries meaning went, or a "not" came
+        self.is_cut = False  # the new form is only the start of the old one
+        self.facts = 0
+        self.is_masking = is_same_but_for_masks(old, new)
+        if self.is_masking:
+            return
+        before, after = _tokens(old), _tokens(new)
+        old_words, new_words = ([word.casefold() for word in side] for side in (before, after))
+        present, gained = set(new_words), set(new_words).difference(old_words)
+        # Names and numbers must keep their order too: "Ada owes Bob" is not "Bob owes Ada".
+        pinned = [i for i, word in enumerate(before) if _is_figure(word) or word[0].isupper()]
+        wanted = {old_words[index] for index in pinned}
+        order = match([old_words[i] for i in pinned], [w for w in new_words if w in wanted])
+        displaced = {index for index, now in zip(pinned, order, strict=True) if now == GONE}
+        gone = {
+            index
+            for index, word in enumerate(old_words)
+            if word not in _FILLERS
+            and (index in displaced if word in present else not _is_respelled(word, gained))
+        }
+        is_turned = _NEGATIONS.intersection(old_words) != _NEGATIONS.intersection(new_words)
+        is_turned = is_turned or ("[ ]" in old) != ("[ ]" in new)
+        self.is_changed = bool(gone) or is_turned
+        self.is_cut = bool(gone) and is_start_of(new_words, old_words)
+        letters = sum(len(old_words[index]) for index in gone)
+        if is_turned or gone.intersection(pinned) or letters >= _CLAUSE * len("".join(before)):
+            runs = sum(is_gone for is_gone, _ in groupby(range(len(before)), gone.__contains__))
+            self.facts = max(runs, self.is_changed)
+
+
+def _tokens(line: str) -> list[str]:
+    text = unicodedata.normalize("NFC", re.sub(_MARKER, "", line))
+    return re.findall(rf"{WORD}|{_SIGN}", text)
+
+
+def is_start_of(short: list[str], long: list[str]) -> bool:
+    """A cut may fall inside a word, though not inside a number: 15 is no start of 150."""
+    same = common_length(short, long)
+    if same == len(short):
+        return 0 < same < len(long)
+    is_last = same == len(short) - 1 and 0 < same < len(long)
+    is_inside = is_last and long[same].startswith(short[same])
+    return is_inside and (same < len(long) - 1 or not _is_figure(short[same]))
+
+
+def _is_figure(word: str) -> bool:
+    return any(map(str.isdigit, word)) or (len(word) == 1 and not word.isalpha())
+
+
+def _is_respelled(word: str, gained: set[str]) -> bool:
+    """The same word with another ending, or with a slip mended."""
+    if len(word) < 5 or _is_figure(word):
+        return False
+    for other in gained:
+        start = common_length(word, other)
+        end = common_length(word[start:][::-1], other[start:][::-1])
+        is_inflected = start >= max(5, min(len(word), len(other)) - 1, len(word) - 3)
+        if is_inflected or (len(word) > 5 and start + end >= max(len(word), len(other)) - 1):
+            return True
+    return False

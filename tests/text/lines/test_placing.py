@@ -1,0 +1,101 @@
+import random
+
+import pytest
+
+from gitmem.text.lines.align import Alignment
+from gitmem.text.lines.placing import put_back
+from gitmem.text.outline import Outline
+
+
+def placed(old, new):
+    """Old lines that start with < are brought, and new ones that start with > are dropped."""
+    old, new = (text.split("/") if text else [] for text in (old, new))
+    sides = Alignment([x.removeprefix("<") for x in old], [x.removeprefix(">") for x in new])
+    bring = [index for index, line in enumerate(old) if line.startswith("<")]
+    return put_back(sides, bring, [index for index, line in enumerate(new) if line[:1] == ">"])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("## A/- ant/<- ape/## B/- bee", "## B/- bee/## A/- ant", "## B/- bee/## A/- ant/- ape"),
+        ("## A/<- ant", "## B/- bee", "## A/- ant/## B/- bee"),
+        ("## A/<- ant", "- bee", "- bee/## A/- ant"),
+        ("<- ant/## B/- bee", "## B/- bee/- bug", "- ant/## B/- bee/- bug"),
+        ("- Ada/<- Bob", "- Ada/  - tea", "- Ada/  - tea/- Bob"),
+        ("- Ada/<  - tea/  - jam", "- Bob/  - rum", "- Ada/  - tea/- Bob/  - rum"),
+        (
+            "## A/- ant/<## B/- bee",
+            "## A/- ant/- bee/- ape",
+            "## A/- ant/- ape/## B/- bee",
+        ),
+        ("<## Old/- ant", ">## New/- ant/- ape", "## Old/- ant/- ape"),
+        ("## A/- ant/- bee", "## A/- ant/>## B/- bee/## C", "## A/- ant/- bee/## C"),
+        ("```/<one()/two()/```", "```/three()/```", "```/one()/two()/```/```/three()/```"),
+        ("```/a/<b/c/```", "```/a/c/d/```", "```/a/b/c/d/```"),
+        ("- a/<- b", "- a/```/open", "- a/- b/```/open"),
+        ("|a|b|/|-|-|/<|1|2|", "|a|b|/|-|-|/|3|4|", "|a|b|/|-|-|/|1|2|/|3|4|"),
+        ("|a|b|/|-|-|/<|1|2|", "|c|d|/|-|-|/|3|4|", "|a|b|/|-|-|/|1|2|//|c|d|/|-|-|/|3|4|"),
+        ("<Tea/§/<Jam/<and rum", "Kites", "Tea/§/Jam/and rum/§/Kites"),
+        ("Tea/§/Rum", "Tea/§/>Jam/§/Rum/§/Gin", "Tea/§/Rum/§/Gin"),
+        ("Tea", ">Jam/§/Tea/§/Gin", "Tea/§/Gin"),
+        (
+            "**Order 17**/<- Status: paid/<- Size: M",
+            "**Order 18**/- Status: paid/- Size: L",
+            "**Order 17**/- Status: paid/- Size: M//**Order 18**/- Status: paid/- Size: L",
+        ),
+        ("<Things:", "- bee", "- bee//Things:"),
+    ],
+)
+def test_a_line_returns_to_its_own_place(old, new, expected):
+    result = placed(old, new)
+    assert ("/".join(result.lines), result.unplaced, result.kept) == (expected, [], [])
+
+
+@pytest.mark.parametrize(
+    ("new", "expected", "kept"),
+    [
+        ("- Ada/>- Bob/>  - tea/  - allergy", "- Ada/- Bob/  - allergy", [1]),
+        ("- Ada//>|a|b|/>|-|-|/>|1|2|/|3|4|", "- Ada//|a|b|/|-|-|/|3|4|", [2, 3]),
+        ("- Ada/>```/>one/two/>```", "- Ada/```/two/```", [1, 4]),
+    ],
+)
+def test_what_a_later_line_needs_is_kept_and_named(new, expected, kept):
+    result = placed("- Ada", new)
+    assert ("/".join(result.lines), result.kept) == (expected, kept)
+
+
+def test_a_line_with_no_safe_place_is_named():
+    result = placed("<```/<never closed", "~~~/nor is this")
+    assert (result.lines, result.unplaced) == (["~~~", "nor is this"], [0, 1])
+
+
+def random_note(rng):
+    def fact():
+        return " ".join(f"{rng.getrandbits(24):06x}" for _ in range(3))
+
+    blocks = [
+        lambda: [f"{'#' * rng.randint(1, 3)} {rng.choice([fact(), 'Notes', 'Tasks'])}"],
+        lambda: [f"- {fact()}", f"  - {fact()}", f"    - {fact()}", f"- {fact()}"],
+        lambda: [f"**{fact()}**", f"- {fact()}"],
+        lambda: [fact(), fact()],
+        lambda: ["```", f"# {fact()}", "", fact(), "```"],
+        lambda: [f"| {rng.choice(['a', fact()])} | b |", "|---|---|", f"| {fact()} | 1 |"],
+    ]
+    return [line for _ in range(rng.randint(1, 7)) for line in (*rng.choice(blocks)(), "")]
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_two_notes_woven_together_keep_every_place(seed):
+    rng = random.Random(seed)
+    old, new = random_note(rng), random_note(rng)
+    before, after = Outline(old), Outline(new)
+    bring = [i for i, line in enumerate(old) if before.is_content(i) and line not in new]
+    result = put_back(Alignment(old, new), bring)
+    woven = Outline(result.lines)
+    assert result.unplaced == []
+    own = [(after, i, result.shifted[i]) for i in range(len(new)) if new[i]]
+    for outline, index, now in own + [(before, i, result.positions[i]) for i in bring]:
+        assert result.lines[now] == outline.lines[index]
+        assert woven.place(now) == outline.place(index)
+        assert woven.unit_kind(now) == outline.unit_kind(index)
