@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from gitmem.features.audit.log import Blame, Diff, Log, Shown
     from gitmem.features.audit.why import Story
     from gitmem.features.check.check import Checked
+    from gitmem.features.correct.correct import Corrected
     from gitmem.features.forget.forget import Forgotten
     from gitmem.features.inbox.status import Status
     from gitmem.features.recover.recovery import Conversations, Recovered
@@ -288,6 +289,26 @@ class Memory:
         from gitmem.features.sharing.distill import decline
 
         return self._run(decline, proposal, None if only is None else list(only))
+
+    def correct(
+        self,
+        words: str,
+        *,
+        to: str | None = None,
+        only: Sequence[int] | None = None,
+        by: str | None = None,
+        dry_run: bool = False,
+        handover: bool = False,
+        direct: bool = False,
+    ) -> Corrected:
+        """Propose to change wrong words wherever they stand, or without `to`, to remove the lines.
+
+        With `by`, that person approves it at once.
+        """
+        from gitmem.features.correct.correct import correct
+
+        numbers = None if only is None else list(only)
+        return self._run(correct, words, to, numbers, by, _delivery(dry_run, handover, direct))
 
     def knowledge_status(self) -> KnowledgeState:
         """How the checkpoint's Key Decisions and the knowledge graph differ."""

@@ -26,7 +26,7 @@ GROUPS = {
     "Shared memory": ("distill", "knowledge"),
     "Watchdog": ("snapshot", "verify", "restore", "status"),
     "Audit": ("log", "show", "diff", "blame", "why", "search", "review", "report", "git"),
-    "Undo": ("rollback", "forget"),
+    "Undo": ("correct", "rollback", "forget"),
     "Sessions": ("session",),
     "Care": ("maintain", "check", "sync", "clone", "hook", "mcp"),
 }

@@ -16,6 +16,7 @@ MODULES = {
     "upkeep": ("heartbeat", "maintain"),
     "recover": ("recover", "transcripts"),
     "sharing": ("distill", "knowledge", "review"),
+    "correct": ("correct",),
     "watchdog": ("snapshot", "verify", "restore"),
     "inbox": ("status",),
     "audit": ("log", "show", "diff", "blame", "why", "git"),

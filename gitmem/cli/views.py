@@ -109,14 +109,39 @@ def leftovers(masked: Sequence[LineRef], skipped: Sequence[str]) -> Iterator[Lin
 
 def items(listed: Sequence[ProposedItem]) -> Iterator[Line]:
     """In full, since this is the text that a person approves."""
-    rows = []
+    width = len(str(max((item.n for item in listed), default=0)))
     for item in listed:
-        first, *rest = item.text.split("\n")
-        rows += [[str(item.n), dim(item.target), first], *(["", "", line] for line in rest)]
-    return table(rows, "  ")
+        place = f"{item.target}:{item.line}" if item.line else item.target
+        remarks = [f'under "{item.heading}"'] if item.heading and not item.is_there else []
+        if item.is_there:
+            remarks.append("says this already, so nothing is added")
+        if item.lookalike:
+            remarks.append("only looks alike")
+        yield [f"{item.n:<{width}}  ", dim(" ".join([place, *remarks]))]
+        for sign, text, paint in (("-", item.replaces, red), ("+", item.text, green)):
+            if text:
+                for line in _without_marks(text).split("\n"):
+                    yield [" " * (width + 2), paint(f"{sign} {line}")]
+
+
+def _without_marks(text: str) -> str:
+    """A line of a note as a person reads it: no bullet, and no ID."""
+    import re
+
+    return re.sub(r"\A\s*[-*+] +| <!-- id:\S+ -->", "", text)
 
 
 def proposal(receipt: Receipt, listed: Sequence[ProposedItem]) -> Iterator[Line]:
-    yield done(f"Proposed {count(len(listed), 'entry')}; nothing is shared yet.", receipt)
+    alike = [item for item in listed if item.lookalike]
+    if all(item.replaces for item in listed):
+        sentence = f"Proposed to correct {count(len(listed), 'line')}; nothing is changed yet."
+    else:
+        sentence = f"Proposed {count(len(listed), 'entry')}; nothing is shared yet."
+    yield done(sentence, receipt)
     yield from items(listed)
-    yield next_step("If the user agrees", f"distill approve {short_id(receipt.id)} --by NAME")
+    approve = f"distill approve {short_id(receipt.id)}"
+    if len(alike) < len(listed):
+        yield next_step("If the user agrees", f"{approve} --by NAME")
+    if alike:
+        picked = ",".join(str(item.n) for item in listed)
+        yield next_step("With the look-alikes", f"{approve} --only {picked} --by NAME")

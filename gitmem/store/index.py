@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from gitmem.git.commits import Commit
     from gitmem.store.workspace import Store
 
-_FILE_NAME = "history-1.sqlite"
+_FILE_NAME = "history-2.sqlite"
 _SCHEMA = (
     "CREATE TABLE changes (seq INTEGER PRIMARY KEY, oid TEXT UNIQUE, id TEXT, kind TEXT,"
     " session TEXT, origin TEXT, approver TEXT, author TEXT, time INTEGER, message BLOB)",
@@ -37,7 +37,7 @@ _SCHEMA = (
 # The trailers by which changes are looked up.
 _LINKS = (
     *("Alarm", "Resolves", "Proposal", "Reverts", "Source-Entry", "Declined-Entry"),
-    *("Idempotency-Key", "Gitmem-Epoch", "Forgets", "Imported-From", "Both-Kept"),
+    *("Idempotency-Key", "Gitmem-Epoch", "Forgets", "Imported-From", "Both-Kept", "Corrects"),
 )
 _ROWS_PER_BATCH = 2000
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from gitmem.cli.screen import Line
+    from gitmem.features.correct.correct import Corrected
     from gitmem.features.sharing.distill import Approved, Declined, Pending
     from gitmem.features.sharing.knowledge import KnowledgeState, Pulled, Pushed
     from gitmem.features.sharing.proposals import Proposed
@@ -35,7 +36,11 @@ def show_proposed(result: Proposed) -> Iterator[Line]:
 
 def show_pending(result: Pending) -> Iterator[Line]:
     for proposal in result.proposals:
-        yield [cyan(proposal.tag or ""), f"  {proposal.session}  ", dim(views.ago(proposal.time))]
+        yield [
+            cyan(proposal.tag or ""),
+            f"  {proposal.session or ''}  ",
+            dim(views.ago(proposal.time)),
+        ]
         yield from views.items(proposal.items)
     if result.proposals:
         newest = views.short_id(result.proposals[-1].id)
@@ -50,10 +55,32 @@ def _still_waiting(number: int) -> Iterator[Line]:
         yield next_step(f"Still waiting: {count(number, 'item')}. See", "distill list")
 
 
+def show_corrections(result: Approved | Corrected) -> Iterator[Line]:
+    sentence = f"Corrected {count(len(result.items), 'line')}."
+    if result.commit:
+        yield views.done(sentence, result)
+        yield from views.items([item.replace(lookalike=False) for item in result.items])
+        yield next_step("To take it back", f"rollback {views.short_id(result.id)}")
+    else:
+        yield from views.applied(result, sentence, "Nothing was changed.")
+    if result.lookalikes:
+        picked = ",".join(str(item.n) for item in result.lookalikes)
+        yield yellow("Left alone, since they have other words:")
+        yield from views.items(result.lookalikes)
+        command = f"distill approve {views.short_id(result.proposal)} --only {picked} --by NAME"
+        yield next_step("To correct those too", command)
+
+
 def show_approved(result: Approved) -> Iterator[Line]:
+    if result.items and all(item.replaces for item in result.items):
+        yield from show_corrections(result)
+        yield from _still_waiting(result.waiting)
+        return
     yield from views.applied(
         result, f"Shared {count(len(result.items), 'entry')}.", "Nothing was shared."
     )
+    if there := sum(item.is_there for item in result.items):
+        yield dim(f"There already, and not added again: {count(there, 'entry')}.")
     yield from _still_waiting(result.waiting)
     if result.commit:
         yield next_step("To take it back", f"rollback {views.short_id(result.id)}")
@@ -134,7 +161,7 @@ COMMANDS = [
                 "[ENTRY]...",
                 is_repeatable=True,
             ),
-            option("to", "The file for all of them; else each goes where it belongs.", "PATH"),
+            option("to", "The file, or PATH#HEADING; else each goes where it belongs.", "PATH"),
         ],
         show=show_proposed,
     ),

@@ -5,22 +5,32 @@ from __future__ import annotations
 from gitmem.errors import BadInput, Refused
 from gitmem.features.sessions.candidates import FROM_WAL, Candidate, candidates
 from gitmem.features.sessions.notebook import Notebook
-from gitmem.features.sharing import proposals, targets
-from gitmem.features.sharing.proposals import Proposal, Proposed, ProposedItem, Rulings
+from gitmem.features.sharing import proposals, targets, writing
+from gitmem.features.sharing.approving import write_corrections, write_entries
+from gitmem.features.sharing.headings import fitting_heading
+from gitmem.features.sharing.proposals import (
+    FROM_CORRECT,
+    Proposal,
+    Proposed,
+    ProposedItem,
+    Rulings,
+)
+from gitmem.features.sharing.shared_notes import contradicted, outline_of
 from gitmem.history import names, queries
 from gitmem.history.approval import approver
 from gitmem.history.delivery import Applied, Delivery, apply
 from gitmem.record import Receipt, Result
-from gitmem.text import markdown
-from gitmem.text.document import is_binary
 from gitmem.text.plain import count
 from gitmem.text.secrets.masking import is_masked
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from gitmem.store.index import Change
     from gitmem.store.transaction import Transaction
     from gitmem.store.workspace import Store
+    from gitmem.text.outline import Outline
 
 
 class Pending(Result):
@@ -31,6 +41,8 @@ class Pending(Result):
 class Approved(Applied):
     items: list[ProposedItem] = []
     waiting: int = 0
+    proposal: str | None = None
+    lookalikes: list[ProposedItem] = []  # of a correction: left alone, since nobody picked them
 
 
 class Declined(Receipt):
@@ -40,17 +52,46 @@ class Declined(Receipt):
 
 def propose(store: Store, entries: list[str], to: str | None) -> Proposed:
     key = store.scope.require_session()
-    target = None if to is None else targets.check_target(store, store.worktree.relative(to))
+    target, heading = (None, None) if to is None else targets.named_target(store, to)
     with store.transaction() as change:
         held = candidates(Notebook(store, key, change), FROM_WAL, change)
         chosen = [_named(store, held, name) for name in entries] or undecided(store, held)
-        wanted = {
-            found.id: (found, target or targets.default_target(store, found.entry, change.now))
-            for found in chosen
-        }
-        for path in {path for _, path in wanted.values()}:
-            targets.check_target(store, path)
-        return proposals.commit_proposal(change, FROM_WAL, list(wanted.values()))
+        distinct = {found.id: found for found in chosen}.values()
+        return proposals.commit_proposal(
+            change, FROM_WAL, placed(change, distinct, target, heading)
+        )
+
+
+def placed(
+    change: Transaction,
+    chosen: Iterable[Candidate],
+    to: str | None = None,
+    heading: str | None = None,
+) -> list[ProposedItem]:
+    """Each entry with its file and heading, or with the line that it corrects."""
+    store = change.store
+    items: list[ProposedItem] = []
+    outlines: dict[str, Outline] = {}
+    for number, found in enumerate(chosen, 1):
+        entry = found.entry
+        old = None
+        if entry.type == "correction" and not heading:
+            old = contradicted(store, entry.text, to)
+        if old and not any((i.target, i.line) == (old[0], old[1] + 1) for i in items):
+            lines = change.read(old[0]).lines
+            item = proposals.item_for(number, found, old[0])
+            item.replaces, item.line = lines[old[1]], old[1] + 1
+            item.copies = lines.count(item.replaces)
+        else:
+            path = to or targets.default_target(store, entry, change.now)
+            if path not in outlines:
+                lines = change.read(targets.check_target(store, path)).lines
+                outlines[path] = outline_of(store, path, lines)
+            item = proposals.item_for(number, found, path)
+            item.heading = heading or fitting_heading(outlines[path], entry)
+            item.is_there = writing.is_there(outlines[path], item.text, heading)
+        items.append(item)
+    return items
 
 
 def undecided(store: Store, held: list[Candidate]) -> list[Candidate]:
@@ -99,11 +140,20 @@ def pending(store: Store) -> Pending:
     rulings = Rulings(store)
     found = [
         p
-        for key in queries.sessions(store, kind="proposal")
+        for key in (*queries.sessions(store, kind="proposal"), None)
         for p in proposals.open_proposals(store, key, rulings)
     ]
-    shown = [proposal for proposal in found if store.scope.sees_session(proposal.session)]
+    shown = [
+        proposal
+        for proposal in found
+        if _is_callers(store, proposal.session) or store.scope.all_sessions
+    ]
     return Pending(proposals=shown, hidden=len(found) - len(shown))
+
+
+def _is_callers(store: Store, key: str | None) -> bool:
+    """What was proposed outside any session is the owner's."""
+    return key == store.scope.session or (key is None and store.scope.is_owners)
 
 
 def _items(
@@ -114,7 +164,9 @@ def _items(
     if change.kind != "proposal":
         problem = f"{change.name} is not a proposal."
         raise BadInput("not-a-proposal", problem, "See the open ones with: gitmem distill list")
-    if change.session != store.scope.require_session():
+    if change.session is not None:
+        store.scope.require_session()
+    if not _is_callers(store, change.session):
         raise _wrong_session(change)
     waiting = proposals.unruled_items(store, change, Rulings(store))
     numbers = [item.n for item in waiting]
@@ -126,7 +178,7 @@ def _items(
             problem = f"{change.name} has no waiting item {number}."
             raise BadInput("unknown-item", problem, f"Choose from: {','.join(map(str, numbers))}")
     chosen = [item for item in waiting if only is None or item.n in only]
-    return change, chosen, len(waiting) - len(chosen)
+    return change, chosen, sum(not item.lookalike for item in waiting if item not in chosen)
 
 
 def approve(
@@ -137,9 +189,16 @@ def approve(
     who = ("", "") if delivery.dry_run else approver(store, by)
     if store.caller.ask and who[1] == "terminal" and only is None:
         # Asked before the lock is taken, so that a slow answer holds no writer up.
-        only = [i.n for i in items if store.caller.ask(f"{i.n}. {i.text}\n   Add to {i.target}?")]
+        only = [item.n for item in items if store.caller.ask(_question(item))]
     with store.transaction() as change:
         return approve_items(change, name, only, who, delivery)
+
+
+def _question(item: ProposedItem) -> str:
+    if item.replaces is None:
+        return f"{item.n}. {item.text}\n   Add to {item.target}?"
+    ending = f"\n   Make it: {item.text.strip()}?" if item.text else "\n   Remove it?"
+    return f"{item.n}. {item.target}:{item.line}  {item.replaces.strip()}{ending}"
 
 
 def approve_items(
@@ -147,37 +206,26 @@ def approve_items(
 ) -> Approved:
     store = change.store
     proposal, items, waiting = _items(store, name, only)
+    made = proposals.read_proposal(proposal)
+    if only is None and all(item.lookalike for item in items):
+        raise BadInput(
+            "only-lookalikes",
+            "These lines only look like the given words, so each has to be picked.",
+            f"Name them: --only {','.join(str(item.n) for item in items)}",
+        )
+    items = [item for item in items if only is not None or not item.lookalike]
     if not items:
         return Approved(waiting=waiting)
-    source = proposals.read_proposal(proposal).source
-    notebook = Notebook(store, store.scope.require_session(), change)
-    held = {found.id: found for found in candidates(notebook, source)}
-    for item in items:
-        if not proposals.is_current(item, held):
-            raise Refused(
-                "stale-proposal",
-                f"Entry {item.entry} (item {item.n}) has changed or gone since it was proposed.",
-                "Nothing was written. Propose again, or leave that item out with --only.",
-            )
-    for target in dict.fromkeys(item.target for item in items):
-        document = change.read(targets.check_target(store, target))
-        if is_binary(document.data):
-            raise Refused("bad-target", f"{target} is not text.", "Propose again with --to PATH.")
-        added = [line for i in items if i.target == target for line in markdown.item_lines(i.text)]
-        change.write_lines(target, [*document.lines, *added])
-    if source == FROM_WAL:
-        for path in notebook.paths:
-            gone = {
-                i for item in items if held[item.entry].path == path for i in held[item.entry].span
-            }
-            change.write_lines(
-                path, [x for i, x in enumerate(change.read(path).lines) if i not in gone]
-            )
-    others = f" (and {len(items) - 1} more)" if len(items) > 1 else ""
+    if made.source == FROM_CORRECT:
+        gist, trailers = f"{count(len(items), 'line')} corrected", write_corrections(change, items)
+    else:
+        others = f" (and {len(items) - 1} more)" if len(items) > 1 else ""
+        gist = items[0].text.partition(" Reasoning: ")[0].removesuffix(".") + others
+        trailers = write_entries(change, items, made.source)
     draft = store.draft(
         "distill",
-        items[0].text.partition(" Reasoning: ")[0].removesuffix(".") + others,
-        *(("Source-Entry", f"{item.entry} {item.target}") for item in items),
+        gist,
+        *trailers,
         ("Proposal", proposal.id),
         ("Approved-By", who[0]),
         ("Approved-Via", who[1]),
@@ -186,7 +234,11 @@ def approve_items(
         draft = draft.replace(origin="human-directed", author=who[0])
     else:
         draft = draft.replace(origin=store.caller.origin or "automation", author="agent")
-    return Approved(**vars(apply(change, draft, delivery)), items=items, waiting=waiting)
+    passed_over = [i for i in _items(store, name, None)[1] if i.lookalike and i not in items]
+    applied = apply(change, draft, delivery, allow_empty=True)
+    return Approved(
+        **vars(applied), items=items, waiting=waiting, proposal=proposal.id, lookalikes=passed_over
+    )
 
 
 def decline(store: Store, name: str, only: list[int] | None) -> Declined:

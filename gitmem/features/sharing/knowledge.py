@@ -92,6 +92,8 @@ def _unpushed(notebook: Notebook, held: list[Candidate]) -> list[Candidate]:
     barred = {*rulings.for_graph, *rulings.undone.values()}
     # An entry that was ruled on and is still in the session file was declined or rolled back.
     barred |= {c.id for c in logged if c.entry.private or c.id in rulings.for_memory}
+    if store.caller.origin == "heartbeat":  # nobody has asked for a second copy of what is shared
+        barred |= rulings.for_memory.keys()
     ever |= {fingerprint(c.entry.statement) for c in logged if c.id in barred}
     new = []
     for found in held:
@@ -141,11 +143,12 @@ def push(store: Store, approved_by: str | None, dry_run: bool) -> Pushed:
             if added:
                 change.write_lines(target, [*change.read(target).lines, *added])
             return Pushed(**vars(apply(change, store.draft("distill", ""), Delivery(dry_run=True))))
-        proposed = proposals.commit_proposal(change, FROM_CHECKPOINT, [(c, target) for c in new])
+        items = [proposals.item_for(n, found, target) for n, found in enumerate(new, 1)]
+        proposed = proposals.commit_proposal(change, FROM_CHECKPOINT, items)
         if who is None or proposed.id is None:
             return Pushed(**vars(proposed))
         approved = vars(distill.approve_items(change, proposed.id, None, who, Delivery()))
-        return Pushed(**{k: v for k, v in approved.items() if k != "waiting"}, approved=True)
+        return Pushed(**{k: approved[k] for k in (*vars(Applied()), "items")}, approved=True)
 
 
 def pull(store: Store, dry_run: bool) -> Pulled:

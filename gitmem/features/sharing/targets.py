@@ -5,7 +5,8 @@ from __future__ import annotations
 from gitmem.errors import Refused
 from gitmem.store.layout import ROUTING_TABLE
 from gitmem.text.formats.keys import key_of
-from gitmem.text.plain import slug
+from gitmem.text.markdown import escape
+from gitmem.text.plain import one_line, slug
 from gitmem.text.times import local_day
 
 TYPE_CHECKING = False
@@ -56,6 +57,14 @@ def _names_in_front_matter(store: Store, path: str) -> list[str]:
     return [
         str(v) for value in values for v in (value if isinstance(value, list) else [value]) if v
     ]
+
+
+def named_target(store: Store, given: str) -> tuple[str, str | None]:
+    """`PATH` or `PATH#HEADING`."""
+    file, mark, heading = given.partition(".md#")
+    store.secrets.refuse(heading)
+    path = check_target(store, store.worktree.relative(file + mark.removesuffix("#")))
+    return path, escape(one_line(heading).lstrip("# ")) or None
 
 
 def check_target(store: Store, path: str) -> str:

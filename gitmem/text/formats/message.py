@@ -75,3 +75,14 @@ def action_of(message: str) -> str | None:
     """What a `session` change did, or what a `forget` erased."""
     subject, trailers = parse_message(message)
     return dict(trailers).get("Action") or _ACTIONS_IN_OLD_SUBJECTS.get(subject)
+
+
+def source_entry(value: str) -> tuple[str, str]:
+    """The ID and the path in a `Source-Entry`, `Declined-Entry` or `Corrects` trailer.
+
+    `:LINE` follows the path unless the entry's lines were appended. That keeps a reader that
+    knows only appending from taking the file's last lines for them.
+    """
+    entry, _, target = value.partition(" ")
+    path, _, line = target.rpartition(":")
+    return entry, path if line.isdigit() else target

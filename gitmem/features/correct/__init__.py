@@ -1,0 +1,1 @@
+"""`correct`: a wrong fact put right, or taken out, wherever it stands."""
