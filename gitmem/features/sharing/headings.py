@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from gitmem.text.lines.gist import gist
+from gitmem.text.gist import gist
 from gitmem.text.lines.likeness import words
 
 if TYPE_CHECKING:

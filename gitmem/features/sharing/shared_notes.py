@@ -8,7 +8,7 @@ from gitmem.features.sharing.headings import is_outdated
 from gitmem.store.scan import scan
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.text.formats.keys import key_of
-from gitmem.text.lines.gist import gist
+from gitmem.text.gist import gist
 from gitmem.text.outline import Outline, is_prose
 
 if TYPE_CHECKING:
