@@ -47,6 +47,8 @@ VALUE = {
     "stripe-key": "sk_live_" + noise(24),
     "sendgrid-key": "SG." + noise(22) + "." + noise(43),
     "notion-token": "ntn_" + noise(46),
+    "bedrock-key": "ABSK" + noise(110) + "==",
+    "service-token": "pplx-" + noise(48),
     "private-key": "\n".join(key_lines()),
     "jwt": "eyJ" + noise(33) + ".eyJ" + noise(60) + "." + noise(43),
     "authorization-header": noise(32),

@@ -7,12 +7,14 @@ This runs on every message, so ordinary text must get through on substring tests
 from __future__ import annotations
 
 from gitmem.record import Record
-from gitmem.text.secrets.rules import PRIVATE_KEY, RULE_NAMES, RULES
+from gitmem.text.secrets import labels
+from gitmem.text.secrets.rules import PRIVATE_KEY, RULE_NAMES, RULES, RULES_AFTER_LABELS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection
 
+    from gitmem.text.secrets.labels import Label
     from gitmem.text.secrets.rules import Rule
 
     _Span = tuple[int, int, str]  # start, end, rule: far cheaper to make than a Secret
@@ -24,6 +26,8 @@ _UPPER = b"ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 _LOWER = _UPPER.lower()
 _LINE_ENDS = "\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"  # all that `str.splitlines` knows, but \n
 _EXACT_ROUNDS = 2
+_LONGEST_HEAD = 400
+_LONG_RUN = "a" * 20
 
 
 def _table(kept: bytes, shapes: bytes) -> bytes:
@@ -34,7 +38,7 @@ def _table(kept: bytes, shapes: bytes) -> bytes:
     return bytes(table)
 
 
-_RUN_SHAPES = _table(_DIGITS + _UPPER + _LOWER + b"_-.", b"a" * 64 + b".")
+_RUN_SHAPES = _table(_DIGITS + _UPPER + _LOWER + b"_-+=.", b"a" * 66 + b".")
 _DIGIT_SHAPES = _table(
     _DIGITS + _UPPER + _LOWER + b"-:./+", b"0" * 10 + b"A" * 26 + b"a" * 26 + b"-:./+"
 )
@@ -114,7 +118,7 @@ def _spans(text: str, allow: Collection[str]) -> list[_Span]:
     # round sees just what a scan of the masked text would, and masking is idempotent.
     rest = _blank(_blank_masks(text), found)
     rounds = 0
-    while fresh := _scan(rest, allow):
+    while fresh := _scan(rest, allow, text if rounds == 0 else None):
         rounds += 1
         if rounds > _EXACT_ROUNDS:
             fresh = _whole_lines(rest, fresh)
@@ -132,13 +136,23 @@ def _views(text: str) -> dict[str, str]:
     runs = _shape(text, _RUN_SHAPES)
     return {
         "text": text,
-        "tokens": text if "a" * 20 in runs else "",  # every vendor's token has a long run
+        "tokens": _long_runs(text, runs),
         "addresses": text if "@" in text else "",
         "runs": runs,
         "digits": _shape(text, _DIGIT_SHAPES),
         # `**API key** = x` reads `apikey:x`
         "words": _shape(text.replace("：", ":"), _WORD_SHAPES, b" \t\\\"'`*_-]#"),
     }
+
+
+def _long_runs(text: str, runs: str) -> str:
+    """Every vendor's token has a long run, with its prefix in it or shortly before."""
+    parts, end = [], 0
+    while (start := runs.find(_LONG_RUN, end)) >= 0:
+        earlier, end = end, runs.find(" ", start)
+        end = len(runs) if end < 0 else end
+        parts.append(text[max(0, earlier - 1, start - 64) : end])
+    return " ".join(parts)
 
 
 def _is_hinted(rule: Rule, views: dict[str, str]) -> bool:
@@ -149,28 +163,81 @@ def _is_hinted(rule: Rule, views: dict[str, str]) -> bool:
     return False
 
 
-def _scan(text: str, allow: Collection[str]) -> list[_Span]:
-    """One pass of the rules over a text whose only line end is \\n."""
-    views = _views(text)
-    awake = [rule for rule in RULES if _is_hinted(rule, views) and rule.name not in allow]
-    if not awake:
-        return []
-    import re
+def _scan(text: str, allow: Collection[str], whole: str | None) -> list[_Span]:
+    """One pass of the rules over a text whose only line end is \\n.
 
-    from gitmem.text.secrets.checks import CHECKS
-
-    lower = text.replace("İ", "I").lower()  # the one letter whose lower case is longer
-    matches = []
-    for rank, rule in enumerate(awake):
-        check = CHECKS[rule.check]
-        for match in re.finditer(rule.pattern, lower if rule.ignore_case else text):
-            if end := check(text, match):
-                matches.append((match.start("value"), end, rank))
+    `whole` is the same text with its masks, in which the rows of a table are still lines.
+    """
+    views, lower = _views(text), labels.lowered(text)
+    first, last = (
+        [r for r in rules if views[r.view] and _is_hinted(r, views) and r.name not in allow]
+        for rules in (RULES, RULES_AFTER_LABELS)
+    )
+    matches = [
+        *_matches(first, text, lower),
+        *_labelled(text, lower, views["digits"], whole),
+        *_matches(last, text, lower),
+    ]
+    ranked = [(m[0], m[1], rank) for rank, m in enumerate(matches) if m[2] not in allow]
     return [
-        (start, end, awake[rank].name)
-        for start, end, rank in _merge(matches)
+        (start, end, matches[rank][2])
+        for start, end, rank in _merge(ranked)
         if text[start:end] not in allow
     ]
+
+
+def _matches(rules: list[Rule], text: str, lower: str) -> list[_Span]:
+    if not rules:
+        return []
+    from gitmem.text.secrets.checks import CHECKS
+    from gitmem.text.secrets.values import regex
+
+    return [
+        (match.start("value"), end, rule.name)
+        for rule in rules
+        for match in regex(rule.pattern).finditer(lower if rule.ignore_case else text)
+        if (end := CHECKS[rule.check](text, match))
+    ]
+
+
+def _labelled(text: str, lower: str, shapes: str, whole: str | None) -> list[_Span]:
+    on_lines: list[Label] = []
+    over_columns: list[Label] = []
+    line_end = -1
+    for start, stem in labels.occurrences(lower):
+        if start > line_end:
+            line_end = text.find("\n", start)
+            line_end = len(text) if line_end < 0 else line_end
+            is_head = whole is not None and _may_head_table(whole, start, line_end)
+        has_value = labels.may_have_value(text, shapes, start, line_end, stem)
+        if (has_value or is_head) and (label := labels.label_at(text, lower, start, stem)):
+            on_lines += [label] * has_value
+            over_columns += [label] * is_head
+    if not (on_lines or over_columns):
+        return []
+    from gitmem.text.secrets import labelled
+
+    found = list(labelled.find(text, on_lines))
+    if whole and over_columns:
+        cells = labelled.in_columns(_with_plain_line_ends(whole), over_columns)
+        found += [cell for cell in cells if "\n" not in text[cell[0] : cell[1]]]
+    return sorted(found, key=lambda span: span[2])  # a password's name wins
+
+
+def _may_head_table(text: str, start: int, line_end: int) -> bool:
+    """A short line above a rule of dashes, or the first line of a CSV file."""
+    above = text.rfind("\n", max(0, start - _LONGEST_HEAD), start)
+    if (above < 0 and start > _LONGEST_HEAD) or not 0 < line_end - start < _LONGEST_HEAD:
+        return False
+    if above < 0 and line_end < len(text) - 1 and any(m in text[:line_end] for m in ",\t"):
+        return True
+    below = text[line_end : line_end + 16].lstrip("\r\n \t>|:")
+    return below.startswith("-") and "|" in text[above + 1 : line_end]
+
+
+def _with_plain_line_ends(text: str) -> str:
+    """CRLF reads as a blank and \\n, so that rows follow each other and nothing shifts."""
+    return text.replace("\r\n", " \n").replace("\r", "\n")
 
 
 def _merge(matches: list[tuple[int, int, int]]) -> list[tuple[int, int, int]]:

@@ -1,7 +1,7 @@
 """The table of secret rules: what each looks for, and the cheap hint that wakes it.
 
 This is plain data, because it is imported on every message. A rule's pattern is compiled
-only when one of its hints occurs in its view of the text (see `secrets._views`).
+only when one of its hints occurs in its view of the text (see `detect._views`).
 
 A pattern must not cross a line end and must run in linear time: every unbounded repeat
 either succeeds, and so is consumed, or stops at a character that each new attempt needs.
@@ -9,7 +9,9 @@ either succeeds, and so is consumed, or stops at a character that each new attem
 
 from __future__ import annotations
 
-PRIVATE_KEY = "private-key"  # spans lines, so it has a scanner of its own: secret_keys.py
+from gitmem.text.secrets.labels import ASSIGNMENT, PASSWORD
+
+PRIVATE_KEY = "private-key"  # spans lines, so it has a scanner of its own: private_keys.py
 
 
 class Rule:
@@ -32,7 +34,7 @@ class Rule:
         self.hints = hints
         self.followers = followers  # a hint counts only with one of these right after it
         self.pattern = pattern  # its group `value` is the secret
-        self.check = check  # a key of secret_checks.CHECKS, which has the last word
+        self.check = check  # a key of checks.CHECKS, which has the last word
         self.ignore_case = ignore_case  # the pattern reads a lower-case copy of the text
 
 
@@ -51,21 +53,12 @@ def _token(name: str, prefixes: str, body: str, check: str = "token") -> Rule:
     return Rule(name, "tokens", hints, f"(?P<value>(?:{start}){edge}{body})", check)
 
 
-# Closing quotes and Markdown emphasis may stand between a label and its colon.
-_CLOSE = r"""[\\"'`*_\]]{0,4}[ \t]{0,40}"""
-_SIGN = r"(?P<sign>:=|=>|[:=：|]|(?<=[ \t])(?:is|was|to)(?::|(?= ))(?: now| set to)?|是|为)"
-_OPEN = r"(?:(?:\*\*?|__)(?=[ \t])|\*\*(?!\*))?[ \t]{0,40}(?:\*\*(?=\w))?"
-# A bare value ends at a space, a quote, Chinese text or the next `name=` of a query string.
-_VALUE = (
-    r"""(?:\\?(?P<quote>["'`“‘]))?(?P<value>(?(quote)[^\n"'`”’]+|"""
-    r"""(?:[^\s"'`\\&;,\u3000-\u9fff\uff00-\uffef]|\\(?![nr"])|[&;,](?![\w ]{1,30}=))+))"""
-)
-_OWNER = r"(?: (?:for|of) [^\n:=,;]{1,40}?)?"  # "the password for the router is ..."
-_ASSIGNED = _CLOSE + _SIGN + _OPEN + _VALUE
+def _each(name: str, prefixes: str, body: str) -> list[Rule]:
+    """Prefixes of any width. After a short one, more is asked of the rest."""
+    return [_token(name, p, body, "token" if len(p) > 5 else "generated") for p in prefixes.split()]
 
-_SIGN_HINTS = (":", "is", "was", "to", "for", "of")
-_KEY_KINDS = "api|secret|access|private|auth|app|master|signing|encryption|license|subscription"
-_SECRET_LABELS = ("token", "secret", *[kind + "key" for kind in _KEY_KINDS.split("|")])
+
+_CLOSE = r"""[\\"'`*_\]]{0,4}[ \t]{0,40}"""  # quotes and emphasis before a colon
 _CARD = (
     r"(?P<value>[2-6][0-9]{3}(?:[0-9]{10,15}|(?P<gap>[ -])"
     r"(?:[0-9]{6}(?P=gap)[0-9]{4,5}|[0-9]{4}(?P=gap)[0-9]{4}(?P=gap)[0-9]{4})))"
@@ -104,7 +97,7 @@ RULES = (
     _token("github-token", "ghp_ gho_ ghu_ ghs_ ghr_", _ALNUM + "{30,}"),
     _token("github-token", "github_pat_", "[A-Za-z0-9_]{40,}"),
     _token("gitlab-token", "glpat- glptt-", rf"{_URLSAFE}{{20,}}(?:\.[0-9a-z]{{2}}\.[0-9a-z]+)?"),
-    _token("gitlab-token", "glrt- gldt-", _URLSAFE + "{20,}"),
+    _token("gitlab-token", "glrt- gldt-", rf"{_URLSAFE}{{20,}}(?:\.[0-9a-z]{{2}}\.[0-9a-z]+)?"),
     _token("npm-token", "npm_", _ALNUM + "{36,}"),
     _token("pypi-token", "pypi-AgE", _URLSAFE + "{50,}"),
     # Model providers
@@ -114,7 +107,7 @@ RULES = (
     _token("huggingface-token", "hf_", _ALNUM + "{30,}"),
     _token("groq-key", "gsk_", _ALNUM + "{40,}"),
     _token("nvidia-key", "nvapi-", _URLSAFE + "{40,}"),
-    _token("xai-key", "xai-", _ALNUM + "{40,}"),
+    _token("xai-key", "xai-", _ALNUM + "{30,}"),
     # Chat bots
     _token("slack-token", "xoxb- xoxp- xoxa- xoxc- xoxe- xoxr- xoxs- xapp-", "[A-Za-z0-9-]{20,}"),
     Rule(
@@ -221,36 +214,36 @@ RULES = (
         ignore_case=True,
         followers=(*"012345678:", "is", "."),
     ),
-    # Anything that its label gives away
-    Rule(
-        "password",
-        "words",
-        ("password", "passwd", "passphrase", "passcode", "pwd"),
-        rf"(?:pass(?:word|wd|phrase|code){_OWNER}|pwd){_ASSIGNED}",
-        "password",
-        ignore_case=True,
-        followers=_SIGN_HINTS,
-    ),
-    Rule("password", "text", ("_PASS", "_pass"), "_(?:PASS|pass)" + _ASSIGNED, "password"),
-    Rule("password", "text", ("密码",), "密码" + _ASSIGNED, "password"),
-    Rule("password", "text", ("--password ",), "--password(?P<sign> )" + _VALUE, "password"),
-    Rule(
-        "secret-assignment",
-        "words",
-        _SECRET_LABELS,
-        rf"(?:token|secret|(?:{_KEY_KINDS})[ _-]?key){_OWNER}{_ASSIGNED}",
-        "assignment",
-        ignore_case=True,
-        followers=_SIGN_HINTS,
-    ),
-    Rule("secret-assignment", "text", ("密钥",), "密钥" + _ASSIGNED, "assignment"),
-    Rule(
-        "secret-assignment",
-        "text",
-        ("-token ", "-api-key ", "-secret "),
-        "(?<=-)(?:token|api-key|secret)(?P<sign> )" + _VALUE,
-        "assignment",
-    ),
 )
 
-RULE_NAMES = tuple(dict.fromkeys([rule.name for rule in RULES]))
+# A label names a secret before these do, so that its mask reads the same in every release.
+RULES_AFTER_LABELS = (
+    *_each("google-api-key", "AQ.", _URLSAFE + "{40,}"),
+    *_each("bedrock-key", "ABSK bedrock-api-key-", "[A-Za-z0-9+/]{60,}={0,2}"),
+    *_each(
+        "gitlab-token",
+        "gloas- glcbt- glft- glimt- glagent- glwt- glsoat- glffct- glrtr- GR1348941"
+        " _gitlab_session=",
+        rf"{_URLSAFE}{{20,}}(?:\.[0-9a-z]{{2}}\.[0-9a-z]+)?",
+    ),
+    *_each(
+        "service-token",
+        # Models, search and memory for agents
+        "pplx- tvly- fc- r8_ fal_ exa_ bb_live_ fw- fw_ fpk_ csk- jina_ pcsk_ lsv2_ api_org_ sk_"
+        " am_ mem0_ m0- hsk- brv_ retaindb_ apify_api_"
+        # Clouds, builds and registries
+        " dckr_pat_ dckr_oat_ sbp_ sb_secret_ dapi ddp_ ddw_ nfp_ HRKU- AKID LTAI bkua_ CCIPAT_"
+        " glsa_"
+        # Chat and work
+        " syt_ lin_api_ CFPAT- fio-u- pat-na1- pat-eu1- shpat_ figd_ PMAK-",
+        _URLSAFE + "{16,}",
+    ),
+    *_each("service-token", "ATATT ATCTT ATBB BBDC- glc_ gAAAA fm2_", "[A-Za-z0-9+/=_-]{28,}"),
+    *_each("service-token", "dp.", r"[a-z]{2,5}\.(?:[a-z0-9_-]{2,35}\.)?[A-Za-z0-9]{40,}"),
+    *_each("service-token", "hvs. hvb.", _URLSAFE + "{24,}"),
+)
+
+RULE_NAMES = (
+    *dict.fromkeys([rule.name for rule in (*RULES, *RULES_AFTER_LABELS)]),
+    *(PASSWORD, ASSIGNMENT),
+)

@@ -89,6 +89,14 @@ NEAR_MISSES = {
     "stripe-key": ["pk_live_" + noise(24), "sk_live_" + "x" * 24],
     "sendgrid-key": ["MSG." + noise(22) + "." + noise(43)],
     "notion-token": ["ntn_" + noise(20)],
+    "bedrock-key": ["ABSK" + noise(20), "bedrock-api-key-" + "x" * 80],
+    "service-token": [
+        "fc-barcelona-season-tickets-2026",
+        "sk_learn_pipeline_v2_notes_2026",
+        "exa_search_results_page2_backup",
+        "pplx-70b-online-2024-preview-model",
+        "webfc-" + noise(32, HEX),
+    ],
     "private-key": ["\n".join(key_lines(kind)) for kind in ("PUBLIC KEY", "CERTIFICATE")],
     "jwt": ["eyJ" + noise(60), "eyJhbGciOi..."],
     "authorization-header": [
@@ -189,7 +197,7 @@ def test_ordinary_text_imports_no_regex_machinery():
         "from gitmem.text.secrets.detect import find, has_phone_number\n"
         f"assert not any(find(text) or has_phone_number(text) for text in {ORDINARY[:-1]!a})\n"
         f"assert not find({ORDINARY[-1]!a})\n"
-        "print('re' in sys.modules); find('password: x'); print('re' in sys.modules)"
+        "print('re' in sys.modules); find('password: x1'); print('re' in sys.modules)"
     )
     result = subprocess.run([sys.executable, "-S", "-c", program], capture_output=True, text=True)
     assert result.stdout.split() == ["False", "True"], result.stderr
