@@ -10,11 +10,13 @@ import xxhash
 
 from gitmem.git import trees
 from gitmem.git.objects import object_id
+from gitmem.git.refs import MAIN
 from gitmem.record import Record
 from gitmem.store.layout import MAX_FILE_BYTES, STAGED_SUFFIX
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.store.worktree import A_LINK, NESTED_REPOSITORY, TOO_LARGE, Untracked
 from gitmem.text.document import is_binary
+from gitmem.text.plain import raw
 from gitmem.version import VERSION
 
 TYPE_CHECKING = False
@@ -40,6 +42,23 @@ class Scan(Record):
 
 def scan(store: Store) -> Scan:
     return _Scanner(store).run()
+
+
+def edited_paths(store: Store) -> list[str]:
+    """The files with unrecorded edits, for after every turn. Most turns leave none.
+
+    It needs no lock, and reads no history while the files are as they were when it last found
+    none. A change under way may show as an edit, so check again under the lock.
+    """
+    found = scan(store)
+    listing = "".join([f"{path}\0{mode}{blob}" for path, (mode, blob) in found.files.items()])
+    state = (store.repo.refs.read(MAIN), xxhash.xxh3_128_digest(raw(listing)), len(found.skipped))
+    if store.cache.load("as-recorded", state):
+        return []
+    paths = list(unrecorded(store, found))
+    if not paths:
+        store.cache.save("as-recorded", state, True)
+    return paths
 
 
 def unrecorded(store: Store, found: Scan) -> dict[str, tuple[TreeEntry | None, TreeEntry | None]]:
