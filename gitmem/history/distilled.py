@@ -6,6 +6,7 @@ from gitmem.history import queries
 from gitmem.history.versions import LIVE
 from gitmem.lean import parse_json
 from gitmem.text import markdown
+from gitmem.text.formats.message import source_entry
 from gitmem.text.lines.likeness import fingerprint
 
 TYPE_CHECKING = False
@@ -24,7 +25,7 @@ def shared_lines(versions: Versions, seq: int) -> dict[str | None, tuple[Step, r
     change = queries.change(versions.store, seq)
     by_target: dict[str, list[str]] = {}
     for value in change.trailers("Source-Entry"):
-        entry, _, target = value.partition(" ")
+        entry, target = source_entry(value)
         by_target.setdefault(target, []).append(entry)
     if not by_target:
         return {}

@@ -11,16 +11,20 @@ from collections import Counter
 from typing import NamedTuple
 
 from gitmem.errors import BadInput
-from gitmem.features.forget.erasure import says_something
 from gitmem.git import trees
 from gitmem.store import settings
 from gitmem.store.layout import MAX_FILE_BYTES, Layout
 from gitmem.store.settings import CONFIG_PATH, Settings
 from gitmem.text.document import Document, is_binary, read_lines, sniff
-from gitmem.text.formats.keys import key_line, key_of
-from gitmem.text.lines.merge import merge_lines, with_one_cursor
+from gitmem.text.formats.keys import KEY_LINE_START, key_line, key_of
+from gitmem.text.lines.align import Alignment
+from gitmem.text.lines.merge import MergedLines, merge_lines, with_one_cursor
 from gitmem.text.lines.phrases import is_distinctive
+from gitmem.text.lines.placing import put_back
 from gitmem.text.lines.renames import renames
+from gitmem.text.markdown import is_structure
+from gitmem.text.merging.units import merge_plain
+from gitmem.text.outline import is_json_lines, is_prose
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -50,6 +54,7 @@ class TreeMerge:
         self._trees = (base, ours, theirs)
         self.both_kept: list[str] = []  # as the trailer has them: LINE,LINE PATH
         self.revived: list[str] = []
+        self.kept_apart: list[str] = []  # changed on both sides, with no lines to merge
         self.shrunk_twice: set[str] = set()  # both sides took lines out
         self.renamed_from: set[int] = set()  # the sides whose files had to give way
         self.settings_clashed = False
@@ -214,26 +219,22 @@ class TreeMerge:
         """No file, one, or two when there are no lines to merge."""
         if ours == theirs or base in (ours, theirs):
             item = theirs if base == ours else ours
-            return [self._without_withdrawn(item, base)] if item else []
+            return [self._without_withdrawn(path, item, base)] if item else []
         mode = _chosen(*(item and item[0] for item in (base, ours, theirs))) or trees.FILE
         old, *sides = (self._data(item) for item in (base, ours, theirs))
         both = sorted(item for item in (ours, theirs) if item)
         if old in sides or sides[0] == sides[1]:  # one side changed only the mode
             data = sides[1] if old == sides[0] else sides[0]
             return [] if data is None else [self._stored(mode, data)]
-        if any(map(is_binary, sides)):
-            return both
         lines = [read_lines(data) for data in (old, *sides)]
+        if any(map(is_binary, sides)) or not _merges_by_line(path, lines):
+            self.kept_apart += [path] if len(both) == 2 else []
+            return both
         if all(set(lines[BASE]).difference(lines[side]) for side in (OURS, THEIRS)):
             self.shrunk_twice.add(path)
-        is_checkpoint = any(layout.is_checkpoint(path) for layout in self._layouts)
-        if is_checkpoint and None in sides:  # what is new in it still needs its sections
-            lines[OURS + sides.index(None)] = [x for x in lines[BASE] if not says_something(x)]
-        merged = merge_lines(*lines)
-        if is_checkpoint:
-            merged = with_one_cursor(merged, lines[OURS], lines[THEIRS])
+        merged = self._merged_lines(path, lines, sides)
         if None in sides:
-            if not any(map(says_something, merged.lines)):
+            if not any(map(_says_something, merged.lines)):
                 return []
             if (key := key_of(sides[0] or sides[1])) and merged.lines[0] != key_line(key):
                 merged.lines.insert(0, key_line(key))
@@ -244,19 +245,53 @@ class TreeMerge:
             self.settings_clashed = True
             return [item for item in both if is_valid_settings(self._data(item))][:1]
         if len(data) > MAX_FILE_BYTES:
+            self.kept_apart.append(path)
             return both
-        item = self._without_withdrawn(self._stored(mode, data), base)
+        item = self._without_withdrawn(path, self._stored(mode, data), base)
         self._pairs[item[1]] = merged.both_kept
         self.revived += [path] if merged.revived else []
         return [item]
 
-    def _without_withdrawn(self, item: TreeEntry, base: TreeEntry | None) -> TreeEntry:
+    def _merged_lines(
+        self, path: str, lines: list[list[str]], sides: list[bytes | None]
+    ) -> MergedLines:
+        base, ours, theirs = lines
+        if not all(is_prose(path, version) for version in lines):
+            one, other = sorted((ours, theirs))
+            return MergedLines(lines=merge_plain(base, one, other, are_records=True).lines)
+        if any(layout.is_checkpoint(path) for layout in self._layouts):
+            # What is new in a checkpoint that the other side deleted still needs its sections.
+            empty = [line for line in base if not _says_something(line)]
+            ours, theirs = (
+                (empty if sides[0] is None else ours),
+                (empty if sides[1] is None else theirs),
+            )
+            return with_one_cursor(merge_lines(base, ours, theirs), ours, theirs)
+        entries = any(layout.is_entry_file(path) for layout in self._layouts)
+        return merge_lines(base, ours, theirs, entries=entries)
+
+    def _without_withdrawn(self, path: str, item: TreeEntry, base: TreeEntry | None) -> TreeEntry:
         if not self._withdrawn or item == base:
             return item
         document = Document(self._data(item))
         unwanted = self._withdrawn.difference(read_lines(self._data(base)))
-        lines = [line for line in document.lines if line not in unwanted]
+        drop = [index for index, line in enumerate(document.lines) if line in unwanted]
+        if not (drop and is_prose(path, document.lines)):
+            return item
+        lines = put_back(Alignment(document.lines, document.lines), (), drop).lines
         return item if lines == document.lines else self._stored(item[0], document.rewritten(lines))
+
+
+def _merges_by_line(path: str, versions: list[list[str]]) -> bool:
+    """The settings are no prose either, but the result is checked."""
+    is_note = all(is_prose(path, lines) for lines in versions)
+    return is_note or is_json_lines(path) or path == CONFIG_PATH
+
+
+def _says_something(line: str) -> bool:
+    """A line of emoji does; a heading, a rule or a key line does not."""
+    is_mark = is_structure(line) and (line.isascii() or line.startswith("#") or line == "§")
+    return not (is_mark or line.startswith(KEY_LINE_START))
 
 
 def _chosen(base: str | None, ours: str | None, theirs: str | None) -> str | None:

@@ -1,215 +1,222 @@
-"""Merging two versions of a file line by line. There are no conflicts and no markers.
+"""Merging two versions of a note. There are no conflicts and no markers.
 
-The result does not depend on which version is called ours.
+Each version is a tree of headings, items and units, and each node's children are merged apart,
+so a line stays under what it was written under. It does not matter which version is called ours.
 """
 
 from __future__ import annotations
 
-import heapq
 import re
 from collections import Counter
-from itertools import accumulate
 
 from gitmem.record import Record
-from gitmem.text import markdown
 from gitmem.text.formats.checkpoint import Checkpoint
-from gitmem.text.formats.entries import entry_id, parse_entry
-from gitmem.text.lines.align import Alignment
-from gitmem.text.lines.matching import GONE
-from gitmem.text.lines.phrases import is_distinctive
-from gitmem.text.markdown import heading_level, is_bullet
+from gitmem.text.formats.entries import entry_id
+from gitmem.text.lines.matching import GONE, match
+from gitmem.text.merging.additions import Block, joined, whole_records
+from gitmem.text.merging.nodes import ROOT, WHOLE_KINDS, Node, Tree
+from gitmem.text.merging.units import merge_front_matter, merge_plain
+from gitmem.text.outline import ENTRY_SEPARATOR, has_entries
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Sequence
 
-Block = tuple[str, ...]  # a line with its indented lines, or a fenced run of code
-Headings = tuple[str, ...]  # outermost first
-_FENCES = ("```", "~~~")
 _BOOKKEEPING = ("_last_updated:", "<!-- cursor:")
 
 
 class MergedLines(Record):
     lines: list[str]
     both_kept: list[tuple[str, str]] = []  # two rewordings of one line
-    revived: int = 0  # lines that one side removed, kept because the other reworded them
+    revived: int = 0  # lines that one side removed, and that the other reworded or added to
 
 
-class _Side:
-    """One side's change: what became of each base line, and what stands before it."""
-
-    def __init__(self, base: Sequence[str], lines: Sequence[str]) -> None:
-        sides = Alignment(base, lines)
-        self.lines = lines
-        self.now = {i: j for i in range(len(base)) if (j := sides.follow(i)) != GONE}
-        self.in_place = _in_place(sides)
-        self.gaps: dict[int, list[int]] = {}
-        anchors = {j: i for i, j in self.in_place.items()}
-        gap = 0
-        for index in range(len(lines)):
-            if index in anchors:
-                gap = anchors[index] + 1
-            else:
-                self.gaps.setdefault(gap, []).append(index)
-        self.texts: dict[int, list[str]] = {}  # what stands for a line that moved
-        top: Headings = ()
-        self._headings = list(accumulate(lines, _headings_after, initial=top))
-
-    def text(self, index: int) -> str | None:
-        return self.lines[self.now[index]] if index in self.now else None
-
-    def inserted(self, gap: int) -> Iterator[tuple[Headings, Block]]:
-        """What this side put in a gap, each block with the headings that it stands under."""
-        indexes = self.gaps.get(gap, [])
-        above = self._headings[indexes[0]] if indexes else ()
-        for block in _blocks([x for j in indexes for x in self.texts.get(j, [self.lines[j]])]):
-            yield () if entry_id(block[0]) else above, block  # an ID is one entry anywhere
-            above = _headings_after(above, block[0])
-
-
-def _headings_after(above: Headings, line: str) -> Headings:
-    level = heading_level(line)
-    return (*(x for x in above if heading_level(x) < level), line.rstrip()) if level else above
-
-
-def _in_place(sides: Alignment) -> dict[int, int]:
-    """The base lines that kept their place among the others, reworded or not."""
-    places: dict[int, int] = {}
-    ceilings, ceiling = [0] * len(sides.old), len(sides.new)
-    for index in reversed(range(len(sides.old))):
-        ceilings[index] = ceiling
-        ceiling = ceiling if sides.stayed[index] == GONE else sides.stayed[index]
-    floor = GONE
-    for index, stayed in enumerate(sides.stayed):
-        now = stayed if stayed != GONE else sides.reworded.get(index, GONE)
-        if floor < now < ceilings[index]:
-            places[index] = floor = now
-    return places
-
-
-def merge_lines(base: Sequence[str], ours: Sequence[str], theirs: Sequence[str]) -> MergedLines:
+def merge_lines(
+    base: Sequence[str], ours: Sequence[str], theirs: Sequence[str], *, entries: bool = False
+) -> MergedLines:
+    """`entries` says that this is a `§` file, even if no version has two entries yet."""
     if ours == theirs or base in (ours, theirs):
         return MergedLines(lines=list(theirs if base == ours else ours))
-    first, second = (_Side(base, lines) for lines in sorted((list(ours), list(theirs))))
-    result = MergedLines(lines=[])
-    standing: dict[int, list[str]] = {}
-    for index, line in enumerate(base):
-        texts = _fate(line, first.text(index), second.text(index), result)
-        movers = [s for s in (first, second) if index in s.now and index not in s.in_place]
-        for side in movers:
-            side.texts[side.now[index]] = texts if side is movers[0] else []
-        standing[index] = [] if movers else texts
-    # The same item, added on both sides in different places of one section, is kept once.
-    added = Counter(item for gap in first.gaps for item in first.inserted(gap) if _is_item(item[1]))
-    for gap in range(len(base) + 1):
-        here = [block for _, block in first.inserted(gap)]
-        others = []
-        for headings, block in second.inserted(gap):
-            added[headings, block] -= 1
-            if added[headings, block] < 0 or block in here:
-                others.append(block)
-        result.lines += [x for block in _joined(here, others, gap == 0) for x in block]
-        result.lines += standing.get(gap, ())
-    return result
+    entries = entries or any(map(has_entries, (base, ours, theirs)))
+    return _Merge(base, *sorted((list(ours), list(theirs))), entries=entries).result
 
 
-def _fate(line: str, one: str | None, other: str | None, result: MergedLines) -> list[str]:
-    changed = [text for text in (one, other) if text is not None and text.rstrip() != line.rstrip()]
-    if one is None or other is None:
-        result.revived += bool(changed)  # the new words are an addition, and additions stay
-        return changed
-    if len(changed) < 2 or one.rstrip() == other.rstrip():
-        return changed[:1] or [other if one == line else one]
-    if entry_id(one) and entry_id(one) == entry_id(other):  # an ID names one entry
-        other = re.sub(r" ?<!-- id:[^>]*-->", "", other)
-    result.both_kept.append((one, other))
-    return [one, other]
+class _Merge:
+    def __init__(
+        self, base: Sequence[str], one: Sequence[str], other: Sequence[str], *, entries: bool
+    ) -> None:
+        self._base = Tree(base, entries)
+        self._first = Tree(one, entries, self._base, len(base))
+        self._second = Tree(other, entries, self._base, len(base) + len(one))
+        self._sides = (self._first, self._second)
+        self._movers = self._find_movers()
+        self.result = MergedLines(lines=[])
+        blocks = self._children(ROOT, ROOT)
+        if entries:
+            blocks = _separated(blocks)
+        gap = _chosen(self._base.last_gap, self._first.last_gap, self._second.last_gap)
+        self.result.lines = [*_lines_of(blocks), *(x for x in gap if x != ENTRY_SEPARATOR)]
+
+    def _find_movers(self) -> dict[int, Tree]:
+        """The nodes that get another owner, each with the side that gave it that."""
+        owners = {number: node.owner for number, node in self._base.nodes.items()}
+        movers: dict[int, Tree] = {}
+        for side in self._sides:
+            for number, node in side.nodes.items():
+                if number not in self._base.nodes:
+                    owners[number] = node.owner
+                elif node.owner != owners[number] == self._base.nodes[number].owner:
+                    above = node.owner
+                    while above not in (ROOT, number):
+                        above = owners[above]
+                    if above == ROOT:  # else each side has put the one under the other
+                        owners[number], movers[number] = node.owner, side
+        return movers
+
+    def _children(self, number: int, twin: int) -> list[Block]:
+        """`twin` is the node's number on the second side: another one, if both sides added it."""
+        old = self._base.children.get(number, [])
+        lists = (self._first.children.get(number, []), self._second.children.get(twin, []))
+        if not (old or any(lists)):
+            return []
+        placed: set[int] = set()
+        runs = [
+            self._runs(side, old, now, placed) for side, now in zip(self._sides, lists, strict=True)
+        ]
+        twins: dict[int, int] = {}
+        for gap in runs[0].keys() & runs[1].keys():
+            twins |= self._twins(runs[0][gap], runs[1][gap])
+        taken = set(twins.values())
+        first, second = (
+            {
+                gap: [b for n in run if n not in taken for b in self._blocks(n, twins.get(n, n))]
+                for gap, run in side.items()
+            }
+            for side in runs
+        )
+        known = Counter(block.lines for run in first.values() for block in whole_records(run))
+        blocks = []
+        for gap, stayer in enumerate([*old, None]):
+            if gap in first or gap in second:
+                blocks += joined(first.get(gap, []), second.get(gap, []), known)
+            if stayer is not None and stayer not in placed and stayer not in self._movers:
+                blocks += self._blocks(stayer, stayer)
+        return sorted(blocks, key=_standing)
+
+    def _runs(
+        self, side: Tree, old: list[int], now: list[int], placed: set[int]
+    ) -> dict[int, list[int]]:
+        """The nodes that a side added or moved here, by how many old ones stand before them."""
+        if old == now:
+            return {}
+        stayed = match(list(map(str, old)), list(map(str, now)))
+        anchors = {new: index for index, new in enumerate(stayed) if new != GONE}
+        was_here = set(old)
+        runs: dict[int, list[int]] = {}
+        gap = 0
+        for index, number in enumerate(now):
+            is_reordered = number in was_here and not (number in self._movers or number in placed)
+            if index in anchors:
+                gap = anchors[index] + 1
+            elif is_reordered or number not in self._base.nodes or self._movers.get(number) is side:
+                runs.setdefault(gap, []).append(number)
+                placed.add(number)
+        return runs
+
+    def _twins(self, one: list[int], other: list[int]) -> dict[int, int]:
+        """A section, an entry with an ID or front matter that both sides added becomes one."""
+        free: dict[tuple[str, ...], list[int]] = {}
+        for number in other:
+            if name := self._name(self._second, number):
+                free.setdefault(name, []).append(number)
+        return {n: same.pop(0) for n in one if (same := free.get(self._name(self._first, n)))}
+
+    def _name(self, side: Tree, number: int) -> tuple[str, ...]:
+        node = side.nodes[number]
+        if number in self._base.nodes:
+            return ()
+        if node.kind in ("front matter", "generated"):
+            return (node.kind, node.lines[0].rstrip())
+        is_named = node.kind in ("heading", "key line") or entry_id(node.lines[0])
+        return _words(node) if is_named else ()
+
+    def _blocks(self, number: int, twin: int) -> list[Block]:
+        """A node as merged: not at all, once, or in both sides' wording."""
+        old = self._base.nodes.get(number)
+        one, other = self._first.nodes.get(number), self._second.nodes.get(twin)
+        nodes = self._fate(old, one, other)
+        below = _lines_of(self._children(number, twin))
+        if below and not nodes and (needed := one or other or old):
+            nodes = [needed]  # or what the other side added would belong to the line above
+            self.result.revived += needed.kind != "heading"
+        return [
+            Block(node=node, lines=(*node.lines, *(below if node is nodes[-1] else ())))
+            for node in nodes
+        ]
+
+    def _fate(self, old: Node | None, one: Node | None, other: Node | None) -> list[Node]:
+        changed = [n for n in (one, other) if n and (old is None or _words(n) != _words(old))]
+        if one is None or other is None:
+            self.result.revived += bool(old and changed)  # new words are an addition, and stay
+            return changed
+        gap = _chosen(old.gap if old else (), one.gap, other.gap)
+        if len(changed) < 2 or _words(one) == _words(other):
+            kept = changed[0] if changed else other if old and one.lines == old.lines else one
+            return [kept.replace(gap=gap)]
+        was = old.lines if old else ()
+        if one.kind == "generated":  # its host writes it anew, and knows only one
+            return [one.replace(gap=gap)]
+        if one.kind == "front matter":
+            lines, pairs = merge_front_matter(was, one.lines, other.lines)
+            self.result.both_kept += pairs
+            return [one.replace(lines=tuple(lines))]
+        if (
+            one.kind in WHOLE_KINDS
+            and not (inside := merge_plain(was, one.lines, other.lines)).has_clash
+        ):
+            return [one.replace(lines=tuple(inside.lines), gap=gap)]
+        if entry_id(one.lines[0]) and entry_id(one.lines[0]) == entry_id(other.lines[0]):
+            bare = re.sub(r" ?<!-- id:[^>]*-->", "", other.lines[0])  # an ID names one entry
+            other = other.replace(lines=(bare, *other.lines[1:]))
+        self.result.both_kept.append((_own_line(one, other), _own_line(other, one)))
+        return [one.replace(gap=gap), other.replace(gap=gap if one.kind in WHOLE_KINDS else ())]
 
 
-def _blocks(lines: list[str]) -> list[Block]:
-    blocks, start = [], 0
-    while start < len(lines):
-        if lines[start].startswith(_FENCES):
-            closing = (i for i in range(start + 1, len(lines)) if lines[i].startswith(_FENCES))
-            end = next(closing, start) + 1
-        else:
-            end = (
-                markdown.block_end(lines, start, len(lines)) if lines[start].strip() else start + 1
-            )
-        blocks.append(tuple(lines[start:end]))
-        start = end
-    return blocks
+def _words(node: Node) -> tuple[str, ...]:
+    return tuple(line.rstrip() for line in node.lines)
 
 
-def _is_item(block: Block) -> bool:
-    return is_bullet(block[0]) and is_distinctive("".join(block))
+def _own_line(node: Node, other: Node) -> str:
+    return next((line for line in node.lines if line not in other.lines), node.lines[0])
 
 
-def _joined(one: list[Block], other: list[Block], is_top: bool) -> list[Block]:
-    """What both sides put in one place. Sections with the same heading become one."""
-    if not (one and other) or one == other:
-        return one or other
-    preambles: list[list[Block]] = []
-    if is_top:
-        ends = [_preamble_length(blocks) for blocks in (one, other)]
-        preambles = [blocks[:end] for blocks, end in zip((one, other), ends, strict=True) if end]
-        one, other = one[ends[0] :], other[ends[1] :]
-    if len(preambles) == 2:
-        preambles = [[*_union(preambles[0][:-1], preambles[1][:-1]), preambles[0][-1]]]
-    return [*(preambles[0] if preambles else ()), *_joined_sections(one, other)]
+def _chosen(old: tuple[str, ...], one: tuple[str, ...], other: tuple[str, ...]) -> tuple[str, ...]:
+    """The blank lines that a side has changed to; of two, the more."""
+    return max((gap for gap in (one, other) if gap != old), key=len, default=old)
 
 
-def _joined_sections(one: list[Block], other: list[Block]) -> list[Block]:
-    """Subsections are joined only within their own section."""
-    (lead, sections), (other_lead, other_sections) = _outline(one), _outline(other)
-    free = {heading: index for index, (heading, _) in reversed(list(enumerate(sections)))}
-    for heading, body in other_sections:
-        if heading in free:
-            index = free.pop(heading)
-            sections[index] = (heading, _joined_sections(sections[index][1], body))
-        else:
-            sections.append((heading, body))
-    # A deeper heading belongs to what stands above, and must not fall under the other side's.
-    sections.sort(key=lambda section: -heading_level(section[0][0]))
-    return [*_union(lead, other_lead), *(b for heading, body in sections for b in (heading, *body))]
+def _standing(block: Block) -> tuple[int, int]:
+    """Text goes before the headings beside it, and a deeper heading before a higher one."""
+    if block.node.kind in ("key line", "front matter"):
+        return 0, 0
+    return (2, -block.node.level) if block.node.level else (1, 0)
 
 
-def _preamble_length(blocks: list[Block]) -> int:
-    return markdown.preamble_end([block[0] for block in blocks])
+def _lines_of(blocks: list[Block]) -> list[str]:
+    return [line for block in blocks for line in (*block.node.gap, *block.lines)]
 
 
-def _outline(blocks: list[Block]) -> tuple[list[Block], list[tuple[Block, list[Block]]]]:
-    """What stands before the first heading, and each section with its subsections."""
-    lead: list[Block] = []
-    sections: list[tuple[Block, list[Block]]] = []
+def _separated(blocks: list[Block]) -> list[Block]:
+    """With a `§` between any two entries, and none before the first."""
+    result: list[Block] = []
     for block in blocks:
-        level = heading_level(block[0])
-        if level and (not sections or level <= heading_level(sections[-1][0][0])):
-            sections.append((block, []))
-        else:
-            (sections[-1][1] if sections else lead).append(block)
-    return lead, sections
-
-
-def _union(one: list[Block], other: list[Block]) -> list[Block]:
-    if other and other[0][0][:1] in (" ", "\t"):  # it continues the line above
-        one, other = other, one
-    held = Counter(one)
-    new = []
-    for block in other:
-        held[block] -= 1
-        if held[block] < 0 or not block[0].strip():
-            new.append(block)
-    filled = [index for index, block in enumerate(new) if "".join(block).strip()]
-    if not (filled and one):
-        return one or other
-    end = max((i + 1 for i, block in enumerate(one) if "".join(block).strip()), default=0)
-    closing = max(one[end:], new[filled[-1] + 1 :], key=len)
-    one, new = one[:end], new[0 if end else filled[0] : filled[-1] + 1]
-    times = {block: parse_entry(block).time or "" for block in (*one, *new)}
-    if all(times.values()):
-        return [*heapq.merge(one, new, key=times.__getitem__), *closing]
-    return [*one, *new, *closing]
+        gap = block.node.gap
+        if not (result and result[-1].node.kind == "entry"):
+            gap = () if ENTRY_SEPARATOR in gap else gap
+        elif ENTRY_SEPARATOR not in gap:
+            gap = (ENTRY_SEPARATOR,)
+        result.append(block.replace(node=block.node.replace(gap=gap)))
+    return result
 
 
 def with_one_cursor(merged: MergedLines, ours: Sequence[str], theirs: Sequence[str]) -> MergedLines:

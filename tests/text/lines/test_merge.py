@@ -1,10 +1,12 @@
 import random
+from collections import Counter
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gitmem.text.lines.merge import merge_lines
+from gitmem.text.outline import Outline
 
 LINE = "- Lantern stores its data in PostgreSQL 15"
 CASES = {
@@ -36,7 +38,7 @@ CASES = {
         "## T|### S|s",
         "## T|### S|s|## A|a",
     ),
-    "one item in two places": ("a|b", f"a|{LINE}|b", f"a|b|{LINE}", f"a|{LINE}|b"),
+    "one item in two places": ("- a|- b", f"- a|{LINE}|- b", f"- a|- b|{LINE}", f"- a|{LINE}|- b"),
     "one item in two sections": (
         "## A|a|## B|b",
         f"## A|a|{LINE}|## B|b",
@@ -69,6 +71,11 @@ def test_two_rewordings_are_both_kept_and_only_one_keeps_the_id():
     assert merged.both_kept == [tuple(merged.lines)]
 
 
+def owners_in(lines, held):
+    outline = Outline(lines)
+    return {lines[i] for j, x in enumerate(lines) if x in held for i in outline.ancestors(j)}
+
+
 def test_random_edits_keep_every_addition_once_and_every_removal():
     chance = random.Random(9)
 
@@ -86,7 +93,11 @@ def test_random_edits_keep_every_addition_once_and_every_removal():
         base = [fresh() for _ in range(chance.randrange(8))]
         ours, theirs = edited(base), edited(base)
         expected = ({*ours} & {*theirs}) | ({*ours, *theirs} - {*base})
-        assert sorted(merge_lines(base, ours, theirs).lines) == sorted(expected)
+        merged = Counter(filter(None, merge_lines(base, ours, theirs).lines))
+        assert set(merged.values()) <= {1} and expected <= set(merged)
+        # A removed line stays only as the heading or parent of one that stays.
+        owners = {x for side in (base, ours, theirs) for x in owners_in(side, merged)}
+        assert set(merged) - expected <= owners
 
 
 SOME = st.lists(st.sampled_from(["", "---", "```", "# h", "- a", "  b", LINE, f"{LINE}.1", "c"]))
@@ -97,4 +108,4 @@ SOME = st.lists(st.sampled_from(["", "---", "```", "# h", "- a", "  b", LINE, f"
 def test_any_merge_is_the_same_from_both_sides_and_loses_no_new_line(base, ours, theirs):
     merged = merge_lines(base, ours, theirs).lines
     assert merged == merge_lines(base, theirs, ours).lines
-    assert {*ours, *theirs} - {*base, ""} <= set(merged) <= {*ours, *theirs}
+    assert {*ours, *theirs} - {*base, ""} <= set(merged) <= {*base, *ours, *theirs, ""}

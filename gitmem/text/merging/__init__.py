@@ -1,0 +1,1 @@
+"""The parts of the merge in `text/lines/merge.py`."""
