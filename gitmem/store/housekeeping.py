@@ -53,7 +53,7 @@ def _age(path: str) -> float:
 
 def staged_files(store: Store) -> list[str]:
     """Files that wait for a change which nobody is making. Needs the lock."""
-    found = [f".gitmem/{name}" for name in disk.names_in(f"{store.root}/.gitmem")]
+    found = [f".gitmem/{name}" for name in disk.names_in(f"{store.home}/.gitmem")]
     for folder, below, names in os.walk(store.root):
         prefix = f"{folder}/"[len(store.root) + 1 :]
         below[:] = [
@@ -69,16 +69,16 @@ def clear_staged(store: Store, path: str) -> str | None:
     """Remove a staged file. One that history has no copy of is kept, at the returned path."""
     data = store.worktree.read_checked(path)
     if not data or store.repo.objects.find(object_id("blob", data)):
-        disk.remove(f"{store.root}/{path}")
+        disk.remove(store.worktree.on_disk(path))
         return None
     kept = rescue(store, data)
-    disk.remove(f"{store.root}/{path}")
+    disk.remove(store.worktree.on_disk(path))
     return kept
 
 
 def rescue(store: Store, data: bytes) -> str:
     """Keep text that is in no file and no commit. Returns where."""
     kept = f".gitmem/rescued/{object_id('blob', data)[:12]}.txt"
-    disk.sync(disk.make_folders(f"{store.root}/.gitmem/rescued", 0o700))
-    disk.replace(f"{store.root}/{kept}", data)
+    disk.sync(disk.make_folders(f"{store.home}/.gitmem/rescued", 0o700))
+    disk.replace(f"{store.home}/{kept}", data)
     return kept

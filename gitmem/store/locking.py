@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from gitmem.errors import StorageFault
 from gitmem.store import journal
 from gitmem.store.transaction import Transaction
 from gitmem.system import disk, lock
@@ -18,7 +19,7 @@ class Locked:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._descriptor: int | None = None
+        self._descriptors: list[int] = []
 
     def __enter__(self) -> object:
         store = self._store
@@ -27,14 +28,24 @@ class Locked:
         if not store.shared.is_locked:
             disk.make_folders(store.state.folder)
             seconds = min(store.settings.lock_seconds, store.longest_wait)
-            self._descriptor = lock.acquire(store.state.path("lock"), seconds)
+            self._descriptors = [lock.acquire(store.state.path("lock"), seconds)]
             store.shared.is_locked = True
             try:
+                self._take_hosts_locks(seconds)
                 self._finish_interrupted()
             except BaseException:
                 self.__exit__()
                 raise
         return None
+
+    def _take_hosts_locks(self, seconds: float) -> None:
+        for path in map(self._store.worktree.on_disk, self._store.layout.lock_files):
+            if os.path.isdir(os.path.dirname(path)):
+                try:
+                    self._descriptors.append(lock.acquire(path, seconds))
+                except StorageFault:
+                    problem = f"The agent's host has held {path} for over {seconds:g} s."
+                    raise StorageFault("busy", problem, "Nothing was written. Try again.") from None
 
     def _finish_interrupted(self) -> None:
         journal.recover(self._store)
@@ -45,9 +56,10 @@ class Locked:
             switching.recover(self._store)
 
     def __exit__(self, *_: object) -> None:
-        if self._descriptor is not None:
-            os.close(self._descriptor)
-            self._descriptor, self._store.shared.is_locked = None, False
+        if self._descriptors:
+            self._store.shared.is_locked = False
+        while self._descriptors:
+            os.close(self._descriptors.pop())
 
 
 class InTransaction(Locked):

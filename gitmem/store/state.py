@@ -2,14 +2,38 @@
 
 from __future__ import annotations
 
+import os
+
+import xxhash
+
 from gitmem.system import disk
 
 GIT_DIR = ".gitmem/repo/.git"
 
 
+def outside_home(root: str) -> str:
+    """Where `.gitmem/` lies for a folder that its host may wipe."""
+    data = os.environ.get("XDG_DATA_HOME", "")
+    data = data if os.path.isabs(data) else os.path.expanduser("~/.local/share")
+    name = os.path.basename(root).lstrip(".")[:40]
+    return f"{data}/gitmem/{name}-{xxhash.xxh3_64_hexdigest(os.fsencode(root))}"
+
+
+def home_of(root: str) -> str:
+    """The folder that holds a workspace's `.gitmem/`: nearly always the workspace itself."""
+    if os.path.isdir(f"{root}/.gitmem"):
+        return root
+    outside = outside_home(root)
+    return outside if os.path.isdir(f"{outside}/.gitmem") else root
+
+
+def has_history(root: str) -> bool:
+    return os.path.isdir(f"{home_of(root)}/.gitmem")
+
+
 class State:
     def __init__(self, root: str) -> None:
-        self.folder = f"{root}/{GIT_DIR}/gitmem"
+        self.folder = f"{home_of(root)}/{GIT_DIR}/gitmem"
 
     def path(self, name: str) -> str:
         return f"{self.folder}/{name}"

@@ -27,7 +27,7 @@ _ROUNDS = 20
 
 def swap(store: Store, file: FileUpdate, staged: str, interrupted: bool) -> None:
     """The presence of `staged` says "not yet swapped in"; a deletion has no staged file."""
-    target = f"{store.root}/{file.path}"
+    target = store.worktree.on_disk(file.path)
     live = store.worktree.read(file.path)
     if live is None and (other := store.worktree.other_spelling(file.path)):
         if file.after is None:
@@ -64,7 +64,7 @@ def discard(store: Store, path: str, staged: str) -> None:
 
 def _put(store: Store, path: str, staged: str, live: bytes | None, data: bytes | None) -> None:
     """Replace `live` by `data`, then take over what was written to the old file that moment."""
-    target = f"{store.root}/{path}"
+    target = store.worktree.on_disk(path)
     for _ in range(_ROUNDS):
         late = _replace(store, path, None if data is None else staged)
         if late is None or late == live:
@@ -81,7 +81,7 @@ def _put(store: Store, path: str, staged: str, live: bytes | None, data: bytes |
 
 def _replace(store: Store, path: str, staged: str | None) -> bytes | None:
     """Swap a file in, or delete it. Returns the old file's last content."""
-    target = f"{store.root}/{path}"
+    target = store.worktree.on_disk(path)
     try:
         old = open(target, "rb", buffering=0)  # noqa: SIM115
     except FileNotFoundError:

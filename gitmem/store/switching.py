@@ -71,12 +71,12 @@ def _is_in_use(place: str) -> bool:
 
 
 def set_executable(store: Store, path: str, is_executable: bool) -> None:
-    mode = os.lstat(live := f"{store.root}/{path}").st_mode & 0o7777
+    mode = os.lstat(live := store.worktree.on_disk(path)).st_mode & 0o7777
     set_mode(live, mode | (mode & 0o444) >> 2 if is_executable else mode & ~0o111)
 
 
 def remove_empty_folders(store: Store, path: str) -> None:
-    if os.path.realpath(top := f"{store.root}/{path}") == top:
+    if os.path.realpath(top := store.worktree.on_disk(path)) == top:
         for folder, _, _ in os.walk(top, topdown=False):
             with contextlib.suppress(OSError):
                 os.rmdir(folder)

@@ -7,11 +7,12 @@ import os
 from gitmem.errors import BadInput, GitmemError, StorageFault
 from gitmem.store import settings
 from gitmem.store.cache import Cache
+from gitmem.store.host import profiles_of
 from gitmem.store.layout import Layout
 from gitmem.store.scope import Caller, Scope
 from gitmem.store.secrets import Secrets
 from gitmem.store.settings import CONFIG_PATH, LOCAL_PATH, Settings
-from gitmem.store.state import GIT_DIR, State
+from gitmem.store.state import GIT_DIR, State, has_history, home_of
 from gitmem.store.worktree import Worktree
 from gitmem.system import disk, process
 from gitmem.text.document import Document
@@ -39,9 +40,9 @@ def find_root(given: str | None) -> str:
     """The workspace at or above `given`, else `$GITMEM_DIR`, else the current folder."""
     named = given or os.environ.get("GITMEM_DIR")
     start = folder = os.path.realpath(os.path.expanduser(named or "."))
-    if not os.path.isdir(start):
+    if not (os.path.isdir(start) or has_history(start)):
         raise BadInput("no-workspace", f"There is no folder {start}.", "Check the path.")
-    while not os.path.isdir(f"{folder}/.gitmem"):
+    while not has_history(folder):
         folder, below = os.path.dirname(folder), folder
         if folder == below:
             raise BadInput(
@@ -71,9 +72,11 @@ class Store:
         self, root: str, caller: Caller, inspector: Inspector | None = None, mode: Mode = "working"
     ) -> None:
         self.root, self.mode = root, mode
-        self.git_dir = f"{root}/{GIT_DIR}"
+        self.home = home_of(root)  # holds `.gitmem/`
+        self.git_dir = f"{self.home}/{GIT_DIR}"
+        self.profiles = profiles_of(root)
         self.state = State(root)
-        self.cache = Cache(f"{root}/.gitmem/cache")
+        self.cache = Cache(f"{self.home}/.gitmem/cache")
         self.shared = _Shared()
         self.warnings: list[str] = []
         self.unknown_settings: list[str] = []
@@ -96,12 +99,20 @@ class Store:
         other.use(self.settings)
         return other
 
+    def beside(self, root: str) -> Store:
+        """Another folder of the same project, for the same caller and session. Close it."""
+        other = Store(
+            root, self._caller.replace(session=self.scope.session), self._inspector, self.mode
+        )
+        other.warnings, other.longest_wait = self.warnings, self.longest_wait
+        return other
+
     def use(self, new: Settings) -> None:
         """Work by these settings from here on."""
         self.settings = new
-        self.layout = Layout(new)
+        self.layout = Layout(new, self.profiles.values())
         self.secrets = Secrets(new.allow_secrets)
-        self.worktree = Worktree(self.root, self.layout)
+        self.worktree = Worktree(self.root, self.layout, self.home)
         session = self.caller.session
         if session is None:
             session = os.environ.get("GITMEM_SESSION") or new.default_session or None
@@ -132,7 +143,7 @@ class Store:
         self.fault = self.fault or fault
 
     def _check_repository(self) -> None:
-        if owner := process.other_owner(f"{self.root}/.gitmem"):
+        if owner := process.other_owner(f"{self.home}/.gitmem"):
             # Even root is turned away: the files that it made would lock the owner out.
             raise StorageFault(
                 "other-owner",
@@ -141,11 +152,11 @@ class Store:
             )
         can_be_mended = self.mode == "examining" and os.path.isdir(f"{self.git_dir}/objects")
         if not (os.path.isfile(f"{self.git_dir}/HEAD") or can_be_mended):
-            problem = f"The history in {self.root}/.gitmem/repo is missing."
+            problem = f"The history in {self.home}/.gitmem/repo is missing."
             hint = "Put that folder back from a backup, or start a new history with: gitmem init"
             self._fail(StorageFault("no-repository", problem, hint))
-        if not os.path.exists(f"{self.root}/.gitmem/.gitignore"):
-            disk.replace(f"{self.root}/.gitmem/.gitignore", b"*\n")
+        if not os.path.exists(f"{self.home}/.gitmem/.gitignore"):
+            disk.replace(f"{self.home}/.gitmem/.gitignore", b"*\n")
 
     def _examine_settings(self) -> Settings:
         """The settings, or the defaults and a `fault` that says why."""
@@ -166,10 +177,10 @@ class Store:
         return found
 
     def _load_settings(self) -> Settings:
-        config = disk.read(f"{self.root}/{CONFIG_PATH}")
+        config = disk.read(f"{self.home}/{CONFIG_PATH}")
         if config is None:
             config = self._put_config_back()
-        local = disk.read(f"{self.root}/{LOCAL_PATH}") or b""
+        local = disk.read(f"{self.home}/{LOCAL_PATH}") or b""
         # Importing tomllib costs half a write, so its answer is kept for these exact bytes.
         valid_for = (config, local, tuple(vars(Settings())))
         values: dict[str, Any] | None = self.cache.load("settings", valid_for)
@@ -190,7 +201,7 @@ class Store:
 
     def _put_config_back(self) -> bytes:
         config = self._recorded_config()
-        disk.replace(f"{self.root}/{CONFIG_PATH}", config)
+        disk.replace(f"{self.home}/{CONFIG_PATH}", config)
         return config
 
     def _recorded_config(self) -> bytes:
@@ -200,7 +211,7 @@ class Store:
         return self.repo.objects.read(item[1])
 
     def set_local(self, key: str, value: str) -> None:
-        path = f"{self.root}/{LOCAL_PATH}"
+        path = f"{self.home}/{LOCAL_PATH}"
         disk.replace(path, settings.with_value(disk.read(path), key, value))
 
     # Live files

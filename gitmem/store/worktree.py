@@ -38,15 +38,21 @@ def untracked(path: str, reason: str) -> Untracked:
 
 
 class Worktree:
-    def __init__(self, root: str, layout: Layout) -> None:
+    def __init__(self, root: str, layout: Layout, home: str | None = None) -> None:
         self.root = root
         self._layout = layout
+        self._home = home or root
+
+    def on_disk(self, path: str) -> str:
+        """A path in full. `.gitmem/` may lie outside the workspace."""
+        return f"{self._home if path.startswith('.gitmem/') else self.root}/{path}"
 
     def relative(self, given: str | os.PathLike[str]) -> str:
         """A path as a person gave it: from the current folder if that fits, else the root."""
         text = os.fspath(given)
         if not text or "\0" in text:
             raise BadInput("bad-path", "The path is empty or not valid.", "Name a memory file.")
+        text = os.path.expanduser(text) if text.startswith("~/") else text
         folder, name = os.path.split(os.path.abspath(text))
         from_here = os.path.join(os.path.realpath(folder), name)
         is_inside = from_here.startswith(f"{self.root}/")
@@ -88,7 +94,7 @@ class Worktree:
     def read_checked(self, path: str, limit: int | None = None) -> bytes | None:
         """Read a file whose folders are known to be in order, or its first `limit` bytes."""
         try:
-            descriptor = disk.open_unfollowed(f"{self.root}/{path}")
+            descriptor = disk.open_unfollowed(self.on_disk(path))
         except (FileNotFoundError, NotADirectoryError):
             return None
         except OSError as error:
@@ -108,12 +114,12 @@ class Worktree:
 
     def is_executable(self, path: str) -> bool:
         try:
-            return bool(os.lstat(f"{self.root}/{path}").st_mode & stat.S_IXUSR)
+            return bool(os.lstat(self.on_disk(path)).st_mode & stat.S_IXUSR)
         except (FileNotFoundError, NotADirectoryError):
             return False
 
     def exists(self, path: str) -> bool:
-        return os.path.lexists(f"{self.root}/{path}")
+        return os.path.lexists(self.on_disk(path))
 
     def notes_in(self, folder: str) -> list[str]:
         """The Markdown files directly in a folder, which is given with its final slash."""
@@ -152,18 +158,18 @@ class Worktree:
             set_mode(live, 0o700)
 
     def modified(self, path: str) -> float:
-        return os.lstat(f"{self.root}/{path}").st_mtime
+        return os.lstat(self.on_disk(path)).st_mtime
 
     def is_folder(self, path: str) -> bool:
-        return os.path.isdir(f"{self.root}/{path}")
+        return os.path.isdir(self.on_disk(path))
 
     def staged_path(self, path: str, mark: str) -> str:
         """Where a file's next content waits: beside it, so that one rename swaps it in."""
-        return os.path.join(self.root, os.path.dirname(path), f".{mark}{STAGED_SUFFIX}")
+        return os.path.join(os.path.dirname(self.on_disk(path)), f".{mark}{STAGED_SUFFIX}")
 
     def stage(self, path: str, staged: str, data: bytes, executable: bool = False) -> list[str]:
         """Write `staged` with the mode and owner of the file. Returns what needs a sync."""
-        live = f"{self.root}/{path}"
+        live = self.on_disk(path)
         is_private = self._layout.is_private(path)
         unsynced = []
         for folder in filter(path.startswith, self._layout.private_folders):

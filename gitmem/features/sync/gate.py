@@ -9,8 +9,10 @@ import os
 from gitmem.errors import BadInput
 from gitmem.git import trees
 from gitmem.store import settings
+from gitmem.store.host import profiles_of
 from gitmem.store.layout import MAX_FILE_BYTES, ROOT_FILES, Layout
 from gitmem.store.settings import CONFIG_PATH, LOCAL_PATH
+from gitmem.store.state import home_of
 from gitmem.store.worktree import Untracked, Worktree, same_name_as
 from gitmem.system import disk, spelling
 from gitmem.text.document import Document
@@ -35,15 +37,16 @@ def is_storable(objects: Objects, item: TreeEntry) -> bool:
 class Gate:
     def __init__(self, root: str, config: bytes, home: str | None = None) -> None:
         """`home` is where `.gitmem/` lies while a clone is being built."""
-        self._root, self._local_path = root, f"{home or root}/{LOCAL_PATH}"
+        self._root, self._local_path = root, f"{home or home_of(root)}/{LOCAL_PATH}"
+        profiles = profiles_of(root).values()
         self._local = disk.read(self._local_path) or b""
         self.settings = settings.load(config, self._local)
-        self.layout = Layout(self.settings)
-        self.worktree = Worktree(root, self.layout)
+        self.layout = Layout(self.settings, profiles)
+        self.worktree = Worktree(root, self.layout, home_of(root))
         # Only this machine's own settings can widen it.
-        self._invited = Layout(settings.load(None, self._local))
+        self._invited = Layout(settings.load(None, self._local), profiles)
         self.held: list[str] = []
-        self._scratch = f"{home or root}/.gitmem"
+        self._scratch = f"{home or home_of(root)}/.gitmem"
         self._taken: dict[str, str] = {}
 
     def settle_spellings(self, paths: Iterable[str]) -> None:
