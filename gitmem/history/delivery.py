@@ -73,7 +73,8 @@ def apply(
 def _handed_file(change: Transaction, path: str) -> HandedFile:
     """The host's tool cannot delete, so a file that should go is left empty."""
     data = change.writes[path] = change.writes[path] or b""
-    if change.store.secrets.mask(data) != data:
+    # After a chat command the plugin writes the content, and no model or person sees it.
+    if change.store.caller.via != "chat-command" and change.store.secrets.mask(data) != data:
         raise Refused(
             "secret",
             f"{path} holds a secret, so its content is not handed over.",

@@ -36,7 +36,7 @@ def begin(change: Transaction, draft: Draft, handed: Collection[str]) -> str:
     for path, data in change.writes.items():
         before = blob_id(change.read(path).masked)
         if path in handed:
-            pending["handed"][path] = [before, _likeness(data)]
+            pending["handed"][path] = [before, _likeness(data and store.secrets.mask(data))]
         else:
             after = None if data is None else store.secrets.mask(data).decode(_ANY_BYTES)
             pending["others"][path] = [before, after]

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 CONFIG_PATH = ".gitmem/config.toml"
 LOCAL_PATH = ".gitmem/local.toml"
 
+GUARDS = ("off", "guests", "all")
 
 class Settings(Record):
     format: int = 1
@@ -33,6 +34,7 @@ class Settings(Record):
     lock_seconds: float = 20.0
     default_session: str = ""
     agents_dir: str = ""
+    guard: str = "off"
 
 
 def new_config(memory_dir: str, sessions_dir: str) -> bytes:
@@ -45,6 +47,7 @@ sessions_dir = "{sessions_dir}"
 # include = ["notes/*.md"]      # more files to track
 # exclude = ["memory/tmp/*"]    # files to leave out
 # allow_secrets = []            # false alarms: exact values, or names of rules
+# guard = "guests"              # hold their edits of instructions and long-term memory
 """.encode()
 
 
@@ -88,6 +91,8 @@ def _problem(key: str, value: object, default: object) -> str | None:
     if isinstance(default, str):
         if not isinstance(value, str):
             return "a quoted text"
+        if key == "guard" and value not in GUARDS:
+            return '"off", "guests" or "all"'
         if key not in ("memory_dir", "sessions_dir"):
             return None
         parts = value.removeprefix("./").rstrip("/").split("/")
