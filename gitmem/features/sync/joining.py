@@ -171,8 +171,13 @@ def _united(
             parents.reverse()
         if merge.revived:
             joined.warnings.append(
-                f"A line that one machine removed was reworded on another, and stays: "
+                "A line that one machine removed was reworded or added to on another, and stays: "
                 f"{_shown(store, merge.revived)}."
+            )
+        if merge.kept_apart:
+            joined.warnings.append(
+                "Both machines changed a file that cannot be merged by lines. One version has its "
+                f"name, and the other a number added to it: {_shown(store, merge.kept_apart)}."
             )
         if merge.settings_clashed:
             joined.warnings.append(f"Both machines changed {CONFIG_PATH}; one version was kept.")
