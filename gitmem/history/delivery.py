@@ -75,9 +75,11 @@ def _handed_file(change: Transaction, path: str) -> HandedFile:
     data = change.writes[path] = change.writes[path] or b""
     # After a chat command the plugin writes the content, and no model or person sees it.
     if change.store.caller.via != "chat-command" and change.store.secrets.mask(data) != data:
+        live = change.read(path)
+        numbers = (f":{i + 1}" for i in range(len(live.lines)) if live.holds_secret(i))
         raise Refused(
             "secret",
-            f"{path} holds a secret, so its content is not handed over.",
+            f"{path}{next(numbers, '')} holds a secret, so the file is not handed over.",
             "Take the secret out of the file, or use --direct.",
         )
     try:

@@ -30,7 +30,7 @@ def shared_files(store: Store) -> Iterator[tuple[str, Document]]:
 
 
 def outline_of(store: Store, path: str, lines: list[str]) -> Outline:
-    return Outline(lines)
+    return Outline(lines, entries=store.layout.is_entry_file(path))
 
 
 def contradicted(store: Store, correction: str, only_in: str | None) -> tuple[str, int] | None:

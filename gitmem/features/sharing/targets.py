@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 def default_target(store: Store, entry: Entry, now: float) -> str:
     if entry.type == "constraint":
-        return ROUTING_TABLE
+        return store.layout.rule_files[0]
     if entry.topic:
         return named_file(store, "topics", entry.topic)
     if entry.contact:
