@@ -1,1 +1,1 @@
-"""`status`: what waits for the owner."""
+"""`inbox` and `status`: what waits for the owner, and their rulings on it."""

@@ -1,0 +1,165 @@
+"""From parts to a list that is short enough to read."""
+
+from __future__ import annotations
+
+from gitmem.features.inbox.items import ADDED, CHANGED, REMOVED, RETURNED, id_of
+from gitmem.text.markdown import is_structure
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Hashable
+
+    from gitmem.features.inbox.changes import Changes
+    from gitmem.features.inbox.items import Part
+    from gitmem.features.inbox.ledger import Source
+    from gitmem.store.workspace import Store
+
+DAILY, MOVED, SWEEP, OLDER = "daily", "moved", "sweep", "older"
+_MOST_FILES = 6  # that one sitting may touch before it is one item
+_MOST_ALIKE = 3  # items of one kind and author in one file
+_MOST_ITEMS = 40
+_SITTING_SECONDS = 600
+
+
+class Bundle:
+    """One part, or several that are listed as one item. `fold` says why they are."""
+
+    def __init__(self, parts: list[Part], source: Source, is_urgent: bool) -> None:
+        self.parts, self.source, self.is_urgent = parts, source, is_urgent
+        self.members: list[Bundle] = []
+        self.fold: str | None = None
+
+    @property
+    def id(self) -> str:
+        ids = sorted(part.id for part in self.parts)
+        return id_of(ids) if len(ids) > 1 else ids[0]
+
+    @property
+    def kind(self) -> str:
+        kinds = {part.kind for part in self.parts}
+        return kinds.pop() if len(kinds) == 1 else CHANGED
+
+    @property
+    def paths(self) -> list[str]:
+        return sorted({part.path for part in self.parts})
+
+    @property
+    def author(self) -> tuple[str | None, str]:
+        return self.source.session, self.source.who
+
+
+def is_loaded(store: Store, path: str) -> bool:
+    """Whether a host gives this file to its agent in every conversation."""
+    return store.layout.is_instruction_file(path) or store.layout.is_long_term_memory(path)
+
+
+def single(changes: Changes, part: Part) -> Bundle:
+    is_planted = part.guest is not None and is_loaded(changes.store, part.path)
+    is_urgent = is_planted or part.kind == RETURNED or part.alarm is not None
+    return Bundle([part], changes.source(part.guest or part.change), is_urgent)
+
+
+def folded(changes: Changes, parts: list[Part]) -> list[Bundle]:
+    """The most pressing first."""
+    store = changes.store
+    daily = {path for path in {part.path for part in parts} if store.layout.is_daily_note(path)}
+    loaded = {path for path in {part.path for part in parts} if is_loaded(store, path)}
+    bundles = _with_moves([single(changes, part) for part in parts])
+
+    def plain_note(bundle: Bundle) -> Hashable:
+        is_plain = not (bundle.fold or bundle.is_urgent) and bundle.parts[0].kind == ADDED
+        return is_plain and bundle.parts[0].path in daily
+
+    bundles = _fold(bundles, plain_note, DAILY, lambda _: True)
+    sittings = _sittings([bundle for bundle in bundles if bundle.fold != DAILY])
+
+    def sitting(bundle: Bundle) -> Hashable:
+        is_apart = bundle.fold == DAILY or not loaded.isdisjoint(bundle.paths)
+        return not is_apart and (sittings[bundle.source.id], bundle.is_urgent)
+
+    def is_wide(group: list[Bundle]) -> bool:
+        return len({path for bundle in group for path in bundle.paths}) > _MOST_FILES
+
+    def alike(bundle: Bundle) -> Hashable:
+        part = bundle.parts[0]
+        return not bundle.fold and (part.path, part.kind, bundle.author, bundle.is_urgent)
+
+    bundles = _fold(bundles, sitting, SWEEP, is_wide)
+    bundles = _fold(bundles, alike, None, lambda group: len(group) > _MOST_ALIKE)
+    newest = sorted((b for b in bundles if not b.is_urgent), key=lambda b: -b.source.seq)
+    if len(newest) > _MOST_ITEMS:
+        older = {id(bundle) for bundle in newest[_MOST_ITEMS // 2 :] if bundle.fold != DAILY}
+        bundles = _fold(bundles, lambda bundle: id(bundle) in older, OLDER, lambda _: True)
+
+    def rank(bundle: Bundle) -> tuple[object, ...]:
+        first = bundle.parts[0]
+        return (
+            not bundle.is_urgent,
+            {DAILY: 1, OLDER: 2}.get(bundle.fold or "", 0),
+            first.path not in loaded,
+            -bundle.source.seq,
+            first.path,
+            first.kind != REMOVED,
+            first.kind == ADDED,
+        )
+
+    return sorted(bundles, key=rank)
+
+
+def _joined(group: list[Bundle], fold: str | None) -> Bundle:
+    group = sorted(group, key=lambda bundle: (bundle.source.seq, bundle.parts[0].path))
+    parts = [part for bundle in group for part in bundle.parts]
+    urgent = [bundle for bundle in group if bundle.is_urgent]
+    joined = Bundle(parts, (urgent or group)[-1].source, bool(urgent))
+    joined.members, joined.fold = group, fold
+    return joined
+
+
+def _fold(
+    bundles: list[Bundle],
+    key_of: Callable[[Bundle], Hashable],
+    fold: str | None,
+    is_due: Callable[[list[Bundle]], bool],
+) -> list[Bundle]:
+    """Join the bundles that have the same key. A key of False leaves one alone."""
+    groups: dict[Hashable, list[Bundle]] = {}
+    for bundle in bundles:
+        groups.setdefault(key_of(bundle), []).append(bundle)
+    result = groups.pop(False, [])
+    for group in groups.values():
+        result += [_joined(group, fold)] if is_due(group) else group
+    return result
+
+
+def _sittings(bundles: list[Bundle]) -> dict[str, int]:
+    """A number for each change, which those share that one author made without a pause."""
+    sources = {bundle.source.id: bundle.source for bundle in bundles}
+    numbers: dict[str, int] = {}
+    last: dict[tuple[str | None, str], Source] = {}
+    for source in sorted(sources.values(), key=lambda source: source.seq):
+        before = last.get((source.session, source.who))
+        is_same = before is not None and abs(source.time - before.time) <= _SITTING_SECONDS
+        numbers[source.id] = numbers[before.id] if before and is_same else len(numbers)
+        last[source.session, source.who] = source
+    return numbers
+
+
+def _with_moves(bundles: list[Bundle]) -> list[Bundle]:
+    """Lines that left one file for another are one item: half of a move is a loss or a double."""
+    leaving = [b for b in bundles if b.parts[0].kind == REMOVED and not b.parts[0].alarm]
+    wanted = {line.strip() for bundle in leaving for line in bundle.parts[0].removed}
+    arrivals: dict[str, Bundle] = {}
+    for bundle in bundles if wanted else ():
+        if bundle.parts[0].kind == ADDED:
+            found = wanted.intersection(map(str.strip, bundle.parts[0].added))
+            arrivals |= dict.fromkeys(found, bundle)
+    groups: dict[Bundle, list[Bundle]] = {}
+    for bundle in leaving:
+        part = bundle.parts[0]
+        lines = [line.strip() for line in part.removed if not is_structure(line)]
+        targets = [arrivals[x] for x in lines if x in arrivals and arrivals[x].paths != [part.path]]
+        if 2 * len(targets) > len(lines):
+            group = list(dict.fromkeys(m for b in (bundle, *targets) for m in groups.get(b, [b])))
+            groups |= dict.fromkeys(group, group)
+    moves = {id(group): group for group in groups.values()}
+    return [b for b in bundles if b not in groups] + [_joined(g, MOVED) for g in moves.values()]

@@ -1,0 +1,272 @@
+"""The one list: all that waits in a project's folders, as far as the caller may see it."""
+
+from __future__ import annotations
+
+from gitmem.features.inbox import folding, held, wording
+from gitmem.features.inbox.changes import Changes
+from gitmem.features.inbox.items import (
+    HELD,
+    NOTICE,
+    PROPOSAL,
+    Item,
+    ItemFile,
+    Pair,
+    id_of,
+    is_others_chat,
+)
+from gitmem.history import queries
+from gitmem.history.authors import author_of
+from gitmem.history.versions import Versions
+from gitmem.text.plain import count
+from gitmem.text.times import from_stamp, to_second
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from gitmem.features.inbox.folding import Bundle
+    from gitmem.features.inbox.held import HeldWrite
+    from gitmem.features.inbox.items import Part
+    from gitmem.features.sharing.proposals import Proposal, ProposedItem
+    from gitmem.record import Notice
+    from gitmem.store.workspace import Store
+
+
+class Subject:
+    """What one item stands for. Exactly one of the last four is given."""
+
+    def __init__(
+        self,
+        project: str,
+        root: str,
+        *,
+        bundle: Bundle | None = None,
+        writes: list[HeldWrite] | None = None,
+        proposal: Proposal | None = None,
+        notice: Notice | None = None,
+        is_ruled: bool = False,
+    ) -> None:
+        self.project, self.root, self.is_ruled = project, root, is_ruled
+        self.bundle, self.writes, self.proposal, self.notice = bundle, writes, proposal, notice
+        self.is_urgent = bool(bundle and bundle.is_urgent and not is_ruled)
+        if bundle:
+            own_id = bundle.id
+        elif writes:
+            own_id = writes[-1].id
+        elif proposal:
+            own_id = id_of(repr(item) for item in proposal.items)
+        else:
+            own_id = id_of([notice.code, notice.message] if notice else [])
+        self.id = own_id if root == project else id_of([root, own_id])
+
+    def shown(self, path: str) -> str:
+        is_own = self.root == self.project
+        return path if is_own else f"{self.root}/{path}"
+
+    @property
+    def paths(self) -> list[str]:
+        return [self.shown(path) for path in self.bundle.paths] if self.bundle else []
+
+    def members(self) -> list[Subject]:
+        """The items that are folded into this one."""
+        bundles = self.bundle.members if self.bundle else []
+        return [Subject(self.project, self.root, bundle=b, is_ruled=self.is_ruled) for b in bundles]
+
+    def item(self, n: int | None = None) -> Item:
+        if self.bundle:
+            item = self._change_item(self.bundle)
+        elif self.writes:
+            item = self._held_item(self.writes[-1])
+        elif self.proposal:
+            item = self._proposal_item(self.proposal)
+        else:
+            message, hint = (self.notice.message, self.notice.hint) if self.notice else ("", "")
+            item = Item(id=self.id, kind=NOTICE, title="Notice", summary=message, hint=hint)
+        return item.replace(n=n, urgent=self.is_urgent, ruled=self.is_ruled)
+
+    def _change_item(self, bundle: Bundle) -> Item:
+        shown = {path: self.shown(path) for path in bundle.paths}
+        files = {path: ItemFile(path=name) for path, name in shown.items()}
+        for part in bundle.parts:
+            file = files[part.path]
+            file.added += part.added
+            file.removed += part.removed
+            if part.pairs:
+                old = dict(zip(part.left, part.removed, strict=True))
+                new = dict(zip(part.came, part.added, strict=True))
+                file.changed += [Pair(old=old[a], new=new[b]) for a, b in part.pairs]
+        sessions = {member.source.session for member in bundle.members}
+        return Item(
+            id=self.id,
+            kind=bundle.kind,
+            session=bundle.source.session if len(sessions) < 2 else None,
+            time=to_second(bundle.source.time),
+            files=list(files.values()),
+            title=wording.title_of(bundle, shown),
+            summary=wording.summary_of(bundle, shown),
+        )
+
+    def _held_item(self, write: HeldWrite) -> Item:
+        change, path = write.change, self.shown(write.path)
+        what = "its deletion" if write.deletes else "a write"
+        return Item(
+            id=self.id,
+            kind=HELD,
+            session=change.session,
+            time=to_second(change.time),
+            files=[ItemFile(path=path, added=write.added, removed=write.removed)],
+            title=path,
+            summary=f"{what} held back {wording.day_of(change.time)} {author_of(change).words}",
+        )
+
+    def _proposal_item(self, proposal: Proposal) -> Item:
+        files: dict[str, ItemFile] = {}
+        for proposed in listed_items(proposal):
+            file = files.setdefault(proposed.target, ItemFile(path=self.shown(proposed.target)))
+            replaces = proposed.replaces
+            file.added += proposed.text.split("\n") if proposed.text else []
+            file.removed += replaces.split("\n") if replaces else []
+            if replaces and proposed.text and "\n" not in replaces + proposed.text:
+                file.changed.append(Pair(old=replaces, new=proposed.text))
+        listed = list(files.values())
+        noun = "correction" if all(file.removed for file in listed) else "line"
+        what = count(len(listed_items(proposal)), noun)
+        when = wording.day_of(from_stamp(proposal.time) or 0)
+        return Item(
+            id=self.id,
+            kind=PROPOSAL,
+            session=proposal.session,
+            time=proposal.time,
+            files=listed,
+            title=listed[0].path if len(listed) == 1 else count(len(listed), "file"),
+            summary=f"{what} proposed {when}; nothing is written yet",
+        )
+
+
+def listed_items(proposal: Proposal) -> list[ProposedItem]:
+    """A correction's look-alikes must be picked, unless they are all that it has."""
+    return [item for item in proposal.items if not item.lookalike] or proposal.items
+
+
+class Folder:
+    """What waits in one folder. Needs its lock.
+
+    `is_whole` adds proposals and notices, which are never urgent and cost more to find.
+    """
+
+    def __init__(self, versions: Versions, project: str, *, is_whole: bool = True) -> None:
+        self.store = store = versions.store
+        self._project = project
+        self.changes = Changes(versions)
+        self.hidden = 0
+        changed = self._bundled(self.changes, self.changes.parts)
+        self.subjects = [
+            *(subject for subject in changed if subject.is_urgent),
+            *self._held(),
+            *(self._proposals() if is_whole else ()),
+            *(self._notices() if is_whole and not is_others_chat(store) else ()),
+            *(subject for subject in changed if not subject.is_urgent),
+        ]
+
+    def _bundled(
+        self, changes: Changes, parts: list[Part], is_ruled: bool = False
+    ) -> list[Subject]:
+        scope = self.store.scope
+        audiences, is_limited = scope.audiences(), is_others_chat(self.store)
+        shown: list[Part] = []
+        hidden: list[Part] = []
+        for part in parts:
+            is_own = not is_limited or changes.source(part.change).session == scope.session
+            is_seen = scope.all_sessions or (is_own and audiences.issuperset(part.audiences))
+            (shown if is_seen else hidden).append(part)
+        if hidden and not is_ruled:
+            self.hidden += len(folding.folded(changes, hidden))
+        return [
+            Subject(self._project, self.store.root, bundle=bundle, is_ruled=is_ruled)
+            for bundle in folding.folded(changes, shown)
+        ]
+
+    def ruled_since(self, seq: int) -> list[Subject]:
+        """What differs from the state after that change, and waits no longer."""
+        past = Changes(self.changes.versions, seq)
+        waiting: dict[str, set[str]] = {}
+        for part in self.changes.parts:
+            waiting.setdefault(part.path, set()).update(part.added, part.removed)
+        parts = [_without(part, waiting.get(part.path, set())) for part in past.parts]
+        whole = {part.path for part in self.changes.parts if part.is_whole}
+        left = [p for p in parts if p.added or p.removed or (p.is_whole and p.path not in whole)]
+        return self._bundled(past, left, is_ruled=True)
+
+    def _held(self) -> Iterator[Subject]:
+        alike: dict[str, list[HeldWrite]] = {}
+        for write in held.waiting(self.store):
+            alike.setdefault(write.id, []).append(write)
+        for writes in reversed(alike.values()):
+            is_own = writes[-1].change.session == self.store.scope.session
+            if is_own or not is_others_chat(self.store):
+                yield Subject(self._project, self.store.root, writes=writes)
+            else:
+                self.hidden += 1
+
+    def _proposals(self) -> Iterator[Subject]:
+        if not queries.newest(self.store, kind="proposal"):
+            return
+        from gitmem.features.sharing import distill
+
+        pending = distill.pending(self.store)
+        self.hidden += pending.hidden
+        for proposal in reversed(pending.proposals):
+            yield Subject(self._project, self.store.root, proposal=proposal)
+
+    def _notices(self) -> Iterator[Subject]:
+        from gitmem.features.inbox.notices import needing_a_hand
+
+        for notice in needing_a_hand(self.changes.versions, self._project):
+            yield Subject(self._project, self.store.root, notice=notice)
+
+
+def _without(part: Part, lines: set[str]) -> Part:
+    left = {i: x for i, x in zip(part.left, part.removed, strict=True) if x not in lines}
+    came = {i: x for i, x in zip(part.came, part.added, strict=True) if x not in lines}
+    return part.replace(
+        id=id_of([part.id, "ruled"]),
+        left=list(left),
+        came=list(came),
+        removed=list(left.values()),
+        added=list(came.values()),
+        pairs=[(old, new) for old, new in part.pairs if old in left and new in came],
+    )
+
+
+def stores_of(store: Store) -> Iterator[Store]:
+    """The project's own folder, and then its others, each open until the next is asked for."""
+    yield store
+
+
+class Gathered:
+    """All folders' items, the most pressing first. `since` adds those that were ruled on."""
+
+    def __init__(self, store: Store, since: str | None = None) -> None:
+        self.subjects: list[Subject] = []
+        self.hidden = 0
+        for each in stores_of(store):
+            each.catch_up()
+            with each.transaction():
+                folder = Folder(Versions(each).with_all_edits(), store.root)
+                self.subjects += folder.subjects
+                if since is not None:
+                    from gitmem.history.names import state_before
+
+                    state = state_before(each, since)
+                    self.subjects += folder.ruled_since(state.seq if state else 0)
+            self.hidden += folder.hidden
+        self.subjects.sort(key=lambda s: (not s.is_urgent, s.is_ruled, s.bundle is not None))
+
+
+def find(subjects: list[Subject], item_id: str) -> Subject | None:
+    """Among the items, or those folded into them."""
+    while subjects:
+        if found := next((subject for subject in subjects if subject.id == item_id), None):
+            return found
+        subjects = [member for subject in subjects for member in subject.members()]
+    return None

@@ -1,0 +1,93 @@
+"""What the inbox lists."""
+
+from __future__ import annotations
+
+import xxhash
+
+from gitmem.record import Record
+from gitmem.text.formats.message import KINDS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any
+
+    from gitmem.store.workspace import Store
+
+ADDED, REMOVED, CHANGED, RETURNED, DOUBLED = "added", "removed", "changed", "returned", "doubled"
+PROPOSAL, HELD, NOTICE = "proposal", "held", "notice"
+# Entries and checkpoints are nearly all of history, and touch only their session's files.
+BEARING_KINDS = (*(kind for kind in KINDS if kind not in ("wal", "checkpoint")), "unknown")
+ID_LENGTH = 8
+_LETTERS = "abcdefghjkmnpqrstvwxyz"
+
+
+class Pair(Record):
+    """The two forms of a line. They are equal where it only moved."""
+
+    old: str
+    new: str
+
+
+class ItemFile(Record):
+    """`added` and `removed` hold both forms of a changed line too."""
+
+    path: str
+    added: list[str] = []
+    removed: list[str] = []
+    changed: list[Pair] = []
+
+
+class Item(Record):
+    n: int | None = None
+    id: str
+    kind: str
+    urgent: bool = False
+    session: str | None = None
+    time: str | None = None
+    files: list[ItemFile] = []
+    title: str  # where: a file, or a name for several
+    summary: str  # what happened, when, and for whom
+    hint: str | None = None  # what to do about a notice
+    ruled: bool = False  # it no longer waits, and is listed for `--since`
+    parts: list[Item] = []  # the items that are folded into this one; `inbox show` fills it
+
+
+class Part(Record):
+    """The smallest item of change: one kind of difference that one change made in one file.
+
+    `left` and `came` index the text that was ruled on and the present text.
+    """
+
+    id: str
+    kind: str
+    path: str
+    change: str
+    guest: str | None = None  # a guest's change that had a hand in these lines
+    left: list[int] = []
+    came: list[int] = []
+    removed: list[str] = []
+    added: list[str] = []
+    pairs: list[tuple[int, int]] = []
+    sections: list[str] = ["", ""]  # the heading over the lines that left, and that came
+    event: str | None = None  # the file was created or deleted
+    audiences: list[str] = []
+    is_whole: bool = False  # the file is no prose
+    is_lost: bool = False
+    alarm: str | None = None  # the watchdog's reason
+    withdrawals: list[dict[str, Any]] = []  # those that have returned
+
+
+def is_others_chat(store: Store) -> bool:
+    """Whether the caller is in a host's chat that somebody else than the owner may read."""
+    return not store.scope.is_owners and (store.scope.session or "").startswith("agent:")
+
+
+def id_of(texts: Iterable[str]) -> str:
+    """Letters only, so that no ID can be taken for a number."""
+    number = xxhash.xxh3_64_intdigest("\0".join(texts).encode(errors="replace"))
+    letters = []
+    for _ in range(ID_LENGTH):
+        number, digit = divmod(number, len(_LETTERS))
+        letters.append(_LETTERS[digit])
+    return "".join(letters)

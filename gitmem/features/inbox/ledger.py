@@ -1,0 +1,221 @@
+"""Every shared file's backlog, worked out from history and carried forward in a cache."""
+
+from __future__ import annotations
+
+import time
+
+from gitmem.features.inbox import kept
+from gitmem.features.inbox.backlog import Backlog, Sides
+from gitmem.features.inbox.items import BEARING_KINDS
+from gitmem.git import trees
+from gitmem.history import queries
+from gitmem.history.authors import author_of
+from gitmem.record import Record
+from gitmem.store.settings import CONFIG_PATH
+from gitmem.text.document import is_binary
+from gitmem.text.formats.message import OUTSIDE_KINDS
+from gitmem.text.outline import is_prose
+from gitmem.version import VERSION
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from gitmem.history.versions import Versions
+    from gitmem.store.index import Change, Step
+    from gitmem.store.workspace import Store
+
+LIVE_ID = ""  # stands for the change that the unrecorded edits will be
+_CACHE = "inbox-ledger-1"
+
+
+class Source(Record):
+    """What the inbox needs to know of a change."""
+
+    id: str
+    seq: int
+    time: int
+    session: str | None
+    who: str
+    is_guest: bool
+
+
+def source_of(change: Change | None) -> Source:
+    """None stands for the edits that are not recorded yet."""
+    author = author_of(change)
+    return Source(
+        id=(change.id or change.commit) if change else LIVE_ID,
+        seq=change.seq if change else 2**62,
+        time=change.time if change else int(time.time()),
+        session=change.session if change else None,
+        who="by a rollback" if change and change.kind == "rollback" else author.words,
+        is_guest=author.is_guest,
+    )
+
+
+def is_listed(store: Store, path: str) -> bool:
+    """Whether changes to this file wait for a ruling."""
+    return not (path == CONFIG_PATH or store.layout.is_private(path) or store.scope.is_copied(path))
+
+
+def _is_a_persons(change: Change) -> bool:
+    """Whether a person made the change or approved it, or it is where a history starts."""
+    if change.kind in ("import", "forget") or change.trailers("Gitmem-Format"):
+        return True
+    is_own_doing = change.kind not in (*OUTSIDE_KINDS, "merge", "unknown")
+    return is_own_doing and bool(change.approver or change.origin == "human-directed")
+
+
+class Ledger:
+    """With `since`, a change's number, it starts there and takes no ruling into account."""
+
+    def __init__(self, versions: Versions, since: int | None = None) -> None:
+        self.versions, self._store = versions, versions.store
+        self._heeds_rulings = since is None
+        self._files: dict[str, dict[str, Any]] = {}  # as the cache has them
+        self._sources: dict[str, dict[str, Any]] = {}
+        self._open: dict[str, Backlog] = {}
+        self.turns: dict[str, int] = {}  # by path: the change that last bore on it
+        self._seq = max(queries.first_snapshot(self._store), since or 0)
+        if self._heeds_rulings:
+            self._load()
+        if self._walk() and self._heeds_rulings:
+            self._save()
+        for step in versions.live_steps.values():
+            if is_listed(self._store, step.path):
+                self._take(step, None)
+
+    def paths(self) -> list[str]:
+        """The files that differ from what was ruled on."""
+        files = self._files | {path: vars(backlog) for path, backlog in self._open.items()}
+        return sorted(
+            path
+            for path, file in files.items()
+            if file["blob"] != file["ruled_blob"] or file["ruled_lines"] is not None
+        )
+
+    def backlog(self, path: str) -> Backlog:
+        if path not in self._open:
+            self._open[path] = Backlog(**self._files[path])
+        return self._open[path]
+
+    def source(self, change_id: str) -> Source:
+        return Source(**self._sources[change_id])
+
+    def ruled_lines(self, backlog: Backlog) -> list[str]:
+        if backlog.ruled_lines is None:
+            return self.versions.lines(backlog.ruled_blob)
+        return backlog.ruled_lines
+
+    def sides(self, path: str) -> Sides:
+        backlog = self.backlog(path)
+        return Sides(backlog, self.ruled_lines(backlog), self.versions.lines(backlog.blob))
+
+    def changes_whole(self, path: str, *blobs: str | None) -> bool:
+        """Whether this is no prose, so that its lines cannot be ruled on one by one."""
+        versions = self.versions
+        return any(
+            not is_prose(path, lines := versions.lines(blob))
+            or (not lines and is_binary(versions.data(blob)))
+            for blob in blobs
+            if blob
+        )
+
+    # The cache
+
+    def _valid_for(self) -> object:
+        return VERSION, self._store.settings.memory_dir, self._store.settings.sessions_dir
+
+    def _load(self) -> None:
+        if saved := self._store.cache.load(_CACHE, self._valid_for()):
+            seq, commit, files, sources, turns = saved
+            if queries.newest(self._store, seq=seq, commit=commit):
+                self._seq, self._files, self._sources, self.turns = seq, files, sources, turns
+
+    def _save(self) -> None:
+        for path, backlog in self._open.items():
+            if backlog.is_clear:
+                backlog.prune([], [])
+                backlog.last = []
+            else:
+                backlog.prune(self.ruled_lines(backlog), self.versions.lines(backlog.blob))
+            self._files[path] = vars(backlog)
+        named = {
+            mark[0]
+            for file in self._files.values()
+            for marks in (*file["came"].values(), *file["went"].values())
+            for mark in marks
+        }.union(*(file["last"] for file in self._files.values()))
+        self._sources = {name: fields for name, fields in self._sources.items() if name in named}
+        commit = queries.change(self._store, self._seq).commit
+        saved = (self._seq, commit, self._files, self._sources, self.turns)
+        self._store.cache.save(_CACHE, self._valid_for(), saved)
+
+    # Going through history
+
+    def _walk(self) -> bool:
+        """Returns whether there was anything new."""
+        store = self._store
+        changes = queries.changes(store, after=self._seq, kind=BEARING_KINDS)[::-1]
+        if not changes:
+            return False
+        steps: dict[int, list[Step]] = {}
+        for step in queries.steps(store, after=self._seq, kind=BEARING_KINDS):
+            if is_listed(store, step.path):
+                steps.setdefault(step.seq, []).append(step)
+        for done, change in enumerate(changes, 1):
+            is_older_history = change.kind == "import" and any(
+                value.startswith("commit ") for value in change.trailers("Imported-From")
+            )
+            for step in () if is_older_history else steps.get(change.seq, ()):
+                self._take(step, change)
+            if self._heeds_rulings and change.kind == "review":
+                self._take_ruling(change)
+            if len(changes) > 2000 and (done % 500 == 0 or done == len(changes)):
+                store.report("Reading history for the inbox", done, len(changes))
+        self._seq = changes[-1].seq
+        return True
+
+    def _take(self, step: Step, change: Change | None) -> None:
+        if step.path not in self._files and step.path not in self._open:
+            self._open[step.path] = Backlog(blob=step.old, ruled_blob=step.old)
+        backlog, lines = self.backlog(step.path), self.versions.lines
+        backlog.blob, backlog.is_executable = step.new, step.mode == trees.EXECUTABLE
+        self.turns[step.path] = step.seq
+        is_ruled = self._heeds_rulings and change is not None and _is_a_persons(change)
+        if is_ruled and backlog.ruled_lines is None and backlog.ruled_blob == step.old:
+            backlog.rule_whole(step.new)
+            return
+        is_merge = step.kind == "merge"
+        if is_merge and step.new in (step.old, step.other) and backlog.last:
+            return
+        source = source_of(change)
+        self._sources[source.id] = vars(source)
+        guests = [name for name in backlog.last if self._sources[name]["is_guest"]]
+        backlog.last = [*guests[-1:], source.id]
+        if self.changes_whole(step.path, step.old, step.new):
+            if is_ruled:
+                backlog.rule_whole(step.new)
+            return
+        other = lines(step.other) if is_merge else None
+        backlog.note(source.id, lines(step.old), lines(step.new), other)
+        if is_ruled:
+            sides = self.sides(step.path)
+            backlog.settle(sides, step.new, lambda _, marks: marks[-1][0] == source.id)
+
+    def _take_ruling(self, change: Change) -> None:
+        rulings = [value.partition(" ")[::2] for value in change.trailers(kept.KEPT)]
+        rulings += [(kept.WHOLE_FILE, path) for path in change.trailers("Reviewed")]
+        tree = self._store.repo.commit(change.commit).tree
+        for names, path in rulings:
+            if path not in self._files and path not in self._open:
+                continue
+            backlog = self.backlog(path)
+            entry = trees.lookup(self._store.repo.objects, tree, path)
+            blob = entry[1] if entry else None
+            self.turns[path] = change.seq
+            if names == kept.WHOLE_FILE:
+                backlog.rule_whole(blob)
+            else:
+                sides = Sides(backlog, self.ruled_lines(backlog), self.versions.lines(blob))
+                backlog.settle(sides, blob, kept.matcher(names))

@@ -1,0 +1,87 @@
+"""`inbox` and `inbox show`."""
+
+from __future__ import annotations
+
+from gitmem.errors import BadInput
+from gitmem.features.inbox import choosing
+from gitmem.features.inbox.gathering import Gathered
+from gitmem.features.inbox.items import Item, is_others_chat
+from gitmem.features.inbox.seen import Seen, SeenList
+from gitmem.history import queries
+from gitmem.record import Result
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitmem.features.inbox.gathering import Subject
+    from gitmem.history.asked import Quote
+    from gitmem.store.workspace import Store
+
+DEFAULT_LIMIT = 10
+
+
+class Inbox(Result):
+    items: list[Item]
+    omitted: int  # past the limit
+    hidden: int = 0  # other sessions'
+    urgent: int = 0  # among the omitted too
+
+    def has_findings(self) -> bool:
+        return self.urgent > 0
+
+
+class ShownItem(Result):
+    item: Item
+    message: Quote | None = None  # what the user had said
+
+
+def inbox(store: Store, since: str | None = None, limit: int = DEFAULT_LIMIT) -> Inbox:
+    if limit < 0:
+        raise BadInput("bad-call", "--limit cannot be negative.", "Give 0 to list every item.")
+    gathered = Gathered(store, since)
+    subjects = gathered.subjects
+    items = [subject.item(n) for n, subject in enumerate(subjects[: limit or None], 1)]
+    with store.locked():
+        seen = Seen(store)
+        if store.caller.person and not is_others_chat(store):
+            seen.forget_alerts()
+        seen.remember(
+            SeenList(
+                numbers={str(item.n): item.id for item in items},
+                counted={s.id: s.paths for s in subjects if s.bundle and not s.is_ruled},
+            )
+        )
+    return Inbox(
+        items=items,
+        omitted=len(subjects) - len(items),
+        hidden=gathered.hidden,
+        urgent=sum(subject.is_urgent for subject in subjects),
+    )
+
+
+def waiting(store: Store) -> list[Item]:
+    """Every item, without numbers: nobody is taken to have seen it."""
+    return [subject.item() for subject in Gathered(store).subjects]
+
+
+def show(store: Store, name: str) -> ShownItem:
+    if name.strip().lower() == choosing.ALL or len(name.replace(",", " ").split()) > 1:
+        raise BadInput(
+            "bad-call", "One item is shown at a time.", "For example: gitmem inbox show 1"
+        )
+    (subject,) = choosing.chosen(store, Gathered(store).subjects, [name])
+    word = name.strip()
+    item = subject.item(int(word) if word.isdecimal() else None)
+    if len(members := subject.members()) > 1:
+        item.parts = [member.item() for member in members]
+    return ShownItem(item=item, message=None if item.parts else _message(store, subject))
+
+
+def _message(store: Store, subject: Subject) -> Quote | None:
+    from gitmem.history.asked import message_behind
+
+    if subject.root != store.root:
+        return None
+    if subject.writes:
+        return message_behind(store, subject.writes[-1].change)
+    change = queries.newest(store, seq=subject.bundle.source.seq) if subject.bundle else None
+    return message_behind(store, change) if change else None

@@ -1,0 +1,281 @@
+"""A file's differences from what was ruled on, as the smallest items: one kind, one change."""
+
+from __future__ import annotations
+
+from gitmem.features.inbox.backlog import UNKNOWN_MARK
+from gitmem.features.inbox.items import ADDED, CHANGED, DOUBLED, REMOVED, RETURNED, Part, id_of
+from gitmem.lean import cached_property
+from gitmem.store.scope import EVERYBODY, OWNER
+from gitmem.text import markdown
+from gitmem.text.lines import likeness
+from gitmem.text.lines.align import Alignment
+from gitmem.text.outline import Outline
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection
+
+    from gitmem.features.inbox.backlog import Mark
+    from gitmem.features.inbox.ledger import Ledger
+    from gitmem.history.withdrawn import Withdrawal, Withdrawn
+
+    # A line of the text that was ruled on, and one of the present text. Either may be missing.
+    Difference = tuple[int | None, int | None]
+    Key = tuple[str, str, str]  # kind, change, and the withdrawal that has returned
+
+_SHORTEST_DOUBLE = 20  # characters; shorter lines repeat by nature
+
+
+def parts_of(ledger: Ledger, path: str, withdrawn: Withdrawn, lost: Collection[str]) -> list[Part]:
+    """`lost` holds the lines for which the watchdog has an alarm up."""
+    file = _File(ledger, path, withdrawn, set(lost))
+    return file.whole() if file.changes_whole else file.parts()
+
+
+class _File:
+    def __init__(self, ledger: Ledger, path: str, withdrawn: Withdrawn, lost: set[str]) -> None:
+        self._ledger, self._path, self._withdrawn, self._lost = ledger, path, withdrawn, lost
+        self._store = ledger.versions.store
+        self._backlog = backlog = ledger.backlog(path)
+        self._sides = ledger.sides(path)
+        self._old, self._new = self._sides.old, self._sides.new
+        self._is_daily = self._store.layout.is_daily_note(path)
+        self._returns: dict[str, Withdrawal] = {}
+        self.changes_whole = ledger.changes_whole(path, backlog.ruled_blob, backlog.blob)
+
+    @cached_property
+    def _outlines(self) -> tuple[Outline, Outline]:
+        entries = self._store.layout.is_entry_file(self._path)
+        return Outline(self._old, entries=entries), Outline(self._new, entries=entries)
+
+    @cached_property
+    def _audiences(self) -> tuple[list[str], list[str]]:
+        """Of each line, on both sides. No text that a guest writes can hide standing orders."""
+        layout, scope = self._store.layout, self._store.scope
+        is_loaded = layout.is_instruction_file(self._path) or layout.is_long_term_memory(self._path)
+        found = []
+        for lines in (self._old, self._new):
+            data = "\n".join(lines).encode(errors="replace")
+            audience = scope.audience_of(self._path, data)
+            if audience == OWNER and not scope.is_copied(self._path, data):
+                each = [audience for audience, _ in scope.lines_with_audience(self._path, data)]
+            else:
+                each = [EVERYBODY if is_loaded else audience] * len(lines)
+            found.append(each + [audience] * (len(lines) - len(each)))
+        return found[0], found[1]
+
+    def whole(self) -> list[Part]:
+        backlog, sides = self._backlog, self._sides
+        kind = ADDED if backlog.ruled_blob is None else CHANGED if backlog.blob else REMOVED
+        differences: list[Difference] = [(index, None) for index in sides.left]
+        differences += [(None, index) for index in sides.came]
+        part = self._part((kind, backlog.last[-1], ""), differences)
+        guests = [name for name in backlog.last if self._ledger.source(name).is_guest]
+        bound = id_of([self._path, backlog.ruled_blob or "", backlog.blob or ""])
+        return [part.replace(id=bound, is_whole=True, guest=guests[-1] if guests else None)]
+
+    def parts(self) -> list[Part]:
+        differences = self._differences()
+        doubled = self._doubled([new for old, new in differences if old is None and new])
+        keys = {difference: self._key(difference, doubled) for difference in differences}
+        if self._sides.left or not self._is_daily:
+            self._join_units(keys)
+        self._join_frames(keys)
+        grouped: dict[Key, list[Difference]] = {}
+        for difference, key in keys.items():
+            grouped.setdefault(key, []).append(difference)
+        # The same words from two changes have one ID, so they are one item.
+        twins: dict[str, tuple[Key, list[Difference]]] = {}
+        parts = {}
+        for key, members in grouped.items():
+            part = self._part(key, members)
+            if part.id in twins:
+                members = [*twins[part.id][1], *members]
+                parts[part.id] = self._part(key, members)
+            else:
+                parts[part.id] = part
+            twins[part.id] = key, members
+        return list(parts.values())
+
+    # Pairing the two sides
+
+    def _differences(self) -> list[Difference]:
+        sides = self._sides
+        pairs = self._pairs() if sides.left and sides.came else {}
+        paired = set(pairs.values())
+        found: list[Difference] = [(old, pairs.get(old)) for old in sides.left]
+        found += [(None, new) for new in sides.came if new not in paired]
+        return [difference for difference in found if not self._is_noise(difference)]
+
+    def _pairs(self) -> dict[int, int]:
+        sides, old, new = self._sides, self._old, self._new
+        alignment = Alignment(old, new)
+        pairs = dict(alignment.moved)
+        free = {old[index].rstrip(): index for index in sides.left if index not in pairs}
+        taken = set(pairs.values())
+        for index in sides.came:  # reworded step by step, until little is left of its first form
+            first = sides.was.get(new[index].rstrip(), "")
+            if index not in taken and first in free:
+                pairs[free.pop(first)] = index
+                taken.add(index)
+        for source, target in alignment.reworded.items():
+            if source not in pairs and target not in taken:
+                pairs[source] = target
+                taken.add(target)
+        # A heading in the place of another gives the lines below it a new meaning.
+        titles: dict[tuple[int, int], list[int]] = {}
+        for index in sides.came:
+            if index not in taken and (level := markdown.heading_level(new[index])):
+                titles.setdefault((alignment.place_of(index, in_new=True), level), []).append(index)
+        for index in sides.left:
+            rivals = titles.get((alignment.place_of(index), markdown.heading_level(old[index])), [])
+            if index not in pairs and len(rivals) == 1 and self._heads_old_lines(rivals[0]):
+                pairs[index] = rivals.pop()
+        return {a: b for a, b in pairs.items() if old[a].rstrip() not in self._lost}
+
+    def _heads_old_lines(self, heading: int) -> bool:
+        outline = self._outlines[1]
+        return any(
+            i not in self._sides.came and outline.is_content(i) for i in outline.block(heading)
+        )
+
+    def _is_noise(self, difference: Difference) -> bool:
+        """A host's own report in a daily note, or an order that only a merge gave two lines."""
+        old, new = difference
+        if self._is_daily and OWNER in self._audience(difference):
+            return True
+        if old is None or new is None or self._old[old].rstrip() != self._new[new].rstrip():
+            return False
+        before, after = self._outlines
+        return self._marks(difference)[-1] == UNKNOWN_MARK and before.place(old) == after.place(new)
+
+    def _audience(self, difference: Difference) -> set[str]:
+        return {
+            side[index]
+            for side, index in zip(self._audiences, difference, strict=True)
+            if index is not None
+        }
+
+    def _marks(self, difference: Difference) -> list[Mark]:
+        old, new = difference
+        marks = [] if old is None else self._sides.left[old]
+        marks = [*marks, *([] if new is None else self._sides.came[new])]
+        return [mark for mark in marks if mark != UNKNOWN_MARK] or marks
+
+    # Sorting them into items
+
+    def _doubled(self, added: list[int]) -> set[int]:
+        """The added lines that only repeat what stands in the same place, or a whole passage."""
+        first: dict[str, int] = {}
+        fresh = set(added)
+        for index in sorted(range(len(self._new)), key=fresh.__contains__):
+            first.setdefault(self._new[index].strip(), index)
+        repeats = [index for index in added if first[self._new[index].strip()] != index]
+        if not repeats:
+            return set()
+        outline = self._outlines[1]
+        return {
+            index
+            for index in repeats
+            if len(text := self._new[index].strip()) >= _SHORTEST_DOUBLE
+            and outline.is_content(index)
+            and outline.unit_kind(index) != "fence"
+            and outline.place(index) == outline.place(first[text])
+        }.union(
+            block
+            if (block := likeness.doubled_block(self._new, added))
+            and outline.titles(block[-1]) == outline.titles(first[self._new[block[-1]].strip()])
+            and outline.unit_kind(block[-1]) != "fence"
+            else ()
+        )
+
+    def _key(self, difference: Difference, doubled: set[int]) -> Key:
+        old, new = difference
+        change = self._marks(difference)[-1][0]
+        if change == UNKNOWN_MARK[0]:
+            change = self._backlog.last[-1]
+        if new is None:
+            is_lost = old is not None and self._old[old].rstrip() in self._lost
+            return REMOVED, change, "lost" if is_lost else ""
+        if withdrawal := self._returned(old, new, change):
+            self._returns[withdrawal.name] = withdrawal
+            return RETURNED, change, withdrawal.change_id
+        return (CHANGED if old is not None else DOUBLED if new in doubled else ADDED), change, ""
+
+    def _returned(self, old: int | None, new: int, change: str) -> Withdrawal | None:
+        withdrawal = self._withdrawn.find(self._new[new])
+        if withdrawal is None or self._ledger.source(change).seq <= withdrawal.seq:
+            return None
+        return None if old is not None and self._withdrawn.find(self._old[old]) else withdrawal
+
+    def _join_units(self, keys: dict[Difference, Key]) -> None:
+        """A fence, table or entry that came or went is one item, with all that it holds."""
+        for side, outline in enumerate(self._outlines):
+            by_line = {difference[side]: difference for difference in keys}
+            for index, difference in by_line.items():
+                head = None if index is None else by_line.get(outline.unit(index).start)
+                is_marked = keys[difference][2]  # lost or returned: that must stay in sight
+                if head and head[1 - side] is None and not is_marked:
+                    keys[difference] = keys[head]
+
+    def _join_frames(self, keys: dict[Difference, Key]) -> None:
+        """A rule, a `§` or a heading that came or went with a line belongs to that line's item."""
+        for side, lines in enumerate((self._old, self._new)):
+            alone = {d[side]: d for d in keys if d[1 - side] is None}
+            frames = {i for i in alone if i is not None and markdown.is_structure(lines[i])}
+            for step in (1, -1):  # the line below it, or else the one above
+                for index in sorted(frames, reverse=step > 0):
+                    beside = index + step
+                    while 0 <= beside < len(lines) and not lines[beside].strip():
+                        beside += step
+                    key = keys[alone[beside]] if beside in alone and beside not in frames else None
+                    if key and key[1] == keys[alone[index]][1]:
+                        keys[alone[index]] = key
+                        frames.remove(index)
+
+    def _part(self, key: Key, differences: list[Difference]) -> Part:
+        kind, change, returned = key
+        left = sorted(old for old, _ in differences if old is not None)
+        came = sorted(new for _, new in differences if new is not None)
+        removed, added = [self._old[i] for i in left], [self._new[i] for i in came]
+        if kind in (ADDED, REMOVED) and left and came:
+            kind = CHANGED
+        changes = {mark[0] for difference in differences for mark in self._marks(difference)}
+        guests = [c for c in changes - {UNKNOWN_MARK[0]} if self._ledger.source(c).is_guest]
+        withdrawals = [w for w in self._returns.values() if w.change_id == returned]
+        is_new = self._backlog.ruled_blob is None and not self._old
+        return Part(
+            id=id_of([self._path, kind, *removed, "", *added]),
+            kind=kind,
+            path=self._path,
+            change=change,
+            guest=max(guests, key=lambda c: self._ledger.source(c).seq, default=None),
+            left=left,
+            came=came,
+            removed=removed,
+            added=added,
+            pairs=[(old, new) for old, new in differences if old is not None and new is not None],
+            sections=self._sections(left, came),
+            event="deleted" if self._backlog.blob is None else "created" if is_new else None,
+            audiences=sorted({a for d in differences for a in self._audience(d)}),
+            is_lost=returned == "lost",
+            withdrawals=[
+                vars(w) for w in withdrawals if any(self._withdrawn.find(x) is w for x in added)
+            ],
+        )
+
+    def _sections(self, left: list[int], came: list[int]) -> list[str]:
+        """The heading over all the lines that left, and the one over all that came; else ""."""
+        if self._is_daily and not left:
+            return ["", ""]
+        found = []
+        for outline, indexes in zip(self._outlines, (left, came), strict=True):
+            shared: list[int] | None = None
+            for index in indexes:
+                if outline.level(index) or not markdown.is_structure(outline.lines[index]):
+                    above = outline.headings(index)
+                    shared = above if shared is None else [h for h in shared if h in above]
+            # The note's own title says no more than its name does.
+            named = [h for h in shared or () if h > outline.body_start or outline.level(h) > 1]
+            found.append(outline.title(named[-1]) if named else "")
+        return found

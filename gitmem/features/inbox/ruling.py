@@ -1,0 +1,205 @@
+"""`inbox keep` and `inbox undo`."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from gitmem.errors import BadInput, Refused
+from gitmem.features.inbox import choosing, kept, reverting
+from gitmem.features.inbox.gathering import Folder, Gathered, find, listed_items, stores_of
+from gitmem.features.inbox.items import Item, is_others_chat
+from gitmem.features.inbox.seen import Seen
+from gitmem.features.sharing import distill
+from gitmem.features.watchdog.restore import LineRef, masked_lines
+from gitmem.features.watchdog.verify import Watch
+from gitmem.history.approval import approver
+from gitmem.history.delivery import Applied, Delivery, apply
+from gitmem.history.versions import Versions
+from gitmem.history.withdrawn import REINSTATES
+from gitmem.text.lines.weave import carry
+from gitmem.text.plain import count
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from gitmem.features.inbox.gathering import Subject
+    from gitmem.features.inbox.held import HeldWrite
+    from gitmem.features.inbox.items import Part
+    from gitmem.features.sharing.proposals import Proposal
+    from gitmem.git.commits import Draft
+    from gitmem.store.transaction import Transaction
+    from gitmem.store.workspace import Store
+
+KEEP, UNDO = "keep", "undo"
+
+
+class Ruled(Applied):
+    """`id`, `tag` and `commit` name the last change that it made."""
+
+    action: str = KEEP
+    items: list[Item] = []
+    masked: list[LineRef] = []  # came back with a mask where a secret stood
+    skipped: list[str] = []
+    waiting: int = 0  # the items that are left
+
+    def has_findings(self) -> bool:
+        return bool(self.masked or self.skipped)
+
+
+def keep(store: Store, names: list[str], by: str | None, delivery: Delivery) -> Ruled:
+    return _rule(store, KEEP, names, by, delivery)
+
+
+def undo(store: Store, names: list[str], by: str | None, delivery: Delivery) -> Ruled:
+    return _rule(store, UNDO, names, by, delivery)
+
+
+def _rule(store: Store, action: str, names: list[str], by: str | None, delivery: Delivery) -> Ruled:
+    who = ("", "") if delivery.dry_run else approver(store, by)
+    if is_others_chat(store) and who[1] == "flag":
+        raise Refused(
+            "not-owner",
+            "This chat is not the owner's, so nothing can be kept or undone from it.",
+            "The owner can do that in their own chat, or on a terminal.",
+        )
+    store.catch_up()
+    with store.locked():
+        everything = Gathered(store).subjects
+        subjects = choosing.chosen(store, everything, names, by)
+        for notice in (subject.notice for subject in subjects if subject.notice):
+            problem = f"That item is a notice, which ends once its cause does: {notice.message}"
+            raise BadInput("not-a-change", problem, notice.hint)
+        result = Ruled(action=action, dry_run=delivery.dry_run)
+        for each in stores_of(store):
+            if own := [subject for subject in subjects if subject.root == each.root]:
+                _Ruling(each, store.root, who, delivery, result).make(own)
+        done = [item.id for item in result.items]
+        if not (delivery.dry_run or result.handover):
+            Seen(store).strike(done)
+        result.waiting = sum(subject.id not in done for subject in everything)
+    return result
+
+
+class _Ruling:
+    """In one folder. All changes are ruled on in one commit, and each proposal in its own."""
+
+    def __init__(
+        self, store: Store, project: str, who: tuple[str, str], delivery: Delivery, result: Ruled
+    ) -> None:
+        self._store, self._project, self._who = store, project, who
+        self._delivery, self._result = delivery, result
+        self._keeps = result.action == KEEP
+
+    def make(self, subjects: list[Subject]) -> None:
+        if changed := [subject for subject in subjects if subject.bundle]:
+            self._step(changed, partial(self._on_changes, changed))
+        for subject in subjects:
+            if writes := subject.writes:
+                self._step([subject], partial(self._on_write, writes))
+            elif proposal := subject.proposal:
+                self._step([subject], partial(self._on_proposal, proposal))
+
+    def _step(self, subjects: list[Subject], work: Callable[[], Applied]) -> None:
+        """Once something is done, a refusal is reported beside it and not in its place."""
+        result = self._result
+        items = [subject.item() for subject in subjects]
+        if result.handover:  # a second hand-over would take the place of the first
+            result.skipped += [f"{i.title} ({i.id}) still waits; rule on it next." for i in items]
+            return
+        try:
+            applied = work()
+        except (Refused, BadInput) as error:
+            if not result.items:
+                raise
+            result.skipped.append(f"{items[0].title} ({items[0].id}): {error.message}")
+            return
+        result.items += items
+        result.files += [f.replace(path=subjects[0].shown(f.path)) for f in applied.files]
+        result.hidden += applied.hidden
+        result.handover, result.pending = applied.handover, applied.pending
+        if applied.commit:
+            result.id, result.tag, result.commit = applied.id, applied.tag, applied.commit
+
+    def _draft(self, kind: str, gist: str, *trailers: tuple[str, str | None]) -> Draft:
+        name, via = self._who
+        draft = self._store.draft(
+            kind, gist, *trailers, ("Approved-By", name), ("Approved-Via", via)
+        )
+        return draft.replace(origin="human-directed", author=name)
+
+    def _on_changes(self, subjects: list[Subject]) -> Applied:
+        store = self._store
+        with store.transaction() as change:
+            folder = Folder(Versions(store).with_all_edits(), self._project, is_whole=False)
+            by_path: dict[str, dict[str, Part]] = {}
+            for subject in subjects:
+                now = find(folder.subjects, subject.id)
+                if now is None or now.bundle is None:
+                    raise reverting.being_written(subject.paths[0])
+                for part in now.bundle.parts:
+                    by_path.setdefault(part.path, {})[part.id] = part
+            chosen = {path: list(parts.values()) for path, parts in by_path.items()}
+            for path in folder.changes.versions.live_steps.keys() & chosen.keys():
+                reverting.require_unchanged(change, folder.changes.versions, path)
+            if not self._keeps:
+                self._result.skipped += reverting.revert(change, folder.changes, chosen)
+                self._result.masked += masked_lines(change)
+            return self._commit(change, folder, chosen, count(len(subjects), "item"))
+
+    def _commit(
+        self, change: Transaction, folder: Folder, chosen: dict[str, list[Part]], gist: str
+    ) -> Applied:
+        store, ledger = self._store, folder.changes.ledger
+        live = folder.changes.versions.live_steps.keys() & chosen.keys()
+        trailers: list[tuple[str, str | None]] = []
+        # The unrecorded edits become a change of their own, which the ruling can name.
+        sides = {path: ledger.sides(path) for path in chosen if path in ledger.turns}
+        edit = "" if self._delivery.dry_run else change.record_edits(sorted(live)).id or ""
+        for path, parts in chosen.items() if self._keeps else ():
+            left = [index for part in parts for index in part.left]
+            came = [index for part in parts for index in part.came]
+            if any(part.is_whole for part in parts):
+                trailers.append((kept.KEPT, f"{kept.WHOLE_FILE} {path}"))
+            elif left or came:
+                trailers.append(
+                    (kept.KEPT, f"{kept.names_of(sides[path], left, came, edit)} {path}")
+                )
+            trailers += [(REINSTATES, w["name"]) for part in parts for w in part.withdrawals]
+        alarmed = [path for path, parts in chosen.items() if any(part.alarm for part in parts)]
+        if not self._keeps:
+            alarmed = [path for path in alarmed if path in change.writes]
+        trailers += Watch(Versions(store)).resolutions(alarmed)
+        kind, verb = ("review", "kept") if self._keeps else ("rollback", "undid")
+        draft = self._draft(kind, f"{verb} {gist}", *dict.fromkeys(trailers))
+        return apply(change, draft, self._delivery, allow_empty=self._keeps)
+
+    def _on_write(self, writes: list[HeldWrite]) -> Applied:
+        write = writes[-1]
+        proposals = [("Proposal", each.change.id) for each in writes]
+        with self._store.transaction() as change:
+            if self._keeps:
+                before, after = write.versions(self._store)
+                now = change.read(write.path).lines
+                lines = after if now == before else carry(before, after, now)
+                if write.deletes and not any(map(str.strip, lines)):
+                    change.write(write.path, None)
+                else:
+                    change.write_lines(write.path, lines)
+                self._result.masked += masked_lines(change)
+            kind = "distill" if self._keeps else "decline"
+            draft = self._draft(kind, f"a held write to {write.path}", *proposals)
+            return apply(change, draft, self._delivery, allow_empty=True)
+
+    def _on_proposal(self, proposal: Proposal) -> Applied:
+        theirs = self._store.acting_as(
+            session=proposal.session, person=self._who[0], via=self._who[1], ask=None
+        )
+        numbers = [item.n for item in proposal.items]
+        if self._keeps:
+            shown = [item.n for item in listed_items(proposal)]
+            return distill.approve(theirs, proposal.id or "", shown, None, self._delivery)
+        if self._delivery.dry_run:
+            return Applied(dry_run=True)
+        declined = distill.decline(theirs, proposal.id or "", numbers)
+        return Applied(id=declined.id, tag=declined.tag, commit=declined.commit)

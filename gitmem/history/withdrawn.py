@@ -1,0 +1,183 @@
+"""What was undone, rolled back or corrected, so that it is known if it is said again.
+
+It is read from the files' own versions, so whatever `forget` erases is gone from here too.
+"""
+
+from __future__ import annotations
+
+from gitmem.history import queries
+from gitmem.record import Record
+from gitmem.version import VERSION
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from gitmem.history.versions import Versions
+    from gitmem.store.index import Change
+    from gitmem.store.workspace import Store
+
+REINSTATES = "Reinstates"
+_CACHE = "withdrawn-1"
+_SHARE_SAID_AGAIN = 0.7  # of the weight of a withdrawn line's words
+_SHARE_OF_LINE = 0.25  # the least of a line that those words must be
+_FEWEST_WORDS = 3  # a shorter line is only known word for word
+_DENIALS = frozenset(("no", "not", "never", "t", "cannot", "without", "wrong", "不", "没"))
+
+
+class Withdrawal(Record):
+    text: str
+    path: str
+    name: str  # the change's ID and the line's number in it, for a `Reinstates` trailer
+    change_id: str
+    tag: str
+    seq: int
+    time: int
+    is_correction: bool
+    by_person: bool
+    words: list[str]
+    vital: list[str]  # without any one of these, a line says something else
+
+
+class Withdrawn:
+    """False when nothing is withdrawn. `stamp` changes whenever the answers may."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._all = _standing(store)
+        self._by_word: dict[str, list[Withdrawal]] = {}
+        self.stamp = [withdrawal.name for withdrawal in self._all]
+        for withdrawal in self._all:
+            for word in withdrawal.vital[:1] or withdrawal.words:
+                self._by_word.setdefault(word, []).append(withdrawal)
+
+    def __bool__(self) -> bool:
+        return bool(self._all)
+
+    def __iter__(self) -> Iterator[Withdrawal]:
+        return iter(self._all)
+
+    def find(self, line: str, path: str | None = None) -> Withdrawal | None:
+        """The newest withdrawal that the line repeats, in the same words or in others.
+
+        What was taken out of a session's notes counts only in that session's files, so give
+        the `path` of such a file.
+        """
+        if not self._all:
+            return None
+        said = _words(line)
+        is_private = self._store.layout.is_private
+        own_name = path.rpartition("/")[2] if path and is_private(path) else None
+        found = [
+            withdrawal
+            for word in said
+            for withdrawal in self._by_word.get(word, ())
+            if _repeats(said, withdrawal)
+            and (not is_private(withdrawal.path) or withdrawal.path.rpartition("/")[2] == own_name)
+        ]
+        return max(found, key=lambda withdrawal: withdrawal.seq, default=None)
+
+
+def _words(line: str) -> set[str]:
+    """The words that carry a line's meaning, without an entry's time, channel and ID."""
+    from gitmem.text.formats.entries import parse_entry
+    from gitmem.text.gist import gist
+    from gitmem.text.markdown import is_bullet
+
+    text = line.strip()
+    return set(gist(parse_entry([text]).text if is_bullet(text) else text))
+
+
+def _weight(words: set[str]) -> int:
+    return sum(min(max(len(word), 3), 6) for word in words)
+
+
+def _repeats(said: set[str], withdrawal: Withdrawal) -> bool:
+    wrong = set(withdrawal.words)
+    if said == wrong:
+        return True
+    if len(wrong) < _FEWEST_WORDS or not said.issuperset(withdrawal.vital):
+        return False
+    if bool(said & _DENIALS) != bool(wrong & _DENIALS):
+        return False
+    shared = _weight(said & wrong)
+    # A correction says which words were wrong, so less of the rest is needed.
+    needed = 0.5 if withdrawal.is_correction and withdrawal.vital else _SHARE_SAID_AGAIN
+    return shared >= needed * _weight(wrong) and shared >= _SHARE_OF_LINE * _weight(said)
+
+
+def _standing(store: Store) -> list[Withdrawal]:
+    seq, commit, saved = store.cache.load(_CACHE, VERSION) or (0, "", [])
+    if seq and not queries.newest(store, seq=seq, commit=commit):
+        seq, saved = 0, []
+    standing = [Withdrawal(**fields) for fields in saved]
+    changes = queries.changes(store, after=seq, kind=("rollback", "distill", "review"))
+    if changes:
+        from gitmem.history.versions import Versions
+
+        versions = Versions(store)
+        for change in reversed(changes):
+            standing = _after(versions, change, standing)
+        saved = [vars(withdrawal) for withdrawal in standing]
+        store.cache.save(_CACHE, VERSION, (changes[0].seq, changes[0].commit, saved))
+    return standing
+
+
+def _after(versions: Versions, change: Change, standing: list[Withdrawal]) -> list[Withdrawal]:
+    """A line stops being withdrawn when it is approved, kept, or put back by an undo."""
+    layout = versions.store.layout
+    takes = change.kind == "rollback" or bool(change.trailers("Corrects"))
+    if not (takes or standing):
+        return standing
+    reinstated = change.trailers(REINSTATES)
+    standing = [old for old in standing if old.name not in reinstated]
+    taken: list[Withdrawal] = []
+    for step in queries.own_steps(versions.store, change.seq):
+        is_private = layout.is_private(step.path)
+        before = set(versions.lines(step.old))
+        back = {frozenset(_words(line)) for line in versions.lines(step.new) if line not in before}
+        # An entry that is back in its session's notes is not thereby a shared fact again.
+        standing = [
+            old
+            for old in standing
+            if frozenset(old.words) not in back or (is_private and old.path != step.path)
+        ]
+        if takes and not layout.is_checkpoint(step.path):
+            taken += _taken(versions, change, step.path, step.old, step.new)
+    return standing + [new.replace(name=f"{new.change_id} {n}") for n, new in enumerate(taken, 1)]
+
+
+def _taken(
+    versions: Versions, change: Change, path: str, old: str | None, new: str | None
+) -> Iterator[Withdrawal]:
+    from gitmem.text.markdown import is_structure
+    from gitmem.text.outline import is_prose
+
+    if not is_prose(path, versions.lines(old)):
+        return
+    sides = versions.sides(old, new)
+    still_there = {line.strip() for line in sides.new}
+    for index in sides.left:
+        line = sides.old[index]
+        words = set() if is_structure(line) or line.strip() in still_there else _words(line)
+        if len(words) < 2:
+            continue
+        vital = {word for word in words if any(map(str.isdigit, word))}
+        if index in sides.reworded:
+            right = _words(sides.new[sides.reworded[index]])
+            if words <= right:  # the line lost nothing that was wrong
+                continue
+            vital = words - right
+        yield Withdrawal(
+            text=line.rstrip(),
+            path=path,
+            name="",
+            change_id=change.id or change.commit,
+            tag=change.name,
+            seq=change.seq,
+            time=change.time,
+            is_correction=change.kind == "distill",
+            by_person=change.origin == "human-directed",
+            words=sorted(words),
+            vital=sorted(vital),
+        )
