@@ -17,6 +17,8 @@ from gitmem.store.worktree import Untracked
 from gitmem.system import spelling
 from gitmem.text.document import Document, is_binary
 from gitmem.text.lines.merge import merge_lines
+from gitmem.text.merging.units import merge_plain
+from gitmem.text.outline import is_json_lines, is_prose
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -123,7 +125,13 @@ class Receiver:
         if live.masked not in (old, None):  # it was not tracked here, or is being written just now
             if is_binary(live.data) or is_binary(new):
                 return None
-            lines = merge_lines(Document(old).lines, live.lines, source.lines).lines
+            sides = Document(old).lines, live.lines, source.lines
+            if is_prose(path, live.lines):
+                lines = merge_lines(*sides, entries=store.layout.is_entry_file(path)).lines
+            elif is_json_lines(path) or path == CONFIG_PATH:
+                lines = merge_plain(*sides, are_records=True).lines
+            else:
+                return None  # it changes whole, and the one here is the later
             data = live.rewritten(lines, source) if lines or new is not None else None
         elif live.masked != live.data and new is not None and not is_binary(new):
             data = live.rewritten(source.lines, source)  # the secrets that only this file has stay
