@@ -26,6 +26,14 @@ class OpenClaw(Host):
     def owns(self, root: str) -> bool:
         return places.is_workspace(root)
 
+    def is_dreamt(self, path: str, old: bytes, new: bytes) -> bool:
+        """Dreaming writes its reports, and marks each line that it promotes or puts in a note."""
+        if path in ("DREAMS.md", "dreams.md") or "/dreaming/" in f"/{path}":
+            return bool(new)
+        marks = (b"<!-- openclaw-memory-promotion:", b"<!-- openclaw:dreaming:")
+        added = set(new.splitlines()).difference(old.splitlines())
+        return any(mark in line for line in added for mark in marks)
+
     def row_format(self) -> RowFormat:
         from gitmem.hosts.openclaw.rows import FORMAT
 
