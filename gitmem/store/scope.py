@@ -40,6 +40,7 @@ class Caller(Record):
     via: str | None = None  # how that person reached us: terminal or chat-command
     origin: str | None = None
     in_owners_chat: bool = False  # a host knows that only the owner reads this session
+    has_guests: bool = False  # or that others read this turn, though the key is the main chat's
     transcript: str | None = None  # a transcript file, in place of the host's store
     ask: Callable[[str], bool] | None = None  # puts a yes-or-no question to that person
     progress: Callable[[str, int, int], None] | None = None  # what, how many done, of how many
@@ -47,13 +48,18 @@ class Caller(Record):
 
 class Scope:
     def __init__(
-        self, layout: Layout, session: str | None, all_sessions: bool, is_owners: bool = False
+        self,
+        layout: Layout,
+        session: str | None,
+        all_sessions: bool,
+        is_owners: bool = False,
+        has_guests: bool = False,
     ) -> None:
         """`is_owners` says that the session is the owner's own, whatever its key."""
         self._layout = layout
         self.session = session
         self.all_sessions = all_sessions
-        self.is_owners = all_sessions or is_owners or _is_main_chat(session)
+        self.is_owners = all_sessions or (not has_guests and (is_owners or _is_main_chat(session)))
 
     def require_session(self) -> str:
         if self.session is None:
