@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from gitmem.features.check.check import Checked
     from gitmem.features.correct.correct import Corrected
     from gitmem.features.forget.forget import Forgotten
+    from gitmem.features.inbox.listing import Inbox, ShownItem
+    from gitmem.features.inbox.ruling import Ruled
     from gitmem.features.inbox.status import Status
     from gitmem.features.recover.recovery import Conversations, Recovered
     from gitmem.features.report.report import Report
@@ -49,6 +51,7 @@ if TYPE_CHECKING:
 
     Path = str | os.PathLike[str]
     Texts = str | Sequence[str]
+    Items = str | int | Sequence[str | int]
     P = ParamSpec("P")
     R = TypeVar("R", bound=Result)
 
@@ -191,6 +194,51 @@ class Memory:
         from gitmem.features.turn.upkeep import heartbeat
 
         return self._run(heartbeat)
+
+    # The inbox
+
+    def inbox(self, *, since: str | None = None, limit: int = 10) -> Inbox:
+        """What waits for a ruling, urgent first. A `limit` of 0 gives all.
+
+        `since` adds what was ruled on. The numbers hold until this person's next list.
+        """
+        from gitmem.features.inbox.listing import inbox
+
+        return self._run(inbox, since, limit)
+
+    def inbox_show(self, item: str | int) -> ShownItem:
+        """One item whole, with the message that led to it."""
+        from gitmem.features.inbox.listing import show
+
+        return self._run(show, str(item))
+
+    def inbox_keep(
+        self,
+        items: Items,
+        *,
+        by: str | None = None,
+        dry_run: bool = False,
+        handover: bool = False,
+        direct: bool = False,
+    ) -> Ruled:
+        """Accept items, on a person's word. Each is an ID, a number or `all`."""
+        from gitmem.features.inbox.ruling import keep
+
+        return self._run(keep, _names(items), by, _delivery(dry_run, handover, direct))
+
+    def inbox_undo(
+        self,
+        items: Items,
+        *,
+        by: str | None = None,
+        dry_run: bool = False,
+        handover: bool = False,
+        direct: bool = False,
+    ) -> Ruled:
+        """Take added lines out, put removed and changed ones back, decline proposals."""
+        from gitmem.features.inbox.ruling import undo
+
+        return self._run(undo, _names(items), by, _delivery(dry_run, handover, direct))
 
     # Checkpoints
 
@@ -613,6 +661,10 @@ def _list(given: Path | Sequence[Path]) -> list[str]:
     return [
         os.fspath(item) for item in ([given] if isinstance(given, str | os.PathLike) else given)
     ]
+
+
+def _names(items: Items) -> list[str]:
+    return [str(item) for item in ([items] if isinstance(items, str | int) else items)]
 
 
 def _delivery(dry_run: bool, handover: bool, direct: bool) -> Delivery:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 GROUPS = {
     "Start": ("init", "demo", "install", "uninstall", "import"),
+    "Inbox": ("inbox",),
     "Every turn": ("startup", "wal", "tick", "heartbeat"),
     "Checkpoints": ("checkpoint", "recover", "transcripts"),
     "Shared memory": ("distill", "knowledge"),
@@ -31,6 +32,7 @@ GROUPS = {
     "Care": ("maintain", "check", "sync", "clone", "hook", "mcp"),
 }
 _FAMILIES = {
+    "inbox": "What changed in memory since you last ruled on it.",
     "distill": "Share a session's notes, by proposal and approval.",
     "knowledge": "Keep Key Decisions and the knowledge graph in step.",
     "session": "Make, describe, pause and remove sessions.",
@@ -81,6 +83,11 @@ def build(run: Runner) -> typer.Typer:
     for name, family in families.items():
         app.add_typer(family, name=name, rich_help_panel=_PANELS[name])
     for command in all_commands():
+        if command.name in families:  # it is also a command when it stands alone
+            families[command.name].callback(
+                invoke_without_command=True, epilog=f"Example: gitmem {command.example}"
+            )(_callback(command, run))
+            continue
         parent, _, name = command.name.rpartition(" ")
         families.get(parent, app).command(
             name,
@@ -99,7 +106,11 @@ _HANDS_OFF = {"ignore_unknown_options": True, "allow_interspersed_args": False}
 def _callback(command: Command, run: Runner) -> Callable[..., int]:
     def callback(context: typer.Context, **values: Any) -> int:
         given = {k: v for k, v in values.items() if v is not None and v is not False and v != []}
-        return run(command, context.obj, given)
+        if context.invoked_subcommand is None:
+            return run(command, context.obj, given)
+        if given:
+            raise typer.BadParameter(f"Options go after `{context.invoked_subcommand}`.", context)
+        return 0
 
     context = inspect.Parameter("context", inspect.Parameter.KEYWORD_ONLY, annotation=typer.Context)
     parameters = [context, *map(_parameter, command.all_params)]

@@ -18,7 +18,7 @@ MODULES = {
     "sharing": ("distill", "knowledge", "review"),
     "correct": ("correct",),
     "watchdog": ("snapshot", "verify", "restore"),
-    "inbox": ("status",),
+    "inbox": ("inbox", "status"),
     "audit": ("log", "show", "diff", "blame", "why", "git"),
     "search": ("search",),
     "report": ("report",),

@@ -44,6 +44,8 @@ class Command(Record):
     example: str
     params: list[Param] = []
     show: Callable[[Any], Iterable[Line]] | None = None
+    # For a person at a terminal, after `show`: takes `Memory` and the result, gives the exit code.
+    follow_up: Callable[[Any, Any], int] | None = None
 
     @property
     def all_params(self) -> list[Param]:

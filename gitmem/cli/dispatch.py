@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 # The per-message commands.
 QUICK = (
     *("wal", "tick", "startup", "heartbeat", "checkpoint", "recover"),
-    *("verify", "snapshot", "log", "search", "hook"),
+    *("verify", "snapshot", "log", "search", "hook", "inbox"),
 )
 
 

@@ -55,6 +55,8 @@ def run(command: Command, directory: str | None, values: dict[str, Any]) -> int:
             screen.print_lines(command.show(result) if command.show else ())
             notes = ([screen.yellow("note: "), text] for text in result.warnings)
             screen.print_lines(notes, sys.stderr)
+            if command.follow_up and is_person and sys.stdout.isatty():
+                return command.follow_up(memory, result)
         return int(result.has_findings())
     except GitmemError as error:
         return fail(error, as_json)
