@@ -118,7 +118,8 @@ class Store:
             session = os.environ.get("GITMEM_SESSION") or new.default_session or None
         checked = None if session is None else check_key(session)
         is_owners = self.caller.in_owners_chat or checked == new.default_session
-        self.scope = Scope(self.layout, checked, self.caller.all_sessions, is_owners)
+        caller = self.caller
+        self.scope = Scope(self.layout, checked, caller.all_sessions, is_owners, caller.has_guests)
 
     @property
     def repo(self) -> Repo:
