@@ -18,7 +18,10 @@ def open_transcript(store: Store, key: str, file: str | None = None) -> Transcri
     if file := file or _named_file(store, key):
         return open_file(file)
     refusals = []
-    for host in all_hosts():
+    # A project's key is also that of OpenClaw's main chat, so the folder's own hosts go first.
+    for host in sorted(
+        all_hosts(), key=lambda host: (host.name not in store.profiles, host.serves_many_chats)
+    ):
         try:
             if found := host.transcript(store, key):
                 return found

@@ -9,68 +9,105 @@ import shutil
 from gitmem.errors import BadInput, GitmemError
 from gitmem.git import libgit
 from gitmem.store import settings
-from gitmem.store.host import serves_many_chats
+from gitmem.store.host import USED_BY, Profile, installed_hosts, profiles_of, serves_many_chats
+from gitmem.store.layout import SOURCE_CODE, Layout
 from gitmem.store.scope import Caller
 from gitmem.store.settings import CONFIG_PATH, LOCAL_PATH
-from gitmem.store.state import GIT_DIR
+from gitmem.store.state import GIT_DIR, State, has_history, home_of, outside_home
+from gitmem.store.users_git import POINTER, keep_bare
+from gitmem.store.users_git import has_pointer as has_pointer
 from gitmem.store.workspace import Store, find_root
 from gitmem.system import disk, lock, process
+from gitmem.system.attributes import set_mode
 
 DEFAULT_SESSION = "agent:main:main"
-POINTER = f"gitdir: {GIT_DIR}\n".encode()  # relative, so that the workspace can be moved
 
 
 def workspace_for(folder: str) -> str:
     """The folder itself, unless a workspace above it tracks its notes already."""
+    if is_kept_by_a_host(folder):
+        return folder
     try:
         above = Store(find_root(folder), Caller())
     except GitmemError:
         return folder
     inside = f"{os.path.relpath(folder, above.root)}/"
-    return above.root if above.layout.leads_to_covered(inside) else folder
+    # Not by a host's patterns: CLAUDE.md at any depth does not make every folder one of notes.
+    return above.root if Layout(above.settings).leads_to_covered(inside) else folder
 
 
-def create(root: str) -> None:
-    """Make the repository, the settings and the pointer; `init` then takes a snapshot."""
+def is_kept_by_a_host(root: str, installing: str | None = None) -> bool:
+    return any(profile.is_hosts_own for profile in profiles_of(root, installing).values())
+
+
+def create(root: str, host: str | None = None, is_hosts_own: bool = False) -> None:
+    """Make the repository, the settings and the pointer; `init` then takes a snapshot.
+
+    `host` names the one whose installer asks. No installer writes a pointer.
+    """
     if os.path.lexists(root) and not os.path.isdir(root):
         raise BadInput(
             "not-a-folder", f"{root} is not a folder.", "Name a folder to keep notes in."
         )
-    disk.make_folders(f"{root}/.gitmem")
-    if process.other_owner(f"{root}/.gitmem"):
+    is_hosts_own = is_hosts_own or is_kept_by_a_host(root, host)
+    home = outside_home(root) if is_hosts_own and not has_history(root) else home_of(root)
+    disk.make_folders(f"{home}/.gitmem", 0o777 if home == root else 0o700)
+    if process.other_owner(f"{home}/.gitmem"):
         return  # opening it says whose it is
-    if not os.path.exists(f"{root}/.gitmem/.gitignore"):
-        disk.replace(f"{root}/.gitmem/.gitignore", b"*\n")
-    disk.make_folders(f"{root}/.gitmem/repo", 0o700)
-    held = lock.acquire(f"{root}/.gitmem/repo/init.lock", 60)
+    if not os.path.exists(f"{home}/.gitmem/.gitignore"):
+        disk.replace(f"{home}/.gitmem/.gitignore", b"*\n")
+    disk.make_folders(f"{home}/.gitmem/repo", 0o700)
+    held = lock.acquire(f"{home}/.gitmem/repo/init.lock", 60)
     try:
-        if not os.path.isdir(f"{root}/{GIT_DIR}/objects"):
-            _write_settings(root)
-            _create_repository(f"{root}/{GIT_DIR}")
-        elif not os.path.exists(f"{root}/{GIT_DIR}/HEAD"):
-            disk.replace(f"{root}/{GIT_DIR}/HEAD", b"ref: refs/heads/main\n")
-        if enclosing_repository(root) is None and not os.path.lexists(f"{root}/.git"):
+        if not os.path.isdir(f"{home}/{GIT_DIR}/objects"):
+            _write_settings(root, home, list(profiles_of(root, host).values()))
+            _create_repository(f"{home}/{GIT_DIR}")
+        elif not os.path.exists(f"{home}/{GIT_DIR}/HEAD"):
+            disk.replace(f"{home}/{GIT_DIR}/HEAD", b"ref: refs/heads/main\n")
+        keep_bare(f"{home}/{GIT_DIR}")
+        if home != root:
+            disk.replace(f"{home}/folder", os.fsencode(f"{root}\n"))  # for whoever looks there
+        if host:
+            State(root).write(f"{USED_BY}.{host}", "")
+        if wants_pointer(root) and not os.path.lexists(f"{root}/.git"):
             write_pointer(root)
-        disk.sync([f"{root}/.gitmem", root, os.path.dirname(root)])
+        disk.sync([f"{home}/.gitmem", home, os.path.dirname(home)])
     finally:
         os.close(held)
 
 
-def _write_settings(root: str) -> None:
+def _write_settings(root: str, home: str, profiles: list[Profile]) -> None:
     is_shared = serves_many_chats(root)
-    if not os.path.exists(f"{root}/{CONFIG_PATH}"):
-        if os.path.basename(root) == "memory":
-            folders = ".", "sessions"
-        elif is_shared and not os.path.isdir(f"{root}/memory/sessions"):
-            folders = "memory", "memory-sessions"  # memory_search serves memory/ to every chat
-        else:
-            folders = "memory", "memory/sessions"
-        disk.replace(f"{root}/{CONFIG_PATH}", settings.new_config(*folders))
-    if not os.path.exists(f"{root}/{LOCAL_PATH}"):
+    if not os.path.exists(f"{home}/{CONFIG_PATH}"):
+        memory, sessions = _default_folders(root, is_shared)
+        for profile in profiles:
+            if profile.memory_dir:
+                memory, sessions = profile.memory_dir, f"{profile.memory_dir}/sessions"
+            sessions = profile.sessions_dir or sessions.removeprefix("./")
+        disk.replace(f"{home}/{CONFIG_PATH}", settings.new_config(memory, sessions))
+    if not os.path.exists(f"{home}/{LOCAL_PATH}"):
         local = b"# Settings for this machine only.\n"
         if not is_shared:  # there, a group chat would inherit the default
             local = settings.with_value(local, "default_session", DEFAULT_SESSION)
-        disk.replace(f"{root}/{LOCAL_PATH}", local)
+        disk.replace(f"{home}/{LOCAL_PATH}", local)
+
+
+def _default_folders(root: str, is_shared: bool) -> tuple[str, str]:
+    """For memory and for sessions."""
+    if os.path.basename(root) == "memory":
+        return ".", "sessions"
+    if is_shared and not os.path.isdir(f"{root}/memory/sessions"):
+        return "memory", "memory-sessions"  # memory_search serves memory/ to every chat
+    if not is_shared and _is_source_package(f"{root}/memory"):
+        return "agent-memory", "agent-memory/sessions"
+    return "memory", "memory/sessions"
+
+
+def _is_source_package(folder: str) -> bool:
+    """Notes may have a script or two beside them, as code may have a README."""
+    names = [name for _, _, names in os.walk(folder) for name in names]
+    notes = [name for name in names if name.endswith(".md") and name != "README.md"]
+    return sum(name.endswith(SOURCE_CODE) for name in names) > 2 * len(notes)
 
 
 def _create_repository(git_dir: str) -> None:
@@ -80,14 +117,16 @@ def _create_repository(git_dir: str) -> None:
     libgit.create_repository(building)
     shutil.rmtree(f"{building}/hooks", ignore_errors=True)
     disk.make_folders(f"{building}/gitmem")
-    os.chmod(building, 0o700)
-    disk.sync(
-        os.path.join(folder, name)
-        for folder, _, names in os.walk(building)
-        for name in [*names, ""]
-    )
+    set_mode(building, 0o700)
+    _sync_all(building)
     os.rename(building, git_dir)
     disk.sync([os.path.dirname(git_dir)])
+
+
+def _sync_all(top: str) -> None:
+    disk.sync(
+        os.path.join(folder, name) for folder, _, names in os.walk(top) for name in [*names, ""]
+    )
 
 
 def write_pointer(root: str, place: str | None = None) -> None:
@@ -100,9 +139,38 @@ def write_pointer(root: str, place: str | None = None) -> None:
         disk.replace(f"{root}/.git", POINTER)
 
 
-def has_pointer(root: str) -> bool:
-    """Whether plain git in this folder reads gitmem's history."""
-    return os.path.isfile(f"{root}/.git") and disk.read(f"{root}/.git") == POINTER
+def move_history_outside(root: str) -> None:
+    """For a host's own folder that was given a history in the usual place."""
+    outside = outside_home(root)
+    if os.path.lexists(f"{outside}/.gitmem"):
+        problem = f"{root} has two histories: in its .gitmem, and in {outside}."
+        raise BadInput("two-histories", problem, "Move one of them away, then run this again.")
+    disk.make_folders(outside, 0o700)
+    with Store(root, Caller()).locked():
+        if has_pointer(root):
+            disk.remove(f"{root}/.git")
+        # Each place holds a whole history or none, also if this is killed on the way.
+        shutil.rmtree(f"{outside}/.gitmem-new", ignore_errors=True)
+        shutil.copytree(f"{root}/.gitmem", f"{outside}/.gitmem-new", symlinks=True)
+        _sync_all(f"{outside}/.gitmem-new")
+        os.rename(f"{outside}/.gitmem-new", f"{outside}/.gitmem")
+        disk.sync([outside])
+        os.rename(f"{root}/.gitmem", f"{root}/.gitmem-moved")
+    shutil.rmtree(f"{root}/.gitmem-moved")
+    disk.sync([root])
+
+
+def is_pointer_in_the_way(root: str) -> bool:
+    """A host is installed here or keeps a repository here, so `git init` is to be expected."""
+    profiles = profiles_of(root).values()
+    return bool(installed_hosts(root)) or any(
+        profile.has_own_repository or profile.is_hosts_own for profile in profiles
+    )
+
+
+def wants_pointer(root: str) -> bool:
+    is_at_home = home_of(root) == root
+    return is_at_home and enclosing_repository(root) is None and not is_pointer_in_the_way(root)
 
 
 def enclosing_repository(root: str) -> str | None:

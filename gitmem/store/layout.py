@@ -53,6 +53,7 @@ class Layout:
         self.rule_files = [p.rule_file for p in profiles if p.rule_file] or [ROUTING_TABLE]
         self.lock_files = [path for p in profiles for path in p.lock_files]
         self.is_software_project = any(p.is_software_project for p in profiles)
+        self.has_many_chats = not settings.default_session
         self._has_default = all(p.has_default_layout for p in profiles)
         instructions = [pattern for p in profiles for pattern in p.instructions]
         long_term = [pattern for p in profiles for pattern in p.long_term]

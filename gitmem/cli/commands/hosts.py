@@ -35,7 +35,8 @@ def render(name: str, result: Any, reword: Callable[[str], str]) -> str:
 def install(memory: Memory, **values: Any) -> Plan:
     from gitmem.hosts import installing
 
-    return installing.install(installing.Place(named=memory._directory), **values)
+    place = installing.Place(named=memory._directory, progress=memory._caller.progress)
+    return installing.install(place, **values)
 
 
 def uninstall(memory: Memory, **values: Any) -> Plan:
@@ -81,7 +82,7 @@ COMMANDS = [
     Command(
         name="install",
         call=install,
-        help="Wire gitmem into OpenClaw or Claude Code.",
+        help="Wire gitmem into the program that runs your agent.",
         example="install openclaw --dry-run",
         params=[
             _HOST,

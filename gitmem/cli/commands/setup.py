@@ -34,6 +34,11 @@ def show_init(result: Initialized) -> Iterator[Line]:
     if result.imported:
         rows.append(["imported", count(result.imported, "commit")])
     yield from table(([dim(name), value] for name, value in rows), "  ")
+    if result.left_out:
+        from json import dumps
+
+        yield "Other Markdown here is not tracked. To track it, put this in .gitmem/config.toml:"
+        yield ["  ", bold(f"include = {dumps(result.left_out, ensure_ascii=False)}")]
     if result.importable:
         earlier = "Your repository has history of these notes. To bring it in"
         yield next_step(earlier, "init --import-history")

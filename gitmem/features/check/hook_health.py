@@ -11,7 +11,7 @@ import time
 
 from gitmem.errors import GitmemError
 from gitmem.record import Notice
-from gitmem.store.host import Host, all_hosts
+from gitmem.store.host import INSTALLED, Host, all_hosts
 from gitmem.store.state import State
 from gitmem.system import disk
 from gitmem.text.plain import one_line, shorten
@@ -54,14 +54,14 @@ def note_installed(store: Store, host: str, record: dict[str, Any] | None) -> No
         if name.startswith("hook-") and name.split(".")[1:2] == [host]:
             store.state.write(name, None)
     if record is not None:
-        store.state.write(f"hook-installed.{host}", json.dumps(record))
+        store.state.write(f"{INSTALLED}.{host}", json.dumps(record))
 
 
 def installed(store: Store, host: str) -> dict[str, Any]:
     import json
 
     try:
-        record = json.loads(store.state.read(f"hook-installed.{host}") or "{}")
+        record = json.loads(store.state.read(f"{INSTALLED}.{host}") or "{}")
     except ValueError:
         return {}
     return record if isinstance(record, dict) and {"command", "place"} <= record.keys() else {}
@@ -116,7 +116,7 @@ def _silent(store: Store, host: Host, record: dict[str, Any]) -> list[Notice]:
     since = (
         fired + _TURN_SECONDS
         if fired
-        else disk.changed_at(store.state.path(f"hook-installed.{host.name}"))
+        else disk.changed_at(store.state.path(f"{INSTALLED}.{host.name}"))
     )
     try:
         spoken = _last_spoken(host.newest_transcript(store, record))

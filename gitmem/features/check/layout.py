@@ -11,7 +11,9 @@ from gitmem.features.check.problems import Problem, for_each, some
 from gitmem.store import create, housekeeping
 from gitmem.store.settings import CONFIG_PATH, LOCAL_PATH, Settings
 from gitmem.store.state import GIT_DIR
+from gitmem.store.users_git import POINTER
 from gitmem.system import disk
+from gitmem.system.attributes import keeps_modes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,7 +43,7 @@ def repository_problems(store: Store) -> Iterator[Problem]:
         )
     yield from _pointer(store.root)
     for folder in (os.path.dirname(GIT_DIR), GIT_DIR, ".gitmem/cache"):
-        yield from _mode(store.root, folder)
+        yield from _mode(store, folder)
 
 
 def workspace_problems(store: Store) -> Iterator[Problem]:
@@ -53,7 +55,7 @@ def workspace_problems(store: Store) -> Iterator[Problem]:
             message=f"There is no setting {key[:60]}, so it has no effect.",
             hint=f"{advice} in {CONFIG_PATH} or {LOCAL_PATH}.",
         )
-    yield from _mode(store.root, store.settings.sessions_dir)
+    yield from _mode(store, store.settings.sessions_dir)
     with store.locked():
         staged = housekeeping.staged_files(store)
     for path in staged:
@@ -77,23 +79,27 @@ def _pointer(root: str) -> Iterator[Problem]:
                 message=f"The .git pointer hides these notes from your repository in {outer}.",
                 mend=partial(disk.remove, path),
             )
-    elif outer is None:
+    elif create.wants_pointer(root):
         message = "The .git pointer is missing, so plain git does not find the history."
         yield Problem(code="pointer", message=message, mend=write)
-    elif os.path.isfile(path):
+    elif os.path.isfile(path) and not create.is_pointer_in_the_way(root):
         # Any other file of that name is the user's: a submodule's, or a linked work tree's.
         text = (disk.read(path) or b"").strip()
-        is_torn = create.POINTER.startswith(text)
+        is_torn = POINTER.startswith(text)
         if is_torn or text.endswith(GIT_DIR.encode()):
             message = "The .git pointer is damaged, or names the workspace's old place."
             yield Problem(code="pointer", message=message, mend=write)
 
 
-def _mode(root: str, folder: str) -> Iterator[Problem]:
-    path = f"{root}/{folder}"
+def _mode(store: Store, folder: str) -> Iterator[Problem]:
+    path = store.worktree.on_disk(folder)
     if os.path.isdir(path) and not os.path.islink(path):
         mode = stat.S_IMODE(os.stat(path).st_mode)
-        if mode & 0o077:
+        if mode & 0o077 and not keeps_modes(store.state.folder):
+            store.warnings.append(
+                "This disk has fixed modes, so whoever can read it can read every session's notes."
+            )
+        elif mode & 0o077:
             yield Problem(
                 code="mode",
                 message=f"{folder} holds private notes, but is open to others (mode {mode:o}).",

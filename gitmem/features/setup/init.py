@@ -6,18 +6,22 @@ import re
 
 from gitmem.errors import BadInput
 from gitmem.features.setup.grafting import Graft, tag_imports
+from gitmem.features.setup.left_out import left_out
 from gitmem.features.watchdog.verify import snapshot
 from gitmem.git import packing
 from gitmem.git.commits import Draft
 from gitmem.git.foreign import ForeignHistory
+from gitmem.git.users_repository import holds_files_in
 from gitmem.history import queries
 from gitmem.record import Receipt
 from gitmem.store import create
-from gitmem.store.layout import MAX_FILE_BYTES
+from gitmem.store.layout import EXCLUDED, MAX_FILE_BYTES
 from gitmem.store.scan import Skipped, scan
+from gitmem.store.users_git import hides_sessions
 from gitmem.system import process
 from gitmem.text.document import is_binary
 from gitmem.text.formats.message import ORIGINS
+from gitmem.text.plain import shell_word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,6 +38,7 @@ class Initialized(Receipt):
     plain_git: bool  # whether plain git in the folder reads gitmem's history
     importable: bool  # the folder's own repository has history that was not imported
     imported: int
+    left_out: list[str]  # Markdown that is not tracked, as values for the setting `include`
 
 
 class _Notes:
@@ -76,7 +81,7 @@ def finish_init(store: Store, import_history: bool) -> Initialized:
         packing.pack(store.git_dir)
     if made.alarms:
         store.warnings.append("Notes were lost since the last snapshot. See: gitmem verify")
-    if process.other_owner(store.root):
+    if store.home == store.root and process.other_owner(store.root):
         store.warnings.append(
             "This folder is owned by another user, who cannot use a history that you own. "
             "If the agent runs as that user, chown .gitmem to them."
@@ -94,7 +99,29 @@ def finish_init(store: Store, import_history: bool) -> Initialized:
         plain_git=create.has_pointer(store.root),
         importable=not import_history and earlier is not None and earlier.has_notes(),
         imported=imported,
+        left_out=left_out(store),
     )
+
+
+def init_for_host(store: Store, is_project: bool) -> Initialized:
+    """For an installer. A project's own history comes in, unless ours has begun already."""
+    is_new = queries.newest(store, kind="snapshot") is None
+    earlier = _earlier_history(store, complain=False) if is_new and is_project else None
+    made = finish_init(store, import_history=earlier is not None and earlier.has_notes())
+    if made.importable and is_project:
+        command = f"gitmem -C {shell_word(store.root)} init --import-history"
+        store.warnings.append(f"To bring in your repository's history of these notes: {command}")
+    layout = store.layout
+    if is_project and hides_sessions(store.root, layout) and holds_files_in(store.root, layout.sessions):
+        store.warnings.append(
+            "Your repository holds session notes already. To take them out of its next commit: "
+            f"git rm -r --cached {shell_word(layout.sessions)}"
+        )
+    for item in made.skipped:
+        is_loaded = layout.is_instruction_file(item.path) or layout.is_long_term_memory(item.path)
+        if is_loaded and item.reason != EXCLUDED:
+            store.warnings.append(f"{store.root}/{item.path} is not guarded: {item.reason}.")
+    return made
 
 
 def _earlier_history(store: Store, complain: bool) -> ForeignHistory | None:

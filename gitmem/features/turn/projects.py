@@ -1,74 +1,239 @@
-"""A project as one session that runs on through many conversations, as in Claude Code."""
+"""A project as one session that runs on through many conversations, as in Claude Code.
+
+Each step of `lifecycle.py` is taken in all of the project's folders.
+"""
 
 from __future__ import annotations
 
 import os
 
 from gitmem.errors import BadInput
-from gitmem.features.turn import lifecycle
+from gitmem.features.turn import dropped_lines, lifecycle
 from gitmem.features.turn.lifecycle import Outcome
-from gitmem.history.conversations import open_file
-from gitmem.text.plain import count
+from gitmem.git.checkouts import checkout_of
+from gitmem.history import conversations, project_conversations
+from gitmem.store import folders
+from gitmem.store.workspace import find_root
+from gitmem.text.plain import count, shorten, visible
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from gitmem.features.turn.dropped_lines import Dropped
+    from gitmem.features.turn.lifecycle import Write
+    from gitmem.history.authors import Chat
     from gitmem.store.workspace import Store
+    from gitmem.transcripts.model import Transcript
 
-FALLBACK_SESSION = "claude-code:project"
-_LAST_TRANSCRIPT = "last-transcript"
-_BLOCK_CHARS = 9000  # Claude Code puts a longer context in a file, in place of the prompt
+_BLOCK_CHARS = 8000  # Claude Code puts a context of over 10,000 in a file, in place of the prompt
+_EVENTS_READ = 400
+_LINES_TOLD = 5
 
 
-def entered(store: Store) -> Store:
+def entered(store: Store, chat: Chat) -> Store:
     """The project's session is the default one, so that a terminal sees the same notes."""
-    return store if store.scope.session else store.acting_as(session=FALLBACK_SESSION)
+    return store if store.scope.session else store.acting_as(session=f"{chat.host}:project")
 
 
-def remember_transcript(store: Store) -> None:
-    last = f"{store.scope.session}\n{store.caller.transcript}"
-    if os.path.isfile(store.caller.transcript or "") and store.state.read(_LAST_TRANSCRIPT) != last:
-        store.state.write(_LAST_TRANSCRIPT, last)
+def workspace_at(folder: str | None) -> str | None:
+    while folder and os.path.isabs(folder):
+        try:
+            return find_root(folder)
+        except BadInput:
+            if os.path.isdir(folder):
+                break
+        folder = os.path.dirname(folder)  # a tool may be about to make it
+    return None
 
 
-def opening_context(store: Store, goes_on: bool) -> Outcome:
-    """A new conversation gets what the last one left unsaved, even if that one was killed."""
-    from gitmem.features.recover import recovery
-    from gitmem.features.sessions.notebook import Notebook
+def project_at(folder: str | None) -> str | None:
+    """A worktree belongs to the project in the main checkout, unless it is one of its own."""
+    root = workspace_at(folder)
+    checkout = checkout_of(os.path.realpath(folder)) if folder else None
+    if not (folder and checkout) or checkout.main == checkout.top:
+        return root
+    if root and f"{root}/".startswith(f"{checkout.top}/") and os.path.isdir(f"{root}/.gitmem"):
+        return root
+    return workspace_at(checkout.in_main(os.path.realpath(folder))) or root
+
+
+def _all_folders(project: Store) -> Iterator[Store]:
+    yield project
+    for _, other in folders.others(project):
+        yield other
+
+
+def _shown(project: Store, store: Store, lines: list[str]) -> list[str]:
+    """Lines that start with a path in `store`, as they read in the project."""
+    return [folders.shown_path(project.root, store.root, line) for line in lines]
+
+
+# A conversation's start and end
+
+
+def opening_context(project: Store, chat: Chat, goes_on: bool) -> Outcome:
+    """A new conversation gets what the earlier ones left unsaved, even if they were killed."""
+    from gitmem.features.check import caps
     from gitmem.features.turn.startup import startup
 
+    block = startup(
+        project,
+        min(_BLOCK_CHARS, project.settings.startup_chars),
+        chat.is_owners,
+        _unsaved_lines(project, chat, goes_on),
+    )
+    told = []
+    for store in _all_folders(project) if chat.is_owners else ():
+        losses = [] if store is project else lifecycle.loss_alerts(store)
+        told += _shown(project, store, [*losses, *(n.message for n in caps.notices(store))])
+    more = ["", "## Tell the user", *(f"- {visible(line)}" for line in told[:_LINES_TOLD]), ""]
+    context = block.text + ("\n".join(more) if told else "")
+    return Outcome(context=context, alerts=lifecycle.news_for_owner(project, chat))
+
+
+def _unsaved_lines(store: Store, chat: Chat, goes_on: bool) -> list[str]:
+    from gitmem.features.recover import recovery
+    from gitmem.features.sessions.notebook import Notebook
+
     notebook = Notebook(store, store.scope.require_session())
-    key, _, last = (store.state.read(_LAST_TRANSCRIPT) or "").partition("\n")
-    if not goes_on and key == notebook.key and not _has_begun(store.caller.transcript):
-        store = store.acting_as(transcript=last)
+    if conversations.tip_of(_transcript(store)) is None:
+        store = store.acting_as(transcript=None)
+        # Elsewhere, the same key may lead to a chat of another host's.
+        is_ours = chat.host in store.profiles or project_conversations.files_by_key(
+            store, chat.host
+        )
+        if goes_on or not is_ours or conversations.tip_of(_transcript(store)) is None:
+            return lifecycle.saved_delta(notebook)
     # What is said during a pause is not carried into another conversation.
-    is_readable = _has_begun(store.caller.transcript) and (goes_on or not notebook.is_paused)
-    delta = None if is_readable else lifecycle.saved_delta(notebook)
-    if is_readable and (since := lifecycle.notes_wanted_since(store, notebook.key)):
-        request = recovery.Request(since=since, skip_erased=True)
-        found = recovery.read_delta(store, notebook.key, request)
-        delta = recovery.quoted_lines(found.messages)
-        if found.omitted:
-            delta.append(f"({count(found.omitted, 'more message')}: gitmem recover)")
-    block = startup(store, min(_BLOCK_CHARS, store.settings.startup_chars), True, delta)
-    return Outcome(context=block.text, alerts=lifecycle.loss_alerts(store) if block.alarms else [])
+    if notebook.is_paused and not goes_on:
+        return lifecycle.saved_delta(notebook)
+    since = lifecycle.notes_wanted_since(store, notebook.key)
+    request = recovery.Request(since=since, skip_erased=True, max_events=_EVENTS_READ)
+    found = recovery.read_delta(store, notebook.key, request)
+    lines = recovery.quoted_lines(found.messages)
+    if found.omitted:
+        lines.insert(0, f"({count(found.omitted, 'more message')}: gitmem search --said WORDS)")
+    return lines
 
 
-def _has_begun(path: str | None) -> bool:
-    try:
-        return os.path.isfile(path or "") and open_file(path or "").tip() is not None
-    except BadInput:
-        return False
+def _transcript(store: Store) -> Transcript | None:
+    return conversations.transcript_if_any(store, store.scope.require_session())
 
 
-def close(store: Store) -> Outcome:
+def close(project: Store, chat: Chat) -> Outcome:
     """A conversation ends. Nothing here has a heartbeat, so this does a heartbeat's saving."""
     from gitmem.features.sessions.checkpoint import Additions, write_checkpoint
     from gitmem.features.sessions.gates import open_breaker
     from gitmem.features.sessions.notebook import Notebook
     from gitmem.features.watchdog.verify import snapshot
 
-    store = store.acting_as(origin="automation")
-    snapshot(store)
+    for store in _all_folders(project):
+        lifecycle.close_turn(store, chat)  # one that the user interrupted is still open
+        snapshot(store.acting_as(origin="automation"))
+    store = project.acting_as(origin="automation")
     if not (open_breaker(store) or Notebook(store, store.scope.require_session()).is_paused):
         write_checkpoint(store, Additions(), "toolchain-end")
     return Outcome()
+
+
+# A turn
+
+
+def start_turn(project: Store, chat: Chat, prompt: str) -> Outcome:
+    from gitmem.features.turn import block
+
+    dropped = []
+    for store in _all_folders(project):
+        lifecycle.start_turn(store, chat)
+        dropped += dropped_lines.dropped_by_others(store)
+    told = _told(project, "Another conversation dropped what this one added to", dropped)
+    return Outcome(
+        context="\n".join(filter(None, [*told, block.lines_for(project, prompt)])),
+        alerts=[*told, *lifecycle.news_for_owner(project, chat)],
+    )
+
+
+def end_turn(project: Store, chat: Chat) -> Outcome:
+    dropped = []
+    for store in _all_folders(project):
+        before = _head(store)
+        lifecycle.close_turn(store, chat)
+        dropped += dropped_lines.examine(project, store, before)
+    lifecycle.end_turn(project)
+    return Outcome(
+        alerts=[*_told_of_own(project, dropped), *lifecycle.news_for_owner(project, chat)]
+    )
+
+
+def _head(store: Store) -> str | None:
+    from gitmem.git.refs import MAIN
+
+    return store.repo.refs.read(MAIN)
+
+
+def _told_of_own(project: Store, dropped: list[Dropped]) -> list[str]:
+    return _told(project, "This conversation dropped what another one added to", dropped)
+
+
+def _told(project: Store, opening: str, dropped: list[Dropped]) -> list[str]:
+    lines = [
+        f"{opening} {folders.shown_path(project.root, each.root, each.path)}: "
+        f'"{shorten(each.line.strip(), 300)}"'
+        for each in dropped[:_LINES_TOLD]
+    ]
+    if len(dropped) > _LINES_TOLD:
+        lines.append(f"And {count(len(dropped) - _LINES_TOLD, 'more line')}; see: gitmem log")
+    return [*map(visible, lines), "Unless that was meant, add it again."] if lines else []
+
+
+# A file tool's write. Its paths are absolute.
+
+
+def before_write(project: Store, chat: Chat, intended: list[Write]) -> Outcome:
+    refusals = [
+        lifecycle.before_write(store, chat, writes).refusal
+        for store, writes in _by_folder(project, chat, intended)
+    ]
+    return Outcome(refusal="\n".join(filter(None, refusals)) or None)
+
+
+def after_write(project: Store, chat: Chat, made: list[Write]) -> Outcome:
+    told = []
+    for store, writes in _by_folder(project, chat, made):
+        before = _head(store)
+        losses = lifecycle.after_write(store, chat, [write.path for write in writes]).alerts
+        if losses:
+            told += ["Notes were lost.", *_shown(project, store, losses)]
+            told.append(
+                f"The user can bring them back with: gitmem {_reach(project, store)}restore"
+            )
+        told += _told_of_own(project, dropped_lines.examine(project, store, before))
+    return Outcome(context="\n".join(told), alerts=told)
+
+
+def _reach(project: Store, store: Store) -> str:
+    from gitmem.text.plain import shell_word
+
+    return "" if folders.belongs(project, store.root) else f"-C {shell_word(store.root)} "
+
+
+def _by_folder(
+    project: Store, chat: Chat, writes: list[Write]
+) -> Iterator[tuple[Store, list[Write]]]:
+    """A file may lie in any workspace, also in one that has nothing to do with the project."""
+    by_root: dict[str, list[Write]] = {}
+    for write in writes:
+        path = os.path.realpath(write.path)  # CLAUDE.md is often a link to AGENTS.md
+        if root := workspace_at(os.path.dirname(path)):
+            by_root.setdefault(root, []).append(write.replace(path=path))
+    for root, its_writes in by_root.items():
+        if root == project.root:
+            yield project, its_writes
+            continue
+        store = folders.open_other(project, root)
+        try:
+            is_ours = folders.belongs(project, root)
+            yield store if is_ours else entered(store.acting_as(session=None), chat), its_writes
+        finally:
+            store.close()

@@ -4,126 +4,78 @@ from __future__ import annotations
 
 import os
 
-from gitmem.errors import BadInput, StorageFault
-from gitmem.features.turn import lifecycle, projects
-from gitmem.store.scope import Caller
-from gitmem.store.workspace import find_root
-from gitmem.system import process
+from gitmem.features.turn.lifecycle import Write
+from gitmem.hosts.claude_code import places
+from gitmem.hosts.project_hooks import ProjectHook
 from gitmem.text.plain import shell_word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitmem.features.turn.lifecycle import Outcome
     from gitmem.hosts.events import HookCall, Json
     from gitmem.store.workspace import Store
 
-TOOL_EVENTS = ("PreToolUse", "PostToolUse")
-EVENTS = ("SessionStart", *TOOL_EVENTS, "Stop", "PreCompact", "SessionEnd")
 WRITING_TOOLS = ("Write", "Edit", "MultiEdit")
-SECONDS = 8  # then the hook gives up by itself, so that it can say why
 
 
 def handle(event: HookCall) -> Json | None:
-    name = event.need("hook_event_name")
-    if name not in EVENTS:
-        return None
-    event.name = name
-    event.root = _workspace(event.need("cwd")) or _workspace(os.environ.get("CLAUDE_PROJECT_DIR"))
-    work = _around_tool if name in TOOL_EVENTS else _in_conversation
-    try:
-        return process.within(SECONDS, lambda: work(event))
-    except process.TooSlow:
-        cause = f"It took over {SECONDS} s and was given up."
-        raise StorageFault("slow", cause, "Run: gitmem check") from None
+    return _Hook(event).answer()
 
 
 def failed(_: str) -> None:
     """Claude Code gets no reply; the cause is on standard error and in `status`."""
 
 
-def _workspace(folder: str | None) -> str | None:
-    while folder and os.path.isabs(folder) and not os.path.isdir(folder):
-        folder = os.path.dirname(folder)  # a tool may be about to make it
-    try:
-        return find_root(folder) if folder else None
-    except BadInput:
-        return None
+class _Hook(ProjectHook):
+    def started_in(self) -> str | None:
+        return os.environ.get("CLAUDE_PROJECT_DIR")
 
+    def writes(self) -> list[Write]:
+        given = self.event.fields.get("tool_input")
+        if self.event.text("tool_name") not in WRITING_TOOLS or not isinstance(given, dict):
+            return []
+        path, content, several = given.get("file_path"), given.get("content"), given.get("edits")
+        if not isinstance(path, str):
+            return []
+        if isinstance(content, str):
+            return [Write(path=path, content=content)]
+        edits = [
+            (edit["old_string"], edit["new_string"])
+            for edit in (several if isinstance(several, list) else [given])
+            if isinstance(edit, dict)
+            and all(isinstance(edit.get(name), str) for name in ("old_string", "new_string"))
+        ]
+        return [Write(path=path, edits=edits)]
 
-def _caller(event: HookCall) -> Caller:
-    # Without a file, the session key would find a transcript of OpenClaw's.
-    transcript = event.text("transcript_path") or os.devnull
-    return Caller(origin="agent-autonomous", transcript=transcript)
+    def prepare(self, project: Store) -> None:
+        from gitmem.hosts.claude_code import imports
 
+        if self.event.host in project.profiles:
+            places.remember_config_dir(project.root)
+            imports.remember(project.root)
+        self._export(project)
 
-def _in_conversation(event: HookCall) -> Json | None:
-    if event.root is None:
-        return None
+    def _export(self, project: Store) -> None:
+        """Let the agent's shell commands find the project, the session and its transcript."""
+        values = {
+            "GITMEM_SESSION": project.scope.session,
+            "GITMEM_TRANSCRIPT": project.caller.transcript,
+        }
+        if places.is_in_worktree(self.event.need("cwd")):
+            values["GITMEM_DIR"] = project.root
+        if path := os.environ.get("CLAUDE_ENV_FILE"):
+            with open(path, "a", encoding="utf-8", errors="surrogateescape") as file:
+                file.writelines(f"export {k}={shell_word(v or '')}\n" for k, v in values.items())
 
-    def work(store: Store) -> Outcome:
-        store = projects.entered(store)
-        if event.name == "SessionStart":
-            _export(store)
-            return projects.opening_context(store, event.text("source") in ("resume", "compact"))
-        projects.remember_transcript(store)
-        if event.name == "Stop":
-            return lifecycle.end_turn(store)
-        return (
-            projects.close(store)
-            if event.name == "SessionEnd"
-            else lifecycle.save_everything(store)
-        )
+    def guidance(self, project: Store) -> str:
+        from gitmem.hosts.claude_code.permissions import allowed_command
 
-    outcome = event.run(_caller(event), work, is_turn=True)
-    if outcome.context is None:
-        return None
-    from gitmem.hosts.shipped import command_line
-
-    gitmem = command_line()
-    guidance = (
-        f"Before you reply, log any new decision, correction or constraint: `{gitmem} wal TEXT "
-        f"--reason WHY`. Save where a task stands: `{gitmem} checkpoint --task TEXT`. Never log a "
-        "secret. Only the user approves what goes into shared memory."
-    )
-    return _reply(event, f"{outcome.context}\n{guidance}", outcome)
-
-
-def _export(store: Store) -> None:
-    """Let the agent's shell commands find the session and its transcript."""
-    values = {"GITMEM_SESSION": store.scope.session, "GITMEM_TRANSCRIPT": store.caller.transcript}
-    if path := os.environ.get("CLAUDE_ENV_FILE"):
-        with open(path, "a", encoding="utf-8", errors="surrogateescape") as file:
-            file.writelines(f"export {name}={shell_word(v or '')}\n" for name, v in values.items())
-
-
-def _around_tool(event: HookCall) -> Json | None:
-    given = event.fields.get("tool_input")
-    file = given.get("file_path") if isinstance(given, dict) else None
-    if event.text("tool_name") not in WRITING_TOOLS or not isinstance(file, str) or "\0" in file:
-        return None
-    file = os.path.join(event.need("cwd"), file)
-    # The file's own workspace, which may be the auto-memory folder and not the project.
-    event.root = _workspace(os.path.dirname(file))
-    if event.root is None:
-        return None
-
-    def work(store: Store) -> Outcome:
-        store = projects.entered(store)
-        return lifecycle.record_files(
-            store, [file], event.host if event.name == "PostToolUse" else None
-        )
-
-    outcome = event.run(_caller(event), work)
-    return _reply(event, _alert(event, outcome), outcome) if outcome.alerts else None
-
-
-def _alert(event: HookCall, outcome: Outcome) -> str:
-    mend = f"gitmem -C {shell_word(event.root or '.')} restore"
-    return f"gitmem: notes were lost. {' '.join(outcome.alerts or ())} To mend that: {mend}"
-
-
-def _reply(event: HookCall, context: str, outcome: Outcome) -> Json:
-    reply: Json = {
-        "hookSpecificOutput": {"hookEventName": event.name, "additionalContext": context}
-    }
-    return {**reply, "systemMessage": _alert(event, outcome)} if outcome.alerts else reply
+        mode = self.event.text("permission_mode")
+        asked = []
+        if wal := allowed_command(project.root, "wal", mode):
+            asked.append(
+                "Before you reply, log any new decision, correction or constraint: "
+                f"`{wal} TEXT --reason WHY`. Never log a secret."
+            )
+        if checkpoint := allowed_command(project.root, "checkpoint", mode):
+            asked.append(f"Save where a task stands: `{checkpoint} --task TEXT`.")
+        return " ".join([*asked, "Any other gitmem command named here is for the user to run."])

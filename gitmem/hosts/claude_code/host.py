@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import os
 
-from gitmem.store.host import Host
+from gitmem.git.checkouts import checkout_of
+from gitmem.hosts.claude_code import places
+from gitmem.store.host import Cap, Folder, Host, Profile
+from gitmem.store.state import State, home_of
 from gitmem.system import disk
 
 TYPE_CHECKING = False
@@ -12,26 +15,168 @@ if TYPE_CHECKING:
     from typing import Any
 
     from gitmem.store.workspace import Store
-    from gitmem.transcripts.model import Transcript
+    from gitmem.transcripts.model import Found, Transcript
     from gitmem.transcripts.rows import RowFormat
+
+IMPORTS = "claude-code.imports"  # a state file
+_INDEX = "MEMORY.md"
+_INDEX_LINES, _INDEX_CHARACTERS = 200, 25_000
+_AGENTS_MEMORY = (".claude/agent-memory", ".claude/agent-memory-local", "agent-memory")
+
+
+def imported(root: str) -> list[str]:
+    return (State(root).read(IMPORTS) or "").splitlines()
+
+
+def _project(root: str) -> Profile:
+    return Profile(
+        instructions=[
+            *("**/CLAUDE.md", "**/CLAUDE.local.md", "**/AGENTS.md", ".claude/AGENTS.md"),
+            *("**/.claude/CLAUDE.md", "**/.claude/rules/**/*.md", *imported(root)),
+        ],
+        long_term=[f".claude/agent-memory*/*/{_INDEX}"],
+        notes=[".claude/agent-memory*/**/*.md"],
+        rule_file=_rule_file(root),
+        is_software_project=True,
+    )
+
+
+def _rule_file(root: str) -> str:
+    for name in ("CLAUDE.md", ".claude/CLAUDE.md"):
+        target = os.path.realpath(f"{root}/{name}")
+        if os.path.isfile(target) and target.startswith(f"{root}/"):
+            return target[len(root) + 1 :]
+    # It loads AGENTS.md only while there is no CLAUDE.md, so none must be made beside that.
+    is_taken = any(os.path.lexists(f"{root}/{name}") for name in ("CLAUDE.md", "AGENTS.md"))
+    return ".claude/rules/approved.md" if is_taken else "CLAUDE.md"
+
+
+def _users_own(root: str) -> Profile:
+    return Profile(
+        instructions=["CLAUDE.md", "rules/**/*.md", *imported(root)],
+        long_term=[f"agent-memory/*/{_INDEX}"],
+        notes=["agent-memory/**/*.md"],
+        rule_file="CLAUDE.md",
+        has_default_layout=False,
+        is_hosts_own=True,
+    )
+
+
+def _auto_memory(is_in_usual_place: bool) -> Profile:
+    return Profile(
+        notes=["**/*.md"],
+        not_memory=[".consolidate-lock"],
+        rule_file=_INDEX,
+        memory_dir=".",
+        has_default_layout=is_in_usual_place,  # elsewhere, other things may lie there
+        is_hosts_own=is_in_usual_place,
+    )
 
 
 class ClaudeCode(Host):
     name = "claude-code"
+
+    def profile(self, root: str, is_installed: bool) -> Profile | None:
+        if places.is_auto_memory(root):
+            return _auto_memory(is_in_usual_place=True)
+        if places.is_config_dir(root):
+            return _users_own(root)
+        if not is_installed:
+            return None
+        if home_of(root) == root or places.is_in_worktree(root):
+            return _project(root)
+        # One of a project's other folders, in a place of the user's choice.
+        return _users_own(root) if os.path.isdir(f"{root}/projects") else _auto_memory(False)
+
+    def caps(self, store: Store) -> list[Cap]:
+        profile = store.profiles.get(self.name)
+        if profile is None:
+            return []
+        indexes = [_INDEX] * (profile.rule_file == _INDEX) + [
+            f"{folder}/{agent}/{_INDEX}"
+            for folder in _AGENTS_MEMORY
+            for agent in sorted(disk.names_in(f"{store.root}/{folder}"))
+        ]
+        effect = "Claude Code loads none of the rest"
+        return [
+            cap
+            for path in filter(store.layout.is_long_term_memory, indexes)
+            for cap in (
+                Cap(path=path, most=_INDEX_LINES, unit="lines", effect=effect),
+                Cap(path=path, most=_INDEX_CHARACTERS, unit="characters", effect=effect),
+            )
+        ]
+
+    def folders(self, root: str) -> list[Folder]:
+        if home_of(root) != root:
+            return []  # it is such a folder itself
+        found = [Folder(root=places.auto_memory(root), label="Claude Code's auto-memory")]
+        if places.config_dir(root) != f"{root}/.claude":
+            found.append(Folder(root=places.config_dir(root), label="your own CLAUDE.md and rules"))
+        checkout = checkout_of(root)
+        for top in checkout.worktrees() if checkout else ():
+            place = top + root[len(checkout.top) :] if checkout else top
+            if os.path.isdir(place) and not os.path.isdir(f"{place}/.gitmem"):
+                found.append(Folder(root=place, label="a worktree"))
+        return found
+
+    # Transcripts
 
     def row_format(self) -> RowFormat:
         from gitmem.hosts.claude_code.rows import FORMAT
 
         return FORMAT
 
+    def keeps_transcripts(self, store: Store) -> bool:
+        from gitmem.history.project_conversations import has_any
+
+        return self.name in store.profiles or has_any(store)
+
+    def _files(self, store: Store) -> dict[str, str]:
+        """With each one's session. Those from before the install are the project's."""
+        from gitmem.history.project_conversations import files_by_key
+
+        key = store.settings.default_session or f"{self.name}:project"
+        earlier = _transcripts_in(store.root) if self.name in store.profiles else []
+        seen = files_by_key(store, self.name)
+        same = set(map(os.path.realpath, seen))
+        return {file: key for file in earlier if os.path.realpath(file) not in same} | seen
+
+    def transcript(self, store: Store, key: str) -> Transcript | None:
+        from gitmem.errors import BadInput
+        from gitmem.history.project_conversations import AllConversations
+
+        if files := [file for file, its_key in self._files(store).items() if its_key == key]:
+            return AllConversations(store, key, files)
+        if self.name not in store.profiles:
+            return None
+        problem = f"Claude Code has no conversation in {store.root} for the session {key}."
+        raise BadInput("no-transcript", problem, "Start one there, or give --transcript FILE.")
+
+    def conversations(self, store: Store) -> list[Found]:
+        from gitmem.history.project_conversations import as_found
+        from gitmem.text.plain import shell_word
+
+        files = self._files(store)
+        return [
+            as_found(self.name, file, files[file], f"claude --resume {shell_word(_id_of(file))}")
+            for file in sorted(files, key=disk.changed_at, reverse=True)
+        ]
+
     def newest_transcript(self, store: Store, installed: dict[str, Any]) -> Transcript | None:
         from gitmem.transcripts.jsonl import open_file
 
-        home = os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude")
-        project = "".join(c if c.isascii() and c.isalnum() else "-" for c in store.root)
-        folder = f"{home}/projects/{project}"
-        paths = [f"{folder}/{name}" for name in disk.names_in(folder) if name.endswith(".jsonl")]
+        paths = _transcripts_in(store.root)
         return open_file(max(paths, key=disk.changed_at), [self.row_format()]) if paths else None
+
+
+def _transcripts_in(root: str) -> list[str]:
+    folder = places.project_dir(root, root)
+    return [f"{folder}/{name}" for name in disk.names_in(folder) if name.endswith(".jsonl")]
+
+
+def _id_of(file: str) -> str:
+    return os.path.basename(file).removesuffix(".jsonl")
 
 
 HOST = ClaudeCode()

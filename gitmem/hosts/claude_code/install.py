@@ -1,144 +1,104 @@
-"""Adding gitmem's hooks to a project's `.claude/settings.json`, and taking them out."""
+"""Adding gitmem's hooks to a project's `.claude/settings.local.json`, and taking them out."""
 
 from __future__ import annotations
 
 import json
 import os
-import re
-import shutil
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from gitmem.errors import BadInput
+from gitmem.git import users_repository
 from gitmem.hosts import shipped
-from gitmem.hosts.claude_code.hook import EVENTS, SECONDS, TOOL_EVENTS, WRITING_TOOLS
+from gitmem.hosts.claude_code import imports, permissions, places
+from gitmem.hosts.claude_code.hook import WRITING_TOOLS
+from gitmem.hosts.claude_code.places import LOCAL_SETTINGS, SHARED_SETTINGS
+from gitmem.hosts.hooks_file import HooksFile
+from gitmem.hosts.project_hooks import hook_groups
+from gitmem.store.folders import shown_path
 from gitmem.system import disk
 
 if TYPE_CHECKING:
     from gitmem.hosts.installing import Place, Plan
 
-SETTINGS = ".claude/settings.json"
-_OURS = re.compile(r"(?s)(.*[/ '])?gitmem'? hook claude-code")
+_IGNORE = ".claude/.gitignore"
+_IGNORED = (
+    b"# Written by gitmem: the hooks hold this machine's path.\n/settings.local.json\n/.gitignore\n"
+)
 
 
 def install(plan: Plan, place: Place, no_plugin: bool) -> None:
     if no_plugin:
         raise BadInput("bad-call", "--no-plugin is for OpenClaw only.", "Leave it out.")
-    root, has_history = place.workspace() or place.folder(), place.workspace() is not None
+    root = place.project()
     plan.workspaces = [root]
-    path = f"{root}/{SETTINGS}"
-    old, settings = _read(path)
-    absent = {
-        "folder": not os.path.isdir(os.path.dirname(path)),
-        "file": old is None,
-        "hooks": "hooks" not in settings,
-        **{name: name not in settings.get("hooks", {}) for name in EVENTS},
-    }
-    # The folder, file and keys that were not there before the first install.
-    made = [name for name, is_absent in absent.items() if is_absent]
-    if has_history:
-        made += plan.noted(root).get("made", [])
-    else:
-        plan.start_history(root)
-    before = json.dumps(settings)
-    line = f"{shipped.command_line()} hook claude-code"
-    hook = {"type": "command", "command": line, "timeout": SECONDS + 2}
-    for name in EVENTS:
-        group: dict[str, Any] = {"hooks": [hook]}
-        if name in TOOL_EVENTS:
-            group = {"matcher": "|".join(WRITING_TOOLS), **group}
-        groups = settings.setdefault("hooks", {}).setdefault(name, [])
-        if group not in groups:
-            groups[:] = [*_without_ours(groups), group]
-    if json.dumps(settings) != before:
-        events = ", ".join(EVENTS)
-        plan.step(f"add hooks to {path}: {events}", lambda: _write(path, old, settings))
-    plan.note(root, {"command": shipped.command(), "place": SETTINGS, "made": sorted(set(made))})
+    local = HooksFile(f"{root}/{LOCAL_SETTINGS}", plan.host)
+    shared = HooksFile(f"{root}/{SHARED_SETTINGS}", plan.host)
+    earlier = plan.noted(root)
+    made = _made(earlier, LOCAL_SETTINGS) or [n for n in earlier.get("made", ()) if n == "folder"]
+
+    def before_snapshot() -> None:
+        places.remember_config_dir(root)
+        imports.remember(root)
+
+    plan.start_history(root, before_snapshot)
+    plan.start_other_folders(root, before_snapshot)
+    made += local.add(plan, hook_groups(plan.host, WRITING_TOOLS))
+    shared.remove(plan, _made(earlier, SHARED_SETTINGS))
+    _keep_from_git(plan, root)
+    record = {"command": shipped.command(), "place": LOCAL_SETTINGS, "made": sorted(set(made))}
+    plan.note(root, record)
+    line = f"{shipped.command_line()} hook {plan.host}"
     plan.permissions = [f"Claude Code runs `{line}` without asking; no tool permission is added"]
     plan.next = "Start a new conversation in that folder, then run: gitmem status"
-    if settings.get("disableAllHooks"):
-        plan.warnings.append(f"{path} sets disableAllHooks, so no hook will fire.")
+    _advise(plan, root)
+
+
+def _made(record: dict[str, Any], file: str) -> list[str] | None:
+    """What an install made for its hooks in this file. The first release used the shared one."""
+    return list(record.get("made", ())) or None if record.get("place") == file else None
+
+
+def _keep_from_git(plan: Plan, root: str) -> None:
+    """Claude Code has git ignore the file only when it makes the file itself."""
+    if (
+        users_repository.is_ignored(root, LOCAL_SETTINGS)
+        or disk.read(f"{root}/{_IGNORE}") == _IGNORED
+    ):
+        return
+    if os.path.lexists(f"{root}/{_IGNORE}"):
+        advice = f"Add settings.local.json to {_IGNORE}, or git will offer it to your team."
+        plan.warnings.append(advice)
+    else:
+        write = partial(disk.write, f"{root}/{_IGNORE}", _IGNORED, 0o666)
+        plan.step(f"keep those hooks out of git's sight with a new {_IGNORE}", write)
+
+
+def _advise(plan: Plan, root: str) -> None:
+    for path, values in zip(places.settings_files(root), places.settings(root), strict=True):
+        if "disableAllHooks" in values:
+            if values["disableAllHooks"]:
+                plan.warnings.append(f"{path} sets disableAllHooks, so no hook will fire.")
+            break
+    if beyond := [shown_path(root, *os.path.split(path)) for path in imports.unguarded(root)]:
+        plan.warnings.append(f"Not guarded, though Claude Code loads it: {', '.join(beyond)}.")
+    missing = [n for n in permissions.NOTE_TAKING if not permissions.allowed_command(root, n)]
+    if missing:
+        rules = ", ".join(json.dumps(permissions.rule_for(name)) for name in missing)
+        plan.warnings.append(
+            "To have the agent also log decisions and save its task, add to permissions.allow "
+            f"in {LOCAL_SETTINGS}: {rules}"
+        )
 
 
 def uninstall(plan: Plan, place: Place) -> None:
-    root, has_history = place.workspace() or place.folder(), place.workspace() is not None
+    root = place.project()
     plan.workspaces = [root]
-    path = f"{root}/{SETTINGS}"
-    old, settings = _read(path)
-    # Without our record, as in a clone, whatever our removal leaves empty goes.
-    made = (plan.noted(root).get("made", []) if has_history else []) or ["hooks", *EVENTS]
-    hooks = settings.get("hooks", {})
-    ours = [name for name, groups in hooks.items() if _without_ours(groups) != groups]
-    for name in ours:
-        hooks[name] = _without_ours(hooks[name])
-        if not hooks[name] and name in made:
-            del hooks[name]
-    if ours and not hooks and "hooks" in made:
-        del settings["hooks"]
-    if ours and not settings and "file" in made:
-        plan.step(f"remove {path}", lambda: _remove(path, "folder" in made))
-    elif ours:
-        plan.step(f"take gitmem's hooks out of {path}", lambda: _write(path, old, settings))
-    if has_history:
+    files = {n: HooksFile(f"{root}/{n}", plan.host) for n in (LOCAL_SETTINGS, SHARED_SETTINGS)}
+    earlier = plan.noted(root)
+    if disk.read(f"{root}/{_IGNORE}") == _IGNORED:
+        plan.step(f"remove {root}/{_IGNORE}", partial(disk.remove, f"{root}/{_IGNORE}"))
+    for name, file in files.items():
+        file.remove(plan, _made(earlier, name))
+    if earlier:
         plan.note(root, None)
-
-
-def _without_ours(groups: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    kept = []
-    for group in groups:
-        hooks = group.get("hooks", [])
-        others = [hook for hook in hooks if not _OURS.fullmatch(str(hook.get("command")))]
-        if others == hooks:
-            kept.append(group)
-        elif others:
-            kept.append({**group, "hooks": others})
-    return kept
-
-
-def _read(path: str) -> tuple[str | None, dict[str, Any]]:
-    data = disk.read(path)
-    hint = "Correct it in an editor, then run this again. Nothing was changed."
-    try:
-        text = None if data is None else data.decode()
-        settings = json.loads((text or "").removeprefix("\ufeff").strip() or "{}")
-    except ValueError as error:
-        raise BadInput("bad-settings", f"{path} is not valid JSON: {error}.", hint) from None
-    hooks = settings.get("hooks", {}) if isinstance(settings, dict) else None
-    if not isinstance(hooks, dict) or not all(
-        _are_objects(groups) and all(_are_objects(group.get("hooks", [])) for group in groups)
-        for groups in hooks.values()
-    ):
-        raise BadInput("bad-settings", f"{path} is not in Claude Code's form.", hint)
-    return text, settings
-
-
-def _are_objects(value: object) -> bool:
-    return isinstance(value, list) and all(isinstance(item, dict) for item in value)
-
-
-def _write(path: str, old: str | None, settings: dict[str, Any]) -> None:
-    """With the old file's indentation, line ends and mode, and through a link to it."""
-    old = old or "\n"
-    indent = re.search(r"\n([ \t]+)\S", old)
-    is_one_line = indent is None and len(old.strip()) > 2
-    text = json.dumps(
-        settings,
-        indent=None if is_one_line else indent[1] if indent else 2,
-        ensure_ascii=old.isascii() and "\\u" in old,
-    )
-    text = text.replace("\n", "\r\n" if "\r\n" in old else "\n") + old[len(old.rstrip()) :]
-    target = os.path.realpath(path)
-    disk.make_folders(os.path.dirname(target))
-    staged = f"{target}.gitmem-new"
-    mark = "\ufeff" if old.startswith("\ufeff") else ""
-    exists = os.path.exists(target)
-    disk.write(staged, (mark + text).encode(errors="backslashreplace"), 0o600 if exists else 0o666)
-    if exists:
-        shutil.copymode(target, staged)
-    disk.sync([staged])
-    os.rename(staged, target)
-
-
-def _remove(path: str, with_folder: bool) -> None:
-    os.unlink(path)
-    if with_folder and not os.listdir(os.path.dirname(path)):
-        os.rmdir(os.path.dirname(path))

@@ -10,13 +10,12 @@ from hosts.replay import notices, recorded, replay
 from support import CHECKPOINT_FILE, MAIN, REPOSITORY, Workspace
 from transcript_stores import ClaudeChat, SqliteChat
 
-from gitmem.hosts import shipped
-from gitmem.hosts.claude_code import hook as claude_code
+from gitmem.hosts import project_hooks, shipped
 
 DECISION = "We decided that Lantern ships on 14 March."
 NOTE = "memory/2026-01-05.md"
 LINES = "- Ordered the hinges.\n- The dentist moved.\n- Paid invoice 2291.\n"
-SETTINGS = ".claude/settings.json"
+SETTINGS = ".claude/settings.local.json"
 
 
 def fire(ws, kind, **changes):
@@ -129,8 +128,8 @@ def test_a_failure_is_noted_even_when_the_store_cannot_open(ws):
 
 
 def test_a_hook_that_hangs_gives_up_and_says_so(ws, monkeypatch):
-    monkeypatch.setattr(claude_code, "SECONDS", 1)
-    monkeypatch.setattr(claude_code.lifecycle, "end_turn", lambda _: time.sleep(60))
+    monkeypatch.setattr(project_hooks, "SECONDS", 1)
+    monkeypatch.setattr(project_hooks.lifecycle, "end_turn", lambda _: time.sleep(60))
     ws.expected_findings.add("hook-failed")
     assert fire(ws, "Stop") == {} and "given up" in notices(ws)["hook-failed"]
 
@@ -173,7 +172,7 @@ def test_uninstall_leaves_the_settings_as_they_were(ws, text, monkeypatch):
         ws.cli("install", "claude-code")
         assert "is gone" in notices(ws)["hook-broken"]
     ws.cli("install", "claude-code")
-    assert ws.read(SETTINGS).count("hook claude-code") == len(claude_code.EVENTS)
+    assert ws.read(SETTINGS).count("hook claude-code") == len(project_hooks.EVENTS)
     ws.cli("uninstall", "claude-code")
     assert ws.read(SETTINGS) == text and (ws.root / SETTINGS).stat().st_mode & 0o777 == 0o640
 

@@ -1,0 +1,53 @@
+"""Telling a switch of the user's branch from an edit: what went is on the branch that was left."""
+
+from __future__ import annotations
+
+from gitmem.git.checkouts import checkout_of
+from gitmem.history import queries
+from gitmem.text.document import read_lines
+from gitmem.text.formats.message import OUTSIDE_KINDS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitmem.history.versions import Versions
+    from gitmem.store.index import Step
+
+CHECKOUT = "checkout"  # in place of the kind of a step that a switch made; no commit has it
+
+
+def with_switches_marked(versions: Versions, steps: list[Step]) -> list[Step]:
+    """Only in a software project. An agent that switches its own workspace does lose its memory."""
+    if not versions.store.layout.is_software_project:
+        return steps
+    return [
+        step.replace(kind=CHECKOUT) if branch_behind(versions, step) else step for step in steps
+    ]
+
+
+def branch_behind(versions: Versions, step: Step) -> str | None:
+    """The branch that was switched to, if that accounts for every line that the step removed."""
+    store = versions.store
+    checkout = checkout_of(store.root) if step.kind in OUTSIDE_KINDS and step.old else None
+    if checkout is None or not (switches := checkout.switches()):
+        return None
+    before = queries.newest(store, touching=step.path, before=step.seq)
+    made = queries.newest(store, seq=step.seq)  # None while it is unrecorded
+    since, until = before.time if before else 0, made.time if made else float("inf")
+    switches = [switch for switch in switches if since <= switch.time <= until]
+    if not switches or not (
+        gone := _notes(versions.data(step.old)) - _notes(versions.data(step.new))
+    ):
+        return None
+    from gitmem.git.users_repository import file_at
+
+    def notes_at(commit: str) -> set[str]:
+        return _notes(store.secrets.mask(file_at(store.root, commit, step.path)))
+
+    is_explained = gone.isdisjoint(notes_at(switches[-1].new)) and any(
+        gone <= notes_at(left) for left in dict.fromkeys(switch.old for switch in switches)
+    )
+    return switches[-1].branch if is_explained else None
+
+
+def _notes(data: bytes | None) -> set[str]:
+    return {line.strip() for line in read_lines(data)} - {""}

@@ -1,0 +1,132 @@
+"""The hook events of Claude Code, which other coding agents send in the same form."""
+
+from __future__ import annotations
+
+import os
+
+from gitmem.errors import StorageFault
+from gitmem.features.turn import lifecycle, projects
+from gitmem.history import project_conversations
+from gitmem.history.authors import Chat
+from gitmem.store.scope import Caller
+from gitmem.system import process
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitmem.features.turn.lifecycle import Outcome, Write
+    from gitmem.hosts.events import HookCall, Json
+    from gitmem.store.workspace import Store
+
+TOOL_EVENTS = ("PreToolUse", "PostToolUse")
+EVENTS = ("SessionStart", "UserPromptSubmit", *TOOL_EVENTS, "Stop", "PreCompact", "SessionEnd")
+SECONDS = 8  # then the hook gives up by itself, so that it can say why
+
+
+def hook_groups(host: str, writing_tools: tuple[str, ...]) -> dict[str, Json]:
+    """What an installer puts under each event."""
+    from gitmem.hosts.shipped import command_line
+
+    hook = {"type": "command", "command": f"{command_line()} hook {host}", "timeout": SECONDS + 2}
+    for_tools = {"matcher": "|".join(writing_tools), "hooks": [hook]}
+    return {name: for_tools if name in TOOL_EVENTS else {"hooks": [hook]} for name in EVENTS}
+
+
+class ProjectHook:
+    """One call. A host subclasses this, and overrides what is particular to it."""
+
+    def __init__(self, event: HookCall) -> None:
+        self.event = event
+        self.chat = Chat(host=event.host)
+
+    def writes(self) -> list[Write]:
+        """What the event's tool call writes. A path may be relative to the event's `cwd`."""
+        return []
+
+    def started_in(self) -> str | None:
+        """The folder in which the conversation began, if the host says."""
+        return None
+
+    def serves(self, root: str) -> bool:
+        """False keeps hooks that are set for every folder out of this workspace."""
+        return True
+
+    def prepare(self, project: Store) -> None:
+        """A conversation starts, or goes on after a compaction."""
+
+    def guidance(self, project: Store) -> str:
+        """What the agent is asked to do, below the block."""
+        return ""
+
+    def answer(self) -> Json | None:
+        name = self.event.need("hook_event_name")
+        if name not in EVENTS:
+            return None
+        self.event.name = name
+        try:
+            return process.within(SECONDS, self._answer)
+        except process.TooSlow:
+            cause = f"It took over {SECONDS} s and was given up."
+            raise StorageFault("slow", cause, "Run: gitmem check") from None
+
+    def _answer(self) -> Json | None:
+        event, cwd = self.event, self.event.need("cwd")
+        is_tool = event.name in TOOL_EVENTS
+        writes = [
+            write.replace(path=os.path.join(cwd, os.path.expanduser(write.path)))
+            for write in (self.writes() if is_tool else ())
+            if "\0" not in write.path
+        ]
+        if is_tool and not writes:
+            return None
+        places = [cwd, self.started_in(), *(os.path.dirname(write.path) for write in writes)]
+        event.root = next(filter(None, map(projects.project_at, places)), None)
+        if event.root is None or not self.serves(event.root):
+            return None
+        # Without a file, the session key would find some other conversation.
+        transcript = event.text("transcript_path") or os.devnull
+        caller = Caller(origin="agent-autonomous", transcript=transcript, in_owners_chat=True)
+        return self._reply(event.run(caller, self._work, writes, is_turn=not is_tool))
+
+    def _work(self, store: Store, writes: list[Write]) -> Outcome:
+        event, chat = self.event, self.chat
+        project = projects.entered(store, chat)
+        project_conversations.note(project, chat.host, has_ended=event.name == "SessionEnd")
+        match event.name:
+            case "SessionStart":
+                return self._start(project)
+            case "UserPromptSubmit":
+                return projects.start_turn(project, chat, event.text("prompt") or "")
+            case "PreToolUse":
+                return projects.before_write(project, chat, writes)
+            case "PostToolUse":
+                return projects.after_write(project, chat, writes)
+            case "Stop":
+                return projects.end_turn(project, chat)
+            case "PreCompact":
+                return lifecycle.save_everything(project)
+            case _:
+                return projects.close(project, chat)
+
+    def _start(self, project: Store) -> Outcome:
+        from gitmem.features.setup.other_folders import start_missing
+        from gitmem.store.users_git import hide_sessions
+
+        self.prepare(project)
+        hide_sessions(project.root, project.layout)
+        start_missing(project, self.chat.host)
+        goes_on = self.event.text("source") in ("resume", "compact")
+        opening = projects.opening_context(project, self.chat, goes_on)
+        return opening.replace(context=f"{opening.context}\n{self.guidance(project)}".strip())
+
+    def _reply(self, outcome: Outcome) -> Json | None:
+        reply: Json = {}
+        said: Json = {}
+        if outcome.refusal:
+            said = {"permissionDecision": "deny", "permissionDecisionReason": outcome.refusal}
+        elif outcome.context:
+            said = {"additionalContext": outcome.context}
+        if said:
+            reply["hookSpecificOutput"] = {"hookEventName": self.event.name, **said}
+        if outcome.alerts:  # shown to the user, and not to the model
+            reply["systemMessage"] = "gitmem: " + "\n".join(outcome.alerts)
+        return reply or None

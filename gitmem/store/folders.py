@@ -1,0 +1,77 @@
+"""The several folders of one project: its own, and those where its hosts keep memory for it.
+
+Each has a history of its own, and is a workspace like any other.
+"""
+
+from __future__ import annotations
+
+import os
+
+from gitmem.store.host import Folder, all_hosts, installed_hosts
+from gitmem.store.state import has_history
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from gitmem.store.workspace import Store
+
+
+def named_by_hosts(root: str, only: str | None = None) -> list[Folder]:
+    """The other folders of the project at `root`, with or without a history."""
+    names = installed_hosts(root)
+    found = {
+        folder.root: folder
+        for host in all_hosts()
+        if host.name in names and only in (None, host.name)
+        for folder in host.folders(root)
+    }
+    return [folder for folder in found.values() if folder.root != root]
+
+
+def others(store: Store) -> Iterator[tuple[Folder, Store]]:
+    """Those that have a history, each open for the same caller until the next is asked for."""
+    for folder in named_by_hosts(store.root):
+        if has_history(folder.root):
+            other = open_other(store, folder.root)
+            try:
+                yield folder, other
+            finally:
+                other.close()
+
+
+def open_other(project: Store, root: str) -> Store:
+    """The project's guard holds there too, unless the folder sets one. Close it after use."""
+    other = project.beside(root)
+    if other.settings.guard == "off" != project.settings.guard:
+        other.use(other.settings.replace(guard=project.settings.guard))
+    return other
+
+
+def belongs(project: Store, root: str) -> bool:
+    return root in (project.root, *(folder.root for folder in named_by_hosts(project.root)))
+
+
+def shown_path(project: str, root: str, path: str) -> str:
+    """A file of the folder `root`, as a person in the project would type it."""
+    full = f"{root}/{path}"
+    if full.startswith(f"{project}/"):
+        return full[len(project) + 1 :]
+    home = os.path.realpath(os.path.expanduser("~"))
+    return f"~{full[len(home) :]}" if full.startswith(f"{home}/") else full
+
+
+def root_of(store: Store, given: str) -> str:
+    """The folder that holds a path as `shown_path` gives it; the project's for any other path."""
+    full = os.path.realpath(os.path.join(store.root, os.path.expanduser(given)))
+    roots = [folder.root for folder in named_by_hosts(store.root) if has_history(folder.root)]
+    holding = [root for root in (store.root, *roots) if f"{full}/".startswith(f"{root}/")]
+    return max(holding, key=len, default=store.root)
+
+
+def place_of(project: Store, given: str) -> tuple[str, str]:
+    """The folder that holds a path as a person gave it, and the path to give to that folder."""
+    root = project.root if "\0" in given else root_of(project, given)
+    if root == project.root:
+        return root, given
+    return root, os.path.realpath(os.path.join(project.root, os.path.expanduser(given)))
