@@ -78,7 +78,9 @@ def visible_patches(
     patches, hidden = [], 0
     for path, old, new in versions:
         if store.scope.sees(path, old, new):
-            patches.append(file_patch(path, old, new))
+            # History may hold in the clear what only today's rules know for a secret.
+            before, after = (data and store.secrets.mask(data) for data in (old, new))
+            patches.append(file_patch(path, before, after))
         else:
             hidden += 1
     return patches, hidden

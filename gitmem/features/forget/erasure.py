@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import json
 import re
+from functools import partial
 
 from gitmem.text import markdown
 from gitmem.text.document import Document, is_binary, read_lines, sniff
 from gitmem.text.formats.entries import entry_id
 from gitmem.text.formats.keys import KEY_LINE_START, key_of
-from gitmem.text.formats.message import PRIVATE_KINDS, parse_message
+from gitmem.text.formats.marks import marks_around
+from gitmem.text.formats.message import PRIVATE_KINDS, action_of, parse_message, source_entry
 from gitmem.text.lines.phrases import ERASED, Phrases, is_distinctive
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Iterable, Mapping, Sequence
 
 _ENTRY_IDS = re.compile(r"<!-- id:\s*(\S+?)\s*-->")
 _FEW = 8
@@ -26,8 +28,13 @@ _BOOKKEEPING = frozenset(
         *("Proposal", "Source", "Source-Entry", "Erased-Entry", "Declined-Entry", "Approved-Via"),
         *("Reverts", "Reverted-Entry", "Trigger", "Alarm", "Resolves", "Forgets", "Both-Kept"),
         *("Idempotency-Key", "Host", "Imported-From", "Foreign-Commit", "Reviewed"),
+        *("Action", "Corrects", "Transcript", "Speaker", "Written-By", "Inferred"),
+        *("Kept", "Reinstates"),
     )
 )
+_OF_ONE_FILE = ("Alarm", "Resolves", "Both-Kept", "Reviewed", "Kept")  # they go with it
+_FIXED_FIELDS = ("entry", "target")  # of an `Item`; any other may hold a note's words
+_ENTRY_SOURCES = ("wal", "checkpoint")  # other proposals quote lines, and are no entries
 
 
 class Erasure:
@@ -36,12 +43,14 @@ class Erasure:
     def __init__(self) -> None:
         self.phrases = Phrases()  # give way to a marker wherever they stand
         self.spares_entries = False  # the phrases leave other entries of the same words alone
+        self.spares_masked = False  # a live file stays as it is, if its masks hide the phrases
         self.short_texts: set[str] = set()  # of entries, too common to be taken for copies
         self.entries: set[str] = set()  # every item that carries one of these IDs goes
         self.heads: dict[str, set[str]] = {}  # by path: lines that go
         self.tails: dict[str, set[str]] = {}  # by path: lines that go after one that went
         self.spared: dict[tuple[str, int], set[int]] = {}  # by `version_key`: heads that stay
         self.paths: set[str] = set()
+        self.likely_paths: set[str] = set()  # perhaps earlier names of those; they stay
         self.emptied: set[str] = set()  # files that go unless they hold something new
         self.sessions: set[str] = set()  # the files with this key line, and private subjects
         self.changes: set[str] = set()  # the changes whose subject goes
@@ -78,9 +87,22 @@ class Erasure:
             if replaced:
                 data, hits = Document(data).rewritten(lines), hits + replaced
         if not (self.spares_entries or _is_plain_utf8(data)):
-            data, starred = self.phrases.starred(data)
+            data, starred = self._starred(data)
             hits += starred
         return data, hits
+
+    def _starred(self, data: bytes) -> tuple[bytes, int]:
+        """For what the lines do not show. What they still show of the phrases is a mark."""
+        starred, hits = self.phrases.starred(data)
+        before, after = read_lines(data), read_lines(starred)
+        if not hits or is_binary(data) or len(before) != len(after):
+            return starred, hits
+        lines = [
+            old if self.phrases.suspects("", [old]) and _has_mark(old) else new
+            for old, new in zip(before, after, strict=True)
+        ]
+        left = Document(starred).rewritten(lines, Document(data))
+        return left, hits * (left != data)
 
     def _is_clearly_untouched(self, path: str, data: bytes) -> bool:
         """True of nearly every version, and known without splitting it into lines."""
@@ -112,13 +134,15 @@ class Erasure:
         if not suspects:
             return lines, 0
         spared = [range(1)] if lines[0].startswith(KEY_LINE_START) else []
+        marks = partial(marks_around, is_sessions=bool(spared))
         if self.spares_entries:
             spared += [span for span in markdown.item_spans(lines) if entry_id(lines[span.start])]
         result: list[str] = []
         hits = start = 0
         for span in [*spared, range(len(lines), len(lines))]:
             if start < span.start:
-                text, found = self.phrases.erased("\n".join(lines[start : span.start]), suspects)
+                text = "\n".join(lines[start : span.start])
+                text, found = self.phrases.erased(text, suspects, marks)
                 result += text.split("\n")
                 hits += found
             result += lines[span.start : span.stop]
@@ -128,10 +152,11 @@ class Erasure:
     # Commits
 
     def words(self, text: str) -> str:
-        return self.phrases.erased(text, self.phrases.suspects("", [text]))[0]
+        marks = partial(marks_around, is_sessions=False)
+        return self.phrases.erased(text, self.phrases.suspects("", [text]), marks)[0]
 
     def _may_touch(self, message: str) -> bool:
-        if "\\u" in message or self.phrases.suspects("", [message]):
+        if "\\" in message or "\nItem: " in message or self.phrases.suspects("", [message]):
             return True
         if any(name in message for name in (*self.sessions, *self.paths)):
             return True
@@ -147,7 +172,7 @@ class Erasure:
         if kind is None or change is None:
             return self.words(message)
         # A distillation's subject quotes its first entry.
-        quoted = said.get("Source-Entry", "").partition(" ")[0]
+        quoted = source_entry(said.get("Source-Entry", ""))[0]
         is_gone = (
             change in self.changes
             or not self.entries.isdisjoint((change, quoted))
@@ -156,11 +181,12 @@ class Erasure:
         gist = subject.removeprefix(f"{kind}: ")
         if is_gone or gist in self.paths:
             left = ERASED
-        elif self.spares_entries and kind == "wal":
+        elif (self.spares_entries and kind == "wal") or action_of(subject):
             left = gist
         else:  # a subject has lost its full stop
             left = self.words(f"{gist}.").removesuffix(".")
-        kept = list(self._trailers(trailers, is_gone or left != gist))
+        are_entries = said.get("Source", "wal") in _ENTRY_SOURCES
+        kept = list(self._trailers(trailers, is_gone or left != gist, are_entries))
         body = message.rstrip("\n").rpartition("\n\n")[0][len(subject) :]
         if (left, kept) == (gist, trailers) and self.words(body) == body:
             return message
@@ -168,38 +194,60 @@ class Erasure:
         return f"{subject[: len(subject) - len(gist)]}{left}{self.words(body)}\n\n{block}"
 
     def _trailers(
-        self, trailers: Iterable[tuple[str, str]], is_gone: bool
+        self, trailers: Iterable[tuple[str, str]], is_gone: bool, are_entries: bool
     ) -> Iterable[tuple[str, str]]:
         for name, value in trailers:
             first, _, rest = value.partition(" ")
-            if name == "Source-Entry" and (first in self.entries or rest in self.paths):
+            is_in_path = source_entry(value)[1] in self.paths
+            if name == "Source-Entry" and (first in self.entries or is_in_path):
                 yield "Erased-Entry", first
+            elif name == "Corrects" and is_in_path:
+                yield name, first  # it still says that the item was ruled on
             elif name == "Item":
-                yield name, self._item(value)
+                yield name, self._item(value, are_entries)
+            elif name == "Chat":  # whether it was a group, and then its title
+                yield name, f"{first} {self.words(rest)}" if rest else first
             elif name == "Idempotency-Key" and is_gone:
                 continue  # it may be a digest of the text
-            elif name in ("Alarm", "Resolves", "Both-Kept") and self.paths & {value, rest}:
+            elif name in _OF_ONE_FILE and self.paths & {value, rest}:
                 continue
             elif name in _BOOKKEEPING or (name == "Session-Key" and value in self.kept_keys):
                 yield name, value
             else:
                 yield name, self.words(value)
 
-    def _item(self, value: str) -> str:
+    def _item(self, value: str, is_entry: bool) -> str:
         try:
             item = json.loads(value)
-            entry, target, text = str(item["entry"]), str(item["target"]), str(item["text"])
+            entry, target = (str(item[name]) for name in _FIXED_FIELDS)
         except (ValueError, TypeError, KeyError):
             return self.words(value)
-        if entry in self.entries or target in self.paths:
+        if entry in self.entries or target in self.paths or self._quotes_erased_line(item):
             return ERASED
-        if self.spares_entries or (left := self.words(text)) == text:
+        spared = (*_FIXED_FIELDS, "text") if self.spares_entries and is_entry else _FIXED_FIELDS
+        left = {name: v if name in spared else self._field(v) for name, v in item.items()}
+        if left == item:
             return value
-        return json.dumps(item | {"text": left}, ensure_ascii=not left.isprintable())
+        text = json.dumps(left, ensure_ascii=False)
+        return text if text.isprintable() else json.dumps(left)
+
+    def _field(self, value: object) -> object:
+        if isinstance(value, list):
+            return [self._field(part) for part in value]
+        return self.words(value) if isinstance(value, str) else value
+
+    def _quotes_erased_line(self, item: Mapping[str, object]) -> bool:
+        """Whether this is a correction of a line that goes, and so a rewording of it."""
+        first = str(item.get("replaces") or "").partition("\n")[0].rstrip()
+        return first in self.heads.get(str(item["target"]), ()) or entry_id(first) in self.entries
 
 
 def version_key(path: str, lines: Sequence[str]) -> tuple[str, int]:
     return path, hash(tuple(lines))
+
+
+def _has_mark(line: str) -> bool:
+    return line.startswith(KEY_LINE_START) or bool(marks_around(line, 0, len(line), True))
 
 
 def says_something(line: str) -> bool:

@@ -8,7 +8,7 @@ from contextlib import nullcontext
 
 from gitmem.errors import BadInput, Refused, StorageFault
 from gitmem.features.forget.history_filter import Rewriter
-from gitmem.features.forget.plan import Tracer, of_text
+from gitmem.features.forget.plan import Tracer, of_secrets, of_text
 from gitmem.git import trees
 from gitmem.git.refs import MAIN
 from gitmem.history.delivery import warn_of_direct_writes
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
     from gitmem.features.forget.erasure import Erasure
     from gitmem.git.draft_objects import DraftObjects
+    from gitmem.git.trees import TreeEntry
     from gitmem.store.workspace import Store
 
 Edits = dict[str, tuple[bytes, bytes | None]]  # by path: a live file, and what is left of it
@@ -84,8 +85,9 @@ def forget(
     text: str | None,
     yes: bool,
     dry_run: bool,
+    secrets: bool = False,
 ) -> Forgotten:
-    request = _request(store, entry, from_session, path, text)
+    request = _request(store, entry, from_session, path, text, secrets)
     is_confirmed = yes
     is_repeat = False
     while True:
@@ -115,12 +117,17 @@ def forget(
 
 
 def _request(
-    store: Store, entry: str | None, session: str | None, path: str | None, text: str | None
+    store: Store,
+    entry: str | None,
+    session: str | None,
+    path: str | None,
+    text: str | None,
+    secrets: bool,
 ) -> _Request:
-    if sum(given is not None for given in (entry, session, path, text)) != 1:
+    if sum(given is not None for given in (entry, session, path, text)) + secrets != 1:
         raise BadInput(
             "bad-call",
-            "Say what to erase in one way: --entry, --from-session, --path or --text.",
+            "Say what to erase in one way: --entry, --from-session, --path, --text or --secrets.",
             "Add --dry-run to see what would go.",
         )
     if entry is not None:
@@ -131,6 +138,8 @@ def _request(
         )
     if path is not None:
         return _Request(action="path", what="a path", plan=lambda: Tracer(store).of_path(path))
+    if secrets:  # to another machine, this is the erasure of some texts
+        return _Request(action="text", what="a text", plan=lambda: of_secrets(store))
     return _Request(action="text", what="a text", plan=lambda: of_text(store, text or ""))
 
 
@@ -177,7 +186,7 @@ class _Work:
         store, edits = self._store, {}
         for path in scan(store).files:
             data = store.worktree.read_checked(path)
-            if data is not None:
+            if data is not None and not self._is_hidden_by_masks(path, data):
                 masked = store.secrets.mask(data) if path in self._erasure.heads else None
                 left = self._rewriter.file(path, data, masked)[0]
                 if left is None and (key := key_of(data)) and PAUSED_LINE.encode() in data:
@@ -186,6 +195,22 @@ class _Work:
                 if left != data:
                     edits[path] = (data, left)
         return edits
+
+    def _is_hidden_by_masks(self, path: str, data: bytes) -> bool:
+        if not self._erasure.spares_masked:
+            return False
+        masked = self._store.secrets.mask(data)
+        return self._erasure.file(path, masked)[0] == masked
+
+    def _masked_files(self, edits: Edits) -> dict[str, TreeEntry]:
+        """The files that keep their secrets, as history has them from now on."""
+        store, found = self._store, {}
+        for path in self._rewriter.versions if self._erasure.spares_masked else ():
+            if path not in edits and (item := store.repo.recorded(path)):
+                masked = store.secrets.mask(store.repo.objects.read(item[1]))
+                if masked == store.read_masked(path):
+                    found[path] = (item[0], self._objects.add("blob", masked))
+        return found
 
     def describe(self, with_patches: bool, edits: Edits | None = None) -> Forgotten:
         store, rewriter = self._store, self._rewriter
@@ -224,24 +249,28 @@ class _Work:
         store, erasure = self._store, self._erasure
         found = scan(store)
 
+        def named(path: str) -> str:
+            is_shown = store.scope.all_sessions or not store.layout.is_private(path)
+            return path if is_shown else "a session file"
+
         def holds(data: bytes | None) -> bool:
             text = (data or b"").decode(errors="replace")
             return erasure.words(text) != text
 
         if self._rewriter.kept_in_settings:
             yield "the settings, which would not work without them"
+        for path in sorted(erasure.likely_paths - erasure.paths):
+            yield f"the past of {named(path)}, if that is an earlier name (use --path)"
         if not erasure.spares_entries:
             for path in sorted(self._rewriter.paths_seen.union(found.files)):
                 if erasure.words(path) != path:
-                    is_shown = store.scope.all_sessions or not store.layout.is_private(path)
-                    yield f"the name of {path if is_shown else 'a session file'} (use --path)"
+                    yield f"the name of {named(path)} (use --path)"
             if any(erasure.words(key) != key for key in erasure.kept_keys):
                 yield "a session's key (use --from-session, then --text again)"
         for top in (*(skipped.path for skipped in found.skipped), ".gitmem/rescued"):
             for path in _files_at(store.root, top):
                 if holds(_start_of(f"{store.root}/{path}")):
-                    is_shown = store.scope.all_sessions or not store.layout.is_private(path)
-                    yield f"{path if is_shown else 'a session file'}, which is not tracked"
+                    yield f"{named(path)}, which is not tracked"
 
     def _warn_of_look_alikes(self, edits: Edits) -> None:
         """The same words in another entry, or words too few to tell a copy from chance."""
@@ -273,7 +302,8 @@ class _Work:
             for path, (data, left) in edits.items()
             if left and rewriter.file(path, data)[0] is None
         }
-        tree = trees.changed(objects, parent.tree, pauses) if pauses else parent.tree
+        changed = pauses | self._masked_files(edits)
+        tree = trees.changed(objects, parent.tree, changed) if changed else parent.tree
         draft = store.draft(
             "forget",
             self._request.what,

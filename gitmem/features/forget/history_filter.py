@@ -152,18 +152,20 @@ class Rewriter:
 
     def file(self, path: str, data: bytes, masked: bytes | None = None) -> tuple[bytes | None, int]:
         left, hits = self.erasure.file(path, data, masked)
-        if hits and path == CONFIG_PATH and not _has_same_layout(data, left):
+        if hits and path == CONFIG_PATH and not _works_the_same(data, left):
             self.kept_in_settings = True
             return data, 0
         return left, hits
 
 
-def _has_same_layout(old: bytes, new: bytes | None) -> bool:
+def _works_the_same(old: bytes, new: bytes | None) -> bool:
+    """Erasing from `exclude`, say, would start to record what was kept out."""
     try:
         before, after = (parse(data or b"", CONFIG_PATH) for data in (old, new))
     except BadInput:
         return False
-    return all(before.get(key) == after.get(key) for key in ("memory_dir", "sessions_dir"))
+    free = ("allow_secrets", "knowledge_approved_by")
+    return before.keys() == after.keys() and all(before[k] == after[k] or k in free for k in before)
 
 
 def _entry(name: str, item: TreeEntry | None) -> bytes:

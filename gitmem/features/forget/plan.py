@@ -5,20 +5,23 @@ from __future__ import annotations
 import json
 
 from gitmem.errors import BadInput, Refused
+from gitmem.features.forget.earlier_names import EarlierNames
 from gitmem.features.forget.erasure import Erasure, version_key
 from gitmem.history import names, queries
 from gitmem.history.lineage import Lineage
+from gitmem.history.past_secrets import past_secrets
 from gitmem.history.versions import Versions
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.text import markdown
 from gitmem.text.formats.entries import entry_id, parse_entries, parse_entry
 from gitmem.text.formats.keys import check_key, key_of
-from gitmem.text.formats.message import OUTSIDE_KINDS, is_id
+from gitmem.text.formats.message import OUTSIDE_KINDS, is_id, source_entry
 from gitmem.text.lines.matching import GONE
 from gitmem.text.lines.phrases import ERASED, is_distinctive
 from gitmem.text.markdown import is_bullet
 from gitmem.text.plain import tidy
 from gitmem.text.secrets.detect import MASK_PREFIX
+from gitmem.text.secrets.values import SCRAMBLED, randomness
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -42,11 +45,26 @@ def of_text(store: Store, text: str) -> Erasure:
         # Around a secret history has a mask, and the mask alone stands for other secrets too.
         if MASK_PREFIX not in form or is_distinctive(_without_masks(form)):
             erasure.phrases.add(form)
+    erasure.kept_keys = _keys_in_use(store)
+    return erasure
+
+
+def of_secrets(store: Store) -> Erasure:
+    erasure = Erasure()
+    erasure.spares_masked = True
+    for secret in past_secrets(store):
+        # A password may be an ordinary word, which goes only where its label stands too.
+        is_word = randomness(secret.value) < SCRAMBLED and not is_distinctive(secret.value)
+        erasure.phrases.add(secret.before + secret.value if is_word else secret.value)
+    erasure.kept_keys = _keys_in_use(store)
+    return erasure
+
+
+def _keys_in_use(store: Store) -> set[str]:
     layout = store.layout
     folders = (*layout.private_folders, layout.checkpoints)
     keys = (store.worktree.key_of(p) for f in folders for p in store.worktree.notes_in(f))
-    erasure.kept_keys = {key for key in keys if key}
-    return erasure
+    return {key for key in keys if key}
 
 
 def _without_masks(text: str) -> str:
@@ -149,13 +167,14 @@ class Tracer(Lineage):
                 f"There is no memory file {top}, now or in history.",
                 "`gitmem status` lists the files that are not tracked; delete those yourself.",
             )
+        finder = EarlierNames(self._versions)
         while pending:
             self.erasure.paths.add(path := pending.pop())
             for step in self._versions.steps_of(path):
-                pending += self._earlier_names(step)
+                pending += self._earlier_names(finder, step)
                 self._add_quotes_of(step)
         for value, _ in queries.links(self._store, "Source-Entry"):
-            entry, _, target = value.partition(" ")
+            entry, target = source_entry(value)
             if target in self.erasure.paths:
                 self.erasure.entries.add(entry)
         self._seed_typed_entries()
@@ -211,17 +230,21 @@ class Tracer(Lineage):
                 for line in self._versions.lines(other.old):
                     self.erasure.add_item(other.path, [line])
 
-    def _earlier_names(self, step: Step) -> list[str]:
-        if step.old or not self._versions.lines(step.new):
-            return []
-        # A hook may record the two halves of a rename apart, so any deleted file may be it.
-        live = [s for s in self._versions.live_steps.values() if s.new is None]
-        deleted = [*queries.deletions(self._store), *live]
-        earlier = {s.path for s in deleted if s.old == step.new}
-        earlier |= {
-            old for old, new in self._versions.renames(step.seq).items() if new == step.path
-        }
-        return [p for p in earlier - self.erasure.paths if self._versions.current(p) is None]
+    def _earlier_names(self, finder: EarlierNames, step: Step) -> list[str]:
+        """Those that go whole. Where a new file has taken the name since, the old lines go."""
+        found = []
+        for deletion, is_certain in finder.of(step):
+            path, now = deletion.path, self._versions.current(deletion.path)
+            if not is_certain:
+                self.erasure.likely_paths.add(path)
+            elif now is None:
+                found.append(path)
+            else:
+                versions = [s.new for s in self._versions.steps_of(path) if s.seq < deletion.seq]
+                old = {line for blob in versions for line in self._versions.lines(blob)}
+                for line in sorted(old.difference(self._versions.lines(now))):
+                    self.erasure.add_item(path, [line])
+        return [path for path in found if path not in self.erasure.paths]
 
     def _add_quotes_of(self, step: Step) -> None:
         if not self._store.layout.is_private(step.path):

@@ -7,7 +7,10 @@ from collections import Counter
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Callable, Iterable
+
+    # Given a text and a stretch of it, the spans there that are not the user's words.
+    Marks = Callable[[str, int, int], list[tuple[int, int]]]
 
 ERASED = "[gitmem:erased]"
 _DISTINCTIVE_LENGTH = 16
@@ -16,8 +19,6 @@ _MANY = 8
 _ESCAPABLE = "!>#`~-=:"
 CUT = re.compile(r"…|\s?\[\.\.\. \d+ bytes cut\]")
 _COMMENTS = r"(?: <!-- [a-z]+:[^\n]*? -->)+(?=\n)"  # they end an item's first line
-# Words inside these are gitmem's own, whatever they happen to spell.
-_MARKERS = r"\[gitmem:[\w:-]+\]|<!-- (?:id|cursor|notes):[^\n>]*-->"
 
 
 def is_distinctive(text: str) -> bool:
@@ -90,26 +91,25 @@ class Phrases:
         self._clean[path] = clean
         return found
 
-    def erased(self, text: str, phrases: Iterable[str]) -> tuple[str, int]:
-        """The text with a marker for each phrase, and the number of them."""
+    def erased(self, text: str, phrases: Iterable[str], marks: Marks) -> tuple[str, int]:
+        """The text with a marker for each phrase, and the number of them. `marks` all stay."""
         hits = 0
 
         def replacement(match: re.Match[str]) -> str:
             nonlocal hits
-            if match[1] is None:
-                return match[0]
-            hits += 1
-            comments = "".join(re.findall(_COMMENTS, match[0]))
-            goes_on = comments and match.string[match.end() : match.end() + 1] not in ("", "\n")
-            return ERASED + comments + ("\n  " if goes_on else "")
+            left = _left_of(match.string, *match.span(), marks)
+            hits += left != match[0]
+            return left
 
         for phrase in phrases:
             if phrase not in self._patterns:
-                self._patterns[phrase] = re.compile(f"({_pattern(phrase)})|{_MARKERS}")
+                self._patterns[phrase] = re.compile(_pattern(phrase))
             text = self._patterns[phrase].sub(replacement, text)
             for cut in reversed(list(CUT.finditer(text))):
                 if (start := _start_before(text, cut.start(), phrase)) is not None:
-                    text, hits = text[:start] + ERASED + text[cut.start() :], hits + 1
+                    left = _left_of(text, start, cut.start(), marks)
+                    hits += left != text[start : cut.start()]
+                    text = text[:start] + left + text[cut.start() :]
         return text, hits
 
     def starred(self, data: bytes) -> tuple[bytes, int]:
@@ -126,6 +126,23 @@ class Phrases:
                     hits += data.count(raw)
                     data = data.replace(raw, star * (len(raw) // len(star)))
         return data, hits
+
+
+def _left_of(text: str, start: int, end: int, marks: Marks) -> str:
+    """What takes the place of a stretch of the text."""
+    kept = marks(text, start, end)
+    wraps = list(re.compile(_COMMENTS).finditer(text, start, end))
+    if all(any(wrap.start() <= at < wrap.end() for wrap in wraps) for at, _ in kept):
+        goes_on = wraps and text[end : end + 1] not in ("", "\n")
+        return ERASED + "".join(wrap[0] for wrap in wraps) + ("\n  " if goes_on else "")
+    parts = []
+    for first, last in [*kept, (end, end)]:
+        words = text[start:first]
+        if any(map(str.isalnum, words)):
+            words = words.replace(words.strip(), ERASED, 1)
+        first, start = max(first, start), max(min(last, end), start)
+        parts += [words, text[first:start]]
+    return "".join(parts)
 
 
 def _start_before(text: str, cut: int, phrase: str) -> int | None:

@@ -14,10 +14,11 @@ REACH = 72  # characters from a label to the start of its value
 _WORDS = {
     SURE: "password passwort passwd passphrase passcode pwd pw kennwort wachtwoord senha parola"
     " salasana heslo adgangskode passord contraseña hasło şifre lösenord jelszó парол"
-    " 密码 密碼 口令 パスワード 暗証番号 비밀번호 비번 סיסמה المرور पासवर्ड รหัสผ่าน khẩu passe",
+    " 密码 密碼 口令 パスワード 暗証番号 비밀번호 비번"
+    " סיסמה المرور पासवर्ड รหัสผ่าน khẩu passe",
     LIKELY: "pass clave",
-    POSSIBLE: "token secret credential authorization schlüssel токен секрет ключ 密钥 密鑰 秘钥 金鑰 令牌"
-    " トークン 토큰",
+    POSSIBLE: "token secret credential authorization schlüssel токен секрет ключ"
+    " 密钥 密鑰 秘钥 金鑰 令牌 トークン 토큰",
     WEAK: "key auth chave clé キー 키",
 }
 _WHOLE_WORDS = ("pass", "passe", "pw", "key", "auth", "senha", "clave", "chave", "clé", "parola")

@@ -7,7 +7,9 @@ from gitmem.text.secrets import detect
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection
+    from collections.abc import Collection, Mapping
+
+_MOST_MASKS, _LONGEST_LINE = 4, 2000  # bound the work of fitting one line to another
 
 
 def mask_bytes(data: bytes, allow: Collection[str] = ()) -> bytes:
@@ -36,3 +38,34 @@ def _starred(content: bytes, allow: Collection[str], in_pairs: bool) -> bytes:
 
 def is_masked(line: str) -> bool:
     return detect.MASK_PREFIX in line
+
+
+def remasked(old: Mapping[int, str], new: Mapping[int, str]) -> dict[int, int]:
+    """Old to new, for lines that differ only in what is masked: the rules have changed."""
+    pairs: dict[int, int] = {}
+    for masked, others, is_forward in ((new, old, False), (old, new, True)):
+        taken = set(pairs.values() if is_forward else pairs)
+        done = set(pairs if is_forward else pairs.values())
+        for index, line in masked.items():
+            if index in done or not is_masked(line):
+                continue
+            fitting = (i for i, x in others.items() if i not in taken and _is_masked_form(line, x))
+            if (other := next(fitting, None)) is not None:
+                taken.add(other)
+                pairs.update({index: other} if is_forward else {other: index})
+    return pairs
+
+
+def _is_masked_form(masked: str, line: str) -> bool:
+    first, *rest = masked.split(detect.MASK_PREFIX)
+    if not line.startswith(first):
+        return False
+    import re
+
+    # A table's cell or a key's line is a secret only in its place, so any one word will do.
+    pieces = [first, *(part.partition("]")[2] for part in rest)]
+    value = r"(?:\S+|-----[A-Z ]+-----)"
+    is_short = len(pieces) <= _MOST_MASKS and len(line) <= _LONGEST_LINE
+    if is_short and re.fullmatch(value.join(map(re.escape, pieces)), line):
+        return True
+    return detect.mask(line) == masked

@@ -322,7 +322,8 @@ def test_a_short_line_of_the_same_words_stays(ws, is_earlier):
     ws.record("MEMORY.md", twin if is_earlier else twin.replace("- Use tabs.\n", ""))
     entry = ws.memory.wal("Use tabs", type="constraint")
     ws.memory.distill_approve(ws.memory.distill_propose().id, by="Ada")
-    ws.record("MEMORY.md", f"{twin}- Use tabs.\n- Later\n")
+    distilled = "" if is_earlier else "- Use tabs.\n"  # a line that is there is not added again
+    ws.record("MEMORY.md", f"{twin}{distilled}- Later\n")
     ws.append("MEMORY.md", "- Not recorded\n")
     result = ws.memory.forget(entry=entry.id, yes=True)
     assert ws.read("MEMORY.md") == f"{twin}- Later\n- Not recorded\n"

@@ -1,0 +1,75 @@
+"""Secrets that history holds in the clear: the rules, or the allow-list, were looser then."""
+
+from __future__ import annotations
+
+from gitmem.history import queries
+from gitmem.record import Record
+from gitmem.store.settings import CONFIG_PATH
+from gitmem.text.document import read_lines
+from gitmem.text.secrets import detect
+from gitmem.version import VERSION
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from gitmem.store.workspace import Store
+
+_CACHE = "past-secrets-1"
+_CONTEXT = 16  # characters before a value
+
+
+class PastSecret(Record):
+    """It holds the value, so it is neither printed nor stored."""
+
+    rule: str
+    path: str | None  # None in a commit's message
+    value: str  # one line of it
+    before: str  # the start of its label, or whatever precedes it
+
+
+def past_secrets(store: Store) -> list[PastSecret]:
+    """Each once for each file. Only what came after the last clean look is read."""
+    newest = queries.newest(store)
+    if newest is None:
+        return []
+    valid_for = (VERSION, store.settings.allow_secrets)
+    seq, commit = store.cache.load(_CACHE, valid_for) or (0, "")
+    since = seq if queries.newest(store, seq=seq, commit=commit) else 0
+    store.repo.objects.read_in_bulk()
+    found: list[PastSecret] = []
+    paths = [path for path in queries.last_changed(store, since) if path != CONFIG_PATH]
+    for number, path in enumerate(paths, 1):
+        found += _in_text(store, path, _all_lines(store, path, since, newest.seq))
+        if len(paths) > 200:
+            store.report("Looking for secrets", number, len(paths))
+    messages = (change.message for change in queries.changes(store, after=since))
+    said = dict.fromkeys(line for message in messages for line in message.split("\n"))
+    # A key is how its session is found again, and one that looks like a secret is refused.
+    found += _in_text(store, None, "\n".join(x for x in said if not x.startswith("Session-Key: ")))
+    if not found:
+        store.cache.save(_CACHE, valid_for, (newest.seq, newest.commit))
+    return list({(secret.path, secret.value): secret for secret in found}.values())
+
+
+def _all_lines(store: Store, path: str, since: int, until: int) -> str:
+    """Every line that the file ever had, once; but tables and armoured keys need their context."""
+    seen: set[str] = set()
+    parts = []
+    for _, blob, _ in queries.versions_of(store, path, since, until):
+        lines = read_lines(store.repo.objects.blob(blob))
+        new = [line for line in lines if line not in seen]
+        seen.update(new)
+        text = "\n".join(new)
+        needs_context = "|" in text or "PRIVATE KEY" in text or path.endswith((".csv", ".tsv"))
+        parts.append("\n".join(lines) if needs_context else text)
+    return "\n\n".join(parts)
+
+
+def _in_text(store: Store, path: str | None, text: str) -> Iterator[PastSecret]:
+    for secret in detect.find(text, store.settings.allow_secrets):
+        before = text[max(0, secret.start - _CONTEXT) : secret.start].rpartition("\n")[2]
+        for line in text[secret.start : secret.end].split("\n"):
+            if line.strip():
+                yield PastSecret(rule=secret.rule, path=path, value=line.strip(), before=before)
+            before = ""
