@@ -1,76 +1,100 @@
-"""status."""
+"""inbox, with show, keep and undo."""
 
 from __future__ import annotations
 
 from gitmem.cli import views
-from gitmem.cli.commands.watchdog import ways_out
-from gitmem.cli.declare import ALL_SESSIONS, Command
-from gitmem.cli.screen import dim, green, next_step, red, table, yellow
+from gitmem.cli.commands.status import STATUS
+from gitmem.cli.declare import ALL_SESSIONS, DELIVERY, Command, argument, option
+from gitmem.cli.inbox_views import item_lines, show_item, show_ruled
+from gitmem.cli.screen import bold, dim, next_step
+from gitmem.features.inbox.items import NOTICE
 from gitmem.text.plain import count
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+    from gitmem.api import Memory
     from gitmem.cli.screen import Line
-    from gitmem.features.audit.log import LogEntry
-    from gitmem.features.inbox.status import Status
+    from gitmem.features.inbox.listing import Inbox
 
 
-_SKIPPED_SHOWN = 10
-
-
-def _last(entry: LogEntry | None) -> str:
-    return f"{views.ago(entry.time)} ({entry.tag})" if entry else "none yet"
-
-
-def show_status(result: Status) -> Iterator[Line]:
-    rows = [
-        ["workspace", f"{result.root} ({count(result.files, 'file')})"],
-        ["session", (result.session or "none set") + (" (notes paused)" if result.paused else "")],
-    ]
-
-    def add(name: str, values: list[str]) -> None:
-        rows.extend([name if index == 0 else "", value] for index, value in enumerate(values))
-
-    alarms = [red(f"{item.path}: {item.reason}") for item in result.alarms]
-    if result.hidden_alarms:
-        alarms.append(red(f"{count(result.hidden_alarms, 'file')} of other sessions"))
-    add("alarms", alarms or [green("none")])
-    names = ", ".join(item.path for item in result.unrecorded[:3])
-    more = f" and {len(result.unrecorded) - 3} more" if len(result.unrecorded) > 3 else ""
-    add("unrecorded", [names + more or "none"])
-    add(
-        "proposals",
-        [f"{p.tag} ({count(len(p.items), 'item')})" for p in result.proposals] or ["none"],
-    )
-    add("checkpoint", [_last(result.last_checkpoint)])
-    add("snapshot", [_last(result.last_snapshot)])
-    skipped = [f"{item.path}: {item.reason}" for item in result.skipped]
-    if (rest := len(skipped) - _SKIPPED_SHOWN) > 0:
-        skipped[_SKIPPED_SHOWN:] = [f"and {rest} more; --json lists them all"]
-    add("skipped", skipped)
-    yield from table([dim(name), value] for name, value in rows)
+def show_inbox(result: Inbox) -> Iterator[Line]:
+    waiting = [item for item in result.items if not item.ruled]
+    ruled = [item for item in result.items if item.ruled]
+    yield from item_lines(waiting, beside=result.items)
+    if not waiting:
+        yield "Nothing waits here." if result.hidden else "Nothing waits."
+    if ruled:
+        yield dim("Ruled on already:")
+        yield from item_lines(ruled, beside=result.items)
+    if result.omitted:
+        yield next_step(f"And {count(result.omitted, 'more item')}", "inbox --limit 0")
     yield from views.hidden(result.hidden, "item")
-    for notice in result.notices:
-        yield yellow(notice.message)
-        yield f"  {notice.hint}"
-    if result.has_findings():
-        yield next_step("See what is lost", "verify")
-        yield from ways_out()
-    elif result.unrecorded:
-        yield next_step("Record the edits", "snapshot")
-    elif result.proposals:
-        yield next_step("See the proposals", "distill list")
+    open_items = [item for item in waiting if item.kind != NOTICE]
+    if open_items:
+        urgent = " ".join(str(item.n) for item in open_items if item.urgent)
+        is_all = all(item.kind not in ("proposal", "held") for item in open_items)
+        undo = f"gitmem inbox undo {urgent or open_items[0].n}"
+        keep = f"gitmem inbox keep {'all' if is_all else open_items[0].n}"
+        yield [bold(undo), "      ", bold(keep)]
 
+
+def _go_through(memory: Memory, result: Inbox) -> int:
+    from gitmem.cli.going_through import go_through
+
+    return go_through(memory, result)
+
+
+_ITEMS = argument(
+    "items",
+    "Numbers from your last list, IDs, or `all`.",
+    "ITEM...",
+    is_required=True,
+    is_repeatable=True,
+)
+_BY = option("by", "Who rules; not needed on a terminal.", "NAME")
 
 COMMANDS = [
     Command(
-        name="status",
-        call="status",
-        help="Is my memory all right?",
-        example="status",
-        params=[ALL_SESSIONS],
-        show=show_status,
+        name="inbox",
+        call="inbox",
+        help="What changed in memory since you last ruled on it.",
+        example="inbox --since '7 days ago'",
+        params=[
+            option("since", "Also list what was ruled on since then.", "WHEN"),
+            option("limit", "How many items; 0 for all. Default 10.", "N", kind=int),
+            ALL_SESSIONS,
+        ],
+        show=show_inbox,
+        follow_up=_go_through,
     ),
+    Command(
+        name="inbox show",
+        call="inbox_show",
+        help="All lines of one item, and the message that led to it.",
+        example="inbox show 3",
+        params=[
+            argument("item", "A number from your last list, or an ID.", is_required=True),
+            ALL_SESSIONS,
+        ],
+        show=show_item,
+    ),
+    Command(
+        name="inbox keep",
+        call="inbox_keep",
+        help="Accept items: end an alarm, approve a proposal or a held write.",
+        example="inbox keep all",
+        params=[_ITEMS, _BY, *DELIVERY, ALL_SESSIONS],
+        show=show_ruled,
+    ),
+    Command(
+        name="inbox undo",
+        call="inbox_undo",
+        help="Take added lines out, put removed ones back, decline a proposal.",
+        example="inbox undo 1 2",
+        params=[_ITEMS, _BY, *DELIVERY, ALL_SESSIONS],
+        show=show_ruled,
+    ),
+    STATUS,
 ]
