@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def open_transcript(store: Store, key: str, file: str | None = None) -> Transcript:
-    if file := file or _named_file(store, key):
+    if file := file or named_file(store, key):
         return open_file(file)
     refusals = []
     # A project's key is also that of OpenClaw's main chat, so the folder's own hosts go first.
@@ -55,14 +55,14 @@ def _most_telling(refusals: list[BadInput]) -> BadInput:
     return min(refusals, key=lambda refusal: refusal.code == "no-transcript-store")
 
 
-def _named_file(store: Store, key: str) -> str | None:
+def named_file(store: Store, key: str) -> str | None:
     named = store.caller.transcript or os.environ.get("GITMEM_TRANSCRIPT")
     return named if key == store.scope.session else None
 
 
 def transcript_if_any(store: Store, key: str) -> Transcript | None:
     """For commands that work without one. Where there is no store, no reader is loaded."""
-    if not (_named_file(store, key) or any(host.keeps_transcripts(store) for host in all_hosts())):
+    if not (named_file(store, key) or any(host.keeps_transcripts(store) for host in all_hosts())):
         return None
     try:
         return open_transcript(store, key)

@@ -129,19 +129,20 @@ def _task_in(store: Store, change: Change | None) -> list[str]:
     return []
 
 
-def make_own(store: Store, key: str, checkpoint: Checkpoint, file: str | None) -> None:
+def make_own(store: Store, key: str, checkpoint: Checkpoint) -> None:
     """Where another conversation gave the last account, put this one's in its place.
 
     One that has given none has the task that stood when it began, and no cursor.
     """
-    from gitmem.history.conversations import open_file
+    from gitmem.history.conversations import named_file, open_file
     from gitmem.text.formats.checkpoint import TASK
 
     theirs = checkpoint.cursor.get("session")
-    if not (theirs and file and os.path.isfile(file)):
+    seen = known(store, named_file(store, key)) if theirs else None
+    if seen is None:
         return
     try:
-        tip = open_file(file).tip()
+        tip = open_file(seen.file).tip()
     except BadInput:
         return
     if tip is None or tip.session_id == theirs:
@@ -150,8 +151,7 @@ def make_own(store: Store, key: str, checkpoint: Checkpoint, file: str | None) -
     own = next((pair for pair in accounts if pair[0].session_id == tip.session_id), None)
     checkpoint.set_cursor({"session": tip.session_id, "event": own[0].event_id} if own else {})
     if accounts and _task_in(store, accounts[0][1]) == checkpoint.body(TASK):  # not set by hand
-        began = seen.began if (seen := known(store, file)) else float("inf")
-        earlier = next((change for _, change in accounts if change.time <= began), None)
+        earlier = next((change for _, change in accounts if change.time <= seen.began), None)
         checkpoint.set_body(TASK, _task_in(store, own[1] if own else earlier))
 
 
