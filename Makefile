@@ -1,4 +1,4 @@
-# Every target installs what it needs into .venv. Needs Python 3.11+, git and make.
+# Every target installs what it needs into .venv. Needs Python 3.11+, git and make; lint needs Node too.
 PYTHON ?= python3
 BIN := .venv/bin
 
@@ -15,6 +15,9 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	@# The report's scripts share one scope, so they are linted as the page has them.
+	@$(BIN)/python -c "from gitmem.features.report import page; print(page.joined_script())" > report.lint.mjs
+	npx --yes oxlint@1.99.0 --deny-warnings hooks tests report.lint.mjs; code=$$?; rm report.lint.mjs; exit $$code
 
 torture: .venv/.dev
 	$(BIN)/python tests/torture/run.py

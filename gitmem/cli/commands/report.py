@@ -20,13 +20,8 @@ def show_report(result: Report) -> Iterator[Line]:
     whose = " of every session" if result.all_sessions else ""
     changes, files = count(result.changes, "change"), count(result.files, "shared file")
     yield f"Wrote a report of {changes}{whose} and {files}."
-    waiting = {
-        "alarm": result.alarms,
-        "proposal": result.proposals,
-        "unapproved line": result.unapproved,
-    }
-    if counted := [count(number, noun) for noun, number in waiting.items() if number]:
-        yield yellow(f"Waiting for you: {', '.join(counted)}.")
+    if result.waiting:
+        yield yellow(f"Waiting for you: {count(result.waiting, 'item')}.")
     if result.left_out:
         yield dim("Left out:")
         yield from table(([dim(n.message), dim(n.hint)] for n in result.left_out), "  ")

@@ -1,76 +1,105 @@
-"""What waits for the owner: standing alarms, open proposals and unapproved shared lines."""
+"""What the report opens on: the inbox, the notes that nothing watches, and unshared entries."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from gitmem.features.sharing.distill import pending
-from gitmem.features.sharing.review import unapproved_lines
-from gitmem.features.watchdog.verify import verify
+from gitmem.errors import Refused
+from gitmem.features.inbox.gathering import Gathered
+from gitmem.features.inbox.items import HELD, NOTICE, PROPOSAL
+from gitmem.features.sessions.notebook import Notebook, all_keys
+from gitmem.history.withdrawn import Withdrawn
+from gitmem.store.layout import EXCLUDED
 from gitmem.text.times import from_stamp
 
 if TYPE_CHECKING:
+    from gitmem.features.inbox.items import Item
     from gitmem.features.report.reading import Data, Reading
 
 
-def alarms(reading: Reading) -> list[Data]:
-    store, most = reading.store, reading.limits.listed_lines
-    found = verify(store)
-    alarmed = [change for change in found.changes if change.alarm]
-    reading.omitted["hidden-alarms"] = found.alarms - len(alarmed)
-    reading.omitted["lost"] = sum(len(change.lost[most:]) for change in alarmed)
+def inbox(reading: Reading, files: list[Data]) -> list[Data]:
+    """Every item. The lines that wait are also marked in their files."""
+    gathered = Gathered(reading.store)
+    items = [subject.item() for subject in gathered.subjects]
+    reading.omitted["hidden-items"] = gathered.hidden
+    added: dict[str, set[str]] = {}
+    for item in items:
+        if item.kind not in (PROPOSAL, HELD):
+            for file in item.files:
+                added.setdefault(reading.text(file.path), set()).update(reading.lines(file.added))
+    for shown in files:
+        waiting = added.get(shown["path"], ())
+        numbered = enumerate(shown["lines"], 1)
+        shown["waiting"] = [n for n, x in numbered if x["text"] in waiting and x["text"].strip()]
+    return [_item(reading, item) for item in items]
+
+
+def _item(reading: Reading, item: Item) -> Data:
+    """What a person is to approve is never shortened."""
+    is_offer = item.kind in (PROPOSAL, HELD)
+    room, is_cut, files = reading.limits.listed_lines, False, []
+    for file in item.files:
+        sides: Data = {}
+        for name, lines in (("removed", file.removed), ("added", file.added)):
+            sides[name] = (
+                list(map(reading.text, lines)) if is_offer else reading.lines(lines)[:room]
+            )
+            room = max(0, room - len(lines))
+            reading.omitted["item-lines"] += len(lines) - len(sides[name])
+            is_cut |= len(lines) > len(sides[name])
+        files.append({"path": reading.text(file.path), **sides})
+    verbs = () if item.kind == NOTICE else ("show", "keep", "undo")
+    return {
+        "id": item.id,
+        "kind": item.kind,
+        "urgent": item.urgent,
+        "title": reading.text(item.title),
+        "summary": reading.text(item.summary),
+        "hint": item.hint and reading.text(item.hint),
+        "files": files,
+        "isCut": is_cut,
+        # An ID is bound to the item's text, so a stale report cannot touch another line.
+        "commands": {
+            verb: f"gitmem inbox {verb} {item.id}{reading.scope_flag()}" for verb in verbs
+        },
+    }
+
+
+def unwatched(reading: Reading, items: list[Data]) -> list[Data]:
+    """The notes that gitmem cannot record, unless an item says so already."""
+    store, named = reading.store, {item["title"] for item in items}
+    return [
+        {"path": reading.text(skipped.path), "reason": skipped.reason}
+        for skipped in reading.moment.skipped
+        if skipped.path.endswith(".md") or f"{skipped.path}/" == store.layout.memory
+        if skipped.reason != EXCLUDED and not store.layout.is_private(skipped.path)
+        if skipped.path not in named
+    ]
+
+
+def unshared_entries(reading: Reading) -> list[Data]:
+    """The newest entries of the sessions that the caller may see."""
+    store, withdrawn, found = reading.store, Withdrawn(reading.store), []
+    for key in filter(store.scope.sees_session, all_keys(store)):
+        try:
+            entries = Notebook(store, key).entries()
+        except Refused:  # its file is not tracked, and counted among those
+            continue
+        found += [
+            (time, key, entry)
+            for path, _, entry in entries
+            if (time := from_stamp(entry.time))
+            and not (withdrawn and withdrawn.find(entry.statement, path))
+        ]
+    found.sort(key=lambda one: one[0], reverse=True)
+    most = reading.limits.listed_lines
+    reading.omitted["entries"] = len(found[most:])
     return [
         {
-            "path": reading.text(change.path),
-            "reason": reading.text(change.reason or ""),
-            "lost": reading.lines(change.lost)[:most],
-            "restore": f"gitmem restore {reading.path_word(change.path)}"
-            + (reading.scope_flag() if store.layout.is_private(change.path) else ""),
+            "time": time,
+            "session": reading.text(key),
+            "type": entry.type,
+            "text": "\n".join(reading.lines(entry.statement.split("\n"))),
         }
-        for change in alarmed
+        for time, key, entry in found[:most]
     ]
-
-
-def proposals(reading: Reading) -> list[Data]:
-    """Never shortened, since this is the text that a person approves."""
-    found = pending(reading.store)
-    reading.omitted["hidden-proposals"] = found.hidden
-    listed = []
-    for proposal in found.proposals:
-        named = f"{proposal.id} --session {reading.word(proposal.session or '')}"
-        listed.append(
-            {
-                "session": reading.text(proposal.session or ""),
-                "time": from_stamp(proposal.time),
-                "items": [
-                    {"n": i.n, "target": reading.text(i.target), "text": reading.text(i.text)}
-                    for i in proposal.items
-                ],
-                "approve": f"gitmem distill approve {named}",
-                "decline": f"gitmem distill decline {named}",
-            }
-        )
-    return listed
-
-
-def unapproved(reading: Reading, files: list[Data]) -> tuple[list[Data], int]:
-    """The newest such lines, and how many there are. Each is also marked in its file."""
-    found = unapproved_lines(reading.store)
-    by_path = {file["path"]: file for file in files}
-    for line in found:
-        if file := by_path.get(reading.text(line.path)):
-            file["unapproved"].append(line.line)
-    found.sort(key=lambda line: from_stamp(line.time) or float("inf"), reverse=True)
-    most = reading.limits.listed_lines
-    reading.omitted["unapproved"] = len(found[most:])
-    listed = [
-        {
-            "path": reading.text(line.path),
-            "line": line.line,
-            "text": reading.lines([line.text])[0],
-            "session": line.session and reading.text(line.session),
-            "time": from_stamp(line.time),
-        }
-        for line in found[:most]
-    ]
-    return listed, len(found)

@@ -46,8 +46,7 @@ def shared_files(reading: Reading, listed: list[Data]) -> tuple[list[Data], list
                 line["isLayout"] = True
             if line["text"].strip():
                 untold.append((step, index, line))
-        word = reading.path_word(path)
-        files.append({"path": reading.text(path), "word": word, "lines": lines, "unapproved": []})
+        files.append({"path": reading.text(path), "word": reading.path_word(path), "lines": lines})
     untold.sort(key=lambda item: (item[0].path not in ROOT_FILES, -item[0].seq))
     _tell(reading, cited, untold)
     return files, cited.unlisted

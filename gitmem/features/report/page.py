@@ -16,11 +16,20 @@ if TYPE_CHECKING:
     from gitmem.record import Notice
 
 _STYLES = ("base.css", "views.css")
-_SCRIPTS = ("parts.js", "overview.js", "activity.js", "timeline.js", "files.js", "main.js")
+_SCRIPTS = (
+    "parts.js",
+    "visit.js",
+    "inbox.js",
+    "learned.js",
+    "activity.js",
+    "timeline.js",
+    "files.js",
+    "main.js",
+)
 
 
 def render(data: Data, left_out: list[Notice]) -> str:
-    style, script = ("\n".join(map(_asset, names)) for names in (_STYLES, _SCRIPTS))
+    style, script = "\n".join(map(_asset, _STYLES)), joined_script()
     # Only these exact bytes may run, nothing may be fetched, and no string can become markup.
     policy = (
         f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}; "
@@ -34,6 +43,10 @@ def render(data: Data, left_out: list[Notice]) -> str:
     return environment.from_string(_asset("page.html")).render(
         data=data, left_out=left_out, policy=policy, style=style, script=script, version=VERSION
     )
+
+
+def joined_script() -> str:
+    return "\n".join(map(_asset, _SCRIPTS))
 
 
 def _asset(name: str) -> str:

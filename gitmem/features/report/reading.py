@@ -28,9 +28,10 @@ class Limits(Record):
     changes: int = 20_000
     diff_lines: int = 400  # of one change
     diff_characters: int = 6_000_000  # of all changes, a repeated line counted once
+    word_characters: int = 1_500_000  # of the words in diffs that are not shown whole
     file_characters: int = 6_000_000  # of all shared files, with their blame
     line_characters: int = 4_000
-    listed_lines: int = 2_000  # lost or unapproved lines in one list
+    listed_lines: int = 2_000  # of one inbox item; and entries that are not shared
     tracing_seconds: float = 15.0
 
 
@@ -49,8 +50,8 @@ _OMISSIONS = {
     "untracked": ("untracked path", "{}", "gitmem status"),
     "stories": ("line", "The earlier story of {}", "gitmem why PATH:LINE"),
     "line-ends": ("very long line", "The end of {}", "gitmem show PATH"),
-    "lost": ("lost line", "The text of {}", "gitmem restore --dry-run"),
-    "unapproved": ("unapproved line", "{} beyond the list", "gitmem review"),
+    "item-lines": ("line", "The text of {} in the inbox", "gitmem inbox show ITEM"),
+    "entries": ("older entry", "{}", "gitmem session show"),
 }
 
 

@@ -9,6 +9,9 @@ from gitmem.features.report import attention, destination, page
 from gitmem.features.report.files import shared_files
 from gitmem.features.report.reading import Limits, Reading
 from gitmem.features.report.timeline import timeline
+from gitmem.features.sharing.distill import pending
+from gitmem.features.sharing.review import unapproved_lines
+from gitmem.features.watchdog.verify import verify
 from gitmem.record import Notice, Result
 from gitmem.system import disk
 
@@ -28,27 +31,32 @@ class Report(Result):
     alarms: int
     proposals: int
     unapproved: int
+    waiting: int  # the items of the inbox, and the notes that are not watched
     left_out: list[Notice]
 
 
 def report(store: Store, output: str) -> Report:
     path = destination.checked(store, output)
     reading = Reading(store, Limits())
-    alarms = attention.alarms(reading)
-    proposals = attention.proposals(reading)
+    verified, offered = verify(store), pending(store)
+    alarms = sum(change.alarm for change in verified.changes)
+    reading.omitted["hidden-alarms"] = verified.alarms - alarms
+    reading.omitted["hidden-proposals"] = offered.hidden
     changes, texts = timeline(reading)
     files, unlisted = shared_files(reading, changes)
-    unapproved, unapproved_total = attention.unapproved(reading, files)
+    inbox = attention.inbox(reading, files)
+    unwatched = attention.unwatched(reading, inbox)
     session = store.scope.session
     data = {
         "workspace": reading.text(os.path.basename(store.root)),
         "made": int(time.time()),
         "session": session and reading.text(session),
         "allSessions": store.scope.all_sessions,
-        "alarms": alarms,
-        "proposals": proposals,
-        "unapproved": unapproved,
-        "unapprovedTotal": unapproved_total,
+        "inbox": inbox,
+        "unwatched": unwatched,
+        "waiting": len(inbox) + len(unwatched),
+        "hiddenItems": reading.omitted.pop("hidden-items"),
+        "entries": attention.unshared_entries(reading),
         "changes": changes,
         "texts": texts,
         "unlisted": unlisted,
@@ -63,8 +71,9 @@ def report(store: Store, output: str) -> Report:
         all_sessions=store.scope.all_sessions,
         changes=len(changes),
         files=len(files),
-        alarms=len(alarms),
-        proposals=len(proposals),
-        unapproved=unapproved_total,
+        alarms=alarms,
+        proposals=len(offered.proposals),
+        unapproved=len(unapproved_lines(store)),
+        waiting=len(inbox) + len(unwatched),
         left_out=left_out,
     )

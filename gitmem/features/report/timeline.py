@@ -6,16 +6,22 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from gitmem.features.audit.log import log_entry
+from gitmem.features.sharing.proposals import read_proposal
 from gitmem.history import queries
 from gitmem.history.patches import change_name, file_patch
+from gitmem.text.document import read_lines
 from gitmem.text.formats.message import PRIVATE_KINDS, parse_message
+from gitmem.text.plain import visible
 
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from gitmem.features.report.reading import Data, Reading
     from gitmem.store.index import Change
 
 _SAID_ALREADY = ("Gitmem-Id", "Gitmem-Kind", "Session-Key", "Origin")
 _CHARACTERS_PER_NUMBER = 7
+_READ_PER_KEPT = 10  # reading a character takes this much less room than keeping one
 _CHANGES_PER_STEP = 200  # of the progress bar
 
 
@@ -26,18 +32,27 @@ def timeline(reading: Reading) -> tuple[list[Data], list[str]]:
     changes = queries.changes(store, limit=reading.limits.changes, before=last + 1, visible=True)
     reading.omitted["hidden-changes"] = last - seen
     reading.omitted["old-changes"] = seen - len(changes)
-    diffs = _Diffs(reading)
+    diffs, undone = _Diffs(reading), queries.undone(store)
     listed = []
     for done, change in enumerate(changes, 1):
-        trailers = [
-            [reading.text(name), reading.text(value)]
-            for name, value in parse_message(change.message)[1]
-            if name not in _SAID_ALREADY or not change.id
-        ]
+        trailers = [[reading.text(name), reading.text(value)] for name, value in _trailers(change)]
         listed.append(summary(reading, change) | {"trailers": trailers} | diffs.of(change))
+        if change.seq in undone:
+            listed[-1]["isUndone"] = True
         if done % _CHANGES_PER_STEP == 0:
             store.report("Reading changes", done, len(changes))
     return listed, list(diffs.numbers)
+
+
+def _trailers(change: Change) -> Iterator[tuple[str, str]]:
+    """A proposal's items are given in words, not as they are stored."""
+    for name, value in parse_message(change.message)[1]:
+        if not change.id or name not in (*_SAID_ALREADY, "Item"):
+            yield name, value
+    if change.kind == "proposal":
+        for item in read_proposal(change).items:
+            instead = f" (in place of: {item.replaces.strip()})" if item.replaces else ""
+            yield f"Item {item.n}", f"{item.text or '(nothing)'} → {item.target}{instead}"
 
 
 def name_of(change: Change) -> str:
@@ -63,6 +78,7 @@ def summary(reading: Reading, change: Change) -> Data:
         "time": change.time,
         **{name: reading.text(value) for name, value in said.items() if value},
         **({"isGiven": True} if change.seq <= reading.moment.first_snapshot else {}),
+        **({"isImported": True} if change.trailers("Imported-From") else {}),
     }
 
 
@@ -75,6 +91,7 @@ class _Diffs:
     def __init__(self, reading: Reading) -> None:
         self._reading = reading
         self._room = reading.limits.diff_characters
+        self._room_for_words = reading.limits.word_characters
         self.numbers: dict[str, int] = {}
         self._blob = lru_cache(maxsize=32)(reading.store.repo.objects.blob)
 
@@ -82,6 +99,8 @@ class _Diffs:
         reading, store = self._reading, self._reading.store
         files, hidden, is_cut = [], 0, False
         lines_left = reading.limits.diff_lines
+        cut_words: set[str] = set()
+        is_unsearched = False
         for step in queries.own_steps(store, change.seq):
             if not (step.old or step.new):
                 continue
@@ -93,12 +112,33 @@ class _Diffs:
             files.append(file)
             if lines_left > 0 and self._room > 0:
                 lines_left -= self._add_hunks(file, old, new, lines_left)
-            is_cut |= lines_left < 0 or "hunks" not in file
+            if lines_left < 0 or "hunks" not in file:
+                is_cut = True
+                is_unsearched |= not self._add_words(cut_words, old, new)
         reading.omitted["hidden-diffs"] += hidden
         reading.omitted["diffs"] += is_cut
         is_private = change.kind in PRIVATE_KINDS
-        rare = {"hidden": hidden, "isCut": is_cut, "flag": is_private and reading.scope_flag()}
+        rare: Data = {
+            "hidden": hidden,
+            "isCut": is_cut,
+            "flag": is_private and reading.scope_flag(),
+        }
+        rare |= {"cutWords": " ".join(sorted(cut_words)), "isUnsearched": is_unsearched}
         return {"files": files} | {name: value for name, value in rare.items() if value}
+
+    def _add_words(self, words: set[str], old: bytes | None, new: bytes | None) -> bool:
+        """For the text filter, the words of a diff that is not shown whole. False without room."""
+        if self._room_for_words <= 0:
+            return False
+        before, after = read_lines(old), read_lines(new)
+        changed = set(before).symmetric_difference(after)
+        # In their order, since a secret can span lines.
+        text = "\n".join(line for line in (*before, *after) if line in changed)
+        masked = self._reading.store.secrets.mask_text(text)
+        found = set(visible(masked).lower().split()) - words
+        self._room_for_words -= len(text) // _READ_PER_KEPT + sum(map(len, found))
+        words |= found
+        return True
 
     def _add_hunks(self, file: Data, old: bytes | None, new: bytes | None, most: int) -> int:
         """Add up to `most` lines. Returns how many the diff has."""

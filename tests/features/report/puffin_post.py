@@ -67,7 +67,8 @@ def build(root, end, chores_per_day=0):
 
     def share(key, text, reason, target, person):
         entry = session(key).wal(text, reason=reason)
-        proposal = session(key).distill_propose(entry.id, to=target)
+        place = f"{target}#Standing rules" if target == "MEMORY.md" else target
+        proposal = session(key).distill_propose(entry.id, to=place)
         return session(key).distill_approve(proposal.id, by=person)
 
     with mock.patch("time.time", lambda: clock[0]):

@@ -8,7 +8,7 @@ from unittest import mock
 
 import pytest
 from features.report import chromium, puffin_post
-from support import GROUP
+from support import GROUP, git
 
 from gitmem import Memory
 from gitmem.features.report.reading import Limits
@@ -70,25 +70,32 @@ def paste(ws, command):
     return ws.cli(*words.decode().split("\0")[:-1]).code
 
 
+def ruling(page, kind, verb):
+    return page.text_content(f"[data-kind={kind}] code:has-text('inbox {verb}')")
+
+
 def test_what_waits_comes_first_then_what_was_learned(puffins, visit):
     page = visit(puffins[1])
-    assert texts(page, "main h3")[:3] == [
-        "1 standing alarm",
-        "1 pending proposal",
-        "3 unapproved lines",
+    items = puffins[0].inbox(limit=0).items
+    assert texts(page, "#overview > h2") == [f"{len(items)} items in your inbox"]
+    cards = page.locator("#inbox section")
+    assert [card.get_attribute("data-kind") for card in cards.all()] == [i.kind for i in items]
+    assert cards.first.locator(".chip").all_text_contents() == ["urgent"]
+    assert "Night mail costs double." in page.text_content("[data-kind=proposal] .added")
+    assert texts(page, "#learned .tally") == [
+        "7 new lines in shared memory, 4 with an approval. 2 notes logged and not shared."
     ]
-    assert texts(page, "#alarms .lost") == [f"- {text}." for text in puffin_post.WEATHER[1:]]
-    assert texts(page, "#proposals li")[0] == "Night mail costs double. → MEMORY.md"
-    assert texts(page, "#learned .tally") == ["7 new lines in shared memory, 4 with an approval."]
     keepers = f".source:has-text('{puffin_post.KEEPERS}')"
     assert texts(page, f"{keepers} .chip") == ["approved by Ben", "approved by Ada"]
     page.select_option("#overview select", "30")
-    assert texts(page, "#learned .tally") == ["21 new lines in shared memory, 9 with an approval."]
+    assert page.text_content("#learned .tally").startswith("21 new lines in shared memory, 9 with")
+    assert "Penguins" not in page.text_content("#learned")  # it was rolled back
 
-    page.click("#unapproved .item:has-text('Gulls') a")
+    page.click(".learned:has-text('Gulls') a")
     assert "Gulls may open any letter." in page.text_content(".line[aria-selected=true]")
     page.go_back()
-    assert page.wait_for_selector("#alarms").is_visible()
+    assert page.wait_for_selector("#inbox").is_visible()
+    assert page.input_value("#overview select") == "30"
 
 
 def test_the_filters_agree_with_log(puffins, visit):
@@ -159,8 +166,9 @@ def test_the_keyboard_reaches_a_lines_story_and_its_command(puffins, visit):
     tab_to("#story .command button")
     page.keyboard.press("Enter")
     page.wait_for_selector("button:text-is('Copied')")
+    text = "- Wages are five herrings a flight."
     copied = page.evaluate("navigator.clipboard.readText()")
-    assert copied == f"gitmem rollback {chain[0].id} --line MEMORY.md:12"
+    assert copied == f"gitmem rollback {chain[0].id} --line MEMORY.md:12':{text}'"
     page.keyboard.press("Escape")
     assert page.get_attribute(".line:focus", "aria-selected") == "false"
 
@@ -184,18 +192,18 @@ def test_the_commands_do_what_they_say(ws, tmp_path, visit):
     group.distill_propose(group.wal("Share this").id, to="MEMORY.md")
     page = visit(Path(ws.owner.report(tmp_path / "report.html").path))
 
-    assert paste(ws, page.text_content("#alarms code")) == 0
+    assert paste(ws, ruling(page, "removed", "undo") + " --by Ada") == 0
     assert ws.lines(note) == ["- One.", "- Two.", "- Three."]
-    assert paste(ws, page.text_content("#proposals code") + " --by Ada") == 0
+    assert paste(ws, ruling(page, "proposal", "keep") + " --by Ada") == 0
     assert ws.lines("MEMORY.md") == ["- Share this."]
 
     page.click(".learned:has-text('Drop this') a")
     undo, before = page.text_content("#story code"), ws.read(odd)
     ws.record(odd, f"- A newcomer shifts the numbers.\n{before}")
-    assert paste(ws, undo) == 2  # the report is stale, and no other line suffers for it
-    ws.record(odd, before)
     assert paste(ws, undo) == 0
-    assert ws.lines(odd) == ["- Keep this."]
+    assert ws.lines(odd) == ["- A newcomer shifts the numbers.", "- Keep this."]
+    assert paste(ws, undo) == 2  # it is gone, and no other line suffers for that
+    assert ws.lines(odd) == ["- A newcomer shifts the numbers.", "- Keep this."]
 
 
 def test_memory_text_stays_text(ws, tmp_path, visit):
@@ -205,8 +213,8 @@ def test_memory_text_stays_text(ws, tmp_path, visit):
     ws.record(path, f"{ws.read(path)}{markup}\n- right\u202eleft \x1b[31m\n")
     ws.record("memory/topics/wide.md", "- Größe 尺寸\r\n".encode("utf-16"))
     page = visit(Path(Memory(ws.root, session=key).report(tmp_path / "report.html").path))
-    assert markup in texts(page, "#unapproved .prose")
-    assert "Größe 尺寸" in texts(page, "#unapproved .prose")
+    assert markup in texts(page, "#learned .prose")
+    assert "Größe 尺寸" in texts(page, "#learned .prose")
     go_to(page, "timeline")
     page.locator(".change").evaluate_all("rows => rows.forEach(row => row.open = true)")
     page.wait_for_selector(".change:last-child .body")
@@ -239,7 +247,7 @@ def test_dark_follows_the_system_and_the_switch(puffins, visit):
 
 def test_no_view_is_wider_than_a_narrow_screen(puffins, visit):
     page = visit(puffins[1], viewport={"width": 320, "height": 640})
-    opened = ("#proposals summary", ".change:has-text('Parcels') summary", ".line >> nth=11")
+    opened = ("#inbox .command button", ".change:has-text('Parcels') summary", ".line >> nth=11")
     for view, selector in zip(VIEWS, opened, strict=True):
         go_to(page, view)
         page.click(selector)
@@ -251,7 +259,7 @@ def test_no_view_is_wider_than_a_narrow_screen(puffins, visit):
 def test_a_new_workspace_and_a_wrong_address_make_a_calm_page(ws, tmp_path, visit):
     file = Path(ws.memory.report(tmp_path / "report.html").path)
     page = visit(file, "view=constructor&line=-1")
-    assert page.locator(".attention .calm").count() == 3
+    assert texts(page, "#inbox") == ["Nothing waits for you."]
     go_to(page, "timeline")
     assert texts(page, "#matches") == ["1 change"]
     go_to(page, "files")
@@ -266,7 +274,7 @@ def test_long_lists_go_on_and_cuts_are_shown_in_place(ws, tmp_path, visit, monke
     assert "The earlier story is left out" in page.text_content("#story")
     assert page.locator(".line").count() < 1200
     page.click("#blame .more")
-    assert texts(page, ".line .text")[-1] == "- Fact number 1200. unapproved"
+    assert texts(page, ".line .text")[-1] == "- Fact number 1200. waiting"
     page.click(".chain a")
     assert "Some of this diff is left out" in page.text_content(".change .body")
     page.click("#to-left-out")
@@ -278,6 +286,7 @@ def test_the_chart_leafs_back_through_a_long_history(folder, tmp_path, visit):
         folder.memory.init()
     folder.memory.wal("Back after a long while")
     page = visit(Path(folder.memory.report(tmp_path / "report.html").path), "view=timeline")
+    assert page.locator(".bar").count() == 14  # and not the idle months
     page.click("#earlier")
     assert page.get_attribute("#earlier:focus", "aria-disabled") == "true"
     page.click(".bar:has(span)")
@@ -285,3 +294,84 @@ def test_the_chart_leafs_back_through_a_long_history(folder, tmp_path, visit):
     page.click("#later")
     page.click(".bar:has(span)")
     assert texts(page, "summary > .chip") == ["wal"]
+
+
+@pytest.mark.parametrize("way_back", ["Back", "reload", "Back and reload"])
+def test_the_reader_comes_back_to_the_open_change_the_filter_and_the_place(
+    puffins, visit, way_back
+):
+    page = visit(puffins[1], "view=timeline", viewport={"width": 900, "height": 400})
+    page.select_option("[name=kind]", "distill")
+    page.click(".change:has-text('waterproof') summary")
+    link = page.locator(".change[open] .diff a").first
+    link.scroll_into_view_if_needed()
+    scrolled = page.evaluate("scrollY")
+    assert scrolled > 200
+    if "Back" in way_back:
+        link.click()
+        page.wait_for_selector("#files")
+        page.go_back()
+        page.wait_for_selector("#timeline")
+    if "reload" in way_back:
+        page.wait_for_function("() => history.state.scroll === scrollY")
+        page.reload()
+    assert page.input_value("[name=kind]") == "distill"
+    assert texts(page, ".change[open] .subject > :first-child") == ["Stamps must be waterproof"]
+    assert page.evaluate("scrollY") == scrolled
+    go_to(page, "files")
+    go_to(page, "timeline")
+    assert page.input_value("[name=kind]") == "distill"
+
+
+def test_undone_changes_and_proposals_read_as_what_they_are(puffins, visit):
+    page = visit(puffins[1], "view=timeline&kind=distill&text=Penguins")
+    assert texts(page, ".change.undone .subject .chip") == ["approved by Ben", "undone"]
+    assert "gitmem rollback" not in page.text_content(".change")
+    page = visit(puffins[1], "view=timeline&kind=proposal&text=Night")
+    assert "Night mail costs double. → MEMORY.md" in texts(page, "dd")
+    assert "{" not in page.text_content(".change")
+
+
+def test_the_text_filter_looks_into_a_shortened_diff_or_says_that_it_cannot(
+    ws, tmp_path, visit, monkeypatch
+):
+    ws.record("MEMORY.md", "".join(f"- Fact {n}.\n" for n in range(500)) + "- The Zeppelin.\n")
+    page = visit(Path(ws.memory.report(tmp_path / "one.html").path), "view=timeline&text=zeppelin")
+    assert page.text_content("#matches").startswith("1 of ")
+    monkeypatch.setitem(Limits._defaults, "word_characters", 0)
+    page = visit(Path(ws.memory.report(tmp_path / "two.html").path), "view=timeline&text=zeppelin")
+    assert paste(ws, page.text_content("#changes code")) == 0
+
+
+def test_many_files_are_one_stop_for_tab_and_an_unknown_one_is_named(ws, tmp_path, visit):
+    for number in range(60):
+        ws.write(f"memory/topics/t{number:02}.md", f"- Topic {number}.\n")
+    file = Path(ws.memory.report(tmp_path / "report.html").path)
+    page = visit(file, "view=files")
+    page.focus("#find-file")
+    for key in ("Tab", "ArrowDown", "Enter"):
+        page.keyboard.press(key)
+    page.wait_for_selector("h2:text-is('memory/topics/t01.md')")
+    page.keyboard.press("Tab")
+    assert page.locator(".line:focus").count() == 1
+    page = visit(file, "view=files&path=memory/gone.md")
+    assert "no file memory/gone.md" in page.text_content("#blame")
+
+
+def test_dead_hooks_and_an_unwatched_note_are_no_all_clear(folder, tmp_path, visit):
+    folder.write("MEMORY.md", "- Far too long.\n" * 140_000)
+    folder.memory.init()
+    folder.expected_findings = {"hook-failed"}
+    folder.write(".gitmem/repo/.git/gitmem/hook-failed.openclaw.prompt", "It crashed.")
+    shown = visit(Path(folder.memory.report(tmp_path / "report.html").path)).text_content("#inbox")
+    assert "MEMORY.md" in shown and "2 MiB" in shown and "It crashed." in shown
+    assert "Nothing waits" not in shown
+
+
+def test_imported_history_counts_as_learned(folder, tmp_path, visit):
+    folder.write("MEMORY.md", "- From the old repository.\n")
+    for words in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "Learn"]):
+        git(folder.root, *words)
+    folder.memory.init(import_history=True)
+    page = visit(Path(folder.memory.report(tmp_path / "report.html").path))
+    assert texts(page, ".learned .chip") == ["from your repository"]

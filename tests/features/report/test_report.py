@@ -53,7 +53,7 @@ def test_the_command_writes_a_private_file_and_changes_nothing(ws, file):
     assert (ran.code, ran.err) == (0, "")
     assert ran.out.splitlines() == [
         "Wrote a report of 4 changes and 1 shared file.",
-        "Waiting for you: 1 unapproved line.",
+        "Waiting for you: 1 item.",
         f"Open it in a browser: {file.as_uri()}",
     ]
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
@@ -162,8 +162,7 @@ def test_every_limit_says_what_it_left_out(ws, file, monkeypatch):
         "untracked": "1 untracked path",
         "stories": "The earlier story of 4 lines",
         "line-ends": "The end of 1 very long line",
-        "lost": "The text of 2 lost lines",
-        "unapproved": "1 unapproved line beyond the list",
+        "item-lines": "The text of 19 lines in the inbox",
     }
     assert result.unapproved == 4
     for notice in result.left_out:

@@ -3,21 +3,30 @@
 const FEWEST_DAYS = 14;
 const ROOMY_DAYS = 42;
 const MOST_DAYS = 182; // a longer history is leafed through
-const times = data.changes.map((change) => change.time);
-const firstDay = dayOf(times.reduce((a, b) => Math.min(a, b), data.made));
-const lastTime = times.reduce((a, b) => Math.max(a, b), data.made);
-let daysBack = 0;
 
-/** Noon of each day that the chart shows, oldest first. */
-function chartDays() {
-  const date = new Date(lastTime * 1000);
+function noonOf(seconds, daysBack = 0) {
+  const date = new Date(seconds * 1000);
   date.setHours(12, 0, 0, 0);
   date.setDate(date.getDate() - daysBack);
+  return { time: date / 1000, key: dayOf(date / 1000) };
+}
+
+/** The chart's pages, newest first. Each ends on a day with changes, and skips idle months. */
+function chartPages(changes) {
+  const times = changes.map((change) => change.time).sort((a, b) => b - a);
+  const pages = [];
+  for (const time of times.length ? times : [data.made]) {
+    if (pages.length && dayOf(time) >= pages.at(-1).limit) pages.at(-1).first = dayOf(time);
+    else pages.push({ end: time, first: dayOf(time), limit: noonOf(time, MOST_DAYS - 1).key });
+  }
+  return pages;
+}
+
+/** Noon of each day that a page shows, oldest first. */
+function chartDays(page) {
   const days = [];
-  const fewest = daysBack ? MOST_DAYS : FEWEST_DAYS;
-  while (days.length < fewest || (days.length < MOST_DAYS && days.at(-1).key > firstDay)) {
-    days.push({ time: date / 1000, key: dayOf(date / 1000) });
-    date.setDate(date.getDate() - 1);
+  while (days.length < FEWEST_DAYS || days.at(-1).key > page.first) {
+    days.push(noonOf(page.end, days.length));
   }
   return days.reverse();
 }
@@ -50,27 +59,27 @@ function ticks(days) {
   });
 }
 
-function leafButtons(days, redraw) {
+function leafButtons(number, length, redraw) {
   const button = (id, label, step, isPossible) => {
     function onclick() {
       if (!isPossible) return;
-      daysBack += step;
+      keepVisit({ chartPage: number + step });
       redraw();
       byId(id).focus();
     }
     return el("button.plain", { id, onclick, "aria-disabled": !isPossible }, label);
   };
-  const [hasEarlier, hasLater] = [days[0].key > firstDay, daysBack > 0];
+  const [hasEarlier, hasLater] = [number < length - 1, number > 0];
   if (!hasEarlier && !hasLater) return null;
-  return [
-    button("earlier", "‹ Earlier", MOST_DAYS, hasEarlier),
-    button("later", "Later ›", -MOST_DAYS, hasLater),
-  ];
+  return [button("earlier", "‹ Earlier", 1, hasEarlier), button("later", "Later ›", -1, hasLater)];
 }
 
 function drawActivity(changes, chosenDay, choose) {
   const focusedDay = document.activeElement.dataset.day;
-  const days = chartDays();
+  const pages = chartPages(changes);
+  const wanted = visit.chartPage ?? pages.findIndex((page) => chosenDay >= page.first);
+  const number = pages[wanted] ? wanted : 0;
+  const days = chartDays(pages[number]);
   const byDay = groupBy(changes, (change) => change.day);
   const most = Math.max(...days.map((day) => byDay.get(day.key)?.length ?? 0));
   const bars = days.map((day) =>
@@ -89,7 +98,7 @@ function drawActivity(changes, chosenDay, choose) {
         "span.quiet",
         `${briefDay(days[0].time)} to ${briefDay(days.at(-1).time)} · peak ${most.toLocaleString("en")}`,
       ),
-      leafButtons(days, () => drawActivity(changes, chosenDay, choose)),
+      leafButtons(number, pages.length, () => drawActivity(changes, chosenDay, choose)),
       el(
         "ul.legend.quiet",
         FAMILIES.map((family) => el(`li.${family.name}`, family.label)),

@@ -12,13 +12,28 @@ const ACTIONS = {
 };
 let openFile = null;
 
-byId("find-file").addEventListener("input", drawFileList);
+byId("find-file").addEventListener("input", () => {
+  keepVisit({ find: byId("find-file").value });
+  drawFileList();
+});
+byId("file-list").addEventListener("keydown", (event) => {
+  const links = [...byId("file-list").querySelectorAll("a, .more:not([hidden])")];
+  const at = links.indexOf(event.target);
+  links[indexAfterKey(event, at, links.length, ["ArrowUp", "ArrowDown"])]?.focus();
+});
 
 function showFiles(place) {
-  const file = filesByPath.get(place.path) ?? openFile ?? data.files[0];
+  const file = place.path ? filesByPath.get(place.path) : (openFile ?? data.files[0]);
+  if (visit.find !== undefined) byId("find-file").value = visit.find;
+  byId("picker").hidden = !data.files.length;
+  byId("story").hidden = !file;
   if (!file) {
-    fill(byId("blame"), el("p.pad.quiet", "There is no shared file yet."));
-    byId("picker").hidden = byId("story").hidden = true;
+    const cause = place.path
+      ? `This report has no file ${place.path}. It may be deleted, private or not tracked.`
+      : "There is no shared file yet.";
+    fill(byId("blame"), el("p.pad.quiet", cause));
+    openFile = null;
+    drawFileList();
     return;
   }
   const number = file.lines[place.line - 1] ? Number(place.line) : 0;
@@ -40,13 +55,17 @@ function drawFileList() {
       : [el("div.folder.quiet", folderOf(file) || "./")]),
     el(
       "a",
-      { href: address({ view: "files", path: file.path }), "aria-current": file === openFile },
+      {
+        href: address({ view: "files", path: file.path }),
+        "aria-current": file === openFile,
+        tabindex: -1,
+      },
       el("span", file.path.slice(folderOf(file).length)),
-      file.unapproved.length &&
+      file.waiting.length &&
         el(
           "span.chip.outside",
-          { title: count(file.unapproved.length, "unapproved line") },
-          String(file.unapproved.length),
+          { title: count(file.waiting.length, "waiting line") },
+          String(file.waiting.length),
         ),
     ),
   ];
@@ -54,6 +73,13 @@ function drawFileList() {
   fill(
     byId("file-list"),
     found.length ? paged(found, draw, size) : el("p.quiet", "No file matches."),
+  );
+  // The list is one stop for Tab, however many files it has.
+  const list = byId("file-list");
+  for (const button of list.querySelectorAll(".more")) button.tabIndex = -1;
+  (list.querySelector("[aria-current=true]") ?? list.querySelector("a"))?.setAttribute(
+    "tabindex",
+    0,
   );
 }
 
@@ -72,7 +98,7 @@ function gutter(change) {
 }
 
 function drawBlame(file, chosen) {
-  const unapproved = new Set(file.unapproved);
+  const waiting = new Set(file.waiting);
   const draw = (index) => {
     const line = file.lines[index];
     const change = cited.get(line.change);
@@ -85,13 +111,19 @@ function drawBlame(file, chosen) {
       el(
         "span.text",
         line.text,
-        unapproved.has(index + 1) && [" ", el("span.chip.outside", "unapproved")],
+        waiting.has(index + 1) && [" ", el("span.chip.outside", "waiting")],
       ),
     );
     row.classList.toggle("starts", !isRunOn);
     return row;
   };
-  const [list, more] = paged([...file.lines.keys()], draw, chosen + LINES_PER_PAGE, LINES_PER_PAGE);
+  const [list, more] = paged(
+    [...file.lines.keys()],
+    draw,
+    chosen + LINES_PER_PAGE,
+    "lines",
+    LINES_PER_PAGE,
+  );
   const hasOldLines = file.lines.some(
     (line) => line.change && !isThisYear(cited.get(line.change).time),
   );
@@ -119,7 +151,7 @@ function chooseLine(number) {
   }
   const row = rows[Math.max(0, number - 1)];
   if (row) row.tabIndex = 0;
-  history.replaceState(null, "", address({ view: "files", path: openFile.path, line: number }));
+  keepVisit({}, address({ view: "files", path: openFile.path, line: number }));
   byId("story").classList.toggle("idle", !number);
   if (!number) {
     fill(
@@ -166,12 +198,12 @@ function drawStory(file, number) {
   );
 }
 
-/** With the change named too, gitmem refuses if the number has come to mean another's line. */
+/** The line is named by its text, which still means this line after the file has shifted. */
 function undoCommand(line, place) {
   const change = wordedBy(line);
-  if (!change) return command("To undo it, record it first", "gitmem snapshot");
-  const named = line.story || change.kind === "distill" ? `${change.id} ` : "";
-  return command("Undo this line's last change", `gitmem rollback ${named}--line ${place}`);
+  const named = change && (line.story || change.kind === "distill") ? `${change.id} ` : "";
+  const text = shellWord(`:${line.text.trim()}`);
+  return command("Undo this line's last change", `gitmem rollback ${named}--line ${place}${text}`);
 }
 
 function storyLink(link) {

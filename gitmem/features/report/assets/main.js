@@ -6,6 +6,10 @@ const VIEWS = new Map([
   ["files", showFiles],
 ]);
 
+function showOverview(place) {
+  fill(byId("overview"), inboxSection(), learnedSection(place));
+}
+
 function route() {
   const place = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
   const view = VIEWS.has(place.view) ? place.view : "overview";
@@ -15,9 +19,13 @@ function route() {
     byId(name).hidden = name !== view;
     byId(`to-${name}`).ariaCurrent = name === view ? "page" : "false";
   }
+  beginVisit();
+  const { scroll } = visit;
   if (wasHidden) scrollTo(0, 0);
   if (wasHidden && cameFromView) byId(view).focus({ preventScroll: true });
   VIEWS.get(view)(place);
+  if (scroll !== undefined) scrollTo(0, scroll);
+  keepVisit();
 }
 
 function setDark(isDark) {
@@ -42,12 +50,11 @@ byId("theme").addEventListener("click", () => setDark(byId("theme").ariaPressed 
 byId("to-left-out")?.addEventListener("click", () => byId("left-out").focus());
 byId("made").textContent = dayAndTime(data.made);
 
-const waiting = data.alarms.length + data.proposals.length + data.unapprovedTotal;
 const badge = (spec, number) => el(spec, number.toLocaleString("en"));
-if (waiting)
-  byId("to-overview").append(
-    badge(`span.chip.${data.alarms.length ? "undo" : "outside"}`, waiting),
-  );
+if (data.waiting) {
+  const isUrgent = data.inbox.some((item) => item.urgent);
+  byId("to-overview").append(badge(`span.chip.${isUrgent ? "undo" : "outside"}`, data.waiting));
+}
 byId("to-timeline").append(badge("span.chip.other", data.changes.length));
 byId("to-files").append(badge("span.chip.other", data.files.length));
 

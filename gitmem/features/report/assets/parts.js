@@ -73,6 +73,9 @@ function dayOf(seconds) {
 const isThisYear = (seconds) => dayOf(seconds).slice(0, 4) === dayOf(data.made).slice(0, 4);
 const briefDay = (seconds) => (isThisYear(seconds) ? shortDay(seconds) : mediumDay(seconds));
 
+const shellWord = (text) => `'${text.replaceAll("'", "'\\''")}'`;
+const withoutBullet = (text) => text.replace(/^\s*[-*+] /, "");
+
 const personOf = (change) => (["agent", "unknown"].includes(change.author) ? null : change.author);
 
 /** The change that gave a line its words: a move or a restore did not. */
@@ -92,6 +95,11 @@ function lineLink(path, line) {
   return el("a.path", { href: address({ view: "files", path, line }) }, label);
 }
 
+function fileLink(path) {
+  if (!filesByPath.has(path)) return el("span.path", path);
+  return el("a.path", { href: address({ view: "files", path }) }, path);
+}
+
 function changeLink(change) {
   if (!listedIds.has(change.id)) return el("span.path", change.id);
   return el("a.path", { href: address({ view: "timeline", change: change.id }) }, change.id);
@@ -102,6 +110,7 @@ function consent(change) {
   if (!change) return el("span.chip.outside", "not recorded yet");
   if (change.via === "policy") return el("span.chip.shared", "approved by policy");
   if (change.approver) return el("span.chip.shared", `approved by ${change.approver}`);
+  if (change.isImported) return el("span.chip.other", "from your repository");
   if (change.isGiven) return el("span.chip.other", "here before gitmem");
   if (personOf(change)) return el("span.chip.other", `by ${change.author}`);
   if (change.origin === "human-directed") return el("span.chip.other", "asked for by a person");
@@ -128,8 +137,9 @@ function command(label, text) {
   return el("div.command", el("span.quiet", label), el("div", code, button));
 }
 
-/** A long list, drawn a page at a time. `draw` also gets the item before. */
-function paged(items, draw, firstPage, laterPages = 100) {
+/** A long list, drawn a page at a time. `draw` also gets the item before.
+ * With a `name`, it is as long again when the reader comes back. */
+function paged(items, draw, firstPage, name = null, laterPages = 100) {
   const list = el("div.paged");
   const more = el("button.more", { onclick: () => extend(laterPages, true) });
   let shown = 0;
@@ -140,11 +150,12 @@ function paged(items, draw, firstPage, laterPages = 100) {
     more.textContent = `Show more (${(items.length - shown).toLocaleString("en")} left)`;
     more.hidden = shown === items.length;
     if (takeFocus) {
+      if (name) keepVisit({ shown: { ...visit.shown, [name]: shown } });
       list.children[start].tabIndex = -1;
       list.children[start].focus({ preventScroll: true });
     }
   }
-  extend(firstPage, false);
+  extend(Math.max(firstPage, visit.shown[name] ?? 0), false);
   return [list, more];
 }
 

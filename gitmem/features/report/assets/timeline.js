@@ -28,7 +28,7 @@ function prepareTimeline() {
 
 function refilter(wanted) {
   const place = { ...wanted, view: "timeline" };
-  history.replaceState(null, "", address(place));
+  keepVisit({ chartPage: undefined }, address(place));
   showTimeline(place);
 }
 
@@ -55,9 +55,19 @@ function showTimeline(place) {
     ...(change.day === newer?.day ? [] : [el("h3.day", longDay(change.time))]),
     changeRow(change, listed.length === 1),
   ];
+  const others = data.changes.filter(matcher({ ...place, text: "" }));
+  const unsearched = place.text?.trim() ? others.filter((change) => change.isUnsearched).length : 0;
+  const nothing = unsearched
+    ? "No change matches in what this report holds."
+    : "No change matches.";
   fill(
     byId("changes"),
-    listed.length ? paged(listed, draw, 100) : el("p.card.pad.quiet", "No change matches."),
+    listed.length ? paged(listed, draw, 100, "changes") : el("p.card.pad.quiet", nothing),
+    unsearched &&
+      command(
+        `The text of ${count(unsearched, "change")} is not all in this report. To search all`,
+        `gitmem search --history -- ${shellWord(place.text)}`,
+      ),
   );
 }
 
@@ -82,6 +92,7 @@ function searchable(change) {
     change.commit,
     change.subject,
     change.author,
+    change.cutWords,
     ...change.trailers.map(([, value]) => value),
     ...change.files.flatMap((file) => file.hunks ?? []).flatMap(changedLines),
   ]
@@ -100,12 +111,20 @@ function lineCounts(files) {
   );
 }
 
+let standing;
+/** The changes whose words are still in a shared file. */
+const stillStanding = () =>
+  (standing ??= new Set(
+    data.files.flatMap((file) => file.lines.map((line) => !line.isLayout && wordedBy(line)?.id)),
+  ));
+
 function changeRow(change, isOpen) {
   const hasAlarm = change.trailers.some(([name]) => name === "Alarm");
   const shared = change.files.filter((file) => filesByPath.has(file.path));
   const path = shared.length === 1 && shared[0].path;
+  const undone = change.isUndone && (stillStanding().has(change.id) ? "partly undone" : "undone");
   const row = el(
-    "details.change",
+    undone === "undone" ? "details.change.undone" : "details.change",
     el(
       "summary",
       el("time.quiet", clock(change.time)),
@@ -115,22 +134,29 @@ function changeRow(change, isOpen) {
         el("span", change.subject),
         path && !change.subject.includes(path) && el("span.path.quiet", path),
         change.approver && consent(change),
+        undone && el("span.chip.undo", undone),
         hasAlarm && el("span.chip.undo", "alarm"),
       ),
       el("span.session.quiet", change.session),
       lineCounts(change.files),
     ),
   );
-  const drawOnce = () => row.childElementCount === 1 && row.append(changeBody(change));
-  row.addEventListener("toggle", drawOnce);
-  if (isOpen) {
+  const drawOnce = () => row.childElementCount === 1 && row.append(changeBody(change, undone));
+  row.addEventListener("toggle", () => {
+    if (!row.isConnected) return;
+    drawOnce();
+    if (isOpen || row.open === visit.open.includes(change.id)) return;
+    const others = visit.open.filter((id) => id !== change.id);
+    keepVisit({ open: row.open ? [...others, change.id] : others });
+  });
+  if (isOpen || visit.open.includes(change.id)) {
     row.open = true;
     drawOnce();
   }
   return row;
 }
 
-function changeBody(change) {
+function changeBody(change, undone) {
   const facts = [
     ["Gitmem-Id", change.id !== change.commit && change.id],
     ["Commit", change.commit],
@@ -140,7 +166,7 @@ function changeBody(change) {
     ...change.trailers,
   ];
   const named = change.id + (change.flag ?? "");
-  const canUndo = change.files.length > 0 && !change.isGiven;
+  const canUndo = change.files.length > 0 && !change.isGiven && undone !== "undone";
   return el(
     "div.body",
     paged(change.files, fileDiff, 20),
@@ -158,15 +184,12 @@ function changeBody(change) {
 }
 
 function fileDiff(file) {
-  const name = filesByPath.has(file.path)
-    ? el("a.path", { href: address({ view: "files", path: file.path }) }, file.path)
-    : el("span.path", file.path);
   const isLineless = file.hunks?.length === 0;
   return el(
     "div.diff",
     el(
       "div.heading",
-      name,
+      fileLink(file.path),
       el("span.quiet", file.change, isLineless && "; no line of text differs"),
       lineCounts([file]),
     ),
