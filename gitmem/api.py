@@ -540,6 +540,7 @@ class Memory:
         from_session: str | None = None,
         path: Path | None = None,
         text: str | None = None,
+        secrets: bool = False,
         yes: bool = False,
         dry_run: bool = False,
     ) -> Forgotten:
@@ -552,6 +553,7 @@ class Memory:
             from_session=from_session,
             path=_text(path),
             text=text,
+            secrets=secrets,
             yes=yes,
             dry_run=dry_run,
         )
