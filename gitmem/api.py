@@ -387,13 +387,13 @@ class Memory:
 
     def snapshot(self, label: str | None = None, *, accept: bool = False) -> Snapshot:
         """Record every outside edit. `accept` ends the standing alarms."""
-        from gitmem.features.watchdog.verify import snapshot
+        from gitmem.features.turn.project_watch import snapshot
 
         return self._run(snapshot, label, accept)
 
     def verify(self, *, strict: bool = False) -> Verification:
         """Compare the files with the last snapshot."""
-        from gitmem.features.watchdog.verify import verify
+        from gitmem.features.turn.project_watch import verify
 
         return self._run(verify, strict)
 
@@ -408,7 +408,7 @@ class Memory:
         direct: bool = False,
     ) -> Restored:
         """Put lost lines back, or with `at`, return whole files to an earlier state."""
-        from gitmem.features.watchdog.restore import restore
+        from gitmem.features.turn.project_watch import restore
 
         delivery = _delivery(dry_run, handover, direct)
         return self._run(restore, _list(paths), at, from_transcript, delivery)

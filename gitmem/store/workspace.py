@@ -13,6 +13,7 @@ from gitmem.store.scope import Caller, Scope
 from gitmem.store.secrets import Secrets
 from gitmem.store.settings import CONFIG_PATH, LOCAL_PATH, Settings
 from gitmem.store.state import GIT_DIR, State, has_history, home_of
+from gitmem.store.users_git import keep_bare
 from gitmem.store.worktree import Worktree
 from gitmem.system import disk, process
 from gitmem.text.document import Document
@@ -158,6 +159,7 @@ class Store:
             self._fail(StorageFault("no-repository", problem, hint))
         if not os.path.exists(f"{self.home}/.gitmem/.gitignore"):
             disk.replace(f"{self.home}/.gitmem/.gitignore", b"*\n")
+        keep_bare(self.git_dir)
 
     def _examine_settings(self) -> Settings:
         """The settings, or the defaults and a `fault` that says why."""

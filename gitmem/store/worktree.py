@@ -8,6 +8,7 @@ import stat
 
 from gitmem.errors import BadInput, Refused
 from gitmem.store.layout import MAX_FILE_BYTES, STAGED_SUFFIX, Layout
+from gitmem.store.users_git import hide_sessions
 from gitmem.system import disk, spelling
 from gitmem.system.attributes import copy_attributes, set_mode
 from gitmem.text.formats.keys import KEY_LINE_BYTES, file_stem, key_of
@@ -174,6 +175,8 @@ class Worktree:
         unsynced = []
         for folder in filter(path.startswith, self._layout.private_folders):
             unsynced += disk.make_folders(f"{self.root}/{folder[:-1]}", 0o700)
+        if is_private:
+            hide_sessions(self.root, self._layout)
         unsynced += disk.make_folders(os.path.dirname(live), 0o700 if is_private else 0o777)
         disk.remove(staged)
         try:

@@ -33,7 +33,7 @@ HOOKS = {
     ("openclaw", "turn-end"): {"_json"},
     ("openclaw", "before-write"): EVERYTHING,
     ("openclaw", "after-write"): EVERYTHING,
-    ("claude-code", "Stop"): TIME_LIMIT | {"_json"},
+    ("claude-code", "Stop"): EVERYTHING | TIME_LIMIT,
     ("claude-code", "PreToolUse"): EVERYTHING | TIME_LIMIT,
     ("claude-code", "PostToolUse"): EVERYTHING | TIME_LIMIT,
 }
