@@ -9,12 +9,12 @@ import shutil
 from gitmem.errors import BadInput, GitmemError
 from gitmem.git import libgit
 from gitmem.store import settings
-from gitmem.store.host import USED_BY, Profile, installed_hosts, profiles_of, serves_many_chats
+from gitmem.store.host import USED_BY, Profile, profiles_of, serves_many_chats
 from gitmem.store.layout import SOURCE_CODE, Layout
 from gitmem.store.scope import Caller
 from gitmem.store.settings import CONFIG_PATH, LOCAL_PATH
 from gitmem.store.state import GIT_DIR, State, has_history, home_of, outside_home
-from gitmem.store.users_git import POINTER, keep_bare
+from gitmem.store.users_git import POINTER, is_pointer_in_the_way, keep_bare
 from gitmem.store.users_git import has_pointer as has_pointer
 from gitmem.store.workspace import Store, find_root
 from gitmem.system import disk, lock, process
@@ -158,14 +158,6 @@ def move_history_outside(root: str) -> None:
         os.rename(f"{root}/.gitmem", f"{root}/.gitmem-moved")
     shutil.rmtree(f"{root}/.gitmem-moved")
     disk.sync([root])
-
-
-def is_pointer_in_the_way(root: str) -> bool:
-    """A host is installed here or keeps a repository here, so `git init` is to be expected."""
-    profiles = profiles_of(root).values()
-    return bool(installed_hosts(root)) or any(
-        profile.has_own_repository or profile.is_hosts_own for profile in profiles
-    )
 
 
 def wants_pointer(root: str) -> bool:

@@ -4,18 +4,32 @@ from __future__ import annotations
 
 import os
 
-from gitmem.store.layout import GIT_IGNORE, Layout
+from gitmem.store.host import installed_hosts, profiles_of
+from gitmem.store.layout import GIT_IGNORE, SOURCE_CODE, Layout
 from gitmem.store.state import GIT_DIR
 from gitmem.system import disk
 
 POINTER = f"gitdir: {GIT_DIR}\n".encode()  # relative, so that the workspace can be moved
 _IGNORE_ALL = b"# Written by gitmem: these are one person's session notes.\n*\n"
 _AGENTS_OWN = ("SOUL.md", "IDENTITY.md")
+_PROJECTS_OWN = (
+    *("src", "lib", "tests", ".github", ".claude", "CLAUDE.md", "Makefile", "Dockerfile"),
+    *("package.json", "pyproject.toml", "Cargo.toml", "go.mod", "pom.xml", "build.gradle"),
+    *("build.gradle.kts", "Gemfile", "composer.json", "CMakeLists.txt", "mix.exs"),
+)
 
 
 def has_pointer(root: str) -> bool:
     """Whether plain git in this folder reads gitmem's history."""
     return os.path.isfile(f"{root}/.git") and disk.read(f"{root}/.git") == POINTER
+
+
+def is_pointer_in_the_way(root: str) -> bool:
+    """A host is installed here or keeps a repository here, so `git init` is to be expected."""
+    profiles = profiles_of(root).values()
+    return bool(installed_hosts(root)) or any(
+        profile.has_own_repository or profile.is_hosts_own for profile in profiles
+    )
 
 
 def keep_bare(git_dir: str) -> None:
@@ -34,11 +48,13 @@ def keep_bare(git_dir: str) -> None:
 
 
 def hides_sessions(root: str, layout: Layout) -> bool:
-    """Not in an agent's own workspace, whose repository is its owner's backup of everything."""
-    is_agents_own = any(os.path.exists(f"{root}/{name}") for name in _AGENTS_OWN)
+    """In a software project. The repository of an agent's own workspace is its owner's backup."""
+    names = set(disk.names_in(root))
+    is_agents_own = not names.isdisjoint(_AGENTS_OWN)
     if layout.is_software_project:
         return not (is_agents_own and layout.has_many_chats)
-    return not (is_agents_own or layout.has_many_chats or has_pointer(root))
+    holds_code = any(name in _PROJECTS_OWN or name.endswith(SOURCE_CODE) for name in names)
+    return holds_code and not (is_agents_own or layout.has_many_chats)
 
 
 def hide_sessions(root: str, layout: Layout) -> None:

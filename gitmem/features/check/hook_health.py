@@ -11,8 +11,9 @@ import time
 
 from gitmem.errors import GitmemError
 from gitmem.record import Notice
-from gitmem.store.host import INSTALLED, Host, all_hosts
+from gitmem.store.host import INSTALLED, Host, all_hosts, installed_hosts
 from gitmem.store.state import State
+from gitmem.store.users_git import has_pointer, is_pointer_in_the_way
 from gitmem.system import disk
 from gitmem.text.plain import one_line, shorten
 
@@ -68,11 +69,24 @@ def installed(store: Store, host: str) -> dict[str, Any]:
 
 
 def notices(store: Store) -> list[Notice]:
-    found = list(_failures(store))
+    found = [*_failures(store), *_pointer(store)]
     for host in all_hosts():
         if record := installed(store, host.name):
             found += list(_broken(store, host.name, record)) or _silent(store, host, record)
     return [*found, *(notice for host in all_hosts() for notice in host.notices(store))]
+
+
+def _pointer(store: Store) -> Iterator[Notice]:
+    if has_pointer(store.root) and is_pointer_in_the_way(store.root):
+        hosts = sorted(installed_hosts(store.root))
+        yield Notice(
+            code="pointer-left",
+            message="The .git pointer is in the way: a `git init` here would take over gitmem's "
+            "history, and a push would publish every session's notes.",
+            hint=f"To remove it, run: gitmem install {hosts[0]}"
+            if hosts
+            else "Delete the file .git; `gitmem git log` still reads the history.",
+        )
 
 
 def _failures(store: Store) -> Iterator[Notice]:

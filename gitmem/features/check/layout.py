@@ -11,7 +11,7 @@ from gitmem.features.check.problems import Problem, for_each, some
 from gitmem.store import create, housekeeping
 from gitmem.store.settings import CONFIG_PATH, LOCAL_PATH, Settings
 from gitmem.store.state import GIT_DIR
-from gitmem.store.users_git import POINTER
+from gitmem.store.users_git import POINTER, is_pointer_in_the_way
 from gitmem.system import disk
 from gitmem.system.attributes import keeps_modes
 
@@ -82,7 +82,7 @@ def _pointer(root: str) -> Iterator[Problem]:
     elif create.wants_pointer(root):
         message = "The .git pointer is missing, so plain git does not find the history."
         yield Problem(code="pointer", message=message, mend=write)
-    elif os.path.isfile(path) and not create.is_pointer_in_the_way(root):
+    elif os.path.isfile(path) and not is_pointer_in_the_way(root):
         # Any other file of that name is the user's: a submodule's, or a linked work tree's.
         text = (disk.read(path) or b"").strip()
         is_torn = POINTER.startswith(text)
