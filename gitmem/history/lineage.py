@@ -136,6 +136,31 @@ class Lineage:
             self._returns[step.seq, step.path] = self._find_returned(step)
         return self._returns[step.seq, step.path]
 
+    def back_again(self, steps: list[Step]) -> dict[tuple[int, str, int], list[tuple[str, int]]]:
+        """Lines that these steps removed and an undo has returned, and where they stand now.
+
+        They are given by change number, path and old index.
+        """
+        removers = {(step.seq, step.path) for step in steps if step.old}
+        paths, is_private = {path for _, path in removers}, self._store.layout.is_private
+        has_private = any(map(is_private, paths))
+        after = min((seq for seq, _ in removers), default=LIVE)
+        found = []
+        for step in queries.steps(self._store, kind=UNDO_KINDS, after=after):
+            if step.path in paths or (has_private and is_private(step.path)):
+                for index, (remover, old) in self.returned(step).items():
+                    if (remover.seq, remover.path) in removers:
+                        found.append(
+                            ((remover.seq, remover.path, old), FollowedLine(step, index, ""))
+                        )
+        taken = set(self.taken)
+        self.follow(followed for _, followed in found)
+        self.taken = taken
+        places: dict[tuple[int, str, int], list[tuple[str, int]]] = {}
+        for line, followed in found:
+            places.setdefault(line, []).extend(followed.places)
+        return places
+
     def _find_returned(self, step: Step) -> dict[int, Place]:
         sides = self._versions.sides(step.old, step.new)
         waiting: dict[str, list[int]] = {}

@@ -88,18 +88,24 @@ def _is_still_its_name(
     return next(filter(None, (key_of(store.repo.objects.blob(b)) for b in blobs)), None) == key
 
 
-def home_of(change: Transaction, path: str, version: bytes | None) -> str:
+def home_of(
+    change: Transaction,
+    path: str,
+    version: bytes | None,
+    planned: Mapping[str, bytes] | None = None,
+) -> str:
     """Where text from `version`, which once stood at `path`, belongs now.
 
     For a shared file that is `path`. A session's file may have been deleted, renamed or relocated
-    since, and another session may have its name.
+    since, and another session may have its name. `planned` holds files that `change` will write.
     """
     store = change.store
     file = identify(store.layout, path, version)
     if file is None:
         return path
     folder = file.folder(store.layout)
-    return file_of(store, file.key, folder, change.writes, folder + path.rpartition("/")[2])
+    pending = {**change.writes, **(planned or {})}
+    return file_of(store, file.key, folder, pending, folder + path.rpartition("/")[2])
 
 
 def with_key_line(lines: list[str], source: Document) -> list[str]:
@@ -109,3 +115,21 @@ def with_key_line(lines: list[str], source: Document) -> list[str]:
         return lines
     keyed = [line for line in lines if key_of(line.encode(errors="replace")) == key]
     return [*(keyed[:1] or [key_line(key)]), *(line for line in lines if line not in keyed)]
+
+
+def move_all(change: Transaction, old: str, new: str) -> int:
+    """Move every file from one sessions folder to another. Returns how many there were."""
+    from gitmem.store.scan import scan
+
+    store = change.store
+    paths = sorted(path for path in {*scan(store).files, *change.writes} if path.startswith(old))
+    contents = {path: change.writes.get(path, change.read(path).data) for path in paths}
+    for path, data in contents.items():
+        stem, dot, extension = (new + path.removeprefix(old)).rpartition(".")
+        target, number = stem + dot + extension, 1
+        while store.worktree.exists(target) or target in change.writes:
+            number += 1
+            target = f"{stem}--{number}{dot}{extension}"
+        change.write(target, data)
+        change.write(path, None)
+    return sum(data is not None for data in contents.values())

@@ -28,8 +28,14 @@ def show_rollback(result: RolledBack) -> Iterator[Line]:
         )
         yield from views.line_refs(result.reworded)
         yield "To remove those too, run this again with --force."
+    if result.kept:
+        yield yellow(
+            f"Left alone, since later text belongs to it: {count(len(result.kept), 'line')}."
+        )
+        yield from views.line_refs(result.kept)
+        yield "To remove those too, first move or roll back what was written under them."
     yield from views.leftovers(result.masked, result.skipped)
-    if result.commit and not result.reworded:
+    if result.commit:
         yield next_step("To undo the rollback", f"rollback {views.short_id(result.id)}")
 
 

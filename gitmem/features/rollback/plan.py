@@ -2,31 +2,39 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
 from collections import Counter
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
 from gitmem.errors import StorageFault
-from gitmem.features.rollback.selection import Selection
+from gitmem.features.rollback import needed
+from gitmem.features.rollback.note_draft import NoteDraft
+from gitmem.features.rollback.whole_files import WholeFiles, has_lines
 from gitmem.features.watchdog.restore import LineRef
 from gitmem.git.trees import EXECUTABLE
+from gitmem.history import queries
 from gitmem.history.delivery import Applied
-from gitmem.history.lineage import FollowedLine, Lineage
-from gitmem.history.versions import Versions
-from gitmem.store.settings import CONFIG_PATH
-from gitmem.store.worktree import Untracked
+from gitmem.history.lineage import FollowedLine
+from gitmem.history.session_files import home_of, identify
 from gitmem.text import markdown
-from gitmem.text.document import Document, is_binary
+from gitmem.text.document import Document
+from gitmem.text.formats.checkpoint import is_frame
 from gitmem.text.formats.entries import entry_id
-from gitmem.text.formats.keys import key_line, key_of
+from gitmem.text.formats.keys import KEY_LINE_START
+from gitmem.text.formats.message import source_entry
 from gitmem.text.lines.align import Alignment
 from gitmem.text.lines.matching import GONE
-from gitmem.text.lines.weave import insertions, spliced
+from gitmem.text.outline import Outline
+from gitmem.text.plain import one_line, shorten
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from gitmem.features.rollback.selection import Selection
+    from gitmem.history.lineage import Lineage
+    from gitmem.history.versions import Versions
     from gitmem.store.index import Step
     from gitmem.store.transaction import Transaction
+
+    LiveLine = tuple[str, int]
 
 
 class RolledBack(Applied):
@@ -35,11 +43,12 @@ class RolledBack(Applied):
     put_back: int = 0
     already_gone: int = 0
     reworded: list[LineRef] = []  # left in place; `force` removes them too
+    kept: list[LineRef] = []  # left in place, since later lines would mean something else
     masked: list[LineRef] = []
     skipped: list[str] = []
 
     def has_findings(self) -> bool:
-        return bool(self.reworded or self.masked or self.skipped)
+        return bool(self.reworded or self.kept or self.masked or self.skipped)
 
 
 class Undo:
@@ -54,116 +63,186 @@ class Undo:
         self._change, self._store = change, change.store
         self._versions, self._lineage, self._chosen, self._force = versions, lineage, chosen, force
         self._result = RolledBack()
-        self._files: dict[str, list[str]] = {}
-        self._drops: dict[str, set[int]] = {}
-        self._sources: dict[str, Step] = {}
+        self._drafts: dict[str, NoteDraft] = {}
+        self._kept: set[LiveLine] = set()
         self._standing: set[tuple[int, str, int]] = set()  # lines that the changes added
         self._standing_texts: set[tuple[int, str]] = set()
-        self._checked: set[str] = set()
+        self._back: dict[tuple[int, str, int], list[LiveLine]] = {}  # by an earlier undo
         self.gone: list[FollowedLine] = []
 
     def work_out(self) -> RolledBack:
-        renames = self._renames()
-        renamed = {(seq, path) for seq, *paths in renames for path in paths}
-        steps = [
-            step
-            for step in self._chosen.steps
-            if (step.seq, step.path) not in renamed and self._is_by_lines(step)
-        ]
-        followed_lines = [
+        whole = WholeFiles(self._change, self._versions, self._lineage, self._chosen)
+        steps = whole.undo()
+        self._result.skipped += whole.skipped
+        self._remove(self._followed(steps))
+        for step in reversed(steps):
+            self._put_back(step)
+        own_steps: dict[str, list[Step]] = {}
+        for step in steps:
+            own_steps.setdefault(step.path, []).append(step)
+        for path, draft in sorted(self._drafts.items()):
+            self._finish(path, draft, own_steps.get(path, []))
+        whole.rename_back()
+        self._result.kept = [self._ref(*line) for line in sorted(self._kept)]
+        return self._result
+
+    def _draft(self, path: str) -> NoteDraft:
+        if path not in self._drafts:
+            live, layout = self._change.read(path), self._store.layout
+            if live.lines != self._versions.lines(self._versions.current(path)):
+                raise StorageFault("busy", f"{path} is being written just now.", "Run this again.")
+            self._drafts[path] = NoteDraft(
+                live, entries=layout.is_entry_file(path), is_checkpoint=layout.is_checkpoint(path)
+            )
+        return self._drafts[path]
+
+    def _ref(self, path: str, index: int) -> LineRef:
+        live = self._change.read(path)
+        text = live.lines[index] if self._store.scope.sees(path, live.data) else None
+        return LineRef(path=path, line=index + 1, text=text)
+
+    # The lines that the changes added
+
+    def _followed(self, steps: list[Step]) -> list[FollowedLine]:
+        added = [
             FollowedLine(step, index, self._versions.lines(step.new)[index])
             for step in steps
             for index in self._versions.sides(step.old, step.new).came
             if self._chosen.takes(step, index)
         ]
-        self._lineage.follow(followed_lines)
-        followed_lines = self._chosen.narrowed(followed_lines, self._lineage)
-        self._remove(followed_lines)
-        for step in reversed(steps):
-            self._put_back(step)
-        for path in {*self._drops, *self._files}:
-            self._write(path, steps)
-        for _, old_path, new_path in reversed(renames):
-            content = self._change.writes.get(new_path, self._change.read(new_path).data)
-            self._change.write(
-                old_path, content, executable=self._store.worktree.is_executable(new_path)
-            )
-            self._change.write(new_path, None)
-        return self._result
+        self._lineage.follow(added)
+        self._back = self._lineage.back_again(steps)
+        # Where an earlier undo has put the old wording back, that is no rewording of the new.
+        undone = {(seq, line) for (seq, _, _), lines in self._back.items() for line in lines}
+        for followed in added:
+            followed.places = [
+                line
+                for line in followed.places
+                if (followed.step.seq, line) not in undone
+                and self._may_hold(line[0], followed.step)
+            ]
+        return self._chosen.narrowed(added, self._lineage)
 
-    def _renames(self) -> list[tuple[int, str, str]]:
-        """A renamed file goes back with all that has happened to it since."""
-        current, layout = self._versions.current, self._store.layout
-        return [
-            (step.seq, step.path, target)
-            for step in (self._chosen.steps if self._chosen.is_whole else ())
-            if (target := self._lineage.renamed_to(step))
-            and self._versions.steps_of(target, step.seq - 1)[0].new == step.old  # else by lines
-            and current(target)
-            and not (current(step.path) or layout.why_untracked(step.path))
-        ]
-
-    def _live(self, path: str) -> list[str]:
-        lines = self._change.read(path).lines
-        if path not in self._checked and lines != self._versions.lines(
-            self._versions.current(path)
-        ):
-            raise StorageFault("busy", f"{path} is being written just now.", "Run this again.")
-        self._checked.add(path)
-        return lines
-
-    def _is_by_lines(self, step: Step) -> bool:
-        """Deal with the files that have no lines, or that gitmem may no longer touch."""
-        if step.path == CONFIG_PATH and step.old is None:
-            return False
-        try:
-            live = self._change.read(step.path)
-        except Untracked as error:
-            self._result.skipped.append(error.message)
-            return False
-        old, new = self._versions.data(step.old), self._versions.data(step.new)
-        has_lines = self._versions.lines(step.old) != self._versions.lines(step.new)
-        if has_lines and not (is_binary(old) or is_binary(new)):
+    def _may_hold(self, path: str, step: Step) -> bool:
+        """Not another session's file, which may have the same name and the same headings."""
+        layout = self._store.layout
+        if not (layout.is_private(path) and layout.is_private(step.path)):
             return True
-        if self._chosen.is_whole and live.data == new:
-            self._change.write(step.path, old, executable=step.mode == EXECUTABLE)
-        elif self._chosen.is_whole and live.masked != old and old != new and (old or new):
-            what = (
-                "is a binary file" if is_binary(old) or is_binary(new) else "changed only in form"
-            )
-            self._result.skipped.append(f"{step.path} {what}, and has changed again since.")
-        return False
+        now = identify(layout, path, self._change.read(path).data)
+        then = identify(layout, step.path, self._versions.data(step.new))
+        return now is None or then is None or now == then
 
-    def _remove(self, followed_lines: list[FollowedLine]) -> None:
-        self.gone = [
-            followed for followed in followed_lines if not followed.places and followed.text.strip()
-        ]
+    def _remove(self, added: list[FollowedLine]) -> None:
+        self.gone = [line for line in added if not line.places and line.text.strip()]
         self._result.already_gone = len(self.gone)
-        kept = []
-        for followed in followed_lines:
+        is_same: dict[LiveLine, bool] = {}
+        for followed in added:
             for path, index in followed.places:
-                is_same = self._live(path)[index].rstrip() == followed.text.rstrip()
+                draft = self._draft(path)
+                is_same[path, index] = draft.lines[index].rstrip() == followed.text.rstrip()
                 # History has only its mask, so removing a secret could never be undone.
-                if self._force or (is_same and not self._change.read(path).holds_secret(index)):
-                    self._drops.setdefault(path, set()).add(index)
-                else:
-                    kept.append((followed, path, index, is_same))
-        listed = {}
-        for followed, path, index, is_same in kept:
-            if index not in self._drops.get(path, ()):  # unless its rewording is undone too
+                may_go = is_same[path, index] and not draft.live.holds_secret(index)
+                if (may_go or self._force) and has_lines(path, draft.lines):
+                    draft.drops[index] = followed.step
+        for followed in reversed(added):
+            for path, index in followed.places:
+                if index in self._drafts[path].drops:
+                    self._drafts[path].drops[index] = followed.step
+        left = {(path, index) for path, index in is_same if index not in self._drafts[path].drops}
+        standing = left.union(*(self._keep_needed(path) for path in self._drafts))
+        for followed in added:
+            for path, index in standing.intersection(followed.places):
                 self._standing.add((followed.step.seq, followed.step.path, followed.index))
-                self._standing_texts.add((followed.step.seq, followed.text.strip()))
-                listed[path, index] = is_same
-        for (path, index), holds_secret in sorted(listed.items()):
-            live = self._change.read(path)
-            text = live.lines[index] if self._store.scope.sees(path, live.data) else None
-            if holds_secret:
-                problem = (
-                    f"{path}:{index + 1} holds a secret that history lacks; --force removes it."
+                texts = (followed.text, self._drafts[path].lines[index])
+                self._standing_texts.update((followed.step.seq, text.strip()) for text in texts)
+        for path, index in sorted(left):
+            self._list_as_left(path, index, is_same[path, index])
+
+    def _list_as_left(self, path: str, index: int, is_same: bool) -> None:
+        lines = self._drafts[path].lines
+        if not has_lines(path, lines):
+            self._result.skipped.append(f"{path}:{index + 1} is in a file that only changes whole.")
+        elif is_same:
+            problem = f"{path}:{index + 1} holds a secret that history lacks; --force removes it."
+            self._result.skipped.append(problem)
+        elif not (self._store.layout.is_checkpoint(path) and is_frame(lines[index])):
+            self._result.reworded.append(self._ref(path, index))
+
+    def _keep_needed(self, path: str) -> set[LiveLine]:
+        """Returns those among the lines that it spares whose earlier form must not return."""
+        draft = self._drafts[path]
+        if not draft.drops:
+            return set()
+        oldest = min(draft.drops.values(), key=lambda step: step.seq)
+        if self._versions.lines(oldest.new) == draft.lines:
+            return set()
+        since = Alignment(self._versions.lines(oldest.old), draft.lines)
+        later = {i for i in since.came if i not in draft.drops and draft.lines[i].strip()}
+        if self._store.layout.is_checkpoint(path):
+            if not all(is_frame(draft.lines[index]) for index in later):
+                draft.drops = {i: s for i, s in draft.drops.items() if not is_frame(draft.lines[i])}
+            return set()
+        outline = Outline(draft.lines, entries=self._store.layout.is_entry_file(path))
+        owners = needed.changed_owners(outline, draft.drops, since)
+        is_asked_for = self._force or self._chosen.live_lines
+        rest = set() if is_asked_for else needed.rest_of_units(outline, draft.drops, later)
+        for index in (*owners, *rest):
+            draft.drops.pop(index, None)
+            if not markdown.is_structure(draft.lines[index]) or index in owners:
+                self._kept.add((path, index))
+        return {(path, index) for index in (*owners, *rest) if not owners.get(index)}
+
+    # The lines that they removed
+
+    def _put_back(self, step: Step) -> None:
+        sides = self._versions.sides(step.old, step.new)
+        wanted = self._wanted(step, sides)
+        version = self._versions.data(step.old)
+        is_sessions = identify(self._store.layout, step.path, version) is not None
+        path = self._home(step) if is_sessions else self._lineage.present_name(step)
+        if not (wanted or path in self._drafts):
+            return
+        draft = self._draft(path)
+        going = [index for index, source in draft.drops.items() if source.seq >= step.seq]
+        # Lines that only go are taken out together at the end, unless others hang on them.
+        if wanted or not all(_is_plain_item(draft.live.lines, index) for index in going):
+            for index in draft.undo(step, sides, wanted, going):
+                is_visible = self._store.scope.sees(step.path, version)
+                what = repr(shorten(one_line(sides.old[index]), 80)) if is_visible else "A line"
+                self._result.skipped.append(
+                    f"{what} could not return to its place in {path}, which has changed too much."
                 )
-                self._result.skipped.append(problem)
-            else:
-                self._result.reworded.append(LineRef(path=path, line=index + 1, text=text))
+        if is_sessions and wanted:
+            draft.restore_key_line(Document(version))
+
+    def _home(self, step: Step) -> str:
+        """Each file that a session gets anew is claimed at once, so that no other gets its name."""
+        version = self._versions.data(step.old)
+        claimed = {
+            path: "\n".join(draft.lines[:1]).encode()
+            for path, draft in self._drafts.items()
+            if draft.live.data is None and draft.lines
+        }
+        return home_of(self._change, step.path, version, claimed)
+
+    def _wanted(self, step: Step, sides: Alignment) -> list[int]:
+        unwanted = self._replaced(step, sides) | self._shared_entries(step, sides)
+        return [
+            index
+            for index in sides.left
+            if self._chosen.returns(step, sides, index)
+            and (step.seq, step.path, index) not in self._lineage.taken
+            and index not in unwanted
+            and not self._is_back(step, sides, index)
+        ]
+
+    def _is_back(self, step: Step, sides: Alignment, index: int) -> bool:
+        """Whether an earlier undo has returned this line, and it still stands somewhere."""
+        places = self._back.get((step.seq, step.path, index), ())
+        is_note = not markdown.is_structure(sides.old[index])
+        return is_note and any(
+            path not in self._drafts or at not in self._drafts[path].drops for path, at in places
+        )
 
     def _replaced(self, step: Step, sides: Alignment) -> set[int]:
         """The removed lines whose replacement still stands: reworded, moved, or in their place."""
@@ -171,104 +250,88 @@ class Undo:
             return set()
         standing = {i for i in sides.came if (step.seq, step.path, i) in self._standing}
         places = {sides.place_of(i, in_new=True) for i in standing.intersection(sides.added)}
+        # One line takes the place of one; a whole section that was overwritten still returns.
+        lost = Counter(sides.place_of(i) for i in sides.removed if sides.old[i].strip())
         return {
             index
             for index in sides.left
             if sides.follow(index) in standing
             or (step.seq, sides.old[index].strip()) in self._standing_texts
-            or (sides.follow(index) == GONE and sides.place_of(index) in places)
+            or (
+                sides.follow(index) == GONE
+                and sides.place_of(index) in places
+                and lost[sides.place_of(index)] == 1
+            )
         }
 
-    def _put_back(self, step: Step) -> None:
-        sides = self._versions.sides(step.old, step.new)
-        replaced = self._replaced(step, sides)
-        wanted = [
-            index
-            for index in sides.left
-            if self._chosen.returns(step, index, sides.follow(index))
-            and (step.seq, step.path, index) not in self._lineage.taken
-            and index not in replaced
-        ]
-        if step.kind == "distill":
-            wanted = self._without_standing_entries(step, wanted)
-        if not wanted:
-            return
-        path = self._home_of(step)
-        drops = self._drops.setdefault(path, set())
-        current = self._files.get(path, self._live(path))
-        # A line that is back already is not doubled.
-        room = Counter(line.rstrip() for line in sides.old)
-        room.subtract(line.rstrip() for i, line in enumerate(current) if i not in drops)
-        bring = []
-        for index in wanted:
-            text = sides.old[index].rstrip()
-            if room[text] > 0:
-                room[text] -= 1
-                bring.append(index)
-        if not any(sides.old[index].strip() for index in bring) and not drops:
-            return
-        self._result.put_back += sum(bool(sides.old[index].strip()) for index in bring)
-        # Lines to drop stay until the end, as landmarks, so their indexes shift.
-        inserts = insertions(Alignment(sides.old, current), bring)
-        starts = sorted(inserts)
-        shifts = [0, *accumulate(len(inserts[start]) for start in starts)]
-        self._drops[path] = {index + shifts[bisect_right(starts, index)] for index in drops}
-        self._files[path], self._sources[path] = spliced(current, inserts), step
-
-    def _without_standing_entries(self, step: Step, wanted: list[int]) -> list[int]:
-        """An entry whose shared line was reworded, and stays, does not return."""
-        standing = {
+    def _shared_entries(self, step: Step, sides: Alignment) -> set[int]:
+        """An entry does not return while its shared line stays, or once it is shared anew."""
+        if step.kind != "distill" or not self._store.layout.is_private(step.path):
+            return set()
+        shared = {
             entry
             for entry, (target, span) in self._lineage.distilled(step.seq).items()
             if (target.seq, target.path, span.start) in self._standing
         }
-        lines = self._versions.lines(step.old)
-        spans = [s for s in markdown.item_spans(lines) if entry_id(lines[s.start]) in standing]
-        return [index for index in wanted if not any(index in span for span in spans)]
-
-    def _home_of(self, step: Step) -> str:
-        """Where removed lines return. A session's file may have been renamed or deleted."""
-        layout = self._store.layout
-        key = key_of(self._versions.data(step.old))
-        if key is None or step.kind not in ("distill", "prune", "checkpoint"):
-            return self._lineage.present_name(step)
-        folder = layout.checkpoints if layout.is_checkpoint(step.path) else layout.sessions
-        path = self._store.path_for(key, folder)
-        if not self._live(path):
-            self._files.setdefault(path, [key_line(key)])
-        return path
-
-    def _write(self, path: str, steps: list[Step]) -> None:
-        live = self._change.read(path)
-        current, drops = self._files.get(path, live.lines), self._drops.get(path, set())
-        lines = [line for index, line in enumerate(current) if index not in drops]
-        oldest = next((step for step in steps if step.path == path), None)
-        made_the_file = oldest is None or oldest.old is None
-        if key_of(live.data) and 0 in drops and made_the_file and any(map(str.strip, lines)):
-            lines, drops = [current[0], *lines], drops - {0}  # later entries still need it
-        fences = {0, markdown.preamble_end(current) - 1}
-        if max(fences) > 0 and any(i not in drops for i in range(1, max(fences))):
-            drops = drops - fences  # later keys still need them
-            lines = [line for index, line in enumerate(current) if index not in drops]
-        self._result.removed += sum(bool(current[index].strip()) for index in drops)
-        source = self._sources.get(path)
-        executable = source is not None and source.mode == EXECUTABLE
-        if oldest and oldest.old is None and not any(line.strip() for line in lines):
-            self._change.write(path, None)
-        elif oldest and self._is_back_to(oldest, lines, steps, live):
-            self._change.write(path, self._versions.data(oldest.old), executable=executable)
-        elif lines != live.lines:
-            past = Document(self._versions.data(source.old)) if source else None
-            self._change.write(path, live.rewritten(lines, past), executable=executable)
-
-    def _is_back_to(
-        self, oldest: Step, lines: list[str], steps: list[Step], live: Document
-    ) -> bool:
-        """Whether nothing else has touched the file, so that its old bytes can return."""
-        own = [step for step in steps if step.path == oldest.path]
-        is_unbroken = all(earlier.new == later.old for earlier, later in pairwise(own))
-        is_untouched = is_unbroken and live.data == self._versions.data(own[-1].new)
-        same = Counter(map(str.rstrip, lines)) == Counter(
-            map(str.rstrip, self._versions.lines(oldest.old))
+        ended = {*queries.undone(self._store), *(item.seq for item in self._chosen.changes)}
+        shared.update(
+            source_entry(value)[0]
+            for value, seq in queries.links(self._store, "Source-Entry")
+            if seq > step.seq and seq not in ended
         )
-        return is_untouched and same and self._chosen.is_whole
+        return {
+            index
+            for span in (markdown.item_spans(sides.old) if shared else ())
+            if sides.stayed[span.start] == GONE
+            and self._lineage.identify(step.path, span.start, entry_id(sides.old[span.start]), step)
+            in shared
+            for index in span
+        }
+
+    # The files
+
+    def _finish(self, path: str, draft: NoteDraft, own: list[Step]) -> None:
+        if going := [index for index in draft.drops if draft.stands(index)]:
+            step = min(draft.drops.values(), key=lambda step: step.seq)
+            before = self._versions.lines(step.old) if step.path == path else draft.lines
+            draft.undo(step, Alignment(before, self._versions.lines(step.new)), (), going)
+        draft.keep_key_line(self._versions.lines(own[0].old) if own else [])
+        for index, step in draft.drops.items():
+            line = draft.live.lines[index]
+            if not draft.stands(index):
+                self._result.removed += bool(line.strip())
+            elif _is_worth_naming(line, step):
+                self._kept.add((path, index))
+        self._result.put_back += draft.put_back
+        executable = draft.source is not None and draft.source.mode == EXECUTABLE
+        is_empty = not any(line.strip() for line in draft.lines)
+        was_made = bool(own) and own[0].old is None
+        if is_empty and draft.drops and (was_made or self._store.layout.is_private(path)):
+            self._change.write(path, None)
+        elif own and self._is_back_to(own, draft):
+            self._change.write(path, self._versions.data(own[0].old), executable=executable)
+        elif draft.lines != draft.live.lines:
+            past = Document(self._versions.data(draft.source.old)) if draft.source else None
+            self._change.write(path, draft.live.rewritten(draft.lines, past), executable=executable)
+
+    def _is_back_to(self, own: list[Step], draft: NoteDraft) -> bool:
+        """Whether nothing else has touched the file, so that its old bytes can return."""
+        is_unbroken = all(earlier.new == later.old for earlier, later in pairwise(own))
+        is_untouched = is_unbroken and draft.live.data == self._versions.data(own[-1].new)
+        now, then = (
+            Counter(line.rstrip() for line in lines if line.strip())
+            for lines in (draft.lines, self._versions.lines(own[0].old))
+        )
+        return is_untouched and now == then and self._chosen.is_whole
+
+
+def _is_plain_item(lines: list[str], index: int) -> bool:
+    following = next((line for line in lines[index + 1 : index + 3] if line.strip()), "")
+    return markdown.is_bullet(lines[index]) and not following.startswith((" ", "\t"))
+
+
+def _is_worth_naming(line: str, step: Step) -> bool:
+    """Not a fence or a rule, which say nothing, nor a heading that gitmem itself wrote."""
+    if markdown.heading_level(line):
+        return step.kind != "distill"
+    return not (markdown.is_structure(line) or line.startswith(KEY_LINE_START))

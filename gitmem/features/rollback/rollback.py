@@ -67,6 +67,7 @@ def rollback(
         _point_out_losses(versions, undo.gone)
         if not delivery.dry_run:
             result.reworded = [_renumbered(change, ref) for ref in result.reworded]
+            result.kept = [_renumbered(change, ref) for ref in result.kept]
         result = result.replace(reverts=reverted, masked=masked_lines(change))
         return result.replace(**vars(apply(change, draft, delivery, allow_empty=is_ruling)))
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from gitmem.errors import BadInput, Refused
 from gitmem.features.rollback.naming import line_at
+from gitmem.features.rollback.whole_files import has_lines
 from gitmem.history import names, queries
 from gitmem.history.versions import LIVE
 from gitmem.store.scope import other_session
@@ -11,12 +12,15 @@ from gitmem.text import markdown
 from gitmem.text.formats.entries import entry_id
 from gitmem.text.formats.keys import check_key, key_of
 from gitmem.text.formats.message import OUTSIDE_KINDS
+from gitmem.text.lines.matching import GONE
+from gitmem.text.plain import shell_word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitmem.history.lineage import FollowedLine, Lineage
     from gitmem.history.versions import Versions
     from gitmem.store.index import Change, Step
+    from gitmem.text.lines.align import Alignment
 
 LinePlace = tuple[int, str, int]  # a change's number, a path, and an index
 
@@ -39,10 +43,19 @@ class Selection:
     def takes(self, step: Step, index: int) -> bool:
         return self.added is None or (step.seq, step.path, index) in self.added
 
-    def returns(self, step: Step, index: int, replacement: int) -> bool:
+    def returns(self, step: Step, sides: Alignment, index: int) -> bool:
         """A partial rollback puts back only what its own lines replaced."""
-        is_named = (step.seq, step.path, index) in self.removed
-        return self.is_whole or is_named or self.takes(step, replacement)
+        if self.is_whole or (step.seq, step.path, index) in self.removed:
+            return True
+        if sides.follow(index) != GONE or step.kind != "distill":
+            return self.takes(step, sides.follow(index))
+        # A correction may put quite other words in a line's place.
+        place = sides.place_of(index)
+        return any(
+            self.takes(step, new)
+            for new in sides.added
+            if sides.place_of(new, in_new=True) == place
+        )
 
     def narrowed(self, followed_lines: list[FollowedLine], lineage: Lineage) -> list[FollowedLine]:
         """With lines named, the ones that ended up there."""
@@ -197,6 +210,12 @@ def _of_lines(
     for path, index in () if changes else places:
         worded = (e for e in lineage.trace(path, index) if e.action in ("added", "reworded"))
         event = next(worded, None)
+        if not has_lines(path, store.read(path).lines):
+            raise Refused(
+                "whole-file",
+                f"{path} is not prose, so a single line cannot be taken out of it.",
+                f"Roll back the whole change, or: gitmem restore {shell_word(path)} --at WHEN",
+            )
         if event is None or event.step.seq == LIVE:
             unrecorded.add(event.step.path if event else path)
         else:

@@ -11,11 +11,10 @@ from gitmem.features.sessions.notebook import Notebook, all_keys
 from gitmem.history import queries
 from gitmem.history.delivery import Applied, Delivery, apply
 from gitmem.history.patches import FilePatch, preview
-from gitmem.history.session_files import file_of
+from gitmem.history.session_files import file_of, move_all
 from gitmem.record import Receipt, Record, Result
 from gitmem.store import settings
 from gitmem.store.host import serves_many_chats
-from gitmem.store.scan import scan
 from gitmem.store.scope import other_session
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.text.formats import session_state
@@ -289,19 +288,11 @@ def relocate(store: Store, dry_run: bool) -> Applied:
     old = store.layout.sessions if is_exposed else f"{store.layout.memory}sessions/"
     folder = f"{OUTSIDE_MEMORY}/" if is_exposed else store.layout.sessions
     with store.transaction() as change:
-        paths = [path for path in scan(store).files if path.startswith(old)]
-        for path in paths:
-            stem, dot, extension = (folder + path.removeprefix(old)).rpartition(".")
-            target, number = stem + dot + extension, 1
-            while store.worktree.exists(target) or target in change.writes:
-                number += 1
-                target = f"{stem}--{number}{dot}{extension}"
-            change.write(target, change.read(path).data)
-            change.write(path, None)
+        moved = move_all(change, old, folder)
         if is_exposed:
             config = settings.with_value(change.read(CONFIG_PATH).data, "sessions_dir", folder[:-1])
             change.write(CONFIG_PATH, config)
-        draft = _draft(store, "relocate", count(len(paths), "file"))
+        draft = _draft(store, "relocate", count(moved, "file"))
         applied = apply(change, draft, Delivery(dry_run=dry_run))
         if not dry_run:
             for emptied in (f"{old}checkpoints", old):

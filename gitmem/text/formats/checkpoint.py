@@ -6,7 +6,7 @@ It is edited as lines, so whatever a person added to it stays where it is.
 from __future__ import annotations
 
 from gitmem.text import markdown
-from gitmem.text.formats.keys import key_line
+from gitmem.text.formats.keys import KEY_LINE_START, key_line
 from gitmem.text.markdown import heading_level
 
 TYPE_CHECKING = False
@@ -18,6 +18,7 @@ DECISIONS, DELTA, NOTES = "Key Decisions", "Recovered Delta", "Notes & Blockers"
 _ICONS = {TASK: "🎯", TODOS: "📋", DONE: "✅", DECISIONS: "🔑", DELTA: "📡", NOTES: "⚠️"}
 SECTIONS = tuple(_ICONS)
 
+_TITLE = "# Session Checkpoint"
 _UPDATED, _CURSOR = "_last_updated:", "<!-- cursor:"
 
 
@@ -29,13 +30,19 @@ def section_named(line: str) -> str | None:
     return next((name for name in SECTIONS if words.endswith(name.lower())), None)
 
 
+def is_frame(line: str) -> bool:
+    """Whether the line is one that every checkpoint has, whatever it says."""
+    is_fixed = line.startswith((_UPDATED, _CURSOR, KEY_LINE_START, _TITLE))
+    return is_fixed or not line.strip() or section_named(line) is not None
+
+
 class Checkpoint:
     def __init__(self, lines: Sequence[str]) -> None:
         self.lines = list(lines)
 
     @classmethod
     def new(cls, key: str) -> Checkpoint:
-        checkpoint = cls([key_line(key), "# Session Checkpoint"])
+        checkpoint = cls([key_line(key), _TITLE])
         checkpoint.complete()
         return checkpoint
 
@@ -87,6 +94,12 @@ class Checkpoint:
             text, comments = markdown.read_item(self.lines[span.start : span.stop], 2 + 4 * has_box)
             found.append((span, text, comments))
         return found
+
+    def single_value(self, index: int) -> str | None:
+        """Which of the values that a checkpoint has only once this line holds, if any."""
+        if index in (self._span(TASK) or ()):
+            return TASK
+        return next((p for p in (_UPDATED, _CURSOR) if self.lines[index].startswith(p)), None)
 
     def remove(self, span: range) -> None:
         del self.lines[span.start : span.stop]

@@ -18,6 +18,12 @@ LABELS = {
 }
 
 
+def single_field(line: str) -> str | None:
+    """The field that this line sets, if a session has only one of it."""
+    label = line.partition(": ")[0]
+    return next((f for f in ("name", "goal", "phase", "plan") if LABELS[f] == label), None)
+
+
 def _spans(lines: Sequence[str], field: str) -> list[range]:
     return [
         range(index, markdown.block_end(lines, index, len(lines)))
