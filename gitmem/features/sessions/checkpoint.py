@@ -9,6 +9,7 @@ from gitmem.features.sessions import gates, given
 from gitmem.features.sessions.gates import Checkpointed
 from gitmem.features.sessions.notebook import Notebook, cursor_of
 from gitmem.history import conversations
+from gitmem.history.project_conversations import make_own
 from gitmem.history.session_files import file_of
 from gitmem.record import Record
 from gitmem.text import markdown
@@ -120,6 +121,8 @@ def _write(
     path, current = notebook.checkpoint()
     before = list(current.lines)
     transcript = conversations.transcript_if_any(store, key)
+    if additions.task is not None or additions.summary is not None:
+        make_own(store, key, current)  # or a summary would adopt another conversation's task
     done = add_all(current, additions)
     gathered = _gather_decisions(notebook, current)
     _note_touched_files(store, current, transcript)

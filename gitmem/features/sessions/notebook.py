@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gitmem.errors import Refused
+from gitmem.history.project_conversations import make_own
 from gitmem.history.session_files import file_of
 from gitmem.text.formats.checkpoint import Checkpoint
 from gitmem.text.formats.entries import PAUSED_LINE, Entry, parse_entries
@@ -21,6 +22,7 @@ class Notebook:
     def __init__(self, store: Store, key: str, change: Transaction | None = None) -> None:
         self.store, self.key = store, key
         self._read = change.read if change else store.read
+        self._is_changing = change is not None
         self.paths = store.worktree.files_of(key, store.layout.sessions)
 
     @property
@@ -52,9 +54,15 @@ class Notebook:
             )
 
     def checkpoint(self) -> tuple[str | None, Checkpoint]:
-        """Its path, which is None until the first one is written, and the checkpoint."""
+        """Its path, which is None until the first one is written, and the checkpoint.
+
+        A reader gets the task and the cursor of its own conversation, where several share it.
+        """
         for path in self.store.worktree.files_of(self.key, self.store.layout.checkpoints):
-            return path, Checkpoint(self._read(path).lines)
+            checkpoint = Checkpoint(self._read(path).lines)
+            if not self._is_changing:
+                make_own(self.store, self.key, checkpoint)
+            return path, checkpoint
         return None, Checkpoint.new(self.key)
 
 
