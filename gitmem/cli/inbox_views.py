@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _WIDEST_TITLE = 16  # a longer one pushes its own summary aside, and not everybody's
 _LINE_WIDTH = 92
 _MOST_NAMED = 10
-_PAINTS: dict[str, Callable[[str], str]] = {"+": green, "-": red, "~": yellow}
+_PAINTS: dict[str, Callable[[str], str]] = {"+": green, "-": red, "~": yellow, "·": str}
 
 
 def item_lines(items: Sequence[Item], beside: Sequence[Item] = ()) -> Iterator[Line]:
@@ -38,8 +38,7 @@ def item_lines(items: Sequence[Item], beside: Sequence[Item] = ()) -> Iterator[L
         lines = previews.preview(item, most, _LINE_WIDTH)
         yield from ([indent, _PAINTS[line[0]](line)] for line in lines)
         if more := previews.more_lines(item, most):
-            rest = f"and {more:,} more" if lines else "see them"
-            yield [indent, dim(f"({rest}: gitmem inbox show {_name(item)})")]
+            yield [indent, dim(f"(and {more:,} more: gitmem inbox show {_name(item)})")]
         if item.hint:
             yield [indent, item.hint]
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gitmem.cli import views
+from gitmem.cli import overview, views
 from gitmem.cli.commands.notes import show_tick
 from gitmem.cli.commands.sharing import show_push
 from gitmem.cli.commands.watchdog import show_verify
@@ -50,8 +50,18 @@ def show_heartbeat(result: Heartbeat) -> Iterator[Line]:
         yield from show_tick(result.checkpoint)
     if (pushed := result.knowledge) and pushed.tag and not pushed.repeated:
         yield from show_push(pushed)
+    waiting = result.inbox
     if not (result.commit or result.verify.alarms):
-        yield "All is well; nothing new to save."
+        yield (
+            "Nothing new to save."
+            if waiting and waiting.waiting
+            else "All is well; nothing new to save."
+        )
+    # A timer's output is read again and again, so old news gets one line.
+    if waiting and (result.snapshot.tag or waiting.urgent):
+        yield from overview.show_overview(waiting)
+    elif waiting and waiting.waiting:
+        yield overview.pointer(waiting)
 
 
 COMMANDS = [

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from gitmem.features.watchdog.losses import Loss
     from gitmem.history.versions import Versions
 
-_CACHE = "inbox-parts-1"
+_CACHE = "inbox-parts-2"
 
 
 class Changes:
@@ -28,8 +28,8 @@ class Changes:
         self.alarms: dict[str, tuple[Loss, str]] = {}  # by path, with the reason
         if since is None:
             watch = Watch(versions)
-            # What is recorded has raised its alarm already, if it had one to raise.
-            for loss in watch.examine({*watch.standing, *versions.live_steps}):
+            # Without a scan, only what has raised its alarm already is looked at.
+            for loss in watch.examine(None if versions.found else watch.standing):
                 if reason := watch.alarm(loss):
                     self.alarms[loss.path] = loss, reason
         by_path = self._differences(is_cached=since is None)
@@ -73,9 +73,10 @@ class Changes:
     def _with_alarm(self, parts: list[Part], loss: Loss, reason: str) -> list[Part]:
         """One part for the whole loss, also of lines that came after the last ruling."""
         taken = [p for p in parts if p.is_lost or (p.is_whole and p.kind == REMOVED)]
-        removed = [loss.sides.old[index] for index in loss.lost]
-        known = set(removed)
-        removed += [line for part in taken for line in part.removed if line not in known]
+        known = {loss.sides.old[index] for index in loss.lost}
+        removed = [self.store.secrets.mask_text(loss.sides.old[index]) for index in loss.lost]
+        listed = set(removed)
+        removed += [line for part in taken for line in part.removed if line not in listed]
         steps = self.versions.steps_of(loss.path, loss.since)
         shrinking = [step for step in steps if self._loses(step.old, step.new, known)] or steps
         for step in shrinking:

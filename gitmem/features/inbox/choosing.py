@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from gitmem.errors import BadInput, Refused
-from gitmem.features.inbox.gathering import find
+from gitmem.features.inbox import folding
+from gitmem.features.inbox.gathering import Subject, unfolded
 from gitmem.features.inbox.items import is_others_chat
 from gitmem.features.inbox.seen import Seen
 from gitmem.history.names import quoted
+from gitmem.lean import cached_property
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitmem.features.inbox.gathering import Subject
     from gitmem.features.inbox.seen import SeenList
     from gitmem.store.workspace import Store
 
@@ -26,11 +27,55 @@ def chosen(
         hint = "Give its number or ID, or `all`. See them with: gitmem inbox"
         raise BadInput("bad-call", "No item is named.", hint)
     seen = Seen(store).last(by, was_told=not is_others_chat(store))
+    waiting = _Waiting(subjects, seen)
     found: dict[str, Subject] = {}
     for word in words:
-        some = _all(subjects, seen) if word == ALL else [_one(store, subjects, seen, word)]
+        some = _all(waiting, seen) if word == ALL else [_one(store, waiting, seen, word)]
         found |= {subject.id: subject for subject in some}
     return list(found.values())
+
+
+class _Waiting:
+    """Finds an item again. Folds shift as other items come and go, so it goes by the parts."""
+
+    def __init__(self, subjects: list[Subject], seen: SeenList | None) -> None:
+        self._subjects = subjects
+        self._seen_parts = seen.parts if seen else {}
+        listed = (*seen.numbers.values(), *seen.counted) if seen else ()
+        self._known = {part for item in listed for part in self._seen_parts.get(item, [item])}
+
+    @cached_property
+    def _by_id(self) -> dict[str, Subject]:
+        return {subject.id: subject for subject in reversed(list(unfolded(self._subjects)))}
+
+    @cached_property
+    def _holders(self) -> dict[str, Subject]:
+        return {part: subject for subject in self._subjects for part in subject.part_ids}
+
+    def find(self, item_id: str) -> Subject | None:
+        if found := self._by_id.get(item_id):
+            return found
+        ids = self._seen_parts.get(item_id, [])
+        parts = [subject.bundle for i in ids if (subject := self._by_id.get(i)) and subject.bundle]
+        if not parts or len(parts) < len(ids):
+            return None
+        holders = {self._holders[part] for part in ids}
+        if any(self._has_grown(holder) for holder in holders):
+            return None
+        first = self._by_id[ids[0]]
+        return Subject(first.project, first.root, bundle=folding.joined(parts, folding.SWEEP))
+
+    def _has_grown(self, subject: Subject) -> bool:
+        is_older = subject.bundle is not None and subject.bundle.fold == folding.OLDER
+        return not (is_older or self._known.issuperset(subject.part_ids))
+
+    def rest_of(self, item_id: str) -> list[Subject]:
+        """Those of an item's parts that still wait."""
+        return [self._by_id[i] for i in self._seen_parts.get(item_id, ()) if i in self._by_id]
+
+    def unseen_paths(self) -> set[str]:
+        unseen = (self._by_id[part] for part in self._holders if part not in self._known)
+        return {path for subject in unseen for path in subject.paths}
 
 
 def _no_list(word: str) -> BadInput:
@@ -38,10 +83,13 @@ def _no_list(word: str) -> BadInput:
     return BadInput("unknown-item", problem, _LOOK_AGAIN)
 
 
-def _one(store: Store, subjects: list[Subject], seen: SeenList | None, word: str) -> Subject:
+def _one(store: Store, waiting: _Waiting, seen: SeenList | None, word: str) -> Subject:
     number = word.lstrip("#").rstrip(".").lstrip("0")
+    if seen and seen.numbers.get(number, word) in seen.ruled:
+        hint = "To take one of its lines out all the same: gitmem correct 'ITS WORDS'"
+        raise BadInput("already-ruled", f"Item {word} has been ruled on already.", hint)
     if not word.lstrip("#").rstrip(".").isdecimal():
-        if subject := find(subjects, word):
+        if subject := waiting.find(word):
             return subject
         problem = f"No item {quoted(store, word)} waits; it may have changed, or been ruled on."
         raise BadInput("unknown-item", problem, _LOOK_AGAIN)
@@ -50,21 +98,23 @@ def _one(store: Store, subjects: list[Subject], seen: SeenList | None, word: str
     if number not in seen.numbers:
         problem = f"The list that you last saw has no item {word[:20]}."
         raise BadInput("unknown-item", problem, _LOOK_AGAIN)
-    if subject := find(subjects, seen.numbers[number]):
+    if subject := waiting.find(seen.numbers[number]):
         return subject
     problem = f"Item {number} has changed since you saw it, or has been ruled on."
     raise Refused("stale-item", problem, _LOOK_AGAIN)
 
 
-def _all(subjects: list[Subject], seen: SeenList | None) -> list[Subject]:
-    """An item that is gone without a trace is passed over; one that has changed is not."""
+def _all(waiting: _Waiting, seen: SeenList | None) -> list[Subject]:
+    """What has been ruled on or is simply gone is passed over; what has changed is not."""
     if seen is None:
         raise _no_list(ALL)
-    by_id = {subject.id: subject for subject in subjects}
-    found = {item_id: by_id.get(item_id) or find(subjects, item_id) for item_id in seen.counted}
-    unseen = {path for s in subjects if s.id not in seen.counted for path in s.paths}
+    found = []
     for item_id, paths in seen.counted.items():
-        if found[item_id] is None and (changed := unseen.intersection(paths)):
+        if subject := waiting.find(item_id):
+            found.append(subject)
+        elif changed := waiting.unseen_paths().intersection(paths):
             problem = f"{min(changed)} has changed since you saw the list."
             raise Refused("stale-item", problem, _LOOK_AGAIN)
-    return [subject for subject in found.values() if subject]
+        else:
+            found += waiting.rest_of(item_id)
+    return found

@@ -14,9 +14,10 @@ if TYPE_CHECKING:
     from gitmem.features.inbox.ledger import Source
     from gitmem.store.workspace import Store
 
-DAILY, MOVED, SWEEP, OLDER = "daily", "moved", "sweep", "older"
+DAILY, MOVED, SWEEP, FILE, OLDER = "daily", "moved", "sweep", "file", "older"
 _MOST_FILES = 6  # that one sitting may touch before it is one item
 _MOST_ALIKE = 3  # items of one kind and author in one file
+_SCREENFUL = 6  # past so many items, all that one author did to a file is one
 _MOST_ITEMS = 40
 _SITTING_SECONDS = 600
 
@@ -54,13 +55,15 @@ def is_loaded(store: Store, path: str) -> bool:
 
 
 def single(changes: Changes, part: Part) -> Bundle:
-    is_planted = part.guest is not None and is_loaded(changes.store, part.path)
+    store, source = changes.store, changes.source(part.guest or part.change)
+    is_past_guard = source.is_shell and store.settings.guard == "all"
+    is_planted = (source.is_guest or is_past_guard) and is_loaded(store, part.path)
     is_urgent = is_planted or part.kind == RETURNED or part.alarm is not None
-    return Bundle([part], changes.source(part.guest or part.change), is_urgent)
+    return Bundle([part], source, is_urgent)
 
 
-def folded(changes: Changes, parts: list[Part]) -> list[Bundle]:
-    """The most pressing first."""
+def folded(changes: Changes, parts: list[Part], has_room: bool = False) -> list[Bundle]:
+    """The most pressing first. `has_room` is for a page, which can hold more than a phone."""
     store = changes.store
     daily = {path for path in {part.path for part in parts} if store.layout.is_daily_note(path)}
     loaded = {path for path in {part.path for part in parts} if is_loaded(store, path)}
@@ -84,8 +87,13 @@ def folded(changes: Changes, parts: list[Part]) -> list[Bundle]:
         part = bundle.parts[0]
         return not bundle.fold and (part.path, part.kind, bundle.author, bundle.is_urgent)
 
+    def same_file(bundle: Bundle) -> Hashable:
+        return not (bundle.fold or bundle.is_urgent) and (bundle.parts[0].path, bundle.author)
+
     bundles = _fold(bundles, sitting, SWEEP, is_wide)
     bundles = _fold(bundles, alike, None, lambda group: len(group) > _MOST_ALIKE)
+    if len(bundles) > _SCREENFUL and not has_room:
+        bundles = _fold(bundles, same_file, FILE, lambda group: len(group) > 1)
     newest = sorted((b for b in bundles if not b.is_urgent), key=lambda b: -b.source.seq)
     if len(newest) > _MOST_ITEMS:
         older = {id(bundle) for bundle in newest[_MOST_ITEMS // 2 :] if bundle.fold != DAILY}
@@ -106,13 +114,13 @@ def folded(changes: Changes, parts: list[Part]) -> list[Bundle]:
     return sorted(bundles, key=rank)
 
 
-def _joined(group: list[Bundle], fold: str | None) -> Bundle:
+def joined(group: list[Bundle], fold: str | None) -> Bundle:
     group = sorted(group, key=lambda bundle: (bundle.source.seq, bundle.parts[0].path))
     parts = [part for bundle in group for part in bundle.parts]
     urgent = [bundle for bundle in group if bundle.is_urgent]
-    joined = Bundle(parts, (urgent or group)[-1].source, bool(urgent))
-    joined.members, joined.fold = group, fold
-    return joined
+    whole = Bundle(parts, (urgent or group)[-1].source, bool(urgent))
+    whole.members, whole.fold = group, fold
+    return whole
 
 
 def _fold(
@@ -127,7 +135,7 @@ def _fold(
         groups.setdefault(key_of(bundle), []).append(bundle)
     result = groups.pop(False, [])
     for group in groups.values():
-        result += [_joined(group, fold)] if is_due(group) else group
+        result += [joined(group, fold)] if is_due(group) else group
     return result
 
 
@@ -162,4 +170,4 @@ def _with_moves(bundles: list[Bundle]) -> list[Bundle]:
             group = list(dict.fromkeys(m for b in (bundle, *targets) for m in groups.get(b, [b])))
             groups |= dict.fromkeys(group, group)
     moves = {id(group): group for group in groups.values()}
-    return [b for b in bundles if b not in groups] + [_joined(g, MOVED) for g in moves.values()]
+    return [b for b in bundles if b not in groups] + [joined(g, MOVED) for g in moves.values()]

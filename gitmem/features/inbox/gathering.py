@@ -6,17 +6,20 @@ from gitmem.features.inbox import folding, held, wording
 from gitmem.features.inbox.changes import Changes
 from gitmem.features.inbox.items import (
     HELD,
+    IN_OVERVIEW,
     NOTICE,
     PROPOSAL,
     Item,
     ItemFile,
+    Overview,
     Pair,
     id_of,
     is_others_chat,
 )
+from gitmem.features.inbox.ledger import source_of
 from gitmem.history import queries
-from gitmem.history.authors import author_of
 from gitmem.history.versions import Versions
+from gitmem.store import folders
 from gitmem.text.plain import count
 from gitmem.text.times import from_stamp, to_second
 
@@ -57,11 +60,19 @@ class Subject:
             own_id = id_of(repr(item) for item in proposal.items)
         else:
             own_id = id_of([notice.code, notice.message] if notice else [])
-        self.id = own_id if root == project else id_of([root, own_id])
+        self.id = self._in_folder(own_id)
+
+    def _in_folder(self, own_id: str) -> str:
+        return own_id if self.root == self.project else id_of([self.root, own_id])
+
+    @property
+    def part_ids(self) -> list[str]:
+        parts = self.bundle.parts if self.bundle else []
+        return [self._in_folder(part.id) for part in parts] or [self.id]
 
     def shown(self, path: str) -> str:
         is_own = self.root == self.project
-        return path if is_own else f"{self.root}/{path}"
+        return path if is_own else folders.shown_path(self.project, self.root, path)
 
     @property
     def paths(self) -> list[str]:
@@ -108,6 +119,7 @@ class Subject:
 
     def _held_item(self, write: HeldWrite) -> Item:
         change, path = write.change, self.shown(write.path)
+        when = wording.day_of(change.time)
         what = "its deletion" if write.deletes else "a write"
         return Item(
             id=self.id,
@@ -116,7 +128,7 @@ class Subject:
             time=to_second(change.time),
             files=[ItemFile(path=path, added=write.added, removed=write.removed)],
             title=path,
-            summary=f"{what} held back {wording.day_of(change.time)} {author_of(change).words}",
+            summary=f"{what} held back {when} {source_of(change).who}".strip(),
         )
 
     def _proposal_item(self, proposal: Proposal) -> Item:
@@ -154,9 +166,11 @@ class Folder:
     `is_whole` adds proposals and notices, which are never urgent and cost more to find.
     """
 
-    def __init__(self, versions: Versions, project: str, *, is_whole: bool = True) -> None:
+    def __init__(
+        self, versions: Versions, project: str, *, is_whole: bool = True, has_room: bool = False
+    ) -> None:
         self.store = store = versions.store
-        self._project = project
+        self._project, self._has_room = project, has_room
         self.changes = Changes(versions)
         self.hidden = 0
         changed = self._bundled(self.changes, self.changes.parts)
@@ -183,7 +197,7 @@ class Folder:
             self.hidden += len(folding.folded(changes, hidden))
         return [
             Subject(self._project, self.store.root, bundle=bundle, is_ruled=is_ruled)
-            for bundle in folding.folded(changes, shown)
+            for bundle in folding.folded(changes, shown, self._has_room)
         ]
 
     def ruled_since(self, seq: int) -> list[Subject]:
@@ -241,19 +255,23 @@ def _without(part: Part, lines: set[str]) -> Part:
 def stores_of(store: Store) -> Iterator[Store]:
     """The project's own folder, and then its others, each open until the next is asked for."""
     yield store
+    for _, other in folders.others(store):
+        yield other
 
 
 class Gathered:
     """All folders' items, the most pressing first. `since` adds those that were ruled on."""
 
-    def __init__(self, store: Store, since: str | None = None) -> None:
+    def __init__(self, store: Store, since: str | None = None, has_room: bool = False) -> None:
         self.subjects: list[Subject] = []
         self.hidden = 0
         for each in stores_of(store):
             each.catch_up()
             with each.transaction():
-                folder = Folder(Versions(each).with_all_edits(), store.root)
+                folder = Folder(Versions(each).with_all_edits(), store.root, has_room=has_room)
                 self.subjects += folder.subjects
+                if each is store:
+                    self.own = folder
                 if since is not None:
                     from gitmem.history.names import state_before
 
@@ -263,10 +281,17 @@ class Gathered:
         self.subjects.sort(key=lambda s: (not s.is_urgent, s.is_ruled, s.bundle is not None))
 
 
-def find(subjects: list[Subject], item_id: str) -> Subject | None:
-    """Among the items, or those folded into them."""
+def overview_of(gathered: Gathered) -> Overview:
+    changes = [subject for subject in gathered.subjects if subject.bundle or subject.writes]
+    return Overview(
+        items=[subject.item().replace(files=[]) for subject in changes[:IN_OVERVIEW]],
+        waiting=len(changes),
+        urgent=sum(subject.is_urgent for subject in changes),
+    )
+
+
+def unfolded(subjects: list[Subject]) -> Iterator[Subject]:
+    """The items, and then those that are folded into them."""
     while subjects:
-        if found := next((subject for subject in subjects if subject.id == item_id), None):
-            return found
+        yield from subjects
         subjects = [member for subject in subjects for member in subject.members()]
-    return None

@@ -19,6 +19,7 @@ PROPOSAL, HELD, NOTICE = "proposal", "held", "notice"
 # Entries and checkpoints are nearly all of history, and touch only their session's files.
 BEARING_KINDS = (*(kind for kind in KINDS if kind not in ("wal", "checkpoint")), "unknown")
 ID_LENGTH = 8
+IN_OVERVIEW = 6
 _LETTERS = "abcdefghjkmnpqrstvwxyz"
 
 
@@ -51,6 +52,14 @@ class Item(Record):
     hint: str | None = None  # what to do about a notice
     ruled: bool = False  # it no longer waits, and is listed for `--since`
     parts: list[Item] = []  # the items that are folded into this one; `inbox show` fills it
+
+
+class Overview(Record):
+    """The inbox in short, for the commands that point to it."""
+
+    items: list[Item] = []  # the first few changes and held writes, without their lines
+    waiting: int = 0
+    urgent: int = 0
 
 
 class Part(Record):

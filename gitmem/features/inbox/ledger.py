@@ -9,7 +9,7 @@ from gitmem.features.inbox.backlog import Backlog, Sides
 from gitmem.features.inbox.items import BEARING_KINDS
 from gitmem.git import trees
 from gitmem.history import queries
-from gitmem.history.authors import author_of
+from gitmem.history.authors import UNKNOWN, author_of
 from gitmem.record import Record
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.text.document import is_binary
@@ -26,30 +26,36 @@ if TYPE_CHECKING:
     from gitmem.store.workspace import Store
 
 LIVE_ID = ""  # stands for the change that the unrecorded edits will be
-_CACHE = "inbox-ledger-1"
+_CACHE = "inbox-ledger-3"
 
 
 class Source(Record):
     """What the inbox needs to know of a change."""
 
     id: str
+    kind: str
     seq: int
     time: int
     session: str | None
     who: str
     is_guest: bool
+    is_shell: bool  # no guard can stop such a write
 
 
 def source_of(change: Change | None) -> Source:
     """None stands for the edits that are not recorded yet."""
     author = author_of(change)
+    if change and change.kind in ("rollback", "restore"):
+        author = author.replace(words=f"by a {change.kind}")
     return Source(
         id=(change.id or change.commit) if change else LIVE_ID,
+        kind=change.kind if change else "edit",
         seq=change.seq if change else 2**62,
         time=change.time if change else int(time.time()),
         session=change.session if change else None,
-        who="by a rollback" if change and change.kind == "rollback" else author.words,
+        who="" if author == UNKNOWN else author.words,
         is_guest=author.is_guest,
+        is_shell=change is not None and change.trailers("Written-By") == ["shell"],
     )
 
 

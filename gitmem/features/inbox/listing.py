@@ -5,10 +5,11 @@ from __future__ import annotations
 from gitmem.errors import BadInput
 from gitmem.features.inbox import choosing
 from gitmem.features.inbox.gathering import Gathered
-from gitmem.features.inbox.items import Item, is_others_chat
+from gitmem.features.inbox.items import CHANGED, REMOVED, Item, is_others_chat
 from gitmem.features.inbox.seen import Seen, SeenList
 from gitmem.history import queries
 from gitmem.record import Result
+from gitmem.text.plain import one_line, shorten
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from gitmem.store.workspace import Store
 
 DEFAULT_LIMIT = 10
+_MOST_QUOTED, _QUOTE_LENGTH = 3, 40
 
 
 class Inbox(Result):
@@ -40,6 +42,7 @@ def inbox(store: Store, since: str | None = None, limit: int = DEFAULT_LIMIT) ->
     gathered = Gathered(store, since)
     subjects = gathered.subjects
     items = [subject.item(n) for n, subject in enumerate(subjects[: limit or None], 1)]
+    _add_messages(store, subjects, items)
     with store.locked():
         seen = Seen(store)
         if store.caller.person and not is_others_chat(store):
@@ -47,6 +50,8 @@ def inbox(store: Store, since: str | None = None, limit: int = DEFAULT_LIMIT) ->
         seen.remember(
             SeenList(
                 numbers={str(item.n): item.id for item in items},
+                parts={s.id: ids for s in subjects if len(ids := s.part_ids) > 1},
+                ruled=[item.id for item in items if item.ruled],
                 counted={s.id: s.paths for s in subjects if s.bundle and not s.is_ruled},
             )
         )
@@ -58,9 +63,22 @@ def inbox(store: Store, since: str | None = None, limit: int = DEFAULT_LIMIT) ->
     )
 
 
+def _add_messages(store: Store, subjects: list[Subject], items: list[Item]) -> None:
+    """What the user had said explains a line that changed or went. Each costs a transcript."""
+    puzzling = [
+        (subject, item)
+        for subject, item in zip(subjects, items, strict=False)
+        if item.kind in (CHANGED, REMOVED) and store.scope.sees_session(item.session)
+        if item.session and len(subject.part_ids) == 1
+    ]
+    for subject, item in puzzling[:_MOST_QUOTED]:
+        if (message := _message(store, subject)) and message.link == "recorded":
+            item.summary += f', after "{shorten(one_line(message.text), _QUOTE_LENGTH)}"'
+
+
 def waiting(store: Store) -> list[Item]:
-    """Every item, without numbers: nobody is taken to have seen it."""
-    return [subject.item() for subject in Gathered(store).subjects]
+    """Every item, for a page. It has no numbers, and nobody is taken to have seen it."""
+    return [subject.item() for subject in Gathered(store, has_room=True).subjects]
 
 
 def show(store: Store, name: str) -> ShownItem:

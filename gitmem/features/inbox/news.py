@@ -4,7 +4,15 @@ from __future__ import annotations
 
 import time
 
-from gitmem.features.inbox.items import BEARING_KINDS, HELD, Item, ItemFile, Pair, is_others_chat
+from gitmem.features.inbox.items import (
+    BEARING_KINDS,
+    IN_OVERVIEW,
+    Item,
+    ItemFile,
+    Overview,
+    Pair,
+    is_others_chat,
+)
 from gitmem.history import queries
 from gitmem.lean import json_text, parse_json
 from gitmem.record import Record
@@ -18,7 +26,7 @@ if TYPE_CHECKING:
 
     from gitmem.store.workspace import Store
 
-_CACHE = "inbox-news-1"
+_CACHE = "inbox-news-3"
 _HEARD = "inbox-heard"
 
 
@@ -30,12 +38,13 @@ class News(Record):
 class _Pressing(Record):
     item: dict[str, Any]
     part_ids: list[str]
+    events: list[str]  # each part with its change: the same words a second time are news again
     audiences: list[str]
 
 
 class _Summary(Record):
     pressing: list[dict[str, Any]]
-    others: int
+    others: list[tuple[dict[str, Any], list[str]]]  # each without its lines, and its audiences
     newest: str  # the ID of the newest change among the others
     guests: dict[str, set[str]]
 
@@ -48,6 +57,24 @@ def guests_lines(store: Store) -> dict[str, set[str]]:
 def urgent_items(store: Store) -> list[Item]:
     """Those that the caller may see. Nothing is marked as heard."""
     return [_item(p) for p in _pressing(store, _summary(store)) if p.item["urgent"]]
+
+
+def overview(store: Store) -> Overview:
+    """Empty in a chat that is not the owner's."""
+    summary = _summary(store)
+    pressing = [_item(each) for each in _pressing(store, summary)]
+    others = [] if is_others_chat(store) else summary.others
+    audiences = store.scope.audiences()
+    seen = [
+        Item(**fields)
+        for fields, needed in others
+        if store.scope.all_sessions or audiences.issuperset(needed)
+    ]
+    return Overview(
+        items=[item.replace(files=[]) for item in (*pressing, *seen)][:IN_OVERVIEW],
+        waiting=len(pressing) + len(seen),
+        urgent=sum(item.urgent for item in pressing),
+    )
 
 
 def unheard(store: Store, mark: bool = True, project: Store | None = None) -> News:
@@ -63,22 +90,24 @@ def unheard(store: Store, mark: bool = True, project: Store | None = None) -> Ne
     except (ValueError, TypeError, KeyError):
         told, day, newest = set(), "", ""
     pressing = _pressing(store, summary)
-    news = News(urgent=[_item(p) for p in pressing if not told.issuperset(p.part_ids)])
+    news = News(urgent=[_item(p) for p in pressing if not told.issuperset(p.events)])
     today = local_day(time.time())
-    if summary.others and day != today and newest != summary.newest:
-        verb = "waits" if summary.others == 1 else "wait"
-        news.digest = f"{count(summary.others, 'change')} to memory {verb} in your inbox."
+    is_due = day != today and newest != summary.newest
+    if summary.others and is_due and not is_others_chat(store):
+        verb = "waits" if len(summary.others) == 1 else "wait"
+        news.digest = f"{count(len(summary.others), 'change')} to memory {verb} in your inbox."
         day, newest = today, summary.newest
     # One that was ruled on and happens again is news again.
-    waiting = {part for fields in summary.pressing for part in fields["part_ids"]}
-    now_told = (told & waiting).union(*(p.part_ids for p in pressing))
+    waiting = {part for fields in summary.pressing for part in fields["events"]}
+    now_told = (told & waiting).union(*(p.events for p in pressing))
     if mark and (news.urgent or news.digest or now_told != told):
         from gitmem.features.inbox.seen import Seen
 
         with project.locked():
             seen = Seen(project)
+            part_ids = {p.item["id"]: p.part_ids for p in pressing}
             for item in news.urgent:
-                item.n = seen.number_for_alert(item.id)
+                item.n = seen.number_for_alert(item.id, part_ids[item.id])
             seen.save()
         state = {"parts": sorted(now_told), "day": day, "newest": newest}
         store.state.write(_HEARD, json_text(state))
@@ -106,7 +135,13 @@ def _item(pressing: _Pressing) -> Item:
 def _summary(store: Store, project: str | None = None) -> _Summary:
     last = queries.newest(store, kind=BEARING_KINDS)
     project = project or store.root
-    valid_for = (VERSION, last and last.commit, local_day(time.time()), project)
+    valid_for = (
+        VERSION,
+        last and last.commit,
+        local_day(time.time()),
+        project,
+        store.settings.guard,
+    )
     if saved := store.cache.load(_CACHE, valid_for):
         return _Summary(**saved)
     from gitmem.features.inbox.gathering import Folder
@@ -115,17 +150,20 @@ def _summary(store: Store, project: str | None = None) -> _Summary:
     with store.locked():
         owners = store.acting_as(all_sessions=True)
         folder = Folder(Versions(owners), project, is_whole=False)
-    summary = _Summary(pressing=[], others=0, newest="", guests={})
+    summary = _Summary(pressing=[], others=[], newest="", guests={})
     others = [s.bundle.source for s in folder.subjects if s.bundle and not s.is_urgent]
-    summary.others = len(others)
     summary.newest = max(others, key=lambda source: source.seq).id if others else ""
     for subject in folder.subjects:
-        if subject.is_urgent or subject.writes:
-            parts = subject.bundle.parts if subject.bundle else []
+        parts = subject.bundle.parts if subject.bundle else []
+        audiences = sorted({audience for part in parts for audience in part.audiences})
+        if not (subject.is_urgent or subject.writes):
+            summary.others.append((subject.item().replace(files=[]).as_dict(), audiences))
+        else:
             pressing = _Pressing(
                 item=subject.item().as_dict(),
-                part_ids=[f"{part.id} {part.change}" for part in parts] or [f"{subject.id} {HELD}"],
-                audiences=sorted({audience for part in parts for audience in part.audiences}),
+                part_ids=subject.part_ids,
+                events=[f"{part.id} {part.guest or ''}" for part in parts] or [subject.id],
+                audiences=audiences,
             )
             summary.pressing.append(vars(pressing))
     for part in folder.changes.parts:

@@ -1,15 +1,86 @@
-"""What needs the owner's hand and is no change."""
+"""What needs the owner's hand and is no change: a dead hook, a live secret, text past a cap."""
 
 from __future__ import annotations
 
+from gitmem.errors import Refused
 from gitmem.features.check import caps, hook_health
+from gitmem.features.sync import both_kept
+from gitmem.record import Notice
+from gitmem.store import folders
+from gitmem.store.host import all_hosts
+from gitmem.store.layout import ROUTING_TABLE
+from gitmem.store.settings import CONFIG_PATH
+from gitmem.text.document import read_lines
+from gitmem.version import VERSION
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from gitmem.history.versions import Versions
-    from gitmem.record import Notice
+    from gitmem.store.workspace import Store
+
+SPLIT_HINT = "Move the detail into memory/topics/, and keep one line for each topic."
+_PROMPT_CHARACTERS = 20_000
+_CACHE = "inbox-masks-1"
 
 
 def needing_a_hand(versions: Versions, project: str) -> list[Notice]:
+    """Those of another of the project's folders say which it is."""
     store = versions.store
-    return [*hook_health.notices(store), *caps.notices(store)]
+    found = [*both_kept.notices(store), *_past_caps(store), *_live_secrets(versions)]
+    if store.root == project:
+        return [*hook_health.notices(store), *found]
+    folder = folders.shown_path(project, store.root, "")
+    return [notice.replace(message=f"In {folder}: {notice.message}") for notice in found]
+
+
+def _past_caps(store: Store) -> list[Notice]:
+    """Where no host states a cap, the workspace has OpenClaw's layout, and may be its."""
+    found = list(caps.notices(store))
+    if store.profiles or any(host.caps(store) for host in all_hosts()):
+        return found
+    try:
+        characters = sum(len(line) + 1 for line in store.read(ROUTING_TABLE).lines)
+    except (Refused, OSError):  # `status` lists it as skipped
+        return []
+    if characters <= _PROMPT_CHARACTERS:
+        return []
+    message = (
+        f"{ROUTING_TABLE} has {characters:,} characters; past {_PROMPT_CHARACTERS:,}, "
+        "OpenClaw cuts its middle out of the prompt."
+    )
+    return [Notice(code="memory-cut", message=message, hint=SPLIT_HINT)]
+
+
+def _live_secrets(versions: Versions) -> Iterator[Notice]:
+    """History has a mask where such a file has the secret, which the model still reads."""
+    store = versions.store
+    blobs = (
+        {path: entry[1] for path, entry in versions.found.files.items()} if versions.found else {}
+    )
+    known = store.cache.load(_CACHE, VERSION) or {}
+    has_mask = {
+        blob: known[blob] if blob in known else _has_mask(versions.data(blob))
+        for blob in blobs.values()
+    }
+    if has_mask != known:
+        store.cache.save(_CACHE, VERSION, has_mask)
+    for path in sorted(path for path, blob in blobs.items() if has_mask[blob]):
+        document = store.read(path)
+        numbers = [str(i + 1) for i in range(len(document.lines)) if document.holds_secret(i)]
+        if numbers and path != CONFIG_PATH and store.scope.sees(path, document.data):
+            where = ", ".join(numbers[:5]) + (", …" if len(numbers) > 5 else "")
+            yield Notice(
+                code="live-secret",
+                message=f"{path} holds a secret (line {where}). History has only a mask for it, "
+                "but the agent reads the file.",
+                hint="Move it out of the notes. If it is no secret, add it to allow_secrets in "
+                f"{CONFIG_PATH}.",
+            )
+
+
+def _has_mask(data: bytes | None) -> bool:
+    from gitmem.text.secrets.masking import is_masked
+
+    return is_masked("\n".join(read_lines(data)))

@@ -10,6 +10,7 @@ from gitmem.text import markdown
 from gitmem.text.lines import likeness
 from gitmem.text.lines.align import Alignment
 from gitmem.text.outline import Outline
+from gitmem.text.secrets.masking import remasked
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -65,11 +66,9 @@ class _File:
         return found[0], found[1]
 
     def whole(self) -> list[Part]:
-        backlog, sides = self._backlog, self._sides
+        backlog = self._backlog
         kind = ADDED if backlog.ruled_blob is None else CHANGED if backlog.blob else REMOVED
-        differences: list[Difference] = [(index, None) for index in sides.left]
-        differences += [(None, index) for index in sides.came]
-        part = self._part((kind, backlog.last[-1], ""), differences)
+        part = self._part((kind, backlog.last[-1], ""), self._differences())
         guests = [name for name in backlog.last if self._ledger.source(name).is_guest]
         bound = id_of([self._path, backlog.ruled_blob or "", backlog.blob or ""])
         return [part.replace(id=bound, is_whole=True, guest=guests[-1] if guests else None)]
@@ -102,8 +101,13 @@ class _File:
     def _differences(self) -> list[Difference]:
         sides = self._sides
         pairs = self._pairs() if sides.left and sides.came else {}
-        paired = set(pairs.values())
-        found: list[Difference] = [(old, pairs.get(old)) for old in sides.left]
+        masks = remasked(
+            {i: self._old[i] for i in sides.left}, {j: self._new[j] for j in sides.came}
+        )
+        masks = {a: b for a, b in masks.items() if self._old[a] != self._new[b]}
+        pairs = {a: b for a, b in pairs.items() if a not in masks and b not in masks.values()}
+        paired = {*pairs.values(), *masks.values()}
+        found: list[Difference] = [(old, pairs.get(old)) for old in sides.left if old not in masks]
         found += [(None, new) for new in sides.came if new not in paired]
         return [difference for difference in found if not self._is_noise(difference)]
 
@@ -146,8 +150,9 @@ class _File:
             return True
         if old is None or new is None or self._old[old].rstrip() != self._new[new].rstrip():
             return False
-        before, after = self._outlines
-        return self._marks(difference)[-1] == UNKNOWN_MARK and before.place(old) == after.place(new)
+        if self.changes_whole or self._marks(difference)[-1] != UNKNOWN_MARK:
+            return False
+        return self._outlines[0].place(old) == self._outlines[1].place(new)
 
     def _audience(self, difference: Difference) -> set[str]:
         return {
@@ -223,13 +228,15 @@ class _File:
         for side, lines in enumerate((self._old, self._new)):
             alone = {d[side]: d for d in keys if d[1 - side] is None}
             frames = {i for i in alone if i is not None and markdown.is_structure(lines[i])}
+            with_notes = {key for d, key in keys.items() if d[side] not in frames}
             for step in (1, -1):  # the line below it, or else the one above
                 for index in sorted(frames, reverse=step > 0):
                     beside = index + step
                     while 0 <= beside < len(lines) and not lines[beside].strip():
                         beside += step
                     key = keys[alone[beside]] if beside in alone and beside not in frames else None
-                    if key and key[1] == keys[alone[index]][1]:
+                    own = keys[alone[index]]
+                    if key and (key[1] == own[1] or own not in with_notes):
                         keys[alone[index]] = key
                         frames.remove(index)
 
@@ -237,7 +244,9 @@ class _File:
         kind, change, returned = key
         left = sorted(old for old, _ in differences if old is not None)
         came = sorted(new for _, new in differences if new is not None)
-        removed, added = [self._old[i] for i in left], [self._new[i] for i in came]
+        # An old version may hold in the clear what today's rules know for a secret.
+        removed = [self._store.secrets.mask_text(self._old[index]) for index in left]
+        added = [self._new[index] for index in came]
         if kind in (ADDED, REMOVED) and left and came:
             kind = CHANGED
         changes = {mark[0] for difference in differences for mark in self._marks(difference)}
@@ -266,7 +275,7 @@ class _File:
 
     def _sections(self, left: list[int], came: list[int]) -> list[str]:
         """The heading over all the lines that left, and the one over all that came; else ""."""
-        if self._is_daily and not left:
+        if self.changes_whole or (self._is_daily and not left):
             return ["", ""]
         found = []
         for outline, indexes in zip(self._outlines, (left, came), strict=True):

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from gitmem.text.markdown import is_structure
+from gitmem.features.inbox.items import CHANGED, REMOVED
+from gitmem.text.markdown import heading_level
 from gitmem.text.plain import shorten
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitmem.features.inbox.items import Item, ItemFile
 
-_CONTEXT = 24  # characters kept on each side of a changed passage that is cut to fit
+_CONTEXT = 24  # characters kept before a changed passage
+_MOST_COMPARED = 1500
+_TOKEN = r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+|\W"  # a word, or any other character
 
 
 def lines_of(file: ItemFile) -> list[tuple[str, str, str]]:
@@ -35,40 +38,68 @@ def _without(lines: list[str], some: list[str]) -> list[str]:
 
 
 def more_lines(item: Item, most: int = 3) -> int:
-    """How many of the item's lines `preview` leaves out."""
+    """How many of the item's lines, or of its files, `preview` leaves out."""
+    if _goes_by_file(item):
+        return max(len(item.files) - most, 0)
     total = sum(len(f.added) + len(f.removed) - len(f.changed) for f in item.files)
     return total - len(_chosen(item, most))
 
 
 def preview(item: Item, most: int = 3, width: int = 100) -> list[str]:
     """The item's most telling lines, each after a sign and at most `width` long."""
+    if _goes_by_file(item):
+        # What went is what nobody would otherwise notice.
+        files = sorted(item.files, key=lambda f: (-len(f.removed), -len(f.added)))
+        return [f"· {shorten(f'{_name(f.path)}: {_counts(f)}', width - 2)}" for f in files[:most]]
     return [
         f"{sign} {marked_change(old, line, width - 2) if old else shorten(_bare(line), width - 2)}"
         for sign, line, old in _chosen(item, most)
     ]
 
 
+def _goes_by_file(item: Item) -> bool:
+    return len(item.files) > 2 and item.kind in (CHANGED, REMOVED)
+
+
+def _name(path: str) -> str:
+    return path.removeprefix("memory/")
+
+
+def _counts(file: ItemFile) -> str:
+    changed = len(file.changed)
+    numbers = {
+        "removed": len(file.removed) - changed,
+        "changed": changed,
+        "added": len(file.added) - changed,
+    }
+    return ", ".join(f"{n:,} {verb}" for verb, n in numbers.items() if n) or "changed"
+
+
 def _chosen(item: Item, most: int) -> list[tuple[str, str, str]]:
-    """An item of several files is shown by its counts, unless it is urgent or a proposal."""
-    if len(item.files) > 2 and not item.urgent and item.kind != "proposal":
-        return []
-    lines = [line for file in item.files[: most + 1] for line in lines_of(file)]
-    if len(item.files) == 2:  # of a move, what did not simply move comes first
+    # Of daily notes, the last files are the newest.
+    lines = [line for file in item.files[: -most - 2 : -1] for line in lines_of(file)]
+    if len(item.files) == 2 and item.kind == CHANGED:  # of a move, what did not simply move
         signs: dict[str, set[str]] = {}
         for sign, line, _ in lines:
             signs.setdefault(line.strip(), set()).add(sign)
-        lines = [line for line in lines if len(signs[line[1].strip()]) == 1]
+        lines = [line for line in lines if len(signs[line[1].strip()]) == 1] or [
+            line for line in lines if line[0] == "+"
+        ]
     lines = [line for line in lines if any(map(str.isalnum, line[1]))] or lines
     if len(lines) <= most:
         return lines
-    # A heading names what came or went, so one is worth a line; the others are not.
-    first = next((line for line in lines if is_structure(line[1])), None)
-    notes = [line for line in lines if not is_structure(line[1]) or (line is first and most > 1)]
-    return (notes or lines)[:most]
+    # A section's heading names what came or went, so one is worth a line; a note's title is not.
+    heading = next((line for line in lines if heading_level(line[1]) > 1 and most > 1), None)
+    notes = [line for line in lines if not heading_level(line[1]) or line is heading] or lines
+    notes = list(dict.fromkeys(notes))
+    firsts = {line[0]: line for line in reversed(notes)}  # one of each sign comes before the rest
+    wanted = list(dict.fromkeys([*sorted(firsts.values(), key=notes.index), *notes]))[:most]
+    return sorted(wanted, key=notes.index)
 
 
 def _bare(line: str) -> str:
-    text = " ".join(line.split())
+    """Without its bullet and its bold marks."""
+    text = " ".join(line.replace("**", "").split()) or line.strip()
     return text[2:] if text.startswith(("- ", "* ", "+ ")) else text
 
 
@@ -77,40 +108,44 @@ def marked_change(old: str, new: str, width: int) -> str:
     import re
     from difflib import SequenceMatcher
 
-    before, after = (
-        re.findall(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+|\W", _bare(x)) for x in (old, new)
-    )
+    before, after = (re.findall(_TOKEN, _bare(line)[:_MOST_COMPARED]) for line in (old, new))
     if before == after:
         return shorten(_bare(new), width)
-    # Common stretches that are short only chop a changed passage up.
-    blocks = SequenceMatcher(None, before, after, autojunk=len(after) > 400).get_matching_blocks()
-    pieces: list[str] = []  # what stayed and what changed, in turn
-    i = j = 0
-    for a, b, size in blocks:
-        same = "".join(after[b : b + size])
-        is_edge = a == b == 0 or (a + size, b + size) == (len(before), len(after))
-        if len(same) < 8 and not is_edge:
-            continue
-        was, now = "".join(before[i:a]), "".join(after[j:b])
-        if was or now:
-            pieces += [""] * (len(pieces) % 2 == 0)
-            pieces.append(_bracket(was, now, width))
-        pieces += [same] * bool(same)
+    last = (len(before), len(after))
+    common = [
+        (a, b, size)
+        for a, b, size in SequenceMatcher(None, before, after, False).get_matching_blocks()
+        # A short stretch between two changes only chops them up.
+        if a == b == 0 or (a + size, b + size) == last or len("".join(after[b : b + size])) > 12
+    ]
+    passages: list[tuple[str, str, str]] = []  # what stayed before it, what it was, what it is
+    same, i, j = "", 0, 0
+    for a, b, size in common:
+        if (a, b) != (i, j):
+            passages.append((same, "".join(before[i:a]), "".join(after[j:b])))
+            same = ""
+        same += "".join(after[b : b + size])
         i, j = a + size, b + size
-    if sum(map(len, pieces)) > width:
-        for index in range(0, len(pieces), 2):
-            same = pieces[index]
-            head = same[:_CONTEXT] if index else ""
-            tail = same[-_CONTEXT:] if index < len(pieces) - 1 else ""
-            if len(same) > len(head) + len(tail) + 1:
-                pieces[index] = f"{head}…{tail}"
-    return shorten("".join(pieces), width)
+    whole = "".join(lead + _bracket(was, now, width) for lead, was, now in passages) + same
+    if len(whole) <= width:
+        return whole
+    # Only the largest change fits, with a little of what leads up to it.
+    index = max(range(len(passages)), key=lambda n: len(passages[n][1] + passages[n][2]))
+    lead, was, now = passages[index]
+    if index or len(lead) > _CONTEXT:
+        lead = "…" + lead[-_CONTEXT:].split(" ", 1)[-1]
+    rest = "".join(stays + new for stays, _, new in passages[index + 1 :]) + same
+    return shorten(lead + _bracket(was, now, width - len(lead) - 2) + rest, width)
 
 
-def _bracket(was: str, now: str, width: int) -> str:
-    if was.strip() and now.strip():
-        room = max(width // 2 - _CONTEXT // 2, _CONTEXT)
-        return f"[{shorten(was, room)} → {shorten(now, room)}]"
-    text = was if was.strip() else now
+def _bracket(was: str, now: str, room: int) -> str:
+    """`[old → new]`, `[-old]` or `[+new]`, with the spaces around it kept outside."""
+    text = now if now.strip() else was
     lead, trail = " " * text.startswith(" "), " " * text.endswith(" ")
-    return f"{lead}[{'-' if was.strip() else '+'}{text.strip()}]{trail}" if text.strip() else now
+    was, now, room = was.strip(), now.strip(), max(room - 7, 8)
+    if was and now:
+        was = shorten(was, max(room // 2, room - len(now)))
+        return f"{lead}[{was} → {shorten(now, room - len(was))}]{trail}"
+    return (
+        f"{lead}[{'+' if now else '-'}{shorten(now or was, room)}]{trail}" if was or now else lead
+    )

@@ -9,6 +9,7 @@ from gitmem.text.document import Document
 from gitmem.text.lines.align import Alignment
 from gitmem.text.lines.matching import GONE
 from gitmem.text.lines.placing import put_back
+from gitmem.text.markdown import is_structure
 from gitmem.text.plain import shorten
 
 TYPE_CHECKING = False
@@ -48,7 +49,6 @@ def _quote(line: str) -> str:
 def _revert_file(change: Transaction, changes: Changes, path: str, parts: list[Part]) -> list[str]:
     backlog, sides = changes.ledger.backlog(path), changes.ledger.sides(path)
     source, live = changes.versions.data(backlog.ruled_blob), change.read(path)
-    is_all = len(parts) == sum(part.path == path for part in changes.parts)
     if any(part.is_whole for part in parts):
         is_plain = live.masked == live.data or source is None
         data = source if is_plain else live.rewritten(sides.old)
@@ -56,16 +56,18 @@ def _revert_file(change: Transaction, changes: Changes, path: str, parts: list[P
         return []
     lines, entries = sides.old, changes.store.layout.is_entry_file(path)
     stuck: list[str] = []
-    if not is_all:
-        left = {index for part in parts for index in part.left}
-        came = {index for part in parts for index in part.came}
+    left = {index for part in parts for index in part.left}
+    came = {index for part in parts for index in part.came}
+    if len(left) < len(sides.left) or len(came) < len(sides.came):
         placed = put_back(Alignment(sides.old, sides.new), left, came, entries=entries)
         lines = placed.lines
         stuck += [
             f"{_quote(sides.old[i])} has no place where it means the same" for i in placed.unplaced
         ]
         stuck += [
-            f"{_quote(sides.new[i])} stays, since later lines hang on it" for i in placed.kept
+            f"{_quote(sides.new[i])} stays, since later lines hang on it"
+            for i in placed.kept
+            if not is_structure(sides.new[i])  # such a heading now waits with those lines
         ]
     if any(part.alarm for part in parts):
         # Lines that came after the last ruling, and were lost along with the others.

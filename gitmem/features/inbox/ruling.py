@@ -6,7 +6,8 @@ from functools import partial
 
 from gitmem.errors import BadInput, Refused
 from gitmem.features.inbox import choosing, kept, reverting
-from gitmem.features.inbox.gathering import Folder, Gathered, find, listed_items, stores_of
+from gitmem.features.inbox.changes import Changes
+from gitmem.features.inbox.gathering import Gathered, listed_items, stores_of
 from gitmem.features.inbox.items import Item, is_others_chat
 from gitmem.features.inbox.seen import Seen
 from gitmem.features.sharing import distill
@@ -73,11 +74,12 @@ def _rule(store: Store, action: str, names: list[str], by: str | None, delivery:
         result = Ruled(action=action, dry_run=delivery.dry_run)
         for each in stores_of(store):
             if own := [subject for subject in subjects if subject.root == each.root]:
-                _Ruling(each, store.root, who, delivery, result).make(own)
+                _Ruling(each, who, delivery, result).make(own)
         done = [item.id for item in result.items]
         if not (delivery.dry_run or result.handover):
             Seen(store).strike(done)
-        result.waiting = sum(subject.id not in done for subject in everything)
+        parts = {part for subject in subjects if subject.id in done for part in subject.part_ids}
+        result.waiting = sum(not parts.issuperset(subject.part_ids) for subject in everything)
     return result
 
 
@@ -85,9 +87,9 @@ class _Ruling:
     """In one folder. All changes are ruled on in one commit, and each proposal in its own."""
 
     def __init__(
-        self, store: Store, project: str, who: tuple[str, str], delivery: Delivery, result: Ruled
+        self, store: Store, who: tuple[str, str], delivery: Delivery, result: Ruled
     ) -> None:
-        self._store, self._project, self._who = store, project, who
+        self._store, self._who = store, who
         self._delivery, self._result = delivery, result
         self._keeps = result.action == KEEP
 
@@ -131,27 +133,26 @@ class _Ruling:
     def _on_changes(self, subjects: list[Subject]) -> Applied:
         store = self._store
         with store.transaction() as change:
-            folder = Folder(Versions(store).with_all_edits(), self._project, is_whole=False)
-            by_path: dict[str, dict[str, Part]] = {}
-            for subject in subjects:
-                now = find(folder.subjects, subject.id)
-                if now is None or now.bundle is None:
-                    raise reverting.being_written(subject.paths[0])
-                for part in now.bundle.parts:
-                    by_path.setdefault(part.path, {})[part.id] = part
-            chosen = {path: list(parts.values()) for path, parts in by_path.items()}
-            for path in folder.changes.versions.live_steps.keys() & chosen.keys():
-                reverting.require_unchanged(change, folder.changes.versions, path)
+            changes = Changes(Versions(store).with_all_edits())
+            now = {part.id: part for part in changes.parts}
+            wanted = {p.id: p for s in subjects for p in (s.bundle.parts if s.bundle else ())}
+            chosen: dict[str, list[Part]] = {}
+            for part in wanted.values():
+                if part.id not in now:
+                    raise reverting.being_written(part.path)
+                chosen.setdefault(part.path, []).append(now[part.id])
+            for path in changes.versions.live_steps.keys() & chosen.keys():
+                reverting.require_unchanged(change, changes.versions, path)
             if not self._keeps:
-                self._result.skipped += reverting.revert(change, folder.changes, chosen)
+                self._result.skipped += reverting.revert(change, changes, chosen)
                 self._result.masked += masked_lines(change)
-            return self._commit(change, folder, chosen, count(len(subjects), "item"))
+            return self._commit(change, changes, chosen, count(len(subjects), "item"))
 
     def _commit(
-        self, change: Transaction, folder: Folder, chosen: dict[str, list[Part]], gist: str
+        self, change: Transaction, changes: Changes, chosen: dict[str, list[Part]], gist: str
     ) -> Applied:
-        store, ledger = self._store, folder.changes.ledger
-        live = folder.changes.versions.live_steps.keys() & chosen.keys()
+        store, ledger = self._store, changes.ledger
+        live = changes.versions.live_steps.keys() & chosen.keys()
         trailers: list[tuple[str, str | None]] = []
         # The unrecorded edits become a change of their own, which the ruling can name.
         sides = {path: ledger.sides(path) for path in chosen if path in ledger.turns}
@@ -169,7 +170,11 @@ class _Ruling:
         alarmed = [path for path, parts in chosen.items() if any(part.alarm for part in parts)]
         if not self._keeps:
             alarmed = [path for path in alarmed if path in change.writes]
-        trailers += Watch(Versions(store)).resolutions(alarmed)
+        watch = Watch(Versions(store))
+        for path in (path for path in alarmed if path not in watch.standing):
+            watch.standing[path] = [change.id]  # no commit has raised it yet
+            trailers.append(("Alarm", path))
+        trailers += watch.resolutions(alarmed)
         kind, verb = ("review", "kept") if self._keeps else ("rollback", "undid")
         draft = self._draft(kind, f"{verb} {gist}", *dict.fromkeys(trailers))
         return apply(change, draft, self._delivery, allow_empty=self._keeps)

@@ -9,14 +9,16 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitmem.store.workspace import Store
 
-_STATE = "inbox-seen"
+_STATE = "inbox-lists"
 _TOLD_ONLY = ""  # the list of whoever has been sent alerts, and has not asked for the inbox yet
 _MOST_READERS = 20
 
 
 class SeenList(Record):
     numbers: dict[str, str] = {}  # each number's ID
+    parts: dict[str, list[str]] = {}  # by ID, of the items that were folded from several
     counted: dict[str, list[str]] = {}  # what `all` means: each ID, with its item's paths
+    ruled: list[str] = []  # the IDs that were listed only for `--since`
 
 
 class Seen:
@@ -50,7 +52,7 @@ class Seen:
             del self._lists[oldest]
         self.save()
 
-    def number_for_alert(self, item_id: str) -> int:
+    def number_for_alert(self, item_id: str, part_ids: list[str]) -> int:
         """One that means no other item on any list, since an alert does not say who reads it."""
         self._lists.setdefault(_TOLD_ONLY, SeenList())
         lists = self._lists.values()
@@ -59,6 +61,7 @@ class Seen:
             number += 1
         for seen in lists:
             seen.numbers[str(number)] = item_id
+            seen.parts[item_id] = part_ids
         return number
 
     def forget_alerts(self) -> None:

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from gitmem.errors import Refused
 from gitmem.features.audit.log import LogEntry, log_entry
-from gitmem.features.check import hook_health
+from gitmem.features.inbox.gathering import Gathered, overview_of
+from gitmem.features.inbox.items import Overview
+from gitmem.features.inbox.notices import SPLIT_HINT
 from gitmem.features.sessions import gates
 from gitmem.features.sessions.notebook import Notebook
 from gitmem.features.sharing import distill
 from gitmem.features.sharing.proposals import Proposal
-from gitmem.features.sync import both_kept
-from gitmem.features.watchdog.verify import FileChange, verify
+from gitmem.features.watchdog.verify import FileChange, Verification, verify
 from gitmem.history import queries
 from gitmem.record import Notice, Result
-from gitmem.store import handover
+from gitmem.store import folders, handover
 from gitmem.store.layout import ROUTING_TABLE
 from gitmem.store.scan import Skipped
 from gitmem.text.plain import count
@@ -25,7 +28,6 @@ if TYPE_CHECKING:
     from gitmem.store.workspace import Store
 
 ROUTING_TABLE_BYTES = 3 * 1024
-PROMPT_CHARACTERS = 20_000
 
 
 class Status(Result):
@@ -42,13 +44,16 @@ class Status(Result):
     last_snapshot: LogEntry | None
     skipped: list[Skipped]
     notices: list[Notice]
+    inbox: Overview
 
     def has_findings(self) -> bool:
         return bool(self.alarms or self.hidden_alarms)
 
 
 def status(store: Store) -> Status:
-    found = verify(store)
+    found = _verify_all(store)
+    gathered = Gathered(store)
+    notices = [subject.notice for subject in gathered.subjects if subject.notice]
     pending = distill.pending(store)
     key = store.scope.session
     checkpoint = queries.newest(store, kind="checkpoint", session=key)
@@ -71,13 +76,22 @@ def status(store: Store) -> Status:
         last_checkpoint=log_entry(store, checkpoint) if checkpoint else None,
         last_snapshot=log_entry(store, last_snapshot) if last_snapshot else None,
         skipped=found.skipped,
-        notices=[
-            *_state_notices(store),
-            *hook_health.notices(store),
-            *both_kept.notices(store),
-            *_size_notices(store),
-        ],
+        notices=[*_state_notices(store), *notices, *_size_advice(store, notices)],
+        inbox=overview_of(gathered),
     )
+
+
+def _verify_all(store: Store) -> Verification:
+    """Of all the project's folders, with paths as a person in the project would type them."""
+    found = verify(store)
+    for _, other in folders.others(store):
+        more, shown = verify(other), partial(folders.shown_path, store.root, other.root)
+        found.changes += [change.replace(path=shown(change.path)) for change in more.changes]
+        found.skipped += [skipped.replace(path=shown(skipped.path)) for skipped in more.skipped]
+        found.alarms += more.alarms
+        found.hidden += more.hidden
+        found.files += more.files
+    return found
 
 
 def _state_notices(store: Store) -> Iterator[Notice]:
@@ -99,21 +113,11 @@ def _state_notices(store: Store) -> Iterator[Notice]:
         )
 
 
-def _size_notices(store: Store) -> Iterator[Notice]:
+def _size_advice(store: Store, notices: list[Notice]) -> Iterator[Notice]:
     try:
-        table = store.read(ROUTING_TABLE)
+        size = len(store.worktree.read(ROUTING_TABLE) or b"")
     except (Refused, OSError):  # `skipped` names it
         return
-    characters = sum(len(line) + 1 for line in table.lines)
-    hint = "Move the detail into memory/topics/, and keep one line for each topic."
-    if characters > PROMPT_CHARACTERS:
-        message = (
-            f"{ROUTING_TABLE} has {characters:,} characters; past {PROMPT_CHARACTERS:,}, "
-            "OpenClaw cuts its middle out of the prompt."
-        )
-        yield Notice(code="memory-cut", message=message, hint=hint)
-    elif len(table.data or b"") > ROUTING_TABLE_BYTES:
-        message = (
-            f"{ROUTING_TABLE} is {len(table.data or b'') / 1024:.1f} KB; it works best under 3 KB."
-        )
-        yield Notice(code="memory-large", message=message, hint=hint)
+    if size > ROUTING_TABLE_BYTES and all(notice.code != "memory-cut" for notice in notices):
+        message = f"{ROUTING_TABLE} is {size / 1024:.1f} KB; it works best under 3 KB."
+        yield Notice(code="memory-large", message=message, hint=SPLIT_HINT)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from gitmem.features.inbox.folding import DAILY, MOVED, OLDER, SWEEP
+from gitmem.features.inbox.folding import DAILY, FILE, MOVED, OLDER, SWEEP
 from gitmem.features.inbox.items import ADDED, DOUBLED, REMOVED, RETURNED
 from gitmem.text.plain import count, shorten
 from gitmem.text.times import DAY, local_day
@@ -49,7 +49,7 @@ def summary_of(bundle: Bundle, shown: dict[str, str]) -> str:
         days = {part.path.rpartition("/")[2][:10] for part in parts}
         span = f"in {count(len(days), 'day')}" if len(days) > 1 else when
         guests = sum(len(part.added) for part in parts if part.guest)
-        rest = who or (f"({guests:,} from other people's chats)" if guests else "")
+        rest = who or (f"({guests:,} in shared chats)" if guests else "")
         return _sentence(_tally(parts), span, rest)
     if bundle.fold == OLDER:
         return f"{_tally(parts)} in {count(len(bundle.paths), 'file')}, the last {when}"
@@ -61,6 +61,8 @@ def summary_of(bundle: Bundle, shown: dict[str, str]) -> str:
         return _sentence(
             f"{what} ({count(_size(parts), 'line')})" if what else _tally(parts), when, who
         )
+    if bundle.fold == FILE:
+        return _sentence(_tally(parts), when, who)
     if bundle.kind == RETURNED:
         return f"{_sentence('back again', when, who)}; {_withdrawal(parts[-1])}"
     return _sentence(_deed(parts), when, who)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from gitmem.errors import GitmemError
+from gitmem.features.inbox import news
+from gitmem.features.inbox.items import Overview
 from gitmem.features.sessions.candidates import FROM_WAL, candidates
 from gitmem.features.sessions.checkpoint import Additions, write_checkpoint
 from gitmem.features.sessions.gates import Checkpointed
@@ -34,6 +36,7 @@ class Heartbeat(Receipt):
     snapshot: Snapshot
     checkpoint: Checkpointed | None = None
     knowledge: Pushed | None = None
+    inbox: Overview | None = None
 
     def has_findings(self) -> bool:
         return self.verify.has_findings()
@@ -72,6 +75,7 @@ def heartbeat(store: Store) -> Heartbeat:
             store.warnings.append(f"{error.message} {error.hint}")
         # The standing policy is the owner's own approval, given beforehand.
         result.knowledge = knowledge.push(store, None, dry_run=False)
+    result.inbox = news.overview(store)
     is_new = result.knowledge and not result.knowledge.repeated
     _name_last(result, result.snapshot, result.checkpoint, result.knowledge if is_new else None)
     return result
