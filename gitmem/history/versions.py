@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import lru_cache
 
+from gitmem.git import trees
 from gitmem.git.objects import blob_id
 from gitmem.history import queries
 from gitmem.store.index import Step
@@ -103,6 +104,12 @@ class Versions:
 
         old, new = ({p: self.data(blob) for p, blob in side.items()} for side in (gone, made))
         return renames(old, new)
+
+    def blob_at(self, path: str, seq: int) -> str | None:
+        """The file as change number `seq` left it."""
+        tree = self.store.repo.commit(queries.change(self.store, seq).commit).tree
+        item = trees.lookup(self.store.repo.objects, tree, path)
+        return item[1] if item else None
 
     def current(self, path: str) -> str | None:
         if path in self.live_steps:

@@ -12,7 +12,7 @@ from gitmem.git import trees
 from gitmem.git.objects import object_id
 from gitmem.git.refs import MAIN
 from gitmem.record import Record
-from gitmem.store.layout import MAX_FILE_BYTES, STAGED_SUFFIX
+from gitmem.store.layout import EXCLUDED, MAX_FILE_BYTES, STAGED_SUFFIX
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.store.worktree import A_LINK, NESTED_REPOSITORY, TOO_LARGE, Untracked
 from gitmem.text.document import is_binary
@@ -38,6 +38,7 @@ class Skipped(Record):
 class Scan(Record):
     files: dict[str, TreeEntry]
     skipped: list[Skipped]
+    dropped: list[Skipped] = []  # the recorded files among or below those; `unrecorded` fills it
 
 
 def scan(store: Store) -> Scan:
@@ -70,16 +71,22 @@ def unrecorded(store: Store, found: Scan) -> dict[str, tuple[TreeEntry | None, T
     if store.worktree.has_fixed_modes():  # there, every file seems executable
         for path, (_, blob) in found.files.items():
             found.files[path] = (recorded.get(path, (trees.FILE,))[0], blob)
-    # What could not be read is not thereby deleted.
-    skipped = {item.path for item in found.skipped}
-    below_skipped = tuple(f"{path}/" for path in skipped)
     changes: dict[str, tuple[TreeEntry | None, TreeEntry | None]] = {
         path: (recorded.get(path), item)
         for path, item in found.files.items()
         if recorded.get(path) != item
     }
-    for path in recorded.keys() - found.files.keys() - skipped:
-        if not path.startswith(below_skipped) and not store.layout.why_untracked(path):
+    reasons = {item.path: item.reason for item in found.skipped}
+    found.dropped = []
+    for path in sorted(recorded.keys() - found.files.keys()):
+        # What could not be read is not thereby deleted.
+        parts = (store.secrets.mask_text(path) if reasons else path).split("/")
+        names = ["/".join(parts[:depth]) for depth in range(len(parts), 0, -1)]
+        if skipped := next((name for name in names if name in reasons), None):
+            where = "" if skipped == names[0] else f"in {skipped}, which is "
+            if reasons[skipped] != EXCLUDED:
+                found.dropped.append(Skipped(path=names[0], reason=where + reasons[skipped]))
+        elif not store.layout.why_untracked(path):
             changes[path] = (recorded[path], None)
     return dict(sorted(changes.items()))
 

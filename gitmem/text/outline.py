@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 ENTRY_SEPARATOR = "§"
 _MARKDOWN_SUFFIXES = ("md", "markdown", "mdx", "mdc", "qmd")
 _PLAIN_SUFFIXES = ("", "txt", "text", "org", "rst", "adoc")
+_MARKS = " \t-*+>|`"
 _parsers: list[MarkdownIt] = []
 
 
@@ -177,6 +178,10 @@ class Outline:
         """The running text that a line is part of, which may be wrapped over several."""
         return self._paragraphs.get(index, range(index, index + 1))
 
+    def wrapped_paragraphs(self) -> list[range]:
+        """Those of more than one line."""
+        return list(dict.fromkeys(self._paragraphs.values()))
+
     def block(self, index: int) -> range:
         """A line with all that hangs on it: its unit, its nested lines, a heading's section."""
         unit = self.unit(index)
@@ -201,10 +206,18 @@ class Outline:
         """Whether the line says something: no blank, heading, separator or front matter."""
         if index < self.body_start or index in self._levels or index in self._frames:
             return False
-        line = self.lines[index]
-        # A line of emoji says something; one of ASCII marks only draws a shape.
-        says_something = any(c.isalnum() or c > "\u25ff" for c in line)
-        return says_something and not self.is_generated(index)
+        text = self.lines[index].strip(_MARKS)
+        # A line of emoji says something; one of other marks only draws a shape.
+        says_something = text[:1].isalnum() or any(c.isalnum() or c > "\u25ff" for c in text)
+        return says_something and not (index in self._units and self.is_generated(index))
+
+    @cached_property
+    def content(self) -> list[int]:
+        """All lines that say something."""
+        return list(filter(self.is_content, range(len(self.lines))))
+
+    def all_headings(self) -> list[int]:
+        return list(self._levels)
 
     @cached_property
     def entries(self) -> list[range]:
@@ -273,7 +286,7 @@ class Outline:
             elif token.type == "heading_open" and not token.level and len(span) <= 2:
                 self._levels[span.start] = int(token.tag[1])
                 self._underlines.update(span[1:])
-            elif token.type == "paragraph_open":
+            elif token.type == "paragraph_open" and len(span) > 1:
                 self._paragraphs.update(dict.fromkeys(span, span))
             elif token.type == "fence":
                 self._add_fence(span, token)
@@ -314,9 +327,11 @@ class Outline:
         return self._trimmed(range(items.start, next(apart, items.stop)))
 
     def _leads(self, paragraph: range, first_item: int) -> bool:
+        if self.body_start == 1 and not self._levels:
+            return False  # a session's state lines stand straight above its entries
         text = self.lines[paragraph[-1]].strip()
         is_label = text.rstrip("*_").endswith((":", "：")) or text[:2] == text[-2:] == "**"
-        return is_label or paragraph.stop == first_item
+        return is_label or paragraph.start + 1 == first_item
 
     def _trimmed(self, span: range) -> range:
         end = min(span.stop, len(self.lines))

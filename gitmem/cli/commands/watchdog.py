@@ -46,6 +46,8 @@ def _summary(item: FileChange) -> str:
         "moved": item.moved_lines,
         "written twice": item.doubled_lines,
     }
+    if item.alarm and not item.lost_lines:
+        return item.reason or ""
     parts = [f"{number} {what}" for what, number in numbers.items() if number]
     return (
         f"lines: {', '.join(parts)}"
@@ -69,23 +71,33 @@ def show_verify(result: Verification) -> Iterator[Line]:
             f"and {count(len(result.changes) - len(shown), 'more file')}; --json lists them all"
         )
     yield from views.hidden(result.hidden, "changed file")
-    for gone in result.dropped:
+    for gone in result.dropped[:_FILES_SHOWN]:
         yield yellow(f"{gone.path} is no longer protected: it is {gone.reason}.")
-    if result.alarms:
+    dropped = {gone.path for gone in result.dropped}
+    if result.alarms and result.alarms == sum(
+        c.alarm and c.path in dropped for c in result.changes
+    ):
+        yield red(f"{count(result.alarms, 'alarm')}: notes may have been lost.")
+        yield next_step("To get a recorded note back, move what is there away, then", "restore")
+        yield next_step("If it may go unwatched", "snapshot --accept")
+    elif result.alarms:
         yield red(f"{count(result.alarms, 'alarm')}: notes were lost.")
         yield from ways_out()
     elif result.changes or result.hidden:
         yield next_step("No alarm. To take these changes in", "snapshot")
+    elif result.dropped:
+        yield f"The rest is as recorded: {count(result.files, 'file')}."
     else:
-        start = "Otherwise, all" if result.dropped else "All"
-        yield green(f"{start} is well: {count(result.files, 'file')} as recorded.")
+        yield green(f"All is well: {count(result.files, 'file')} as recorded.")
 
 
 def show_restore(result: Restored) -> Iterator[Line]:
     yield from views.applied(
         result,
         f"Restored {count(len(result.files) + result.hidden, 'file')}.",
-        "Nothing to restore. For an earlier state: gitmem restore PATH --at WHEN",
+        "Nothing was restored."
+        if result.skipped
+        else "Nothing to restore. For an earlier state: gitmem restore PATH --at WHEN",
     )
     yield from views.leftovers(result.masked, result.skipped)
 

@@ -6,6 +6,7 @@ from gitmem.history import conversations
 from gitmem.record import Record
 from gitmem.store.worktree import Untracked
 from gitmem.text.formats.keys import key_line, key_of
+from gitmem.text.outline import is_prose
 from gitmem.text.times import from_stamp
 from gitmem.transcripts.model import FileWrite
 
@@ -36,6 +37,7 @@ class LostWrites:
         self._held = 0
         self._history: dict[str, str] = {}
         self.mended: dict[str, list[str]] = {}  # each file with its lost lines back
+        self.unplaced: set[str] = set()  # the files that have no safe place for some of them
 
     def consider(self, write: FileWrite) -> None:
         if path := conversations.memory_path(self._store, write.path):
@@ -90,14 +92,21 @@ class LostWrites:
         if all(line.strip() in on_disk for line in written) or self._may_be_erased(write):
             return []
         from gitmem.text.lines.align import Alignment
-        from gitmem.text.lines.weave import weave
+        from gitmem.text.lines.placing import put_back
 
         sides = Alignment(written, current)
         known = f"{on_disk}\n{self._recorded(path)}"
         lost = [index for index in sides.removed if written[index].strip() not in known]
         if not lost:
             return []
-        self.mended[path] = weave(sides, lost)
+        if is_prose(path, written):
+            placed = put_back(sides, lost, entries=self._store.layout.is_entry_file(path))
+            self.mended[path] = placed.lines
+            self.unplaced.update([path] if placed.unplaced else [])
+        elif write.tool == "write" and not current:
+            self.mended[path] = written
+        else:
+            return []  # it changes whole, and has been written again
         lines = [written[index] for index in lost]
         return [LostWrite(path=path, tool=write.tool, id=write.id, time=write.time, lines=lines)]
 
@@ -118,7 +127,8 @@ class LostWrites:
         return self._history[path]
 
 
-def bring_back(change: Transaction, paths: list[str]) -> None:
+def bring_back(change: Transaction, paths: list[str]) -> list[str]:
+    """Returns the files in which some lines could not be placed."""
     from gitmem.history.names import is_under
 
     store = change.store
@@ -137,3 +147,4 @@ def bring_back(change: Transaction, paths: list[str]) -> None:
             if store.layout.is_private(path) and not key_of("\n".join(lines).encode()):
                 lines = [key_line(key), *lines]
             change.write_lines(path, lines)
+    return sorted(path for path in writes.unplaced if not paths or is_under(path, paths))

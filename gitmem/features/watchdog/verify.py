@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from gitmem.features.watchdog.findings import FileChange as FileChange
+from gitmem.features.watchdog.findings import Finding, Remembered, finding_of
 from gitmem.git.commits import NOBODY
 from gitmem.history import queries
 from gitmem.history.versions import Versions
 from gitmem.record import Receipt, Record, Result
-from gitmem.store.layout import EXCLUDED
 from gitmem.store.scan import Skipped
 from gitmem.text.plain import count, one_line
 
@@ -17,21 +18,7 @@ if TYPE_CHECKING:
     from gitmem.features.watchdog.losses import Loss
     from gitmem.store.workspace import Store
 
-
-class FileChange(Record):
-    """A file that something other than gitmem changed. The numbers count lines."""
-
-    path: str
-    change: str  # created, modified or deleted
-    lost_lines: int
-    alarm: bool
-    reason: str | None
-    lost: list[str]
-    added_lines: int
-    reworded_lines: int
-    moved_lines: int
-    doubled_lines: int
-    recorded: bool
+_UNWATCHED = "unwatched"  # in `Resolves`, in place of an ID: the file may go unwatched
 
 
 class Verification(Result):
@@ -56,6 +43,13 @@ class Snapshot(Receipt):
     accepted: int = 0
 
 
+class Window(Record):
+    """The part of history in which a file's losses are looked for."""
+
+    since: int
+    settled: list[int] = []  # later changes that ended another alarm, as on a second machine
+
+
 class Watch:
     """The watchdog's view at one moment. Needs the lock, or it could see half a change."""
 
@@ -64,47 +58,106 @@ class Watch:
         store = versions.store
         self.snapshot = queries.newest(store, kind="snapshot")
         self.standing: dict[str, list[str]] = {}  # path: the IDs of the changes that said so
+        self.raised_at: dict[str, int] = {}
         self._since = self.snapshot.seq if self.snapshot else 0
         self._resolved_at: dict[str, int] = {}
-        self.raised_at: dict[str, int] = {}
-        resolved = queries.links(store, "Resolves")
-        for value, seq in resolved:
+        self._ended_at: dict[str, list[int]] = {}
+        self._snapshots_before: dict[int, int] = {}
+        self._resolved = dict(queries.links(store, "Resolves"))
+        for value, seq in sorted(self._resolved.items(), key=lambda item: item[1]):
             self._resolved_at[value.partition(" ")[2]] = seq
-        settled = {value for value, _ in resolved}
         for path, seq, change_id in queries.alarms_raised(store):
-            if f"{change_id} {path}" not in settled:
+            if ended := self._resolved.get(f"{change_id} {path}"):
+                self._ended_at.setdefault(path, []).append(ended)
+            else:
                 self.standing.setdefault(path, []).append(change_id)
                 self.raised_at.setdefault(path, seq)
 
     def examine(self, only: Collection[str] | None = None) -> list[Loss]:
-        store = self.versions.store
-        if only is None:
-            edits = queries.steps(store, kind="edit", after=self._since)
-            only = {*self.versions.live_steps, *self.standing, *(step.path for step in edits)}
-        paths = [path for path in sorted(only) if not store.layout.why_untracked(path)]
+        layout = self.versions.store.layout
+        suspects = self._suspects() if only is None else sorted(only)
+        paths = [path for path in suspects if not layout.why_untracked(path)]
         if not paths:
             return []
         from gitmem.features.watchdog.losses import losses
 
         return losses(self.versions, {path: self._window(path) for path in paths})
 
-    def _window(self, path: str) -> int:
+    def findings(self) -> list[Finding]:
+        """Every file that was changed from outside or is in alarm. Quick when asked again."""
+        self.versions.with_all_edits()
+        stamps = {p: (vars(self._window(p)), p in self.standing) for p in self._suspects()}
+        unwatched = [self._unwatched_finding(file) for file in self.unwatched()]
+        if not stamps:
+            return unwatched
+        known = Remembered(self.versions, stamps)
+        fresh: dict[str, list[Finding]] = {p: [] for p in stamps if p not in known.findings}
+        for loss in self.examine(fresh):
+            is_changed_back = loss.first == loss.current and loss.is_recorded
+            if loss.lost_lines or not is_changed_back:
+                fresh[loss.path].append(finding_of(self.versions, loss, self.alarm(loss)))
+        known.save(fresh)
+        dropped = {finding.change.path for finding in unwatched}
+        found = [one for path in stamps if path not in dropped for one in known.findings[path]]
+        return sorted(found + unwatched, key=lambda finding: finding.change.path)
+
+    def unwatched(self) -> list[Skipped]:
+        """The recorded files that can no longer be read, unless a person has accepted that."""
+        store, found = self.versions.store, self.versions.with_all_edits().found
+        return [
+            file
+            for file in (found.dropped if found else ())
+            if not store.layout.why_untracked(file.path) and not self._may_go_unwatched(file.path)
+        ]
+
+    def _may_go_unwatched(self, path: str) -> bool:
+        accepted = self._resolved.get(f"{_UNWATCHED} {path}")
+        return bool(accepted and not queries.steps(self.versions.store, path, after=accepted))
+
+    def _unwatched_finding(self, file: Skipped) -> Finding:
+        change = FileChange(
+            path=file.path,
+            change="modified",
+            lost_lines=0,
+            alarm=True,
+            reason=f"no longer watched: it is {file.reason}",
+            lost=[],
+            recorded=False,
+        )
+        version = self.versions.data(self.versions.current(file.path))
+        audience = self.versions.store.scope.audience_of(file.path, version)
+        return Finding(change=change, audience=audience, since=self._since)
+
+    def _suspects(self) -> list[str]:
+        edits = queries.steps(self.versions.store, kind="edit", after=self._since)
+        return sorted({*self.versions.live_steps, *self.standing, *(step.path for step in edits)})
+
+    def _window(self, path: str) -> Window:
         resolved = self._resolved_at.get(path, 0)
         if path not in self.raised_at:
-            return max(self._since, resolved)
+            return Window(since=max(self._since, resolved), settled=[])
         raised = self.raised_at[path]
-        before = queries.newest(self.versions.store, kind="snapshot", before=raised)
-        return max(before.seq if before else 0, resolved if resolved < raised else 0)
+        if raised not in self._snapshots_before:
+            before = queries.newest(self.versions.store, kind="snapshot", before=raised)
+            self._snapshots_before[raised] = before.seq if before else 0
+        since = max(self._snapshots_before[raised], resolved if resolved < raised else 0)
+        return Window(since=since, settled=[s for s in self._ended_at.get(path, ()) if s > since])
 
     def alarm(self, loss: Loss) -> str | None:
         """Why the file is in alarm. Once raised, it stands while any line is missing."""
         reason = loss.alarm_reason()
-        if not reason and loss.path in self.standing and loss.lost:
-            return f"{count(len(loss.lost), 'line')} lost"
+        if not reason and loss.path in self.standing and loss.lost_lines:
+            return f"{count(len(loss.lost_lines), 'line')} lost"
         return reason
 
     def resolutions(self, paths: Iterable[str]) -> list[tuple[str, str | None]]:
+        """The trailers that end the alarms on these files."""
         return [("Resolves", f"{i} {path}") for path in paths for i in self.standing.get(path, ())]
+
+    def acceptances(self, paths: Collection[str]) -> list[tuple[str, str | None]]:
+        """The same for a person's acceptance, which also lets a file go unwatched."""
+        dropped = [file.path for file in self.unwatched() if file.path in paths]
+        return self.resolutions(paths) + [("Resolves", f"{_UNWATCHED} {p}") for p in dropped]
 
 
 def inspect_edits(store: Store, edits: Mapping[str, bytes | None]) -> tuple[list[str], list[str]]:
@@ -121,7 +174,7 @@ def inspect_edits(store: Store, edits: Mapping[str, bytes | None]) -> tuple[list
     found = Watch(versions).examine(shrunk)
     targets = {path for loss in found for path in loss.moved.values()}
     moved_to = sorted(targets.intersection(versions.live_steps).difference(edits))
-    return [loss.path for loss in found if loss.alarm_reason()], moved_to
+    return sorted({loss.path for loss in found if loss.alarm_reason()}), moved_to
 
 
 def verify(store: Store, strict: bool = False) -> Verification:
@@ -129,51 +182,19 @@ def verify(store: Store, strict: bool = False) -> Verification:
     with store.transaction():
         versions = Versions(store).with_all_edits()
         watch = Watch(versions)
-        changes, alarms, hidden = [], 0, 0
-        for loss in watch.examine():
-            if loss.first == loss.current and loss.is_recorded and not loss.lost:
-                continue  # changed, and changed back
-            reason = watch.alarm(loss)
-            alarms += reason is not None
-            if _may_see(store, versions, loss):
-                changes.append(_describe(loss, reason))
-            else:
-                hidden += 1
-    skipped = versions.found.skipped if versions.found else []
+        found = watch.findings()
+    scope, scanned = store.scope, versions.found
+    audiences = scope.audiences()
+    changes = [one.change for one in found if scope.all_sessions or one.audience in audiences]
     return Verification(
         changes=changes,
-        alarms=alarms,
-        hidden=hidden,
-        files=len(versions.found.files) if versions.found else 0,
+        alarms=sum(one.change.alarm for one in found),
+        hidden=len(found) - len(changes),
+        files=len(scanned.files) if scanned else 0,
         snapshot=watch.snapshot.tag if watch.snapshot else None,
-        skipped=skipped,
-        dropped=[s for s in skipped if s.reason != EXCLUDED and store.repo.recorded(s.path)],
+        skipped=scanned.skipped if scanned else [],
+        dropped=scanned.dropped if scanned else [],
         strict=strict,
-    )
-
-
-def _may_see(store: Store, versions: Versions, loss: Loss) -> bool:
-    """Only lost lines are shown, so the file is judged as it was when it had them."""
-    return store.scope.sees(loss.path, versions.data(loss.source or loss.current))
-
-
-def _describe(loss: Loss, reason: str | None) -> FileChange:
-    from gitmem.text.lines.likeness import doubled_block
-
-    sides = loss.sides
-    is_new = loss.first is None and not loss.lost
-    return FileChange(
-        path=loss.path,
-        change="deleted" if loss.current is None else "created" if is_new else "modified",
-        lost_lines=len(loss.lost),
-        alarm=reason is not None,
-        reason=reason,
-        lost=[sides.old[index] for index in loss.lost],
-        added_lines=sum(bool(sides.new[index].strip()) for index in sides.added),
-        reworded_lines=len(sides.reworded),
-        moved_lines=len(sides.moved) + len(loss.moved),
-        doubled_lines=len(doubled_block(sides.new, sides.came)),
-        recorded=loss.is_recorded,
     )
 
 
@@ -183,13 +204,14 @@ def snapshot(store: Store, label: str | None = None, accept: bool = False) -> Sn
     with store.transaction() as change:
         versions = Versions(store).with_all_edits()
         watch = Watch(versions)
-        found = watch.examine() if watch.snapshot else []
-        alarmed = [loss.path for loss in found if watch.alarm(loss)]
+        found = watch.findings() if watch.snapshot else []
+        alarmed = dict.fromkeys(one.change.path for one in found if one.change.alarm)
         raised = [path for path in alarmed if path not in watch.standing]
         for path in raised:
             watch.standing[path] = [change.id]
         over = [path for path in watch.standing if accept or path not in alarmed]
-        trailers = [*(("Alarm", path) for path in raised), *watch.resolutions(over)]
+        endings = watch.acceptances(over) if accept else watch.resolutions(over)
+        trailers = [*(("Alarm", path) for path in raised), *endings]
         edited = list(versions.live_steps)
         gist = one_line(label or "") or (count(len(edited), "file") if edited else "no edits")
         draft = store.draft("snapshot", gist, *trailers)

@@ -10,7 +10,7 @@ import unicodedata
 from itertools import groupby
 
 from gitmem.text.lines.matching import GONE, common_length, match
-from gitmem.text.secrets.detect import MASK_PREFIX
+from gitmem.text.secrets.masking import remasked
 
 _CJK = "\u3040-\u9fff"
 _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0eff\u1000-\u109f"
@@ -18,7 +18,8 @@ _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0eff\u100
 WORD = rf"[{_CJK}]|(?:[^\W{_CJK}]|[{_MARKS}])+"
 _SIGN = r"[<>$%€£¥\u2600-\u27bf\U0001f300-\U0001faff]|(?<![\w-])[-+](?=\d)"
 _MARKER = r"^\s*(?:[-*+]|\d{1,3}[.)]|#{1,6})\s+"
-_MASK = re.escape(MASK_PREFIX) + r"[\w:-]+\]"
+# An entry's own comments, or a word to say that the rest was left out.
+_TAIL = r"(?: <!-- [a-z]+:[^<>]*-->)+$|[\[(][. …]*(?:truncated|cut|snip)[. …]*[\])]$"
 _FILLERS = frozenset(
     {"a", "an", "the", "is", "are", "be", "of", "that", "which", "it", "its", "s", "and"}
     | {"also", "very", "just", "please", "的", "了", "是"}
@@ -43,23 +44,10 @@ def plain_forms(lines: list[str]) -> list[str]:
     ]
 
 
-def is_same_but_for_masks(one: str, other: str) -> bool:
-    """Secret rules change, so one version may hold a mask where another holds the text."""
-    return _fits(one.rstrip(), other.rstrip()) or _fits(other.rstrip(), one.rstrip())
-
-
-def _fits(masked: str, clear: str) -> bool:
-    if MASK_PREFIX not in masked:
-        return False
-    first, *parts = re.split(_MASK, masked)
-    if not (parts and clear.startswith(first) and clear.endswith(parts[-1])):
-        return False
-    end = len(first)
-    for part in parts[:-1]:
-        if (start := clear.find(part, end + 1)) < 0:
-            return False
-        end = start + len(part)
-    return end < len(clear) - len(parts[-1])
+def is_cut_short(old: str, new: str) -> bool:
+    """Whether the new line is only the start of the old one, as a label is without its value."""
+    start = new.strip("-*+ \t")[:6].rstrip(".…").casefold()
+    return len(new) < len(old) and start in old.casefold() and Difference(old, new).is_cut
 
 
 class Difference:
@@ -69,7 +57,8 @@ class Difference:
         self.is_changed = False  # some word that carries meaning went, or a "not" came
         self.is_cut = False  # the new form is only the start of the old one
         self.facts = 0
-        self.is_masking = is_same_but_for_masks(old, new)
+        # Secret rules change, so one version may hold a mask where another holds the text.
+        self.is_masking = bool(remasked({0: old}, {0: new}))
         if self.is_masking:
             return
         before, after = _tokens(old), _tokens(new)
@@ -89,7 +78,7 @@ class Difference:
         is_turned = _NEGATIONS.intersection(old_words) != _NEGATIONS.intersection(new_words)
         is_turned = is_turned or ("[ ]" in old) != ("[ ]" in new)
         self.is_changed = bool(gone) or is_turned
-        self.is_cut = bool(gone) and is_start_of(new_words, old_words)
+        self.is_cut = bool(gone) and _is_start_of(new_words, old_words)
         letters = sum(len(old_words[index]) for index in gone)
         if is_turned or gone.intersection(pinned) or letters >= _CLAUSE * len("".join(before)):
             runs = sum(is_gone for is_gone, _ in groupby(range(len(before)), gone.__contains__))
@@ -97,11 +86,11 @@ class Difference:
 
 
 def _tokens(line: str) -> list[str]:
-    text = unicodedata.normalize("NFC", re.sub(_MARKER, "", line))
+    text = unicodedata.normalize("NFC", re.sub(_TAIL, "", re.sub(_MARKER, "", line)))
     return re.findall(rf"{WORD}|{_SIGN}", text)
 
 
-def is_start_of(short: list[str], long: list[str]) -> bool:
+def _is_start_of(short: list[str], long: list[str]) -> bool:
     """A cut may fall inside a word, though not inside a number: 15 is no start of 150."""
     same = common_length(short, long)
     if same == len(short):

@@ -7,14 +7,15 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from itertools import groupby, pairwise
+from itertools import pairwise
 
 import xxhash
 
 from gitmem.text.formats.entries import entry_id, parse_entry
 from gitmem.text.formats.keys import KEY_LINE_START
+from gitmem.text.lines.difference import WORD
 from gitmem.text.markdown import heading_level, is_bullet
-from gitmem.text.secrets import detect
+from gitmem.text.secrets.masking import remasked
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,14 +27,13 @@ _ALONE = 0.8  # for lines off one template, where nothing around them has stayed
 _MARGIN = 0.03  # by which a pair must beat its rivals, or lines off one template would pair
 _ALL_PAIRS = 2500  # up to here every pair is compared, and by letters as well as by words
 _CANDIDATES = 6
-_MAX_SEARCH = 200_000_000  # characters that the search for re-wrapped lines may read
 
 
 def words(text: str) -> list[str]:
     """Lower-case words. Each Chinese or Japanese character counts as one."""
     if text.isascii():
         return re.findall(r"\w+", text.lower())
-    return re.findall(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+", text.casefold())
+    return re.findall(WORD, text.casefold())
 
 
 def fingerprint(text: str) -> int:
@@ -115,17 +115,6 @@ def _scores(old: dict[int, _Line], new: dict[int, _Line]) -> Iterator[tuple[floa
             yield _likeness(line, new[j]), i, j
 
 
-def _newly_masked(old: Mapping[int, str], new: Mapping[int, str]) -> dict[int, int]:
-    """A new rule, or a shorter allow-list, masks a line that history holds in the clear."""
-    masked: dict[str, list[int]] = {}
-    for j, text in new.items():
-        if detect.MASK_PREFIX in text:
-            masked.setdefault(text, []).append(j)
-    if not masked:
-        return {}
-    return {i: free.pop(0) for i, text in old.items() if (free := masked.get(detect.mask(text)))}
-
-
 def rewordings(
     old_texts: Mapping[int, str],
     new_texts: Mapping[int, str],
@@ -152,7 +141,7 @@ def rewordings(
     for score, i, j in scores:
         by_old.setdefault(i, []).append((score, j))
         by_new.setdefault(j, []).append((score, i))
-    pairs = _newly_masked(old_texts, new_texts)
+    pairs = remasked(old_texts, new_texts)
     taken = set(pairs.values())
 
     def standing(score: float, i: int, j: int) -> float:
@@ -196,30 +185,6 @@ def moves(gone: Mapping[int, str], arrived: Mapping[int, str]) -> dict[int, int]
         {i: text for i, text in gone.items() if i not in pairs and text.strip()},
         {j: arrived[j] for free in places.values() for j in free},
     )
-
-
-def still_said(old: Sequence[str], gone: Collection[int], lines: Sequence[str]) -> set[int]:
-    """The removed lines whose text the file still holds: doubles, and re-wrapped lines.
-
-    A repeated line that went along with lost ones said something there, and is lost too.
-    """
-    present = {line.strip() for line in lines}
-    flow = f" {' '.join(' '.join(lines).split())} "
-    is_searchable = len(gone) * len(flow) <= _MAX_SEARCH
-    found: set[int] = set()
-    filled = (index for index, line in enumerate(old) if line.strip())
-    for is_gone, group in groupby(filled, set(gone).__contains__):
-        run = list(group) if is_gone else []
-        doubles = {index for index in run if old[index].strip() in present}
-        rewrapped = {
-            index
-            for index in (run if is_searchable else ())
-            if index not in doubles
-            and len(parts := old[index].split()) > 4
-            and f" {' '.join(parts)} " in flow
-        }
-        found |= set(run) if len(doubles | rewrapped) == len(run) else rewrapped
-    return found
 
 
 def doubled_block(lines: Sequence[str], fresh: Iterable[int]) -> list[int]:

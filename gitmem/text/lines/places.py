@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections import Counter
 
 from gitmem.lean import cached_property
+from gitmem.text.formats.entries import entry_id
 from gitmem.text.lines.difference import Difference, plain_forms
 from gitmem.text.lines.matching import GONE
 from gitmem.text.outline import ENTRY_SEPARATOR, Outline, has_entries
@@ -56,6 +57,11 @@ class Places:
         self.homes = {TOP: TOP}  # for each old heading, parent and unit, the new one
         self.look_alikes: dict[int, int] = {}
         self._missed = missed
+        self._rivals: dict[int, int] = {}  # a heading or parent, and another record's in its place
+        # The further lines of paragraphs that were wrapped anew, each with its first line.
+        self.wrapped: dict[int, int] = {}
+        self._new_wrapped: dict[int, int] = {}
+        self._join_wrapped()
         self._taken: dict[int, int] = {}
         self._differences: dict[int, Difference] = {}
         if self._guesses:
@@ -67,6 +73,10 @@ class Places:
             new = self.sides.new[self._guesses[index]]
             self._differences[index] = Difference(self.sides.old[index], new)
         return self._differences[index]
+
+    @cached_property
+    def new_form_set(self) -> set[str]:
+        return set(self.new_forms)
 
     def is_fresh(self, new_index: int) -> bool:
         return new_index not in self._taken
@@ -83,18 +93,33 @@ class Places:
         """Whether other text took the place of most of the note, or of this line's section."""
         return self._is_replaced(TOP) or self._is_replaced(_or_top(self.old.heading(index)))
 
+    def _join_wrapped(self) -> None:
+        """Give both first lines of such a paragraph all of its words, so that they pair."""
+        old, new = _wrapped_texts(self.old), _wrapped_texts(self.new)
+        if not (old or new):
+            return
+        on_both = {*old.values(), *self.old_forms} & {*new.values(), *self.new_forms}
+        unchanged = {tuple(self.old_forms[s.start : s.stop]) for s in old}
+        unchanged &= {tuple(self.new_forms[s.start : s.stop]) for s in new}
+        sides = ((old, self.old_forms, self.wrapped), (new, self.new_forms, self._new_wrapped))
+        for texts, forms, further in sides:
+            for span, text in texts.items():
+                if text in on_both and tuple(forms[span.start : span.stop]) not in unchanged:
+                    forms[span.start] = text
+                    further.update(dict.fromkeys(span[1:], span.start))
+
     @cached_property
     def _guesses(self) -> dict[int, int]:
         """Each old line's counterpart by its words alone."""
         stayed = self.sides.stayed
         guesses = {i: stayed[i] for i in self.old_owners if stayed[i] != GONE} | self.sides.moved
-        guesses = self.sides.reworded | guesses
-        if not set(self.old_forms).isdisjoint(self.new_forms):
-            used = set(guesses.values())
+        used = set(guesses.values())
+        if not self.new_form_set.isdisjoint(self.old_forms):
             free = {self.new_forms[j]: j for j in reversed(self.new_owners) if j not in used}
             for index in self.old_owners:
                 if index not in guesses and self.old_forms[index] in free:
-                    guesses[index] = free.pop(self.old_forms[index])
+                    used.add(guesses.setdefault(index, free.pop(self.old_forms[index])))
+        guesses = {i: j for i, j in self.sides.reworded.items() if j not in used} | guesses
         return {i: j for i, j in guesses.items() if i in self.old_owners and j in self.new_owners}
 
     def _is_identical(self, index: int, new_index: int) -> bool:
@@ -111,11 +136,11 @@ class Places:
 
     @cached_property
     def _old_counts(self) -> _Counts:
-        return _Counts(self.old, self.old_owners, self._still_said)
+        return _Counts(self.old, self.old_owners, {*self._still_said, *self.wrapped})
 
     @cached_property
     def _new_counts(self) -> _Counts:
-        return _Counts(self.new, self.new_owners, set(self._still_said.values()))
+        return _Counts(self.new, self.new_owners, {*self._still_said.values(), *self._new_wrapped})
 
     def _is_replaced(self, heading: int) -> bool:
         old, new = self._old_counts, self._new_counts
@@ -237,7 +262,16 @@ class Places:
                 self._add(index, heir)
                 return
         if guess is not None and not self._is_identical(index, guess):
-            self.look_alikes[index] = guess
+            self.look_alikes[index] = self._rivals[index] = guess
+        elif heirs and self._has_other_number(index, heirs[0]):
+            self._rivals[index] = heirs[0]
+
+    def _has_other_number(self, index: int, new_index: int) -> bool:
+        if new_index == TOP or new_index in self._claims:
+            return False
+        forms = (self.old_forms[index], self.new_forms[new_index])
+        old, new = ("".join(filter(str.isdigit, form)) for form in forms)
+        return bool(old and new and old != new)
 
     def _is_alike(self, index: int, new_index: int) -> bool:
         return bool(self.old.level(index)) == bool(self.new.level(new_index))
@@ -252,8 +286,10 @@ class Places:
         block = self.new.block(heir)
         below = [i for i in self.old.block(index)[1:] if self.old.is_content(i)]
         kept = sum(self._still_said.get(i, GONE) in block for i in below)
-        if old.total(index) == old.total(TOP) and self.old.level(index):  # the note's title
-            return 2 * kept >= len(below) or new.share(heir) > 0.5
+        is_title = old.total(index) == old.total(TOP) and self.old.level(index)
+        halves = (2 * kept >= len(below), new.share(heir) > 0.5)
+        if is_title and (all if self._has_other_number(index, heir) else any)(halves):
+            return True
         # One shared line does not make "Order 18" of "Order 17", unless nothing else was there.
         return kept >= _RENAMED * len(below) or (kept > 0 and new.share(heir) >= _RENAMED)
 
@@ -270,9 +306,10 @@ class Places:
         # Where it went must be a place that was there, or one made of lines that were.
         if new_owner in self._taken or (new_owner == TOP and not self._is_replaced(TOP)):
             return True
-        if owner in self.look_alikes and self.look_alikes[owner] == new_owner:
-            return False
         if self._is_replaced(TOP):
+            return False
+        rivals = {self._rivals.get(above) for above in self.old.ancestors(index)}
+        if not rivals.isdisjoint(self.new.ancestors(new_index)):
             return False
         has_moved_whole = owner != TOP and self._old_counts.share(owner) >= _RENAMED
         return owner in self.homes or has_moved_whole or self._new_counts.share(new_owner) > 2 / 3
@@ -285,6 +322,8 @@ class Places:
         difference = self.difference(index)
         if difference.is_cut:
             return False
+        if (entry := entry_id(self.sides.old[index])) and entry == entry_id(self.sides.new[guess]):
+            return True
         if self.is_replaced(index):
             return difference.is_masking
         if index in self._missed:
@@ -321,6 +360,13 @@ class _Counts:
 
     def share(self, owner: int) -> float:
         return self._kept[owner] / self._total[owner] if self._total[owner] else 1
+
+
+def _wrapped_texts(outline: Outline) -> dict[range, str]:
+    spans = outline.wrapped_paragraphs()
+    return {
+        span: plain_forms([" ".join(outline.lines[span.start : span.stop])])[0] for span in spans
+    }
 
 
 def _or_top(index: int | None) -> int:

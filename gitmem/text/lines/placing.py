@@ -233,6 +233,8 @@ class _Rebuilding:
         for index in unit:
             if index in at:
                 position = at[index] + 1
+            elif node.kind == "front matter" and index not in self._wanted:
+                position = len(node.lines) - 1  # not between another key and its value
             stands = index in at and node.lines[at[index]].new not in self.drop
             is_frame = not self._old.is_content(index) and node.kind != "front matter"
             if index in self._wanted and not (stands and (is_frame or index == unit.start)):

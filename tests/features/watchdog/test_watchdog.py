@@ -227,8 +227,13 @@ def test_what_cannot_be_stored_is_named_and_not_taken_for_deleted(ws, tmp_path):
     os.mkfifo(ws.root / "memory/pipe.md")
     ws.write("memory/dump.bin", b"\0\1\2 " + FAKE["github-token"].encode())
     status = ws.memory.status()
-    assert len(status.skipped) == 11 and status.alarms == status.unrecorded == []
-    assert ws.memory.snapshot().commit is None
+    assert len(status.skipped) == 11
+    assert [(alarm.path, alarm.change) for alarm in status.alarms] == [
+        ("memory/grown.md", "modified"),
+        ("memory/linked.md", "modified"),
+    ]
+    assert ws.memory.snapshot(accept=True).files == 0
+    assert ws.memory.status().alarms == [] and ws.memory.snapshot().commit is None
     assert "notes/deep/a.md" in ws.git("ls-tree", "-r", "main")
 
 
@@ -247,7 +252,8 @@ def test_unreadable_and_vanishing_files(ws, monkeypatch):
     with monkeypatch.context() as patched:
         patched.setattr(os, "open", opening)
         found = ws.memory.verify()
-    assert found.changes == [] and [item.reason for item in found.skipped] == ["unreadable"]
+    assert [item.reason for item in found.skipped] == ["unreadable"]
+    assert [item.reason for item in found.changes] == ["no longer watched: it is unreadable"]
 
 
 def test_restore_at_records_the_present_first(ws):
