@@ -7,6 +7,7 @@ from functools import lru_cache
 from gitmem.git import trees
 from gitmem.git.objects import blob_id
 from gitmem.history import queries
+from gitmem.history.branch_switches import with_switches_marked
 from gitmem.store.index import Step
 from gitmem.store.scan import scan, unrecorded
 from gitmem.text.document import read_lines
@@ -80,7 +81,7 @@ class Versions:
 
         steps = queries.steps(self.store, path, after=after)
         live = self.live_steps.get(path)
-        return [*steps, live] if live and after < LIVE else steps
+        return with_switches_marked(self, [*steps, live] if live and after < LIVE else steps)
 
     def steps_in(self, seq: int) -> list[Step]:
         if seq == LIVE:

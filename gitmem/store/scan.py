@@ -96,7 +96,7 @@ class _Scanner:
         self._store = store
         self._layout = store.layout
         # A new release may bring new secret rules, and with them other blobs.
-        self._valid_for = (VERSION, vars(store.settings))
+        self._valid_for = (VERSION, vars(store.settings), list(store.profiles))
         self._known: dict[str, Known] = store.cache.load("scan", self._valid_for) or {}
         self._seen: dict[str, Known] = {}
         self._skipped: list[Skipped] = []
@@ -104,7 +104,7 @@ class _Scanner:
 
     def run(self) -> Scan:
         self._folder("")
-        if os.path.lexists(config := f"{self._store.root}/{CONFIG_PATH}"):
+        if os.path.lexists(config := self._store.worktree.on_disk(CONFIG_PATH)):
             self._file(CONFIG_PATH, os.lstat(config))
         if self._seen != self._known:
             self._store.cache.save("scan", self._valid_for, self._seen)
@@ -133,12 +133,16 @@ class _Scanner:
                 if entry.is_dir(follow_symlinks=False):
                     if self._is_wanted(path, is_folder=True):
                         self._folder(f"{path}/")
-                elif path in self._known or self._is_wanted(path, is_folder=entry.is_symlink()):
+                elif path in self._known or self._is_wanted(path, is_folder=self._may_hide(entry)):
                     self._file(path, entry.stat(follow_symlinks=False))
             except FileNotFoundError:
                 continue  # it vanished during the scan
             except OSError:
                 self._skip(path, "unreadable")
+
+    def _may_hide(self, entry: os.DirEntry[str]) -> bool:
+        """A link that may stand for a folder of notes. Code has many links to other files."""
+        return entry.is_symlink() and (not self._layout.is_software_project or entry.is_dir())
 
     def _is_wanted(self, path: str, is_folder: bool) -> bool:
         name = path.rpartition("/")[2]
