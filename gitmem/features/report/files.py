@@ -17,8 +17,10 @@ from gitmem.history.versions import LIVE
 from gitmem.store.layout import ROOT_FILES, ROUTING_TABLE
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.text.document import is_binary
+from gitmem.text.formats.message import OUTSIDE_KINDS
 from gitmem.text.lines.matching import GONE
 from gitmem.text.markdown import is_structure
+from gitmem.text.outline import is_prose
 
 if TYPE_CHECKING:
     from gitmem.features.audit.why import Link
@@ -39,14 +41,16 @@ def shared_files(reading: Reading, listed: list[Data]) -> tuple[list[Data], list
         reading.store.report("Reading files", done, len(paths))
         texts = reading.lines(moment.lines(moment.current(path)))
         lines: list[Data] = [{"text": text} for text in texts]
+        is_whole = not is_prose(path, texts)  # its lines have no stories of their own
         for number, (step, index) in _last_changes(moment, path).items():
             line = lines[number]
             line["change"] = cited.by_number(step.seq)
-            if is_structure(line["text"]):
+            if is_whole or is_structure(line["text"]):
                 line["isLayout"] = True
-            if line["text"].strip():
+            if line["text"].strip() and not is_whole:
                 untold.append((step, index, line))
-        files.append({"path": reading.text(path), "word": reading.path_word(path), "lines": lines})
+        named = {"path": reading.text(path), "word": reading.path_word(path)}
+        files.append({**named, "lines": lines, "isWhole": is_whole})
     untold.sort(key=lambda item: (item[0].path not in ROOT_FILES, -item[0].seq))
     _tell(reading, cited, untold)
     return files, cited.unlisted
@@ -104,12 +108,12 @@ def _tell(reading: Reading, cited: _Citations, untold: list[tuple[Step, int, Dat
     teller = _Teller(reading.moment, use_transcripts=False)
     deadline = time.monotonic() + reading.limits.tracing_seconds
     for done, (step, index, line) in enumerate(untold, 1):
-        if step.seq == 1:  # nothing came before
-            line["story"] = [{"action": "added", "change": line["change"]}]
-        elif time.monotonic() < deadline:
-            line["story"] = _story(reading, cited, teller.from_step(step, index), step, line)
-        else:
+        if step.seq != 1 and time.monotonic() >= deadline:
             reading.omitted["stories"] += 1
+        elif links := teller.from_step(step, index):
+            line["story"] = _story(reading, cited, links, step, line)
+        else:
+            line["story"] = [{"action": "added", "change": line["change"]}]
         if done % _LINES_PER_STEP == 0:
             reading.store.report("Tracing lines", done, len(untold))
 
@@ -134,9 +138,15 @@ def _story(
 
 class _Teller(Storyteller):
     def from_step(self, step: Step, index: int) -> list[Link]:
-        """The story of a line of the version that `step` left."""
+        """The story of a line of the version that `step` left; none if it just added it."""
+        if step.seq == 1:
+            return []
         after = step.replace(seq=step.seq + 1, old=step.new)
-        return list(self._chain(self._lineage.trace(step.path, index, after)))
+        changes = list(self._lineage.trace(step.path, index, after))
+        is_plain = step.kind in (*OUTSIDE_KINDS, "import") and len(changes) == 1
+        if is_plain and changes[0].action == "added" and changes[0].step == step:
+            return []
+        return list(self._chain(iter(changes)))
 
 
 class _Citations:

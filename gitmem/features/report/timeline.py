@@ -11,6 +11,7 @@ from gitmem.history import queries
 from gitmem.history.patches import change_name, file_patch
 from gitmem.text.document import read_lines
 from gitmem.text.formats.message import PRIVATE_KINDS, parse_message
+from gitmem.text.outline import is_prose
 from gitmem.text.plain import visible
 
 if TYPE_CHECKING:
@@ -101,7 +102,10 @@ class _Diffs:
         lines_left = reading.limits.diff_lines
         cut_words: set[str] = set()
         is_unsearched = False
-        for step in queries.own_steps(store, change.seq):
+        # Notes get the room before scripts and data do.
+        for step in sorted(
+            queries.own_steps(store, change.seq), key=lambda s: not is_prose(s.path)
+        ):
             if not (step.old or step.new):
                 continue
             old, new = self._blob(step.old), self._blob(step.new)
@@ -114,7 +118,7 @@ class _Diffs:
                 lines_left -= self._add_hunks(file, old, new, lines_left)
             if lines_left < 0 or "hunks" not in file:
                 is_cut = True
-                is_unsearched |= not self._add_words(cut_words, old, new)
+                is_unsearched |= not (is_prose(step.path) and self._add_words(cut_words, old, new))
         reading.omitted["hidden-diffs"] += hidden
         reading.omitted["diffs"] += is_cut
         is_private = change.kind in PRIVATE_KINDS
@@ -142,6 +146,12 @@ class _Diffs:
 
     def _add_hunks(self, file: Data, old: bytes | None, new: bytes | None, most: int) -> int:
         """Add up to `most` lines. Returns how many the diff has."""
+        if not (old and new):  # all of it came or went, so there is nothing to compare
+            lines, sign = read_lines(old or new), "-" if old else "+"
+            numbers = [self._number(text) for text in self._reading.lines(lines)[:most]]
+            hunks = [[1, 1, sign * len(numbers), numbers]] if lines else []
+            file |= {"removed" if old else "added": len(lines), "hunks": hunks}
+            return len(lines)
         patch = file_patch(file["path"], old, new)
         file |= {"added": patch.added, "removed": patch.removed, "hunks": []}
         total = 0

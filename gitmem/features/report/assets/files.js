@@ -180,6 +180,7 @@ function drawStory(file, number) {
   const line = file.lines[number - 1];
   const place = `${file.word}:${number}`;
   const isBlank = !line.text.trim();
+  const hasStory = !isBlank && !file.isWhole;
   fill(
     byId("story"),
     el(
@@ -189,8 +190,9 @@ function drawStory(file, number) {
     ),
     el("blockquote", isBlank ? "(a blank line)" : line.text),
     el("ol.chain", (line.story ?? [{ change: line.change }]).map(storyLink)),
-    !isBlank && undoCommand(line, place),
-    !isBlank &&
+    file.isWhole && command("This file changes whole. Its versions", `gitmem log --path ${file.word}`),
+    hasStory && undoCommand(line, place),
+    hasStory &&
       command(
         line.story ? "Look in the transcripts too" : "The earlier story is left out. To see it",
         `gitmem why ${place}`,
