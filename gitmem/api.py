@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from gitmem.features.correct.correct import Corrected
     from gitmem.features.forget.forget import Forgotten
     from gitmem.features.inbox.listing import Inbox, ShownItem
+    from gitmem.features.inbox.review import Review
     from gitmem.features.inbox.ruling import Ruled
     from gitmem.features.inbox.status import Status
     from gitmem.features.recover.recovery import Conversations, Recovered
@@ -38,7 +39,6 @@ if TYPE_CHECKING:
     from gitmem.features.sharing.distill import Approved, Declined, Pending
     from gitmem.features.sharing.knowledge import KnowledgeState, Pulled, Pushed
     from gitmem.features.sharing.proposals import Proposed
-    from gitmem.features.sharing.review import Review
     from gitmem.features.sync.clone import Cloned
     from gitmem.features.sync.sync import Synced
     from gitmem.features.turn.startup import Startup
@@ -488,7 +488,7 @@ class Memory:
         direct: bool = False,
     ) -> Review:
         """The governance report; or, with a `path`, record that a person has reviewed it."""
-        from gitmem.features.sharing.review import review
+        from gitmem.features.inbox.review import review
 
         return self._run(review, _text(path), by, _delivery(dry_run, handover, direct))
 

@@ -103,6 +103,10 @@ class Host(Protocol):
         """Whether this edit is the work of its own consolidation, which runs outside any turn."""
         return False
 
+    def untrusted(self, store: Store, paths: Collection[str]) -> set[str]:
+        """Those of the files that it would keep from the model, and so no block quotes."""
+        return set()
+
     # Transcripts
 
     def row_format(self) -> RowFormat | None:
@@ -120,6 +124,10 @@ class Host(Protocol):
     def conversations(self, store: Store) -> list[Found]:
         """Each once. `BadInput` says why it has no store."""
         return []
+
+    def read(self, store: Store, found: Found) -> Transcript | None:
+        """One of its `conversations`. None where opening `found.source` is all it takes."""
+        return None
 
     def newest_transcript(self, store: Store, installed: dict[str, Any]) -> Transcript | None:
         """Of this workspace. `installed` is what its installer put on record."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from gitmem.cli import views
 from gitmem.cli.declare import ALL_SESSIONS, DELIVERY, DRY_RUN, Command, argument, option
+from gitmem.cli.overview import show_overview
 from gitmem.cli.screen import bold, cyan, dim, green, next_step, table, yellow
 from gitmem.errors import BadInput
 from gitmem.text.plain import count
@@ -14,10 +15,10 @@ if TYPE_CHECKING:
 
     from gitmem.cli.screen import Line
     from gitmem.features.correct.correct import Corrected
+    from gitmem.features.inbox.review import Review
     from gitmem.features.sharing.distill import Approved, Declined, Pending
     from gitmem.features.sharing.knowledge import KnowledgeState, Pulled, Pushed
     from gitmem.features.sharing.proposals import Proposed
-    from gitmem.features.sharing.review import Review
 
 
 def numbers(text: str) -> list[int]:
@@ -144,8 +145,9 @@ def show_review(result: Review) -> Iterator[Line]:
     yield from table([paint.get(f.level, dim)(f.level), f.path, f.message] for f in result.findings)
     if result.findings:
         yield next_step("When a person has read a file", "review PATH --by NAME")
-    else:
+    elif not (result.inbox and result.inbox.waiting):
         yield "Nothing needs review."
+    yield from show_overview(result.inbox)
 
 
 COMMANDS = [
