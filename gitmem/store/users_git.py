@@ -58,9 +58,9 @@ def hides_sessions(root: str, layout: Layout) -> bool:
 
 
 def hide_sessions(root: str, layout: Layout) -> None:
-    """With an ignore file of our own in the sessions folder. The user's are never edited."""
-    folder = f"{root}/{layout.sessions[:-1]}"
-    is_open = os.path.isdir(folder) and not os.path.lexists(f"{folder}/{GIT_IGNORE}")
-    if is_open and os.path.realpath(folder) == folder and hides_sessions(root, layout):
-        disk.write(f"{folder}/{GIT_IGNORE}", _IGNORE_ALL)
-        disk.sync([f"{folder}/{GIT_IGNORE}"])
+    """With an ignore file of our own in each sessions folder. The user's are never edited."""
+    for folder in {f"{root}/{name[:-1]}" for name in layout.private_folders}:
+        is_open = os.path.isdir(folder) and not os.path.lexists(f"{folder}/{GIT_IGNORE}")
+        if is_open and hides_sessions(root, layout) and os.path.realpath(folder) == folder:
+            disk.write(f"{folder}/{GIT_IGNORE}", _IGNORE_ALL)
+            disk.sync([f"{folder}/{GIT_IGNORE}"])
