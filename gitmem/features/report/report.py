@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import time
 
+from gitmem.features.inbox.review import unapproved_lines
 from gitmem.features.report import attention, destination, page
 from gitmem.features.report.files import shared_files
 from gitmem.features.report.reading import Limits, Reading
 from gitmem.features.report.timeline import timeline
 from gitmem.features.sharing.distill import pending
-from gitmem.features.sharing.review import unapproved_lines
 from gitmem.features.watchdog.verify import verify
 from gitmem.record import Notice, Result
 from gitmem.system import disk
