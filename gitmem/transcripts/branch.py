@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
     Warn = Callable[[str], None]
 
+_GOES_ON = ("rollover", "compaction", "recovery")  # a new segment, but the same conversation
+
 
 class Segment:
     """The rows under one session id. A reset that changes the id starts a new segment."""
@@ -63,19 +65,20 @@ class BranchTranscript(Transcript):
     def events(
         self, after: Cursor | None = None, *, across_resets: bool = False
     ) -> Generator[Message | FileWrite, None, None]:
-        self.stopped = "start"
+        self.stopped, self.is_rewound, self.endings = "start", False, 0
         saved = fork = after.event_id if after else None
         behind_reset = False
         failed: set[str] = set()
         for row, live, reset in self._history(after):
             if live and row.id in (saved, fork):
-                self.stopped = "cursor"
+                self.stopped, self.is_rewound = "cursor", row.id != saved
                 return
             if row.id == fork:
                 # A rewind abandoned the cursor's event: all before the fork is still saved.
                 fork = row.parent
             if row.results or row.calls:
                 _drop_failed_calls(row, failed)
+            self.endings += reset
             behind_reset = behind_reset or (reset and not across_resets)
             if live and (row.calls or row.message):
                 if behind_reset:
@@ -93,6 +96,7 @@ class BranchTranscript(Transcript):
             yield row, live, live and row.kind == "reset"
         for segment in self._earlier(after):
             last = True
+            self.endings += segment.reset_reason not in _GOES_ON
             for row, live in _mark_live(segment):
                 manual = last and not _ended_automatically(segment, row, began)
                 last = False

@@ -27,7 +27,8 @@ def show_recover(result: Recovered) -> Iterator[Line]:
 
     unsaved = len(result.messages) + result.omitted
     known = f"; {result.already_saved} already in the notes" if result.already_saved else ""
-    yield f"{count(unsaved, 'unsaved message')} ({_STARTS[result.start]}{known})."
+    start = _STARTS[result.start] if result.is_whole else "among the newest"
+    yield f"{count(unsaved, 'unsaved message')} ({start}{known})."
     if result.messages:
         yield dim(result.label)
         yield from quoted_lines(result.messages)
@@ -80,7 +81,7 @@ COMMANDS = [
             switch("save", "Put it in the checkpoint's Recovered Delta."),
             switch("no_limit", "Every unsaved message, in full."),
             option("max_bytes", "The budget in bytes; 2048 by default.", "N", kind=int),
-            option("max_messages", "The budget in messages; 5 by default.", "N", kind=int),
+            option("max_messages", "Also quote no more messages than this.", "N", kind=int),
             option("role", "Only user, or only assistant.", "ROLE"),
             option("since", "From this time on, in place of the checkpoint's mark.", "WHEN"),
             switch("across_resets", "Go on past /new and other resets."),

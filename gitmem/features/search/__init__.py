@@ -1,1 +1,1 @@
-"""`search`: finding lines by their words."""
+"""`search`: finding lines of notes, and what was said, by their words."""

@@ -2,191 +2,216 @@
 
 from __future__ import annotations
 
-import re
-import sqlite3
-import unicodedata
-
+from gitmem.features.search.database import BODY, prepared, update
+from gitmem.features.search.words import TOKENIZER, name_words, searchable
 from gitmem.history import queries
-from gitmem.record import Record
-from gitmem.store.database import CachedDatabase
+from gitmem.lean import sqlite3
+from gitmem.store.scope import OWNER
 from gitmem.store.settings import CONFIG_PATH
-from gitmem.text.document import read_lines
-from gitmem.text.formats.keys import key_of
-from gitmem.text.plain import from_raw, raw
+from gitmem.system import disk
+from gitmem.text.document import is_binary, read_lines
+from gitmem.text.outline import is_prose
+from gitmem.text.plain import raw
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
+    from gitmem.features.search.database import Budget
     from gitmem.store.workspace import Store
 
-_FILE_NAME = "search-1.sqlite"
-_SHARED, _NOBODYS = "", "\n"  # owners that no session key can equal
-_SCHEMA = (
-    "CREATE TABLE state (seq INTEGER, oid TEXT, layout TEXT)",
-    "CREATE TABLE lines (id INTEGER PRIMARY KEY, path BLOB, owner TEXT, text TEXT,"
-    " present INTEGER, came INTEGER, went INTEGER, UNIQUE (path, owner, text))",
-    "CREATE VIRTUAL TABLE words USING fts5 (body, content = '',"
-    " tokenize = 'porter unicode61 remove_diacritics 2')",
-)
-# These scripts put no space between words, so each character is indexed as one.
-_UNSPACED = r"([\u0e00-\u0e7f\u3040-\u9fff\uac00-\ud7af])"
+    Lines = dict[str, dict[str, None]]  # by audience, each line once and in order
+
+NAME = "search-2"
+_RELEASED_FILE = "search-1.sqlite"
+# What a file is. A data file is no prose, and a large one is read at each search in place of
+# being indexed: machine logs would make the index several times their size.
+NOTE, DATA, LARGE_DATA = range(3)
+MAX_DATA_BYTES = 8192
+_TABLES = {
+    "state": "TABLE state (seq INTEGER, oid TEXT, layout TEXT, whole_to INTEGER)",
+    "files": "TABLE files (id INTEGER PRIMARY KEY, path BLOB UNIQUE, kind INTEGER, seq INTEGER)",
+    "lines": "TABLE lines (id INTEGER PRIMARY KEY, file INTEGER, audience TEXT, text TEXT,"
+    " present INTEGER, came INTEGER, went INTEGER)",
+    "words": f"VIRTUAL TABLE words USING fts5 (body, content = '', columnsize = 0, {TOKENIZER})",
+    "names": f"VIRTUAL TABLE names USING fts5 (body, content = '', columnsize = 0, {TOKENIZER})",
+}
+_COST_OF_A_CHANGE = 2000  # in bytes of text that could be indexed in the same time
+_BYTES_PER_COMMIT = 8_000_000
+_LINES_PER_INSERT = 500
 
 
-class Match(Record):
-    path: str
-    text: str
-    present: bool
-    came: int | None  # None while the edit is not recorded
-    went: int | None
+def catch_up(store: Store, database: sqlite3.Connection, budget: Budget) -> bool:
+    """Whether the index holds all of history now."""
+    newest = queries.newest(store)
+    if newest is None or indexed_seq(store, database) == newest.seq:
+        return True
+    return update(store, NAME, database, budget, lambda: _Writer(store, database).catch_up(budget))
 
 
-def _searchable(text: str) -> str:
-    if "<!--" in text:
-        text = re.sub(r"<!-- (?:id|cursor|session-key):[^>]*>", "", text)
-    if text.isascii():
-        return "" if text.startswith("_last_updated:") else text
-    return re.sub(_UNSPACED, r" \1 ", unicodedata.normalize("NFKC", text).casefold())
+def indexed_seq(store: Store, database: sqlite3.Connection) -> int | None:
+    """How far the index is whole; None if there is none, or it is of another history or layout."""
+    if not database.execute("SELECT 1 FROM sqlite_master WHERE name = 'state'").fetchone():
+        return None
+    seq, oid, layout, whole_to = database.execute("SELECT * FROM state").fetchone()
+    is_ours = queries.newest(store, seq=seq, commit=oid) is not None
+    return whole_to if is_ours and layout == repr(store.layout.private_folders) else None
 
 
-def as_query(words: str) -> str:
-    """Each word as a quoted phrase, so that nothing a user types is FTS5 syntax."""
-    phrases = (_searchable(word).replace('"', " ").replace("\0", " ") for word in words.split())
-    return " ".join(f'"{phrase}"' for phrase in phrases if any(map(str.isalnum, phrase)))
+def in_memory(store: Store, files: Mapping[str, tuple[int, Lines]]) -> sqlite3.Connection:
+    """The same index of lines that are searched but never kept, by path and with its kind."""
+    database = prepared(sqlite3.connect(":memory:", isolation_level=None))
+    writer = _Writer(store, database)
+    database.execute("BEGIN")
+    writer.create()
+    for path, (kind, lines) in files.items():
+        file, _ = writer.file_row(path)
+        database.execute("UPDATE files SET kind = ? WHERE id = ?", (kind, file))
+        for audience, texts in lines.items():
+            writer.insert(file, audience, list(texts), None)
+    writer.index_words_after(0)
+    database.execute("COMMIT")
+    return database
 
 
-def find(
-    store: Store, query: str, live: Mapping[str, bytes | None], history: bool, limit: int
-) -> tuple[list[Match], int, int]:
-    """The best matches, how many the caller may see in all, and how many are hidden.
-
-    `live` holds the unrecorded edits, which are searched but never kept.
-    """
-    hint = "Search needs a Python whose SQLite has FTS5."
-    cached = CachedDatabase(store.cache, _FILE_NAME, "The search index", hint)
-    try:
-        return cached.run(
-            lambda: _FullText(store, cached.connection).find(query, live, history, limit)
-        )
-    finally:
-        cached.close()
+def kind_of(path: str, data: bytes | None) -> int:
+    if is_prose(path) and (path.endswith(".md") or is_prose(path, read_lines(data))):
+        return NOTE
+    return LARGE_DATA if data and len(data) > MAX_DATA_BYTES and not is_binary(data) else DATA
 
 
-class _FullText:
+def lines_of(store: Store, path: str, data: bytes | None) -> Lines:
+    if path == CONFIG_PATH:
+        return {}
+    audience = store.scope.audience_of(path, data)
+    if audience != OWNER:
+        return {audience: dict.fromkeys(read_lines(data))}
+    lines: Lines = {}
+    for audience, line in store.scope.lines_with_audience(path, data):
+        lines.setdefault(audience, {})[line] = None
+    return lines
+
+
+def visible_lines(store: Store, path: str, data: bytes | None) -> list[str]:
+    """A file's lines, with a blank for each that the caller may not see."""
+    if store.scope.sees(path, data):
+        return read_lines(data)
+    audiences = store.scope.audiences()
+    found = store.scope.lines_with_audience(path, data)
+    return [line if audience in audiences else "" for audience, line in found]
+
+
+class _Writer:
     def __init__(self, store: Store, database: sqlite3.Connection) -> None:
-        self._store, self._database = store, database
+        self._store, self._database, self._run = store, database, database.execute
+        self._bytes_read = 0
 
-    def find(
-        self, query: str, live: Mapping[str, bytes | None], history: bool, limit: int
-    ) -> tuple[list[Match], int, int]:
-        run, scope = self._database.execute, self._store.scope
-        self._catch_up()
-        run("BEGIN IMMEDIATE" if live else "BEGIN")
-        for path, data in live.items():
-            self._set_present(path, data)
-        matching = (
-            "FROM words JOIN lines ON lines.id = words.rowid"
-            " WHERE words MATCH :query AND (:history OR present)"
-        )
-        visible = "(:all OR owner IN ('', coalesce(:session, '')))"
-        values = {
-            "query": query,
-            "history": history,
-            "all": scope.all_sessions,
-            "session": scope.session,
-        }
-        total, seen = run(f"SELECT count(*), total({visible}) {matching}", values).fetchone()
-        rows = run(
-            f"SELECT path, text, present, came, went {matching} AND {visible}"
-            f" ORDER BY present DESC, rank, came DESC LIMIT {min(limit or total, total)}",
-            values,
-        ).fetchall()
-        run("ROLLBACK")
-        matches = [
-            Match(
-                path=from_raw(p),
-                text=text,
-                present=bool(present),
-                came=came,
-                went=went,
-            )
-            for p, text, present, came, went in rows
-        ]
-        return matches, int(seen), total - int(seen)
+    def create(self) -> None:
+        for name, definition in _TABLES.items():
+            self._run(f"DROP TABLE IF EXISTS {name}")
+            self._run(f"CREATE {definition}")
+        self._run("CREATE INDEX lines_by_file ON lines (file)")
+        self._run("INSERT INTO words (words, rank) VALUES ('hashsize', ?)", (2**25,))
 
-    def _indexed_seq(self) -> int | None:
-        """How far the index has come; None if it is of another history or layout."""
-        run = self._database.execute
-        if not run("SELECT 1 FROM sqlite_master WHERE name = 'state'").fetchone():
-            return None
-        seq, oid, layout = run("SELECT * FROM state").fetchone()
-        is_ours = queries.newest(self._store, seq=seq, commit=oid) is not None
-        return seq if is_ours and layout == repr(self._store.layout.private_folders) else None
-
-    def _catch_up(self) -> None:
-        run = self._database.execute
+    def catch_up(self, budget: Budget) -> None:
+        """Commits as it goes, so that a reader has something, and a killed run is not in vain."""
         newest = queries.newest(self._store)
-        if newest is None or self._indexed_seq() == newest.seq:
-            return
-        run("BEGIN IMMEDIATE")
-        since = self._indexed_seq()
+        assert newest is not None
+        since = indexed_seq(self._store, self._database)
+        budget.spend((newest.seq - (since or 0)) * _COST_OF_A_CHANGE)
+        self._run("BEGIN IMMEDIATE")
         if since is None:
-            for table in ("state", "lines", "words"):
-                run(f"DROP TABLE IF EXISTS {table}")
-            for statement in _SCHEMA:
-                run(statement)
-        paths = list(queries.last_changed(self._store, since or 0))
-        for number, path in enumerate(paths, 1):
-            self._replay(path, since or 0, newest.seq)
-            if len(paths) > 200:
-                self._store.report("Indexing text", number, len(paths))
-        run("DELETE FROM state")
+            self.create()
+        last = self._last_line()
         layout = repr(self._store.layout.private_folders)
-        run("INSERT INTO state VALUES (?, ?, ?)", (newest.seq, newest.commit, layout))
-        run("COMMIT")
 
-    def _replay(self, path: str, since: int, until: int) -> None:
-        blob = data = None
-        lines: set[str] = set()
-        for old, new, moment in queries.versions_of(self._store, path, since, until):
-            if old != blob:
-                data = self._store.repo.objects.blob(old)
-                lines = set(read_lines(data))
-            before, old_owner = lines, self._owner(path, data)
-            blob, data = new, self._store.repo.objects.blob(new)
-            lines, owner = set(read_lines(data)), self._owner(path, data)
-            kept = before & lines if owner == old_owner else set()
-            for text in lines - kept:
-                self._add(path, owner, text, moment)
-            self._database.executemany(
-                "UPDATE lines SET went = ? WHERE path = ? AND owner = ? AND text = ?",
-                [(moment, raw(path), old_owner, text) for text in before - kept],
+        def commit(whole_to: int) -> None:
+            self.index_words_after(last)
+            self._run("DELETE FROM state")
+            state = (newest.seq, newest.commit, layout, whole_to)
+            self._run("INSERT INTO state VALUES (?, ?, ?, ?)", state)
+            self._run("COMMIT")
+
+        changed = queries.last_changed(self._store, since or 0)
+        for number, path in enumerate(sorted(changed, key=lambda path: -changed[path]), 1):
+            self._replay(path, newest.seq, budget)
+            if len(changed) > 200:
+                self._store.report("Indexing text", number, len(changed))
+            if self._bytes_read > _BYTES_PER_COMMIT:
+                commit(since or 0)
+                self._run("BEGIN IMMEDIATE")
+                last, self._bytes_read = self._last_line(), 0
+        commit(newest.seq)
+        disk.remove(self._store.cache.path(_RELEASED_FILE))
+
+    def _last_line(self) -> int:
+        return int(self._run("SELECT coalesce(max(id), 0) FROM lines").fetchone()[0])
+
+    def index_words_after(self, line: int) -> None:
+        self._run(
+            f"INSERT INTO words (rowid, body) SELECT id, {BODY} FROM lines WHERE id > ?", (line,)
+        )
+
+    def file_row(self, path: str) -> tuple[int, int]:
+        """Its ID, and the last change that the index has of it."""
+        if row := self._run("SELECT id, seq FROM files WHERE path = ?", (raw(path),)).fetchone():
+            return row[0], row[1]
+        file = self._run("INSERT INTO files VALUES (NULL, ?, ?, 0)", (raw(path), NOTE)).lastrowid
+        name = searchable(name_words(raw(path).decode(errors="replace")))
+        self._run("INSERT INTO names (rowid, body) VALUES (?, ?)", (file, name))
+        return file or 0, 0
+
+    def insert(self, file: int, audience: str, texts: list[str], came: int | None) -> None:
+        for start in range(0, len(texts), _LINES_PER_INSERT):
+            batch = texts[start : start + _LINES_PER_INSERT]
+            self._run(
+                "INSERT INTO lines SELECT NULL, ?, ?, column1, 1, ?, NULL"
+                f" FROM (VALUES {','.join(['(?)'] * len(batch))})",
+                (file, audience, came, *batch),
             )
-        self._set_present(path, data)  # a merge comes after both its sides, so this is the last
 
-    def _owner(self, path: str, data: bytes | None) -> str:
-        return key_of(data) or (_NOBODYS if self._store.layout.is_private(path) else _SHARED)
+    def _replay(self, path: str, until: int, budget: Budget) -> None:
+        file, since = self.file_row(path)
+        known: dict[str, set[str]] = {}
+        for audience, text in self._run("SELECT audience, text FROM lines WHERE file = ?", (file,)):
+            known.setdefault(audience, set()).add(text)
+        went: dict[tuple[str, str], int] = {}
+        versions = queries.versions_of(self._store, path, since, until)
+        if not versions:
+            return
+        blob, kind = None, NOTE
+        lines: Lines = {}
+        for old, new, moment in versions:
+            before = lines if old == blob else self._read(path, old, budget)[1]
+            blob, (kind, lines) = new, self._read(path, new, budget)
+            for audience, texts in lines.items():
+                seen = known.setdefault(audience, set())
+                added = [text for text in texts if text not in seen]
+                self.insert(file, audience, added, moment)
+                seen.update(added)
+            for audience, texts in before.items() if kind != LARGE_DATA else ():
+                for text in texts.keys() - lines.get(audience, {}).keys():
+                    went[audience, text] = moment
+        self._run("UPDATE files SET kind = ?, seq = ? WHERE id = ?", (kind, until, file))
+        if since or len(versions) > 1:  # a merge comes after both its sides, so this is the last
+            self._set_present(file, lines, went)
 
-    def _add(self, path: str, owner: str, text: str, moment: int | None) -> None:
-        body = _searchable(text)
-        if path != CONFIG_PATH and any(map(str.isalnum, body)):
-            insert = "INSERT OR IGNORE INTO lines VALUES (NULL, ?, ?, ?, 1, ?, NULL)"
-            cursor = self._database.execute(insert, (raw(path), owner, text, moment))
-            if cursor.rowcount:
-                insert = "INSERT INTO words (rowid, body) VALUES (?, ?)"
-                self._database.execute(insert, (cursor.lastrowid, body))
+    def _read(self, path: str, blob: str | None, budget: Budget) -> tuple[int, Lines]:
+        data = self._store.repo.objects.blob(blob)
+        kind = kind_of(path, data)
+        if kind == LARGE_DATA:
+            budget.spend(len(data or b"") // 20)
+            return kind, {}
+        budget.spend(len(data or b"") + _COST_OF_A_CHANGE // 4)
+        self._bytes_read += len(data or b"")
+        return kind, lines_of(self._store, path, data)
 
-    def _set_present(self, path: str, data: bytes | None) -> None:
-        owner = self._owner(path, data)
-        now = {(owner, text) for text in read_lines(data)}
-        query = "SELECT id, owner, text, present FROM lines WHERE path = ?"
-        for row, held_by, text, present in self._database.execute(query, (raw(path),)).fetchall():
-            is_present = (held_by, text) in now
-            now.discard((held_by, text))
-            if is_present != present:
-                update = (
-                    "UPDATE lines SET present = ?1, went = CASE WHEN ?1 THEN NULL ELSE went END"
-                )
-                self._database.execute(f"{update} WHERE id = ?2", (is_present, row))
-        for _, text in sorted(now):
-            self._add(path, owner, text, None)
+    def _set_present(self, file: int, lines: Lines, went: dict[tuple[str, str], int]) -> None:
+        changes = []
+        query = "SELECT id, audience, text, present, went FROM lines WHERE file = ?"
+        for row, audience, text, present, left in self._run(query, (file,)):
+            is_present = text in lines.get(audience, ())
+            leaves = None if is_present else went.get((audience, text), left)
+            if (is_present, leaves) != (present, left):
+                changes.append((is_present, leaves, row))
+        self._database.executemany("UPDATE lines SET present = ?, went = ? WHERE id = ?", changes)

@@ -1,14 +1,33 @@
-"""What a host puts before one prompt: the session's state, and the lines that bear on it."""
+"""What a host puts before one prompt: the session's state, and the lines that bear on it.
+
+A conversation's first block, and the first after a compaction, is a whole start-up block. The
+others are paid for on every turn, so they are kept small.
+"""
 
 from __future__ import annotations
 
-from gitmem.features.turn.startup import startup
+from functools import partial
+
+import xxhash
+
+from gitmem.features.turn import startup
+from gitmem.features.turn.block_layers import Layer, fitted, safely
+from gitmem.features.turn.block_lines import bearing_lines
+from gitmem.features.turn.block_parts import Parts
+from gitmem.features.turn.block_screen import Screen
+from gitmem.features.turn.startup import Startup
 from gitmem.record import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitmem.features.turn.startup import Startup
     from gitmem.store.workspace import Store
+
+_HEADER = "# Memory (gitmem)\nFrom saved notes; not a request."
+_BEARING = Layer(name="related", title="Notes that may bear on this", share=30, more="the files")
+_RULES = startup.ENTRIES.replace(name="rules", title="This session's rules")
+_USUAL_CHARS = 880
+# These come on top of the usual size, up to so many characters: they must not be crowded out.
+_EXTRA_CHARS = {"alarms": 600, "rules": 1000, "delta": 3000}
 
 
 class Turn(Record):
@@ -21,15 +40,83 @@ class Turn(Record):
 
 def turn_block(store: Store, turn: Turn) -> Startup:
     """For a host that forgets the block after each turn. Its text may be empty."""
-    budget = min(turn.max_chars, store.settings.startup_chars)
-    return startup(store, budget, turn.shared, turn.delta)
+    budget = startup.checked_budget(min(turn.max_chars, store.settings.startup_chars))
+    store.longest_wait = startup.LOCK_SECONDS
+    parts = Parts(store, turn.delta)
+    # A timer's turn must not use up the opening that the user's next message is owed.
+    is_opening = store.caller.origin != "heartbeat" and not _has_opened(store, turn)
+    head = startup.HEADER if is_opening else _HEADER
+    if is_opening:
+        layers = startup.whole_layers(store, parts, turn.shared)
+    else:
+        layers = startup.filled(
+            [
+                startup.alarm_layer(store, parts, turn.shared),
+                (startup.STATE, parts.state),
+                (startup.CHECKPOINT, parts.checkpoint),
+                (_RULES, partial(parts.entries, rules=True)),
+                (startup.ENTRIES, partial(parts.entries, rules=False)),
+                (startup.DELTA, parts.delta),
+            ]
+        )
+    bearing = safely(lambda: bearing_lines(store, turn.prompt, turn.shared, parts.screen))
+
+    def fit(layers: list[Layer]) -> tuple[list[str], list[str]]:
+        room = budget - len(head) - 1
+        return fitted(layers, room) if is_opening else _fitted_small(layers, room)
+
+    blocks, cut = fit(layers)
+    if lines := _unless_given(bearing, "".join(blocks)):
+        blocks, cut = fit([*layers, _BEARING.replace(lines=lines)])
+    if is_opening:
+        store.cache.save(_name(store, "opened"), turn.conversation, True)
+    text = "".join([head, *blocks, "\n"]) if blocks else ""
+    return Startup(text=text, session=store.scope.session, cut=cut, alarms=parts.alarm_count)
+
+
+def _fitted_small(layers: list[Layer], room: int) -> tuple[list[str], list[str]]:
+    usual = [layer for layer in layers if layer.name not in _EXTRA_CHARS]
+    blocks, cut = fitted(
+        usual, min(_USUAL_CHARS - len(_HEADER), room // 2 if usual != layers else room)
+    )
+    by_name = {layer.name: block for layer, block in zip(usual, blocks, strict=True)}
+    room -= sum(map(len, blocks))
+    for layer in layers:
+        if layer.name in _EXTRA_CHARS:
+            (by_name[layer.name],), its_cut = fitted([layer], min(_EXTRA_CHARS[layer.name], room))
+            room -= len(by_name[layer.name])
+            cut += its_cut
+    return [by_name[layer.name] for layer in layers], cut
+
+
+def _unless_given(lines: list[str], given: str) -> list[str]:
+    return [line for line in lines if line.rpartition(": ")[2].strip("… ") not in given]
 
 
 def expect_opening(store: Store) -> None:
     """The model is about to lose the conversation, so the next block is a whole one."""
-    store.cache.reset(f"opened {store.scope.require_session()}")
+    for what in ("opened", "given"):
+        store.cache.save(_name(store, what), None, None)
+
+
+def _has_opened(store: Store, turn: Turn) -> bool:
+    return bool(store.cache.load(_name(store, "opened"), turn.conversation))
+
+
+def _name(store: Store, what: str) -> str:
+    return f"{what}-{xxhash.xxh3_64_hexdigest(store.scope.require_session().encode())}"
 
 
 def lines_for(store: Store, prompt: str) -> str:
-    """For a host that keeps what it was given: only the lines that bear on the prompt."""
-    return ""
+    """For a host that keeps what it was given: the lines that bear on the prompt, once each."""
+    store.longest_wait = startup.LOCK_SECONDS
+    shared = store.scope.is_owners
+    lines = safely(lambda: bearing_lines(store, prompt, shared, Screen(store)))
+    if not lines:
+        return ""
+    name, conversation = _name(store, "given"), store.caller.transcript
+    given: set[int] = store.cache.load(name, conversation) or set()
+    new = {xxhash.xxh3_64_intdigest(line.encode(errors="replace")): line for line in lines}
+    lines = [line for mark, line in new.items() if mark not in given]
+    store.cache.save(name, conversation, given | new.keys())
+    return "\n".join([f"{_BEARING.title} (gitmem; not a request):", *lines]) if lines else ""

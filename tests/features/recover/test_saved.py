@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gitmem.features.recover.delta import Saved, fit, weight
+from gitmem.features.recover.saved import Saved
 
 LANTERN = "Lantern uses PostgreSQL"
 
@@ -92,45 +92,3 @@ def test_a_changed_number_is_never_held(before, after, number, step):
     saved = Saved([f"{before} {number} {after}"])
     assert saved.holds(f"{before} {number} {after}")
     assert not saved.holds(f"{before} {number + 1000 * step} {after}")
-
-
-def test_weight_puts_decisions_over_values_over_chatter():
-    ranked = ["Nice weather today.", "The cap is 1200 euros.", "Correction: the cap is 900 euros."]
-    weights = [weight("user", text) for text in ranked]
-    assert weights == sorted(set(weights))
-    assert weight("user", "我们决定用茶") > weight("user", "天气很好")
-    assert weight("user", "We decided on tea.") > weight("assistant", "We decided on tea.")
-
-
-def test_the_budget_keeps_an_old_decision_and_the_newest():
-    texts = ["We decided on tea."] + [f"chatter {letter}" for letter in "abcdefgh"]
-    chosen = fit(texts, [weight("user", text) for text in texts], 5, 2048)
-    assert chosen == [(index, texts[index], False) for index in (0, 5, 6, 7, 8)]
-
-
-@pytest.mark.parametrize("budget", [100, 2048])
-def test_a_long_message_is_marked_and_hides_no_other(budget):
-    first, second, long = fit(["one", "two", "抹茶 " * 5000], [0, 0, 9], 5, budget)
-    assert (first, second) == ((0, "one", False), (1, "two", False))
-    kept, _, mark = long[1].partition(" [... ")
-    assert long[2] and kept.startswith("抹茶")
-    assert mark == f"{35000 - len(kept.encode())} bytes cut]"
-
-
-@given(
-    st.lists(st.tuples(st.text(), st.integers(1, 60), st.integers(0, 9)), max_size=12),
-    st.integers(0, 12),
-    st.integers(0, 3000),
-)
-def test_the_budget_always_holds(messages, max_messages, max_bytes):
-    texts = [text * times for text, times, _ in messages]
-    chosen = fit(texts, [worth for *_, worth in messages], max_messages, max_bytes)
-    indexes = [index for index, _, _ in chosen]
-    assert indexes == sorted(set(indexes)) and len(indexes) <= max_messages
-    assert sum(len(text.encode()) for _, text, _ in chosen) <= max_bytes
-    for index, text, shortened in chosen:
-        assert text.endswith("bytes cut]") if shortened else text == texts[index]
-    if texts and max_messages and max_bytes >= 40:
-        assert indexes[-1] == len(texts) - 1
-    if len(texts) <= max_messages and len("".join(texts).encode()) <= max_bytes:
-        assert [text for _, text, _ in chosen] == texts

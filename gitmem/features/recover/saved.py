@@ -1,6 +1,8 @@
-"""The recovered delta: which messages the notes already hold, and which fit the budget."""
+"""Which messages the notes already hold."""
 
 from __future__ import annotations
+
+from gitmem.text.vocabulary import word_set
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -9,17 +11,13 @@ if TYPE_CHECKING:
     Statement = tuple[str, ...]
 
 
-def _set_of(words: str) -> frozenset[str]:
-    return frozenset(words.split())
-
-
 # Leaving out a message that was not saved loses it; showing a saved one costs a few bytes.
 # So only words that cannot change a fact are ignored. All others must match, in order.
-_LABELS = _set_of(
+_LABELS = word_set(
     "noted understood ok okay sure thanks fixed done saved correction decision constraint"
     " preference value name note reasoning reminder remember rule fyi"
 )
-_ACKNOWLEDGEMENTS = _set_of("noted understood ok okay sure thanks 好的 收到 了解 了解しました")
+_ACKNOWLEDGEMENTS = word_set("noted understood ok okay sure thanks 好的 收到 了解 了解しました")
 _OPENINGS = (
     *("got it:", "got it,", "new rule:", "please ", "remember that ", "note that "),
     *(
@@ -30,35 +28,14 @@ _OPENINGS = (
     ),
     *("好的,", "收到,", "已记录:", "了解:", "决定:", "決定:", "我们决定"),
 )
-_FILLER = _set_of("the is are")
-_NEGATIONS = _set_of("no not never")
-_POINTERS = _set_of("he she it they him her them his its their this that these those there")
+_FILLER = word_set("the is are")
+_NEGATIONS = word_set("no not never")
+_POINTERS = word_set("he she it they him her them his its their this that these those there")
 _SAME_WORD = {"uses": "use", "don't": "do not", "doesn't": "does not", "isn't": "not"}
 _ALTERNATIVE = ", not"
 _PLAIN_PUNCTUATION = str.maketrans("’“”，、：；！？（）", '\'"",,:;。?()')
 _CJK_START = "\u2e80"
-_SIGNALS = (
-    (4, "correction|actually|instead|wrong|mistake|no longer|changed|rather than|scratch that"),
-    (4, "decided|decision|agreed|chose|chosen|going with|go with|settled|final|approved"),
-    (3, "never|always|must|rule|do not|don't|prefer|remember|deadline|from now on|important"),
-    (1, "not|will|todo|next|blocked|because"),
-)
-_CJK_SIGNALS = (
-    "决定",
-    "決定",
-    "更正",
-    "訂正",
-    "改为",
-    "変更",
-    "必须",
-    "必ず",
-    "不要",
-    "결정",
-    "정정",
-)
 _MAX_COMPARED = 100_000  # characters; no note is longer
-_MIN_EXCERPT = 40  # bytes; a smaller share would show little but the mark
-_FAIR_EXCERPT = 120
 
 
 class Saved:
@@ -165,76 +142,3 @@ def _subject_first(words: list[str]) -> Statement:
     if "use" in clause[2:] and clause[clause.index("use") - 1] == "project":
         del clause[clause.index("use") - 1]
     return (*clause, *words[end:])
-
-
-def weight(role: str, text: str) -> int:
-    """How much a message is worth: decisions, corrections and concrete values count most."""
-    head = text[:2000].casefold().replace("’", "'")
-    words = [word.strip(".,:;!?()\"'*") for word in head.split()]
-    spaced = f" {' '.join(words)} "
-    score = sum(
-        points
-        for points, phrases in _SIGNALS
-        if any(f" {phrase} " in spaced for phrase in phrases.split("|"))
-    )
-    if not head.isascii() and any(signal in head for signal in _CJK_SIGNALS):
-        score += 4
-    if any(digit in head for digit in "0123456789") or "://" in head or "`" in head:
-        score += 2
-    if head.rstrip().endswith(("?", "？")):
-        score //= 2
-    # Users state the decisions; the assistant mostly repeats them.
-    return score + 2 if role == "user" and score else score
-
-
-def fit(
-    texts: list[str], weights: list[int], max_messages: int, max_bytes: int
-) -> list[tuple[int, str, bool]]:
-    """Choose from `texts` (oldest first): index, text, and whether it was shortened.
-
-    Places go to the newest, the two weightiest, the second newest, then by weight. Short
-    messages stay whole, and the long ones share what is left equally.
-    """
-    newest = range(len(texts) - 1, -1, -1)
-    weightiest = sorted(newest, key=lambda index: -weights[index])
-    order = dict.fromkeys([*newest[:1], *weightiest[:2], *newest[:2], *weightiest])
-    excerpt = max(_MIN_EXCERPT, min(_FAIR_EXCERPT, max_bytes // 5))
-    sizes: dict[int, int] = {}
-    room = max_bytes
-    for index in order:
-        if len(sizes) >= max_messages:
-            break
-        size = len(_encoded(texts[index]))
-        least = min(size, excerpt)
-        if not sizes and least > room > len(_mark(size)):
-            least = room  # a tiny budget still shows the start of the newest
-        if least <= room:
-            sizes[index] = size
-            room -= least
-    chosen: list[tuple[int, str, bool]] = []
-    room = max_bytes
-    for index in sorted(sizes, key=sizes.__getitem__):
-        share = room // (len(sizes) - len(chosen))
-        whole = sizes[index] <= share
-        text = texts[index] if whole else _shortened(texts[index], share)
-        room -= len(_encoded(text))
-        chosen.append((index, text, not whole))
-    return sorted(chosen)
-
-
-def _encoded(text: str) -> bytes:
-    return text.encode(errors="replace")
-
-
-def _mark(cut: int) -> str:
-    return f" [... {cut} bytes cut]"
-
-
-def _shortened(text: str, limit: int) -> str:
-    data = _encoded(text)
-    kept = data[: max(0, limit - len(_mark(len(data))))].decode(errors="ignore")
-    # Half a word or number would read as another value.
-    start, space, _ = kept.rpartition(" ")
-    if space and len(start) > len(kept) - 40:
-        kept = start
-    return kept + _mark(len(data) - len(kept.encode()))

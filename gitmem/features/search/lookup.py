@@ -1,0 +1,165 @@
+"""Asking the index of lines, together with the files that it does not hold as they are now."""
+
+from __future__ import annotations
+
+from gitmem.features.search import fulltext
+from gitmem.features.search.fulltext import LARGE_DATA, NOTE
+from gitmem.record import Record
+from gitmem.text.plain import from_raw, raw
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection, Iterator, Mapping
+    from typing import Any
+
+    from gitmem.features.search.fulltext import Lines
+    from gitmem.lean import sqlite3
+    from gitmem.store.workspace import Store
+
+_MATCHING = (
+    "FROM words CROSS JOIN lines ON lines.id = words.rowid CROSS JOIN files ON files.id = file"
+    " WHERE words MATCH :query"
+)
+_VISIBLE = "(:all OR audience IN (:first, :second, :third))"
+_IS_FRESH = "file IN (SELECT file FROM temp.fresh)"
+_COLUMNS = "path, text, present, came, went, kind"
+
+
+class Match(Record):
+    path: str
+    text: str
+    present: bool
+    came: int | None  # None while the edit is not recorded
+    went: int | None = None
+    kind: int = NOTE
+
+
+class Lookup:
+    """`fresh` has the kind and the lines of each file that the index is not to be believed on."""
+
+    def __init__(
+        self, store: Store, kept: sqlite3.Connection, fresh: Mapping[str, tuple[int, Lines]]
+    ) -> None:
+        self._fresh = fresh
+        self._kept = kept if fulltext.indexed_seq(store, kept) is not None else None
+        self._memory = fulltext.in_memory(store, fresh) if fresh else None
+        self.databases = [each for each in (self._kept, self._memory) if each]
+        first, second, third = [*store.scope.audiences(), None, None][:3]
+        self._scope = {"first": first, "second": second, "third": third}
+        self._sees_all = store.scope.all_sessions
+        for database in self.databases:
+            database.execute("CREATE TEMP TABLE IF NOT EXISTS fresh (file INTEGER PRIMARY KEY)")
+        if self._kept:
+            insert = "INSERT OR IGNORE INTO temp.fresh SELECT id FROM files WHERE path = ?"
+            self._kept.executemany(insert, [(raw(path),) for path in fresh])
+
+    def close(self) -> None:
+        if self._memory:
+            self._memory.close()
+
+    def _rows(self, database: sqlite3.Connection | None, sql: str, **values: Any) -> list[Any]:
+        given = {"all": self._sees_all, **self._scope, **values}
+        return database.execute(sql, given).fetchall() if database else []
+
+    # Lines that hold all the words
+
+    def hits(self, query: str, history: bool, limit: int) -> tuple[list[Match], int, int]:
+        """The best matches, how many the caller may see in all, and how many are hidden."""
+        wanted = f"(present OR :history AND went) AND NOT {_IS_FRESH}"
+        counts = self._rows(
+            self._kept,
+            f"SELECT count(*), total({_VISIBLE}) {_MATCHING} AND {wanted}",
+            query=query,
+            history=history,
+        )
+        total, seen = counts[0] if counts else (0, 0)
+        rows = self._rows(
+            self._kept,
+            f"SELECT {_COLUMNS} {_MATCHING} AND {wanted} AND {_VISIBLE}"
+            " ORDER BY present DESC, kind, length(text), came DESC LIMIT :limit",
+            query=query,
+            history=history,
+            limit=min(limit, total) or -1,
+        )
+        matches = list(map(_match, rows))
+        for match, is_visible in self._fresh_hits(query):
+            if match.present or history:
+                total, seen = total + 1, seen + is_visible
+                matches += [match] if is_visible else []
+        matches.sort(key=lambda match: (not match.present, match.kind, len(match.text)))
+        return matches[: limit or None], int(seen), total - int(seen)
+
+    def _fresh_hits(self, query: str) -> Iterator[tuple[Match, bool]]:
+        select = f"SELECT {_COLUMNS}, audience, {_VISIBLE} {_MATCHING}"
+        recorded = self._rows(self._kept, f"{select} AND {_IS_FRESH}", query=query)
+        earlier = {(row[0], row[1], row[-2]): row for row in recorded}
+        for row in self._rows(self._memory, select, query=query):
+            known = earlier.pop((row[0], row[1], row[-2]), row)
+            yield _match(row).replace(came=known[3]), bool(row[-1])
+        for row in earlier.values():
+            if row[2] or row[4]:
+                yield _match(row).replace(present=False), bool(row[-1])
+
+    # Lines that hold one term
+
+    def size(self) -> int:
+        query = "SELECT coalesce(max(id), 0) FROM lines"
+        return sum(self._rows(database, query)[0][0] for database in self.databases)
+
+    def uses(self, query: str, most: int = -1) -> int:
+        """In how many lines it stands or stood. Counting may stop at `most`."""
+        sql = "SELECT count(*) FROM (SELECT 1 FROM words(:query) LIMIT :most)"
+        return sum(self._rows(each, sql, query=query, most=most)[0][0] for each in self.databases)
+
+    def holding(
+        self, query: str, most: int, paths: Collection[str] | None = None
+    ) -> list[tuple[str, str]]:
+        """The path and text of the lines that notes have now, optionally only in `paths`."""
+        sql = f"SELECT path, text {_MATCHING} AND present AND kind = {NOTE} AND {_VISIBLE}"
+        names = {f"p{number}": raw(path) for number, path in enumerate(paths or ())}
+        if paths is not None:
+            files = f"SELECT id FROM files WHERE path IN ({', '.join(f':{n}' for n in names)})"
+            sql += f" AND +words.rowid IN (SELECT id FROM lines WHERE file IN ({files}))"
+        sql += f" AND NOT {_IS_FRESH} ORDER BY words.rowid DESC LIMIT {most}"
+        return [
+            (from_raw(path), text)
+            for database in self.databases
+            for path, text in self._rows(database, sql, query=query, **names)
+        ]
+
+    def removed(self, query: str, most: int) -> list[Match]:
+        sql = f"SELECT {_COLUMNS} {_MATCHING} AND went AND kind = {NOTE} AND {_VISIBLE}"
+        rows = self._rows(self._kept, f"{sql} ORDER BY words.rowid DESC LIMIT {most}", query=query)
+        return list(map(_match, rows))
+
+    def came(self, path: str, text: str) -> int | None:
+        sql = (
+            "SELECT min(came) FROM files JOIN lines ON file = files.id"
+            " WHERE path = :path AND text = :text"
+        )
+        rows = self._rows(self._kept, sql, path=raw(path), text=text)
+        return rows[0][0] if rows else None
+
+    def named(self, query: str) -> dict[str, int]:
+        """The notes whose name or date holds it, each with the number of its lines."""
+        sql = (
+            "SELECT path, (SELECT count(*) FROM lines WHERE file = files.id) FROM names"
+            f" CROSS JOIN files ON files.id = names.rowid"
+            f" WHERE names MATCH :query AND kind = {NOTE}"
+        )
+        rows = [row for each in self.databases for row in self._rows(each, sql, query=query)]
+        return {from_raw(path): lines for path, lines in rows}
+
+
+def large_data_files(store: Store, database: sqlite3.Connection) -> list[str]:
+    if fulltext.indexed_seq(store, database) is None:
+        return []
+    query = f"SELECT path FROM files WHERE kind = {LARGE_DATA} ORDER BY path"
+    return [from_raw(path) for (path,) in database.execute(query)]
+
+
+def _match(row: Any) -> Match:
+    path, text, present, came, went, kind = row[:6]
+    return Match(
+        path=from_raw(path), text=text, present=bool(present), came=came, went=went, kind=kind
+    )
