@@ -282,7 +282,7 @@ class Memory:
         save: bool = False,
         no_limit: bool = False,
         max_bytes: int = 2048,
-        max_messages: int = 5,
+        max_messages: int | None = None,
         role: str | None = None,
         since: str | None = None,
         across_resets: bool = False,
@@ -472,11 +472,25 @@ class Memory:
 
         return self._run(why, target)
 
-    def search(self, words: Texts, *, history: bool = False, limit: int = 20) -> Hits:
-        """Lines that hold the words, best first. `history` adds removed lines."""
+    def search(
+        self,
+        words: Texts,
+        *,
+        history: bool = False,
+        limit: int = 20,
+        said: bool = False,
+        or_said: bool = False,
+        wait: bool = True,
+    ) -> Hits:
+        """Lines that hold the words, then related ones. `history` adds removed lines.
+
+        `said` searches conversations in place of notes, and `or_said` when no line is a hit.
+        With `wait=False`, a large index is left to another process, and a warning says so.
+        """
         from gitmem.features.search.search import search
 
-        return self._run(search, " ".join(_list(words)), history, limit)
+        text = " ".join(_list(words))
+        return self._run(search, text, history, limit, said=said, or_said=or_said, wait=wait)
 
     def review(
         self,
