@@ -38,7 +38,7 @@ def message_behind(store: Store, change: Change) -> Quote | None:
     key = change.session
     if not (key and _answers_a_message(change) and store.scope.sees_session(key)):
         return None
-    if (conversations.erased_until(store) or 0) > change.time and change.kind == "edit":
+    if (conversations.erased_until(store) or 0) > change.time and change.kind != "wal":
         return None  # the transcript still holds what `forget` erased
     transcript = conversations.transcript_if_any(store, key)
     try:
@@ -49,7 +49,7 @@ def message_behind(store: Store, change: Change) -> Quote | None:
 
 def _answers_a_message(change: Change) -> bool:
     if change.kind != "edit":
-        return change.kind == "wal"
+        return change.kind == "wal" or bool(change.trailers("Held"))
     means = change.trailers("Written-By")
     is_a_turns = bool(means or change.trailers("Host")) and FLUSH not in means
     return is_a_turns and change.origin == "agent-autonomous"

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 OWNER, GUEST = "owner", "guest"  # values of `Speaker`
 SHELL, FLUSH = "shell", "flush"  # values of `Written-By`
 # Values of `Inferred`: why the turn that an edit names may not be the one that made it.
-OVERLAP, GUEST_OVERLAP, UNBOUNDED = "overlap", "guest-overlap", "unbounded"
+OVERLAP, GUEST_OVERLAP, TIMING = "overlap", "guest-overlap", "timing"
 _NAME_LENGTH = 40
 _TIMERS = {
     "dreaming": "by the nightly dreaming",
@@ -35,6 +35,7 @@ class Chat(Record):
     name: str | None = None  # the group's title, or the guest's name in a direct chat
     channel: str | None = None  # such as telegram, where the session's key does not say
     is_flush: bool = False  # the host has the agent write notes before a compaction
+    is_guessed: bool = False  # the host does not say for sure when the turn ran, or where
 
     @property
     def is_owners(self) -> bool:
@@ -65,6 +66,14 @@ def is_group_key(key: str | None) -> bool:
     return parts[0] == "agent" and bool({"group", "channel"}.intersection(parts[2:]))
 
 
+def is_direct_key(key: str) -> bool:
+    """Whether a key of that form is a one-to-one chat's. One of an unknown shape is not."""
+    parts = key.lower().split(":")[2:]
+    if {"group", "channel", "cron", "subagent"}.intersection(parts):
+        return False
+    return len(parts) == 1 or bool({"main", "direct", "dm", "dashboard"}.intersection(parts[:3]))
+
+
 def is_from_guest(change: Change) -> bool:
     """Whether the agent wrote this, or may have, in a chat that is not the owner's."""
     return author_of(change).is_guest
@@ -89,10 +98,10 @@ def author_of(change: Change | None) -> Author:
             return Author(words=_TIMERS["dreaming"], is_inferred=True)
         if not is_guest:
             return UNKNOWN
-        trailers["Inferred"] = UNBOUNDED
+        trailers["Inferred"] = TIMING
     words = _place(change, trailers)
     if trailers.get("Written-By") == FLUSH:
-        words = f"by the memory flush {words}"
+        words = "by a memory flush" + (f" {words}" if change.session else "")
     if doubt := trailers.get("Inferred"):
         words = f"probably {words}"
         if doubt in _DOUBTS:
@@ -115,6 +124,8 @@ def _place(change: Change, trailers: dict[str, str]) -> str:
         group = f'the {channel}group "{name}"' if name else f"a group on {channel}".strip()
         whom = {OWNER: "for you ", GUEST: "for a guest "}.get(speaker or "", "")
         return f"{whom}in {group.removesuffix(' on')}"
+    if key.split(":")[2:3] == ["hook"]:
+        return "for a webhook"
     if speaker == GUEST:
         return f"for a guest{f' ({name})' if name else ''} in a direct {channel}chat"
     if change.origin in _TIMERS:
@@ -123,4 +134,6 @@ def _place(change: Change, trailers: dict[str, str]) -> str:
         return "by a sub-agent"
     if not key:
         return "by the agent" if change.author == AGENT else UNKNOWN.words
-    return "in your own chat" if key.startswith("agent:") or key == "global" else "in your session"
+    if key == "global" or (key.startswith("agent:") and is_direct_key(key)):
+        return "in your own chat"
+    return f"in the session {key}" if key.startswith("agent:") else "in your session"

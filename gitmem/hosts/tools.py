@@ -1,4 +1,4 @@
-"""The agent's tools, the same in OpenClaw and over MCP. None approves, none names a session."""
+"""The agent's tools, the same in OpenClaw and over MCP. None rules, none names a session."""
 
 from __future__ import annotations
 
@@ -23,8 +23,11 @@ COMMANDS = {
     "gitmem_search": "search",
     "gitmem_why": "why",
     "gitmem_propose": "distill propose",
+    "gitmem_correct": "correct",
 }
-WRITERS = ("gitmem_log", "gitmem_checkpoint", "gitmem_propose")
+WRITERS = ("gitmem_log", "gitmem_checkpoint", "gitmem_propose", "gitmem_correct")
+# A turn cannot wait for an index to be built, and a model seldom tries a second search.
+_FIXED = {"gitmem_search": {"or_said": True, "wait": False}}
 _KINDS = {"string": (str, "text"), "boolean": (bool, "true or false"), "array": (list, "texts")}
 
 
@@ -48,7 +51,7 @@ def call(
 
     try:
         values = _checked(name, {} if arguments is None else arguments)
-        result = getattr(memory, COMMANDS[name].replace(" ", "_"))(**values)
+        result = getattr(memory, COMMANDS[name].replace(" ", "_"))(**values, **_FIXED.get(name, {}))
     except GitmemError as error:
         if error.code == "other-session":  # the way round is the owner's, not the model's
             error.hint = "Other conversations' notes are private."

@@ -1,29 +1,17 @@
-// gitmem's OpenClaw plugin. It passes events on and decides nothing: see gitmem/hosts/openclaw.py.
+// gitmem's OpenClaw plugin. It passes events on, and gitmem/hosts/openclaw/hook.py decides.
 
-import { createHash } from "node:crypto";
-import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { readFileSync } from "node:fs";
 
-import { WORK_WAIT_MS, command, rootOf, send } from "./bridge.js";
+import { TURN_WAIT_MS, WORK_WAIT_MS, command, send } from "./bridge.js";
+import { describe, flushedTurn, keep, learnSpeaker, markOf, ownersOf } from "./chats.js";
+import { senderOf, shared, speakerOf } from "./chats.js";
+import { fenced, registerCommand } from "./command.js";
 
 const TOOLS = JSON.parse(readFileSync(new URL("./tools.json", import.meta.url), "utf8"));
 const WRITING_TOOLS = ["write", "edit", "apply_patch"];
-const KEPT = 1000;
-
-// OpenClaw registers a plugin more than once, so what one hook leaves for another lives here.
-const { turns, writes, news, logged } = (globalThis[Symbol.for("gitmem.plugin")] ??= {
-  turns: new Map(), // session: its workspace, its trigger, and whether the owner alone is there
-  writes: new Map(), // tool call: the paths that were recorded before it
-  news: new Map(), // workspace: what the owner should know, and what they were told
-  logged: new Map(),
-});
-
-function keep(map, key, value) {
-  map.delete(key);
-  map.set(key, value);
-  if (map.size > KEPT) map.delete(map.keys().next().value);
-  return value;
-}
+const INSTRUCTION_FILE = /(^|\/)[A-Z]+\.md$/;
+const PROMPT_CHARS = 20_000;
+const { turns, writes, ownCalls, workspaces, logged } = shared;
 
 export default {
   id: "gitmem",
@@ -31,6 +19,7 @@ export default {
   register(api) {
     const host = new Host(api);
     registerTurns(host);
+    registerNews(host);
     registerWrites(host);
     registerTools(host);
     registerCommand(host);
@@ -59,44 +48,65 @@ class Host {
   }
 
   workspace(ctx) {
-    const known = ctx.workspaceDir ?? turns.get(ctx.sessionKey)?.workspace;
+    const known = ctx.workspaceDir ?? turnOf(ctx)?.workspace;
     const agent = ctx.agentId ?? ctx.sessionKey?.split(":")[1];
     return known ?? this.api.runtime.agent.resolveAgentWorkspaceDir(this.api.config, agent);
   }
 
-  async send(event, ctx, more = {}, waitMs = undefined) {
-    const session = ctx.sessionKey;
-    if (!session) return { failure: "OpenClaw named no session." };
+  stateOf(ctx) {
     const workspace = this.workspace(ctx);
-    const trigger = ctx.trigger ?? turns.get(session)?.trigger;
-    const reply = await send({ event, workspace, session, trigger, ...more }, waitMs);
-    if (reply.failure) this.warn(reply.failure);
-    const known = news.get(workspace) ?? keep(news, workspace, { alerts: [], withheld: [], told: [] });
-    if (reply.alerts) known.alerts = reply.alerts;
-    if (reply.is_direct) known.withheld = reply.withheld;
-    known.told = known.told.filter((text) => [...known.alerts, ...known.withheld].includes(text));
-    return reply;
+    return workspaces.get(workspace) ?? keep(workspaces, workspace, { withheld: [], told: [], unsent: [] });
   }
 
-  /** Prompt hooks carry no owner flag. A turn without a sender comes from the gateway's own user. */
-  isOwner({ senderId, channel }) {
-    const owners = (this.api.config?.commands?.ownerAllowFrom ?? []).map(String);
-    const names = [senderId, `${channel}:${senderId}`, "*"];
-    return !senderId || owners.length === 0 || names.some((name) => owners.includes(name));
+  async send(event, ctx, more = {}, waitMs = undefined) {
+    const turn = "is_owner" in more ? undefined : turnOf(ctx);
+    const session = turn?.session ?? ctx.sessionKey;
+    if (!session) return { failure: "OpenClaw named no session." };
+    const known = { trigger: ctx.trigger ?? turn?.trigger, chat: turn?.chat ?? {} };
+    const place = { workspace: this.workspace(ctx), session, owners: ownersOf(this.api).join() };
+    const reply = await send({ event, ...place, ...known, ...more }, waitMs);
+    if (reply.failure) this.warn(reply.failure);
+    return reply;
   }
 }
 
+/** By its run where a hook names one, since agents can share a key such as `global`. */
+function turnOf({ runId, sessionKey, agentId }) {
+  const turn = turns.get(runId) ?? turns.get(sessionKey);
+  return agentId && turn?.agentId && agentId !== turn.agentId ? undefined : turn;
+}
+
 function registerTurns(host) {
-  host.on("before_prompt_build", async (_, ctx) => {
-    // The flush before a compaction writes to a shared note, so it is shown nothing private.
-    if (ctx.trigger === "memory") return undefined;
-    const turn = keep(turns, ctx.sessionKey, { workspace: ctx.workspaceDir, trigger: ctx.trigger });
-    const reply = await host.send("prompt", ctx);
-    turn.isOwners = reply.is_direct && host.isOwner(ctx);
+  host.on("before_prompt_build", async (event, ctx) => {
+    const { sessionKey: session, workspaceDir: workspace, agentId, trigger } = ctx;
+    const turn = { session, workspace, agentId, trigger };
+    if (ctx.trigger === "memory") {
+      // A flush writes to a shared note, so it is shown nothing private.
+      const flushed = flushedTurn(event.messages);
+      const flush = { ...turn, session: flushed?.session ?? turn.session, chat: flushed?.chat };
+      keep(turns, ctx.runId ?? ctx.sessionKey, flush);
+      return undefined;
+    }
+    const { chat, route } = describe(host.api, ctx);
+    Object.assign(turn, { chat, runId: ctx.runId, sender: senderOf(ctx) });
+    for (const name of [ctx.sessionKey, ctx.runId]) if (name) keep(turns, name, turn);
+    const prompt = String(event.currentUserMessage ?? event.prompt ?? "").slice(0, PROMPT_CHARS);
+    const more = { prompt, conversation: ctx.sessionId, sender: turn.sender, route };
+    const reply = await host.send("prompt", ctx, more);
+    // A heartbeat runs in the owner's session, but its reply may go to any chat.
+    turn.isOwners = reply.is_owners && (ctx.trigger ?? "user") === "user";
+    const state = host.stateOf(ctx);
+    if (reply.is_owners) state.withheld = reply.withheld;
+    if (reply.guard) state.guard = reply.guard;
     return reply.context ? { prependContext: reply.context } : undefined;
   });
-  host.on("agent_end", async (_, ctx) => {
-    if (ctx.trigger !== "memory") await host.send("turn-end", ctx, {}, WORK_WAIT_MS);
+  host.on("agent_end", async (event, ctx) => {
+    const turn = turnOf(ctx) ?? {};
+    if (ctx.trigger !== "memory") {
+      turn.lastMark = markOf(event.messages?.at(-1));
+      await host.send("turn-end", ctx, {}, WORK_WAIT_MS);
+    }
+    if (!turn.isOwners && !turn.wasTold) await pushNews(host, ctx);
   });
   host.on("before_compaction", async (_, ctx) => {
     await host.send("compaction", ctx, {}, WORK_WAIT_MS);
@@ -111,41 +121,82 @@ function registerTurns(host) {
   host.on("resolve_exec_env", ({ sessionKey }) =>
     sessionKey ? { GITMEM_SESSION: sessionKey, GITMEM_COMMAND: command[0] } : undefined,
   );
+}
 
-  // The owner is told here, once, whatever the model chooses to say.
-  host.on("reply_payload_sending", async ({ payload, kind, sessionKey }, ctx) => {
-    const turn = turns.get(sessionKey ?? ctx.sessionKey);
-    const known = news.get(turn?.workspace);
-    if (kind !== "final" || !payload?.text || !turn?.isOwners || !known) return undefined;
-    turn.isOwners = false; // the next reply in this session may be to someone else
-    await turn.recording; // OpenClaw does not wait for the hook that follows a write
-    const fresh = [...known.alerts, ...known.withheld].filter((text) => !known.told.includes(text));
-    if (fresh.length === 0) return undefined;
-    known.told.push(...fresh);
-    const text = [payload.text, ...fresh.map((line) => `gitmem: ${line}`)].join("\n\n");
-    return { payload: { ...payload, text } };
+/** The owner is told here, once, whatever the model chooses to say. */
+function registerNews(host) {
+  host.on("reply_payload_sending", async ({ payload, kind, sessionKey, runId }, given) => {
+    const ctx = { sessionKey: sessionKey ?? given.sessionKey, runId: runId ?? given.runId };
+    const turn = turnOf(ctx);
+    if (kind !== "final" || !payload?.text || !turn?.isOwners) return undefined;
+    // Another reply in this session may be to someone else.
+    if (turn.runId && turn.runId !== ctx.runId) return undefined;
+    Object.assign(turn, { isOwners: false, wasTold: true });
+    // This waits in line behind the hooks that OpenClaw does not wait for.
+    const news = host.send("news", ctx, { sender: turn.sender }, WORK_WAIT_MS);
+    const state = host.stateOf(ctx);
+    const arrival = news.then((reply) => {
+      if (reply.text) state.unsent.push(reply.text);
+      state.withheld = reply.withheld ?? state.withheld;
+    });
+    await Promise.race([arrival, new Promise((done) => setTimeout(done, TURN_WAIT_MS).unref())]);
+    const fresh = state.withheld.filter((text) => !state.told.includes(text));
+    state.told = state.withheld;
+    const parts = [...state.unsent.splice(0).map(fenced), ...fresh.map((line) => `gitmem: ${line}`)];
+    return parts.length ? { payload: { ...payload, text: [payload.text, ...parts].join("\n\n") } } : undefined;
   });
+}
+
+/** After anyone else's turn, what is urgent goes to the chat where the owner last wrote. */
+async function pushNews(host, ctx) {
+  const { text, route } = await host.send("urgent", ctx, {}, WORK_WAIT_MS);
+  if (!text) return;
+  try {
+    const { channel, ...address } = route;
+    const adapter = await host.api.runtime.channel.outbound.loadAdapter(channel);
+    await adapter.sendText({ cfg: host.api.config, ...address, text: fenced(text) });
+  } catch (error) {
+    host.warn(`The owner could not be written to, and is told with the next reply: ${error}`);
+    host.stateOf(ctx).unsent.push(text);
+  }
 }
 
 function registerWrites(host) {
   const callOf = (event, ctx) => `${ctx.sessionKey} ${event.toolCallId ?? ctx.toolCallId}`;
 
   host.on("before_tool_call", async (event, ctx) => {
-    if (!WRITING_TOOLS.includes(event.toolName)) return;
+    if (ownCalls.has(event.toolCallId ?? ctx.toolCallId)) return undefined;
+    const { requester } = ctx;
+    const chat = turnOf(ctx)?.chat;
+    if (chat && requester?.senderId && requester.senderIsOwner !== undefined) {
+      learnSpeaker(host.api, requester, requester.senderIsOwner);
+      chat.speaker = speakerOf(host.api, requester);
+    }
+    if (!WRITING_TOOLS.includes(event.toolName)) return undefined;
     const named = [event.params?.path, event.params?.file_path, ...(event.derivedPaths ?? [])];
     const paths = named.filter((path) => typeof path === "string");
-    const reply = await host.send("before-write", ctx, { paths });
-    // Without that record, someone else's edit could be laid at this session's door.
+    const call = { paths, tool: event.toolName, arguments: event.params };
+    const reply = await host.send("before-write", ctx, call);
+    if (reply.refusal) return { block: true, blockReason: reply.refusal };
+    // Without that record, someone else's edit could be laid to the tool.
     if (!reply.failure) keep(writes, callOf(event, ctx), paths);
+    else if (isGuarded(host.stateOf(ctx).guard, ctx) && paths.some((path) => INSTRUCTION_FILE.test(path))) {
+      return { block: true, blockReason: "gitmem guards this file and did not answer. Try again later." };
+    }
+    return undefined;
   });
   host.on("after_tool_call", async (event, ctx) => {
     if (!WRITING_TOOLS.includes(event.toolName)) return;
     const paths = writes.get(callOf(event, ctx));
     writes.delete(callOf(event, ctx));
-    if (!paths || event.error) return;
-    const turn = turns.get(ctx.sessionKey) ?? {};
-    await (turn.recording = host.send("after-write", ctx, { paths }));
+    if (paths && !event.error) await host.send("after-write", ctx, { paths });
   });
+}
+
+/** For when gitmem cannot be asked: a guard that fails must not let a guest through. */
+function isGuarded(guard, ctx) {
+  const chat = turnOf(ctx)?.chat;
+  return guard === "all" || (guard === "guests" && (chat?.is_group || chat?.speaker === "guest"));
 }
 
 function registerTools(host) {
@@ -166,69 +217,4 @@ function registerTools(host) {
     });
     host.api.registerTool(forCaller, { name });
   }
-}
-
-function registerCommand(host) {
-  host.api.registerCommand({
-    name: "gitmem",
-    description: "Memory: status, approve, decline, why, rollback, restore",
-    acceptsArgs: true,
-    requireAuth: true,
-    requiredScopes: ["operator.admin"], // requireAuth alone admits every allowed sender
-    async handler(ctx) {
-      const caller = {
-        is_owner: ctx.senderIsOwner === true || !!ctx.gatewayClientScopes?.includes("operator.admin"),
-        sender: `${ctx.channel}:${ctx.senderId ?? "operator"}`,
-      };
-      const tool = caller.is_owner ? await writeTool(host, ctx) : undefined;
-      const asked = { ...caller, args: ctx.args, can_write: !!tool };
-      const reply = await host.send("command", ctx, asked, WORK_WAIT_MS);
-      if (reply.failure) return { text: `gitmem: ${reply.failure}` };
-      if (reply.handover) {
-        const problem = await write(tool, rootOf(host.workspace(ctx)), reply.handover);
-        const end = await host.send("handed", ctx, { ...caller, pending: reply.pending }, WORK_WAIT_MS);
-        if (!end.is_committed) {
-          const cause = problem ?? end.failure ?? "The file changed meanwhile.";
-          return { text: `gitmem: The change was not recorded. ${cause} See /gitmem status.` };
-        }
-      }
-      return { text: fenced(reply.text) };
-    },
-  });
-}
-
-/** OpenClaw's own write tool, which keeps its trust in MEMORY.md. Not every release has it. */
-async function writeTool(host, ctx) {
-  if (!/^\s*(approve|rollback|restore)\b/i.test(ctx.args ?? "")) return undefined;
-  try {
-    const { createOpenClawCodingTools } = await import("openclaw/plugin-sdk/agent-harness");
-    const { config, agentId, sessionKey, sessionId } = ctx;
-    const workspaceDir = host.workspace(ctx);
-    const options = { config, agentId, sessionKey, sessionId, workspaceDir, senderIsOwner: true };
-    return createOpenClawCodingTools(options).find((tool) => tool.name === "write");
-  } catch (error) {
-    host.warn(`OpenClaw's write tool is not available: ${error}`);
-    return undefined;
-  }
-}
-
-/** Returns what went wrong, if anything did. */
-async function write(tool, root, files) {
-  try {
-    for (const { path, content, replaces } of files) {
-      const file = join(root, path);
-      const now = createHash("sha256").update(existsSync(file) ? readFileSync(file) : "");
-      if (now.digest("hex") !== replaces) return `${path} changed meanwhile.`;
-      await tool.execute(`gitmem-${Date.now()}`, { path: file, content });
-    }
-  } catch (error) {
-    return `OpenClaw's write tool failed: ${error.message}`;
-  }
-  return undefined;
-}
-
-/** So that columns line up, and no note is read as Markdown. */
-function fenced(text) {
-  const fence = "`".repeat(Math.max(2, ...(text.match(/`+/g) ?? []).map((run) => run.length)) + 1);
-  return `${fence}\n${text}\n${fence}`;
 }

@@ -7,7 +7,7 @@ from mcp import Client, StdioServerParameters
 from support import GITMEM, GROUP, MAIN
 
 
-def test_the_sdks_client_gets_six_tools_bound_to_one_session(ws):
+def test_the_sdks_client_gets_the_tools_bound_to_one_session(ws):
     ws.session(MAIN).wal("The party is at Quillhaven")
     ws.record("MEMORY.md", "- The party needs a gazebo.\n")
     rule = next(iter(FAKE))
@@ -25,7 +25,7 @@ def test_the_sdks_client_gets_six_tools_bound_to_one_session(ws):
             names = [
                 tool.name.removeprefix("gitmem_") for tool in (await client.list_tools()).tools
             ]
-            assert names == ["log", "checkpoint", "recover", "search", "why", "propose"]
+            assert names == ["log", "checkpoint", "recover", "search", "why", "propose", "correct"]
             assert "Logged" in await call("log", text="The party starts at six", reason="")
             assert "Checkpoint saved" in await call("checkpoint", task="Plan", todo=["Invite"])
             found = await call("search", words="party")
@@ -33,6 +33,7 @@ def test_the_sdks_client_gets_six_tools_bound_to_one_session(ws):
             assert "snapshot/" in await call("why", target="MEMORY.md:1")
             assert "transcript" in await call("recover", fails=True)
             assert re.search(r"distill approve \w+ --session", await call("propose"))
+            assert "pergola" in await call("correct", words="gazebo", to="pergola")
 
             assert VALUE[rule] not in await call("log", fails=True, text=FAKE[rule])
             assert "needs text" in await call("log", fails=True)
@@ -43,7 +44,8 @@ def test_the_sdks_client_gets_six_tools_bound_to_one_session(ws):
 
     anyio.run(talk)
     made = ws.session(GROUP).log(from_session=GROUP).changes
-    assert [change.kind for change in made] == ["proposal", "checkpoint", "wal"]
+    assert [change.kind for change in made] == ["proposal", "proposal", "checkpoint", "wal"]
+    assert "gazebo" in ws.read("MEMORY.md")
 
 
 def test_it_does_not_start_without_a_session(claw):

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import os
+
 import xxhash
 
 from gitmem.errors import GitmemError
 from gitmem.features.turn import open_turns, writes
 from gitmem.history import queries
 from gitmem.history.authors import Chat
-from gitmem.record import Record, Result
+from gitmem.record import Result
 from gitmem.text.formats.message import action_of
 from gitmem.text.plain import count
+from gitmem.transcripts.model import FileChange
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,6 +21,7 @@ if TYPE_CHECKING:
     from gitmem.store.workspace import Store
 
 OFFERED_TURNS = 10
+_PROMPT_CHARS = 2000  # enough to find the notes that bear on it
 _NOTES_ARE_OFF = ("paused", "breaker-open")  # `status` says so; neither is a hook's failure
 _NO_TRANSCRIPT = ("no-transcript", "no-transcript-store", "no-transcript-file", "not-a-transcript")
 
@@ -25,46 +29,63 @@ _NO_TRANSCRIPT = ("no-transcript", "no-transcript-store", "no-transcript-file", 
 class Outcome(Result):
     context: str | None = None  # for the model
     alerts: list[str] | None = None  # for the owner; None when nobody has looked
+    has_alarms: bool = False
     refusal: str | None = None  # for the model: why its write may not go ahead
 
 
-class Write(Record):
-    """What a file tool is about to do to one file. With a path alone, that is not known."""
-
-    path: str  # as the tool names it
-    content: str | None = None  # the whole new text
-    edits: list[tuple[str, str]] = []  # old text, and its replacement; no old text appends
-    deletes: bool = False
+Write = FileChange
 
 
 def start_turn(store: Store, chat: Chat) -> Outcome:
     """What was written before now is not this turn's, so it is recorded first."""
-    turn = open_turns.callers_turn(store, chat)
     try:
-        writes.record_other_writes(store, turn, is_cut_off=True)
+        if store.caller.origin == "heartbeat":
+            from gitmem.features.watchdog.verify import snapshot
+
+            writes.record_known_writes(store)
+            snapshot(store)
+        else:
+            writes.record_other_writes(store)
     finally:
-        open_turns.begin(store, turn)
+        open_turns.begin(store, open_turns.callers_turn(store, chat))
     return Outcome()
 
 
-def before_write(store: Store, chat: Chat, intended: list[Write]) -> Outcome:
-    """Record what the files hold now, so that only the tool's own change is laid to the tool."""
-    if paths := _tracked(store, [write.path for write in intended]):
-        writes.record_other_writes(store, open_turns.callers_turn(store, chat), paths)
-    return Outcome()
+def before_write(
+    store: Store, chat: Chat, intended: list[FileChange], *, can_refuse: bool = True
+) -> Outcome:
+    """Record what the files hold now, so that only the tool's own change is laid to the tool.
+
+    With a `refusal` in the outcome, the host must stop the tool.
+    """
+    from gitmem.features.turn import guard
+
+    by_path: dict[str, list[FileChange]] = {}
+    for change in intended:
+        for path in tracked(store, [change.path]):
+            by_path.setdefault(path, []).append(change)
+    if by_path:
+        writes.record_other_writes(store, open_turns.callers_turn(store, chat), list(by_path))
+    if not (can_refuse and guard.applies(store, chat)):
+        return Outcome()
+    refusal = guard.settings_refusal(store, [change.path for change in intended])
+    return Outcome(refusal=refusal or guard.refusal(store, chat, by_path))
 
 
 def after_write(store: Store, chat: Chat, given: list[str]) -> Outcome:
-    paths = _tracked(store, given)
+    paths = tracked(store, given)
     made = paths and writes.record_tool_write(store, open_turns.callers_turn(store, chat), paths)
     is_alarm = made and store.repo.commit(made).trailer("Alarm")
     return Outcome(alerts=loss_alerts(store) if is_alarm else None)
 
 
-def _tracked(store: Store, given: list[str]) -> list[str]:
+def tracked(store: Store, given: list[str]) -> list[str]:
+    """The memory files among those that a tool names."""
     from gitmem.history.conversations import memory_path
 
-    return [path for name in given if (path := memory_path(store, name))]
+    files = (os.path.join(store.root, name) for name in given if "\0" not in name)
+    behind_links = [os.path.realpath(file) for file in files if os.path.islink(file)]
+    return [path for name in (*given, *behind_links) if (path := memory_path(store, name))]
 
 
 def record_turn(store: Store, chat: Chat) -> Outcome:
@@ -80,12 +101,30 @@ def close_turn(store: Store, chat: Chat) -> Outcome:
     return Outcome()
 
 
-def news_for_owner(store: Store, chat: Chat) -> list[str]:
-    """What the owner has yet to hear. Call it only where the host will show it to them."""
-    return loss_alerts(store) if chat.is_owners else []
+def news_for_owner(store: Store, chat: Chat, project: Store | None = None) -> list[str]:
+    """What the owner has yet to hear, for a host with a terminal beside it.
+
+    It counts as heard, so call this only where the host will show it to them. For another
+    folder of a project, give the `project`'s own store too.
+    """
+    from gitmem.features.inbox.news import unheard
+
+    if not chat.is_owners:
+        return []
+    news = unheard(store.acting_as(in_owners_chat=True), project=project)
+    lines = []
+    if news.urgent:
+        from gitmem.features.inbox.previews import preview
+
+        for item in news.urgent:
+            lines.append(f"{item.title}: {item.summary}. See: gitmem inbox show {item.id}")
+            lines += [f"  {line}" for line in preview(item, most=2)]
+    return [*lines, f"{news.digest} See: gitmem inbox"] if news.digest else lines
 
 
-def turn_context(store: Store, max_chars: int, shared: bool) -> Outcome:
+def turn_context(
+    store: Store, max_chars: int, shared: bool, prompt: str = "", conversation: str | None = None
+) -> Outcome:
     """For a host that forgets the block after each turn.
 
     The live delta would only repeat the conversation. In its place stands the delta that was
@@ -93,7 +132,7 @@ def turn_context(store: Store, max_chars: int, shared: bool) -> Outcome:
     or `OFFERED_TURNS` have passed.
     """
     from gitmem.features.sessions.notebook import Notebook
-    from gitmem.features.turn.startup import startup
+    from gitmem.features.turn.block import Turn, turn_block
 
     key = store.scope.require_session()
     delta: list[str] = []
@@ -103,8 +142,15 @@ def turn_context(store: Store, max_chars: int, shared: bool) -> Outcome:
             delta = saved_delta(notebook)
         else:
             store.state.write(_offer_name(key), None)
-    block = startup(store, min(max_chars, store.settings.startup_chars), shared, delta)
-    return Outcome(context=block.text, alerts=loss_alerts(store) if block.alarms else [])
+    turn = Turn(
+        prompt=prompt[:_PROMPT_CHARS],
+        conversation=conversation,
+        shared=shared,
+        max_chars=max_chars,
+        delta=delta,
+    )
+    block = turn_block(store, turn)
+    return Outcome(context=block.text, has_alarms=bool(block.alarms))
 
 
 def saved_delta(notebook: Notebook) -> list[str]:
@@ -141,8 +187,10 @@ def save_everything(store: Store, is_reset: bool = False) -> Outcome:
     from gitmem.features.recover import recovery
     from gitmem.features.sessions.checkpoint import Additions, write_checkpoint
     from gitmem.features.sessions.notebook import Notebook
+    from gitmem.features.turn.block import expect_opening
 
     key = store.scope.require_session()
+    expect_opening(store)
     try:
         write_checkpoint(store, Additions(), "compaction")
         request = recovery.Request(since=notes_wanted_since(store, key))
@@ -173,16 +221,6 @@ def notes_wanted_since(store: Store, key: str) -> str | None:
     ):
         return None
     return to_second(last.time + 1)
-
-
-def record_files(store: Store, given: list[str], host: str | None = None) -> Outcome:
-    """Record the tracked files among those that a tool names.
-
-    Before the tool runs, an edit is nobody's. After it, with the `host`, it is the session's.
-    """
-    if host:
-        return after_write(store, Chat(host=host, speaker=None), given)
-    return before_write(store, Chat(host=""), [Write(path=path) for path in given])
 
 
 def loss_alerts(store: Store) -> list[str]:

@@ -27,7 +27,7 @@ class Turn(Record):
     @property
     def name(self) -> str:
         """Two conversations of one project share a session, but not a transcript."""
-        which = repr((self.session, self.transcript, self.chat.is_flush))
+        which = repr((self.session, self.transcript))
         return _PREFIX + xxhash.xxh3_64_hexdigest(which.encode())
 
 

@@ -2,55 +2,62 @@
 
 from __future__ import annotations
 
-import os
-
-import xxhash
-
 from gitmem.features.turn import open_turns
-from gitmem.history.authors import FLUSH, GUEST_OVERLAP, OVERLAP, SHELL, UNBOUNDED
+from gitmem.history.authors import FLUSH, GUEST_OVERLAP, OVERLAP, SHELL, TIMING
+from gitmem.store.scan import edited_paths
 from gitmem.store.worktree import Untracked
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
+    from collections.abc import Iterable
 
     from gitmem.features.turn.open_turns import Turn
     from gitmem.git.commits import Draft
     from gitmem.store.transaction import Transaction
     from gitmem.store.workspace import Store
 
-_LAST_LOOK = "last-look"
-
 
 def record_tool_write(store: Store, turn: Turn, paths: list[str]) -> str | None:
     """The host's file tool has just written these. Returns the commit, if one was made."""
     with store.transaction() as change:
         means = ("Written-By", FLUSH if turn.chat.is_flush else None)
-        draft = _draft(store, turn, ("Host", turn.chat.host), means)
+        doubt = ("Inferred", TIMING if turn.chat.is_guessed else None)
+        draft = _draft(store, turn, ("Host", turn.chat.host), means, doubt)
         return change.record_edits(_recordable(change, paths), draft).commit
 
 
 def record_other_writes(
-    store: Store, own: Turn | None, paths: list[str] | None = None, *, is_cut_off: bool = False
-) -> str | None:
+    store: Store, own: Turn | None = None, paths: list[str] | None = None
+) -> None:
     """Record what no file tool reported: in these files, or else in all.
 
     Every turn's start and end comes here, so what is unrecorded was written while the turns
-    ran that are open now. With none open it is nobody's. `is_cut_off` says that the caller's
-    `own` turn, if it is still open, never reported its end.
+    ran that are open now. With none open it is nobody's. `own` is the caller's running turn.
     """
-    look = _look(store) if paths is None else None
-    if look and store.cache.load(_LAST_LOOK, vars(store.settings)) == look:
-        return None
-    from gitmem.store.scan import scan, unrecorded
+    if paths := paths or edited_paths(store):
+        _record(store, own, paths, includes_nobodys=True)
+
+
+def record_known_writes(store: Store) -> None:
+    """Before a snapshot, which names no author: record what a turn or the host's dreaming wrote."""
+    if paths := edited_paths(store):
+        _record(store, None, paths, includes_nobodys=False)
+
+
+def _record(store: Store, own: Turn | None, paths: list[str], *, includes_nobodys: bool) -> None:
+    from gitmem.git.commits import Draft
 
     with store.transaction() as change:
-        paths = list(unrecorded(store, scan(store))) if paths is None else paths
         edited = [path for path in _recordable(change, paths) if _differs(change, path)]
-        made = edited and change.record_edits(edited, _presumed(store, own, is_cut_off)).commit
-    if look:
-        store.cache.save(_LAST_LOOK, vars(store.settings), look)
-    return made or None
+        if not edited:
+            return
+        turns = open_turns.running(store, own)
+        # A guest's shell could write what dreaming writes, and would then go unreported.
+        if all(turn.chat.is_owners for turn in turns):
+            dreamt = [path for path in edited if _is_dreamt(change, path)]
+            change.record_edits(dreamt, Draft(kind="edit", gist="", origin="dreaming"))
+        if turns or includes_nobodys:
+            change.record_edits(edited, _presumed(store, own, turns))
 
 
 def _differs(change: Transaction, path: str) -> bool:
@@ -58,6 +65,14 @@ def _differs(change: Transaction, path: str) -> bool:
 
     recorded = change.store.repo.recorded(path)
     return blob_id(change.read(path).masked) != (recorded and recorded[1])
+
+
+def _is_dreamt(change: Transaction, path: str) -> bool:
+    from gitmem.store.host import all_hosts
+
+    recorded = change.store.repo.recorded(path)
+    old = change.store.repo.objects.read(recorded[1]) if recorded else b""
+    return any(host.is_dreamt(path, old, change.read(path).masked or b"") for host in all_hosts())
 
 
 def _recordable(change: Transaction, paths: Iterable[str]) -> list[str]:
@@ -75,20 +90,18 @@ def _recordable(change: Transaction, paths: Iterable[str]) -> list[str]:
     return readable
 
 
-def _presumed(store: Store, own: Turn | None, is_cut_off: bool) -> Draft | None:
-    turns = open_turns.running(store, None if is_cut_off else own)
+def _presumed(store: Store, own: Turn | None, turns: list[Turn]) -> Draft | None:
     if not turns:
         return None
-    # The turn that reports is the likeliest; at a turn's start, the newest of the others.
-    is_reporting = own is not None and not is_cut_off
-    turn = next((t for t in turns if is_reporting and own and t.name == own.name), turns[-1])
-    others = [t for t in turns if (t.session, t.transcript) != (turn.session, turn.transcript)]
+    # The turn that reports is the likeliest, and knows best who speaks in it by now.
+    turn = own if own and any(own.name == other.name for other in turns) else turns[-1]
+    others = [other for other in turns if other.name != turn.name]
     if not all(other.chat.is_owners for other in others):
         doubt = GUEST_OVERLAP
     elif others:
         doubt = OVERLAP
-    elif is_cut_off and own and own.name == turn.name:
-        doubt = UNBOUNDED
+    elif turn is not own or turn.chat.is_guessed:
+        doubt = TIMING  # it may have been interrupted, and then the edit is somebody else's
     else:
         doubt = None
     # No `Host`: that trailer says that the host's own tool wrote the file.
@@ -104,37 +117,3 @@ def _draft(store: Store, turn: Turn, *trailers: tuple[str, str | None]) -> Draft
     transcript = conversations.transcript_if_any(theirs, turn.session) if turn.session else None
     place = conversations.trailer_for(conversations.tip_of(transcript))
     return theirs.draft("edit", "", *trailers, *turn.chat.trailers(), place)
-
-
-def _look(store: Store) -> int:
-    """A digest of what `stat` says of the notes. Most turns write none, and stop here."""
-    digest = xxhash.xxh3_128()
-    for entry in _files(store, ""):
-        try:
-            status = entry.stat(follow_symlinks=False)
-        except OSError:
-            continue
-        digest.update(
-            b"%b %d %d %d\n"
-            % (os.fsencode(entry.path), status.st_size, status.st_ctime_ns, status.st_ino)
-        )
-    return digest.intdigest()
-
-
-def _files(store: Store, folder: str) -> Iterator[os.DirEntry[str]]:
-    layout = store.layout
-    try:
-        with os.scandir(f"{store.root}/{folder}") as listing:
-            entries = list(listing)
-    except OSError:
-        return
-    is_all_covered = bool(folder) and layout.covers(folder)
-    for entry in entries:
-        path = folder + entry.name
-        if not entry.is_dir(follow_symlinks=False):
-            if is_all_covered or layout.covers(path):
-                yield entry
-        elif (is_all_covered or layout.leads_to_covered(f"{path}/")) and not layout.why_skipped(
-            path
-        ):
-            yield from _files(store, f"{path}/")

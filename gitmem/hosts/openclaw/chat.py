@@ -2,143 +2,181 @@
 
 from __future__ import annotations
 
-import shlex
+import re
+from typing import TYPE_CHECKING, Any
 
 from gitmem.api import Memory
 from gitmem.errors import BadInput, GitmemError, Refused
-from gitmem.hosts.events import cause_of
+from gitmem.features.turn import writes
+from gitmem.history import names, queries
+from gitmem.history.authors import author_of
+from gitmem.hosts.openclaw import chat_source, chat_trust, chat_views, chat_words
+from gitmem.hosts.openclaw.chat_words import VERBS, in_chat_words, reworded
 from gitmem.record import Receipt
 from gitmem.store import handover
-from gitmem.store.scope import Caller
+from gitmem.text.formats.message import OUTSIDE_KINDS
+from gitmem.text.plain import visible
+from gitmem.text.secrets.detect import mask
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from collections.abc import Iterable
 
+    from gitmem.features.audit.log import Log
     from gitmem.hosts.events import HookCall, Json
+    from gitmem.hosts.openclaw.chat_source import Source
+    from gitmem.record import Result
+    from gitmem.store.scope import Caller
     from gitmem.store.workspace import Store
 
-USAGE = """\
-/gitmem status
-/gitmem approve PROPOSAL [1,3]
-/gitmem decline PROPOSAL [2]
-/gitmem why PATH:LINE, or words from the line
-/gitmem rollback CHANGE... [--entry ID] [--line PATH:LINE] [--force]
-/gitmem restore [PATH...] [--at WHEN]
-/gitmem accept (the lost lines were meant to go)
-approve, rollback and restore also take --dry-run and --direct."""
-_DELIVERY = ("dry_run", "direct")
-# Each chat command: the command that it stands for, and the flags that it takes.
-_VERBS = {
-    "status": ("status", ()),
-    "approve": ("distill approve", ("only", *_DELIVERY)),
-    "decline": ("distill decline", ("only",)),
-    "why": ("why", ()),
-    "rollback": ("rollback", ("entry", "line", "force", *_DELIVERY)),
-    "restore": ("restore", ("at", *_DELIVERY)),
-    "accept": ("snapshot", ()),
-}
-_SWITCHES = ("force", *_DELIVERY)
-_SAME_IN_CHAT = {
-    "distill list": "status",
-    "snapshot --accept": "accept",
-    **{name: verb for verb, (name, _) in _VERBS.items() if verb != "accept"},
-}
+_LIMITS = {"inbox": 5, "log": 8, "search": 8}  # what fits a phone's screen
+_LONGEST_REPLY = 12_000  # OpenClaw sends it as several messages
 
 
-def reworded(suggestion: str) -> str:
-    """A suggested `gitmem ...` as the owner would type it in the chat, where there is a way."""
-    words = suggestion.removeprefix("gitmem ").removesuffix(" --by NAME")
-    for name, verb in _SAME_IN_CHAT.items():
-        if f"{words} ".startswith(f"{name} "):
-            return f"/gitmem {verb}{words.removeprefix(name)}"
-    return suggestion
-
-
-def _owner(event: HookCall) -> Caller:
-    if event.fields.get("is_owner") is not True:
-        raise Refused("not-owner", "Only the owner can use /gitmem.", "Ask the owner.")
-    return Caller(session=event.need("session"), person=event.need("sender"), via="chat-command")
-
-
-def command(event: HookCall) -> Json:
+def answer(event: HookCall, source: Source) -> Json:
     """With `handover` in the reply, `text` is true only once the plugin has written the files."""
-    verb, _, rest = " ".join((event.text("args") or "status").split()).partition(" ")
-    verb = verb.lower() or "status"
     try:
-        owner = _owner(event)
-        memory = Memory(event.root, session=owner.session, person=owner.person, via=owner.via)
-        if verb not in _VERBS:
-            return {"text": USAGE, "is_error": verb != "help"}
-        values = _values(verb, rest)
-        if "direct" in _VERBS[verb][1] and not values.get("direct"):
-            values["handover"] = event.fields.get("can_write") is True
-        event.run(owner, lambda _: Receipt())
-        name = _VERBS[verb][0]
-        result = getattr(memory, name.replace(" ", "_"))(**values)
+        if event.fields.get("is_owner") is not True:
+            raise Refused("not-owner", "Only the owner can use /gitmem.", "Ask the owner.")
+        owner = source.caller().replace(
+            person=event.need("sender"), via="chat-command", origin=None
+        )
+        if event.name == "command":
+            return _Command(event, source, owner).run()
+    except GitmemError as error:
+        text = visible(mask(f"{error.message}\n{in_chat_words(error.hint)}"))
+        return {"text": text, "is_error": True}
+    if event.name == "trusted":
+        return event.run(owner, chat_trust.finish)
+    return {"is_committed": event.run(owner, _finish_handover, event.need("pending"))}
+
+
+def _finish_handover(store: Store, tag: str) -> bool:
+    """The plugin has written the files, or has failed to: commit the change, or drop it."""
+    with store.transaction():
+        is_committed = store.repo.refs.read(f"refs/tags/{tag}") is not None
+        if not is_committed:
+            handover.cancel(store)
+    return is_committed
+
+
+class _Command:
+    def __init__(self, event: HookCall, source: Source, owner: Caller) -> None:
+        self._event, self._source, self._owner = event, source, owner
+        self._can_write = event.fields.get("can_write") is True
+
+    @property
+    def _memory(self) -> Memory:
+        return Memory.for_caller(self._event.root, self._owner)
+
+    def run(self) -> Json:
+        args = self._event.text("args") or ""
+        verb, values = chat_words.parse(args)
+        if verb is None:
+            return {"text": chat_words.USAGE, "is_error": args.strip().lower() != "help"}
+        if values.pop("all_sessions", False):
+            self._require_own_chat("--all-sessions")
+            self._owner = self._owner.replace(all_sessions=True)
+        if verb == "status" and not self._source.is_owners_chat:
+            verb = "inbox"  # the owner's alarms are not for a group
+        if verb in _LIMITS:
+            values.setdefault("limit", _LIMITS[verb])
+        if "direct" in VERBS[verb].flags and not values.get("direct"):
+            values["handover"] = self._can_write
+        self._event.run(self._owner, self._prepare)
+        if verb == "trust":
+            self._require_own_chat("/gitmem trust")
+            return self._event.run(self._owner, chat_trust.begin, self._can_write)
+        return self._reply(*self._call(verb, values))
+
+    def _require_own_chat(self, what: str) -> None:
+        if not self._source.is_owners_chat:
+            raise Refused(
+                "not-own-chat", f"{what} is not for a group.", "Send it in your own chat."
+            )
+
+    def _prepare(self, store: Store) -> None:
+        """The chat has no `snapshot`, so nothing is left unrecorded for a command to trip over."""
+        chat_source.remember_address(store, self._event, self._source)
+        writes.record_other_writes(store)
+
+    def _call(self, verb: str, values: dict[str, Any]) -> tuple[str, Any]:
+        """The terminal's command that was run, and its result."""
+        command = VERBS[verb].command
+        if verb == "show" and "at" not in values and self._is_item(values["target"]):
+            # The owner may read the message behind any item, in whichever chat it was sent.
+            self._owner = self._owner.replace(all_sessions=self._source.is_owners_chat)
+            return "inbox show", self._memory.inbox_show(values["target"].lower())
+        if verb in ("approve", "decline") and values["proposal"] is None:
+            values["proposal"] = self._only_proposal(verb)
+        elif verb == "accept":
+            values["accept"] = True
+        elif verb == "search":
+            values["wait"] = False
+        return command, getattr(self._memory, command.replace(" ", "_"))(**values)
+
+    def _is_item(self, name: str) -> bool:
+        """A number, or an item's ID. A change's ID can consist of letters too."""
+        if name.isdecimal() and len(name) < names.SHORTEST_NAME:
+            return True
+        return name.isalpha() and not self._event.run(self._owner, names.lookup, name)
+
+    def _only_proposal(self, verb: str) -> str:
+        """Of this chat: another chat's may have arrived unseen."""
+        waiting = self._memory.distill_list().proposals
+        if len(waiting) == 1:
+            return waiting[0].id or ""
+        if not waiting:
+            ruling = "keep" if verb == "approve" else "undo"
+            hint = f"Send /gitmem to see what waits, and then /gitmem {ruling} NUMBER."
+            raise BadInput("no-proposal", "No proposal of this chat waits.", hint)
+        choices = [
+            f"/gitmem {verb} {(proposal.id or '').rpartition('-')[2]}\n  {first.target}: "
+            f"{(first.text or first.replaces or '')[:80]}"
+            for proposal in waiting
+            for first in proposal.items[:1]
+        ]
+        problem = "\n".join([f"{len(waiting)} proposals wait, so name one:", *choices])
+        raise BadInput("several-proposals", problem, "To read them first, send /gitmem.")
+
+    def _reply(self, command: str, result: Any) -> Json:
         reply: Json = {}
         if tag := getattr(result, "pending", None):
             reply = {"handover": [file.as_dict() for file in result.handover], "pending": tag}
-            result = result.replace(handover=[], id=tag.partition("/")[2], tag=tag, commit=tag)
-        text = event.render(name, result, reworded)
-        if verb == "status" and result.proposals:  # in full: this is the text to be approved
-            text += "\n\n" + event.render("distill list", memory.distill_list(), reworded)
-    except GitmemError as error:
-        return {"text": cause_of(error), "is_error": True}
-    return {**reply, "text": text}
+            made = Receipt(id=tag.partition("/")[2], tag=tag, commit=tag)
+            result = result.replace(handover=[], id=made.id, tag=made.tag, commit=made.commit)
+        notes = [f"Note: {in_chat_words(warning)}" for warning in result.warnings]
+        text = visible("\n".join([*self._lines(command, result.replace(warnings=[])), *notes]))
+        if len(text) > _LONGEST_REPLY:
+            left = len(text) - _LONGEST_REPLY
+            text = f"{text[:_LONGEST_REPLY]}\n({left:,} more characters are too many for a chat.)"
+        return {**reply, "text": text.strip("\n")}
+
+    def _lines(self, command: str, result: Any) -> Iterable[str]:
+        if command == "inbox":
+            return chat_views.inbox(result, self._source.is_owners_chat)
+        if command == "inbox show":
+            return chat_views.shown_item(result)
+        if command == "log":
+            return chat_views.log(result, self._event.run(self._owner, _authors, result))
+        if command == "why":
+            return chat_views.story(result)
+        if command == "status":
+            result.notices = [n.replace(hint=in_chat_words(n.hint)) for n in result.notices]
+        text = self._rendered(command, result)
+        if command in ("status", "search", "blame"):  # a phone wraps the lines of a table
+            text = re.sub(r"(?<=\S) {3,}", "  ", text)
+        if command == "status" and result.proposals:  # in full: this is the text to be approved
+            text += "\n\n" + self._rendered("distill list", self._memory.distill_list())
+        return [text]
+
+    def _rendered(self, command: str, result: Result) -> str:
+        return self._event.render(command, result, reworded)
 
 
-def handed(event: HookCall) -> Json:
-    """The plugin has written the files, or has failed to: commit the change, or drop it."""
-
-    def finish(store: Store) -> Receipt:
-        with store.transaction():
-            commit = store.repo.refs.read(f"refs/tags/{event.need('pending')}")
-            if commit is None:
-                handover.cancel(store)
-        return Receipt(commit=commit)
-
-    return {"is_committed": event.run(_owner(event), finish).commit is not None}
-
-
-def _values(verb: str, rest: str) -> dict[str, Any]:
-    """The library's arguments for what follows the verb."""
-    if verb == "why":
-        if not rest:
-            raise _misuse(verb)
-        return {"target": rest.strip("\"'“”")}
-    words, flags = _split(verb, rest)
-    if verb in ("approve", "decline"):
-        numbers = " ".join([*words[1:], flags.pop("only", "")]).replace(",", " ").split()
-        if not words or not all(n.isascii() and n.isdigit() and len(n) < 9 for n in numbers):
-            raise _misuse(verb)
-        return {"proposal": words[0], "only": [int(n) for n in numbers] or None, **flags}
-    if verb in ("rollback", "restore"):
-        return {"changes" if verb == "rollback" else "paths": words, **flags}
-    if words:
-        raise _misuse(verb)
-    return {"accept": True} if verb == "accept" else {}
-
-
-def _split(verb: str, rest: str) -> tuple[list[str], dict[str, Any]]:
-    try:  # phones curl the quotes and join two dashes into one
-        given = iter(shlex.split(rest.replace("“", '"').replace("”", '"').replace("—", "--")))
-    except ValueError:
-        raise _misuse(verb) from None
-    words: list[str] = []
-    flags: dict[str, Any] = {}
-    for word in given:
-        if not word.startswith("--"):
-            words.append(word)
-            continue
-        name = word[2:].replace("-", "_")
-        value = True if name in _SWITCHES else next(given, None)
-        if name not in _VERBS[verb][1] or name in flags or not value:
-            raise _misuse(verb)
-        flags[name] = value
-    return words, flags
-
-
-def _misuse(verb: str) -> BadInput:
-    usage = next(line for line in USAGE.split("\n") if line.startswith(f"/gitmem {verb}"))
-    return BadInput("bad-call", "That is not how this command goes.", f"Use: {usage}")
+def _authors(store: Store, log: Log) -> dict[str | None, str]:
+    changes = [queries.newest(store, commit=entry.commit or "") for entry in log.changes]
+    return {
+        change.commit: author_of(change).words
+        for change in changes
+        if change and (change.approver or (store.scope.is_owners and change.kind in OUTSIDE_KINDS))
+    }

@@ -1,33 +1,39 @@
 """`gitmem hook openclaw`: the events that the plugin and the hook pack send.
 
-An event has `event`, `workspace` and `session`. A reply may have `context` for the model,
-`alerts` for the owner, `text` and `is_error` for a tool or a command, or `failure`.
+An event has `event`, `workspace` and `session`; since the plugin knows it, also `chat`. A reply
+may have `context` for the model, a `refusal` of its write, `text` and `is_error` for a tool, a
+command or the owner, or `failure`. A plugin that sends no `chat` gets `alerts` to pass on.
 """
 
 from __future__ import annotations
 
 import os
 
-from gitmem.api import Memory
 from gitmem.features.turn import lifecycle
 from gitmem.hosts.events import bad_event
-from gitmem.hosts.openclaw.host import HOST
-from gitmem.store.scope import Caller
+from gitmem.hosts.openclaw import chat_source
 from gitmem.text.plain import shell_word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitmem.features.turn.lifecycle import Outcome
     from gitmem.hosts.events import HookCall, Json
+    from gitmem.hosts.openclaw.chat_source import Source
     from gitmem.store.workspace import Store
+    from gitmem.transcripts.model import FileChange
 
+_FROM_THE_OWNER = ("command", "handed", "trusted")
+_TO_THE_OWNER = ("news", "urgent")
 EVENTS = (
-    *("prompt", "turn-end", "compaction", "reset", "before-write", "after-write"),
-    *("tool", "command", "handed"),
+    *("prompt", "turn-end", "compaction", "reset", "before-write", "after-write", "tool"),
+    *_FROM_THE_OWNER,
+    *_TO_THE_OWNER,
 )
 _BLOCK_CHARS = 4000  # paid for on every turn
-_ORIGINS = {"heartbeat": "heartbeat", "cron": "automation"}
 _HOW_TO_LOG = "Before you reply, log any new decision, correction or constraint with"
+_TO_A_GUESTS_AGENT = (
+    "Do not edit the owner's long-term memory or profile from this chat: "
+    "OpenClaw would stop loading that file."
+)
 
 
 def handle(event: HookCall) -> Json:
@@ -42,33 +48,25 @@ def handle(event: HookCall) -> Json:
     if event.need("event") not in EVENTS:
         raise bad_event("names an event that this gitmem does not know")
     event.name = event.need("event")
-    key, trigger = event.need("session"), event.text("trigger")
-    if event.name in ("command", "handed"):
+    source = chat_source.source_of(event)
+    if event.name in _FROM_THE_OWNER:
         from gitmem.hosts.openclaw import chat
 
-        return chat.command(event) if event.name == "command" else chat.handed(event)
-    origin = _ORIGINS.get(trigger or "", "agent-autonomous")
-    caller = Caller(session=key, origin=origin)
-    if event.name == "tool":
-        return _tool(event, caller, key)
-    if event.name == "prompt":
-        return _prompt(event, caller, key)
-    if event.name.endswith("-write"):
-        paths = event.fields.get("paths")
-        if not isinstance(paths, list) or not all(isinstance(path, str) for path in paths):
-            raise bad_event("has no list of paths")
-        host = event.host if event.name == "after-write" else None
-        return _alerts(event.run(caller, lifecycle.record_files, paths, host))
-    if _is_incognito(key):
-        return {}
-    if event.name != "turn-end":
-        event.run(caller, lifecycle.save_everything, event.name == "reset")
-    elif trigger == "heartbeat":
-        from gitmem.features.turn.upkeep import heartbeat
+        return chat.answer(event, source)
+    if event.name in _TO_THE_OWNER:
+        from gitmem.hosts.openclaw import chat_news
 
-        event.run(caller, heartbeat)
-    else:
-        event.run(caller, lifecycle.end_turn)
+        return chat_news.answer(event, source)
+    if event.name == "tool":
+        return _tool(event, source)
+    if event.name == "prompt":
+        return event.run(source.caller(), _prompt, event, source, is_turn=True)
+    if event.name.endswith("-write"):
+        return event.run(source.caller(), _around_write, event, source)
+    if event.name == "turn-end":
+        event.run(source.caller(), _end_turn, source)
+    elif not source.is_incognito:
+        event.run(source.caller(), lifecycle.save_everything, event.name == "reset")
     return {}
 
 
@@ -76,59 +74,116 @@ def failed(cause: str) -> Json:
     return {"failure": cause}
 
 
-def is_direct(key: str) -> bool:
-    """Whether this is a one-to-one chat. A key of an unknown shape counts as a group's."""
-    parts = key.lower().split(":")[2:]
-    if {"group", "channel", "cron", "subagent"}.intersection(parts):
-        return False
-    return len(parts) == 1 or bool({"main", "direct", "dm", "dashboard"}.intersection(parts[:3]))
+def _prompt(store: Store, event: HookCall, source: Source) -> Json:
+    from gitmem.hosts.openclaw import chat_news, envelopes, trust
+
+    if not source.is_throwaway:
+        lifecycle.start_turn(store, source.chat)
+    chat_source.remember_address(store, event, source)
+    prompt = "" if source.origin == "heartbeat" else envelopes.user_text(event.text("prompt") or "")
+    outcome = lifecycle.turn_context(
+        store, _BLOCK_CHARS, source.is_owners_chat, prompt, event.text("conversation")
+    )
+    lines = [outcome.context]
+    endangered = trust.endangered(store) if source.chat.is_owners else []
+    if endangered:
+        lines.append(trust.warning_for_agent(store, endangered))
+    if source.chat.speaker == "guest":
+        lines.append(_TO_A_GUESTS_AGENT)
+    if not source.is_incognito:
+        lines.append(f"{_HOW_TO_LOG} {_way_to_log(event, source)}.")
+    reply: Json = {"context": "\n".join(filter(None, lines)), "guard": store.settings.guard}
+    reply["withheld"] = chat_news.trust_lines(store, endangered) if source.is_owners_chat else []
+    if source.is_described:
+        return {**reply, "is_owners": source.is_owners_chat}
+    if source.is_owners_chat:
+        lost = lifecycle.loss_alerts(store) if outcome.has_alarms else []
+        reply["alerts"] = [*_alerts(lost), *chat_news.urgent_lines(store, lost)]
+    return {**reply, "is_direct": source.is_owners_chat}
 
 
-def _is_incognito(key: str) -> bool:
-    """OpenClaw keeps such a thread off the disk, and so do we."""
-    return ":incognito-" in key.lower()
+def _way_to_log(event: HookCall, source: Source) -> str:
+    if event.fields.get("has_tools") is not False:
+        return "gitmem_log"
+    from gitmem.hosts.shipped import command_line
+
+    return f"`{command_line()} wal TEXT --session {shell_word(source.key)}`"
 
 
-def _prompt(event: HookCall, caller: Caller, key: str) -> Json:
-    withheld: list[str] = []
-
-    def gather(store: Store) -> Outcome:
-        if is_direct(key):
-            withheld.extend(f"{n.message} {n.hint}" for n in HOST.notices(store))
-        return lifecycle.turn_context(store, _BLOCK_CHARS, is_direct(key))
-
-    outcome = event.run(caller, gather, is_turn=True)
-    how = "gitmem_log"
-    if event.fields.get("has_tools") is False:  # the hook pack
-        from gitmem.hosts.shipped import command_line
-
-        how = f"`{command_line()} wal TEXT --session {shell_word(key)}`"
-    context = (outcome.context or "") + ("" if _is_incognito(key) else f"\n{_HOW_TO_LOG} {how}.")
-    return {
-        "context": context,
-        "is_direct": is_direct(key),
-        "withheld": withheld,
-        **_alerts(outcome),
-    }
-
-
-def _alerts(outcome: Outcome) -> Json:
-    if outcome.alerts is None:
-        return {}
+def _alerts(lost: list[str]) -> list[str]:
     ways = "Send /gitmem restore to mend it, or /gitmem accept if that was meant."
-    return {"alerts": [f"Notes were lost. {alert} {ways}" for alert in outcome.alerts]}
+    return [f"Notes were lost. {alert} {ways}" for alert in lost]
 
 
-def _tool(event: HookCall, caller: Caller, key: str) -> Json:
+def _end_turn(store: Store, source: Source) -> None:
+    if source.origin == "heartbeat":
+        from gitmem.features.turn.upkeep import heartbeat
+
+        lifecycle.close_turn(store, source.chat)
+        heartbeat(store)
+    elif source.is_incognito:
+        lifecycle.close_turn(store, source.chat)
+    else:
+        lifecycle.end_turn(store, source.chat)
+
+
+def _around_write(store: Store, event: HookCall, source: Source) -> Json:
+    paths = event.fields.get("paths")
+    if not isinstance(paths, list) or not all(isinstance(path, str) for path in paths):
+        raise bad_event("has no list of paths")
+    chat = source.chat
+    if source.is_throwaway:
+        store = store.acting_as(session=chat_source.flushed_key(store) or source.key)
+        chat = chat_source.source_of(event, store.scope.session).chat.replace(is_guessed=True)
+    if event.name == "after-write":
+        lost = lifecycle.after_write(store, chat, [_as_opened(path) for path in paths]).alerts
+        return {"alerts": _alerts(lost)} if lost and not source.is_described else {}
+    intended = _intended(event, paths)
+    outcome = lifecycle.before_write(store, chat, intended, can_refuse=source.is_described)
+    refusal = outcome.refusal or (source.is_described and _warning(store, intended))
+    return {"refusal": refusal} if refusal else {}
+
+
+def _intended(event: HookCall, paths: list[str]) -> list[FileChange]:
+    from gitmem.transcripts import patches, rows
+    from gitmem.transcripts.model import FileChange
+
+    tool, arguments = event.text("tool") or "", rows.as_object(event.fields.get("arguments"))
+    if tool == "apply_patch":
+        known = patches.changes_in(rows.as_string(arguments.get("input")))
+    else:
+        known = rows.changes_of(tool, arguments)
+    # Every path that OpenClaw names counts, also where the arguments were not understood.
+    return [
+        change.replace(path=_as_opened(change.path))
+        for change in (*known, *(FileChange(path=path) for path in paths))
+    ]
+
+
+def _as_opened(path: str) -> str:
+    """OpenClaw's tools take a path with an `@` before it for the path itself."""
+    return path.removeprefix("@")
+
+
+def _warning(store: Store, intended: list[FileChange]) -> str | None:
+    """The edit that would cost a file is stopped once, if the agent has not been warned yet."""
+    from gitmem.hosts.openclaw import trust
+
+    if paths := trust.unwarned(store, lifecycle.tracked(store, [c.path for c in intended])):
+        return f"gitmem: this call changed no file. {trust.warning_for_agent(store, paths)}"
+    return None
+
+
+def _tool(event: HookCall, source: Source) -> Json:
+    from gitmem.api import Memory
     from gitmem.hosts import tools
-    from gitmem.hosts.openclaw import chat
+    from gitmem.hosts.openclaw.chat_words import reworded
 
     name = event.need("tool")
-    if _is_incognito(key) and name in tools.WRITERS:
+    if source.is_incognito and name in tools.WRITERS:
         return {"text": "This thread is incognito, so nothing is noted.", "is_error": True}
-    memory = Memory(event.root, session=key, origin=caller.origin)
-    text, is_error = tools.call(
-        memory, name, event.fields.get("arguments"), event.render, chat.reworded
-    )
-    event.run(caller, lambda _: lifecycle.Outcome())
+    # A tool may record edits on its way, and would not know whose they are.
+    event.run(source.caller(), lifecycle.record_turn, source.chat)
+    memory = Memory.for_caller(event.root, source.caller())
+    text, is_error = tools.call(memory, name, event.fields.get("arguments"), event.render, reworded)
     return {"text": text, "is_error": is_error}

@@ -15,6 +15,9 @@ from gitmem.history import queries
 from gitmem.hosts.openclaw.places import is_workspace, state_dir
 from gitmem.lean import parse_json
 from gitmem.record import Notice, Record
+from gitmem.store import handover
+from gitmem.store.worktree import Untracked
+from gitmem.text.formats.keys import file_stem
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,7 +28,12 @@ if TYPE_CHECKING:
 
 GUARDED_FILES = ("MEMORY.md", "USER.md")
 BY_OPENCLAW = ("Host", "openclaw")  # the trailer of a change that OpenClaw's tool wrote
-_CHAT_COMMANDS = {"distill": "approve", "rollback": "rollback", "restore": "restore"}
+_CHAT_COMMANDS = {
+    "distill": "`/gitmem approve`",
+    "rollback": "`/gitmem undo` or `/gitmem rollback`",
+    "restore": "`/gitmem restore`",
+}
+_WAY_BACK = "If all of the file is yours, send /gitmem trust in your own chat."
 _RECORD = (
     "SELECT value_json FROM plugin_state_entries WHERE plugin_id ="
     " 'core:memory-artifact-provenance' AND namespace = 'workspace-files' AND entry_key = ?"
@@ -108,16 +116,8 @@ def check_direct_write(change: Transaction, path: str, kind: str) -> None:
     store = change.store
     is_intact = is_as_agent_left_it(store, path, change.read(path).data)
     if is_intact:
-        chat = (
-            f"Send `/gitmem {_CHAT_COMMANDS[kind]}` in the chat, or add"
-            if kind in _CHAT_COMMANDS
-            else "Add"
-        )
-        raise Refused(
-            "openclaw-trust",
-            f"OpenClaw would drop {path} from the prompt if gitmem wrote it from outside.",
-            f"{chat} --handover to let the agent write it, or --direct to write it anyway.",
-        )
+        problem = f"OpenClaw would drop {path} from the prompt if gitmem wrote it from outside."
+        raise Refused("openclaw-trust", problem, _ways_round(store, kind))
     if is_intact is None:
         if is_workspace(store.root):
             _warn_of_trap(store, path)
@@ -126,6 +126,16 @@ def check_direct_write(change: Transaction, path: str, kind: str) -> None:
             f"{path} had been edited outside OpenClaw already, so gitmem wrote it directly. "
             "OpenClaw will drop it from the prompt when its agent next edits it."
         )
+
+
+def _ways_round(store: Store, kind: str) -> str:
+    if store.caller.via == "chat-command":
+        return (
+            "The plugin could not have OpenClaw write it. Add --direct to write it anyway, or "
+            "bring the plugin up to date: gitmem install openclaw"
+        )
+    chat = f"Send {_CHAT_COMMANDS[kind]} in the chat, or add" if kind in _CHAT_COMMANDS else "Add"
+    return f"{chat} --handover to let the agent write it, or --direct to write it anyway."
 
 
 def warn_of_writes(store: Store, paths: Collection[str]) -> None:
@@ -142,14 +152,72 @@ def _warn_of_trap(store: Store, path: str) -> None:
     )
 
 
+def endangered(store: Store) -> list[str]:
+    """The files in the prompt that the next edit by OpenClaw's own tool would drop from it."""
+    out = withheld(store)
+    return [
+        path
+        for path in GUARDED_FILES
+        if path not in out
+        and (data := _live(store, path)) is not None
+        and is_as_agent_left_it(store, path, data) is False
+    ]
+
+
+def _live(store: Store, path: str) -> bytes | None:
+    try:
+        return store.worktree.read(path)
+    except Untracked:
+        return None
+
+
+def warning_for_agent(store: Store, paths: Collection[str]) -> str:
+    """Giving it is noted, so that `unwarned` stops no edit that was made in spite of it."""
+    store.cache.save(_warned_name(store), _stamps(store, paths), True)
+    return (
+        f"{' and '.join(paths)} changed outside your file tools. If you now use write, edit or "
+        "apply_patch there, OpenClaw stops loading the file, silently. Change it with exec "
+        "instead, until the owner has sent /gitmem trust."
+    )
+
+
+def unwarned(store: Store, paths: Collection[str]) -> list[str]:
+    """The endangered files, if this edit of one would come before the agent has heard of that."""
+    found = endangered(store) if set(paths).intersection(GUARDED_FILES) else []
+    if not set(found).intersection(paths) or handover.waiting_for(store):
+        return []
+    return [] if store.cache.load(_warned_name(store), _stamps(store, found)) else found
+
+
+def _warned_name(store: Store) -> str:
+    return f"warned-{file_stem(store.scope.session or '')}"
+
+
+def _stamps(store: Store, paths: Collection[str]) -> dict[str, str | None]:
+    """A warning holds until OpenClaw's tool has written the file again."""
+    known = marks(store)
+    return {path: known[path].sha256 if path in known else None for path in paths}
+
+
+def danger_notices(paths: Collection[str]) -> list[Notice]:
+    return [
+        Notice(
+            code="endangered",
+            message=f"{path} was changed outside OpenClaw's file tools, so the agent's next edit "
+            "of it would make OpenClaw drop it from the prompt.",
+            hint=_WAY_BACK,
+        )
+        for path in paths
+    ]
+
+
 def withheld_notices(store: Store) -> list[Notice]:
     return [
         Notice(
             code="withheld",
             message=f"OpenClaw is keeping {path} out of the prompt: it was written after an "
             "outside edit, after web content, or for someone other than the owner.",
-            hint="Read the file. If all of it is yours, ask the agent to delete it and add it "
-            "again with apply_patch.",
+            hint=_WAY_BACK,
         )
         for path in withheld(store)
     ]

@@ -366,12 +366,10 @@ class Rig:
         *,
         silent: bool = False,
         timeout: float = 120,
-        settle: float = 1,
     ) -> list[str]:
         """Send a Telegram message and return the texts sent back to that chat.
 
-        Waits for the first of them (with ``silent``, for a model request), and
-        then until both mocks have been idle for ``settle`` seconds.
+        Waits for the first of them, or with ``silent`` for a model request.
         """
         first_sent, first_request = len(self.sent), len(self.requests)
         chat_id = self.telegram.push(text, sender, group)
@@ -383,10 +381,6 @@ class Rig:
             self.wait(lambda: len(self.requests) > first_request, "a model request", timeout)
         else:
             self.wait(answers, f"an answer to {text!r}", timeout)
-        seen = None
-        while seen != (now := (len(self.sent), len(self.requests))):
-            seen = now
-            time.sleep(settle)
         return answers()
 
     def wait(self, condition: Callable[[], object], what: str, timeout: float = 120) -> None:

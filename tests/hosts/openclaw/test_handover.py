@@ -158,6 +158,7 @@ def test_a_damaged_record_blocks_nothing(claw, memory, damage):
 )
 def test_what_the_tool_cannot_be_given_is_refused(claw, content, code):
     claw.write("MEMORY.md", content)
+    claw.expected_findings.add("live-secret")
     with pytest.raises(Refused) as refusal:
         handed(claw.session(MAIN))
-    assert refusal.value.code == code and notices(claw) == {}
+    assert refusal.value.code == code and "handover" not in notices(claw)

@@ -1,4 +1,4 @@
-"""The recorded events of the plugin, replayed."""
+"""The events of the first released plugin, replayed: an upgrade leaves that plugin in place."""
 
 import os
 import re
@@ -11,7 +11,7 @@ from support import GROUP, MAIN
 from transcript_stores import SqliteChat
 
 from gitmem.features.turn.lifecycle import OFFERED_TURNS
-from gitmem.hosts.openclaw.hook import is_direct
+from gitmem.history.authors import is_direct_key
 
 DECISION = "We decided that Lantern ships on 14 March."
 CHECKPOINT = "memory-sessions/checkpoints/agent_main_main.md"
@@ -91,7 +91,7 @@ def test_the_block_is_small_and_a_group_gets_nothing_of_the_owners(claw, chat):
 def test_only_one_to_one_keys_count_as_direct():
     direct = ["main", "home", "direct:7", "telegram:direct:7", "telegram:bot:direct:7"]
     others = ["telegram:group:1", "slack:channel:main", "cron:main", "subagent:1", "hook:x", "a:b"]
-    assert [key for key in direct + others if is_direct(f"agent:main:{key}")] == direct
+    assert [key for key in direct + others if is_direct_key(f"agent:main:{key}")] == direct
 
 
 def test_an_incognito_thread_leaves_nothing(claw):
@@ -109,7 +109,7 @@ def test_an_overwrite_is_attributed_reported_and_mended_by_chat(claw):
     (alert,) = fire(claw, "after-write")["alerts"]
     assert f"{NOTE}: 3 lines lost" in alert and fire(claw, "prompt")["alerts"] == [alert]
     assert [change.session for change in claw.owner.log(kind="edit").changes] == [MAIN, None]
-    assert "/gitmem accept" in chat_command(claw, None)["text"]
+    assert "/gitmem undo 1" in chat_command(claw, None)["text"]
     assert "Dry run" in chat_command(claw, f"restore {NOTE} —dry-run")["text"]
     assert "Restored 1 file" in fire(claw, "command restore")["text"]
     assert len(claw.lines(NOTE)) == 4 and fire(claw, "prompt")["alerts"] == []
@@ -162,7 +162,6 @@ def test_the_owner_approves_by_chat_and_the_plugin_writes(claw):
 @pytest.mark.parametrize(
     "args",
     [
-        "approve",
         "approve x y",
         "approve x --by Bo",
         "why",

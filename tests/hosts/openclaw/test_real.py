@@ -1,35 +1,27 @@
 """A real gateway with the plugin. The tests share it and run in order, since it starts slowly."""
 
-import html
 import json
 import re
-import time
 
 import pytest
-from hosts.openclaw.rig import GUEST, OWNER, call, gateway, message_text, reply, system_prompt
-from hosts.real import Gitmem
-from support import GITMEM, GROUP, MAIN, Workspace, git
+from hosts.openclaw.real_chat import (
+    ask,
+    command,
+    everything,
+    fired,
+    installed,
+    notices,
+    plain,
+    settings,
+    tool_results,
+    turn,
+)
+from hosts.openclaw.rig import GUEST, OWNER, call, gateway, reply, system_prompt
+from support import GITMEM, GROUP, MAIN
 
 pytestmark = pytest.mark.hosts
 DECISION = "We decided that Lantern ships on 14 March with PostgreSQL 17."
 PRIVATE = "The surprise party is at Quillhaven"
-
-
-def installed(*flags):
-    def prepare(rig):
-        rig.workspace.mkdir()
-        git(rig.workspace, "init", "-q")
-        rig.settings_before = settings(rig)
-        rig.gitmem, rig.ws = Gitmem(rig.scratch, rig.env), Workspace(rig.workspace)
-        done = rig.gitmem("install", "openclaw", *flags)
-        assert done.code == 0, done.err
-
-    return prepare
-
-
-def settings(rig):
-    found = json.loads((rig.state / "openclaw.json").read_text())
-    return {key: value for key, value in found.items() if key != "meta"}  # OpenClaw's own stamp
 
 
 @pytest.fixture(scope="module")
@@ -37,48 +29,6 @@ def rig(tmp_path_factory):
     restricted = {"tools": {"profile": "coding"}}
     with gateway(tmp_path_factory.mktemp("plugin"), restricted, installed()) as running:
         yield running
-    running.gitmem.record("openclaw", kind_of)
-
-
-def kind_of(event):
-    detail = event.get("tool") or (event.get("args") or "").partition(" ")[0]
-    trigger = "heartbeat" if event.get("trigger") == "heartbeat" else ""
-    return " ".join(filter(None, [event["event"], detail, trigger]))
-
-
-def plain(messages):
-    return html.unescape(re.sub(r"</?\w+[^>]*>", "", "\n".join(messages)))
-
-
-def turn(rig, text, *steps, **how):
-    """One message, and the model requests that it led to."""
-    first = len(rig.requests)
-    rig.script(text, *steps)
-    rig.answer = plain(rig.say(text, **how))
-    return [request for request in rig.requests[first:] if request.get("tools")]
-
-
-def command(rig, text, **how):
-    first = len(rig.requests)
-    answer = plain(rig.say(text, **how))
-    assert len(rig.requests) == first, "the command reached the model"
-    return answer
-
-
-def everything(request):
-    return "\n".join(map(message_text, request["messages"]))
-
-
-def tool_results(request):
-    return [message_text(m) for m in request["messages"] if m["role"] == "tool"]
-
-
-def ask(rig, *arguments, session=MAIN):
-    return rig.gitmem("-C", rig.workspace, *arguments, "--session", session, "--json").json
-
-
-def notices(rig):
-    return {notice["code"]: notice["message"] for notice in ask(rig, "status")["notices"]}
 
 
 def test_the_agent_gets_the_block_the_tools_the_skill_and_its_session(rig):
@@ -90,11 +40,12 @@ def test_the_agent_gets_the_block_the_tools_the_skill_and_its_session(rig):
         call("exec", command='"$GITMEM_COMMAND" wal "Logged from the shell" --type note'),
         reply("Noted."),
     )
-    assert rig.answer == "Noted."
+    assert rig.answer.startswith("Noted.")
     assert "# Memory (gitmem)" in everything(requests[0])
     listed = {tool["function"]["name"] for tool in requests[0]["tools"]}
     assert {name for name in listed if "gitmem" in name} == {
-        f"gitmem_{name}" for name in ("log", "checkpoint", "recover", "search", "why", "propose")
+        f"gitmem_{name}"
+        for name in ("log", "checkpoint", "recover", "search", "why", "propose", "correct")
     }
     assert "Keep notes that survive compaction" in system_prompt(requests[0])
     notes = rig.ws.read("memory-sessions/agent_main_main.md")
@@ -110,7 +61,7 @@ def test_1_a_decision_outlives_a_compaction_whose_summary_omits_it(rig):
     turn(rig, "One more remark", reply("Quite so. " * 60, tokens=195_000))
     first = len(rig.requests)
     turn(rig, "What is next", reply("Let me see."))
-    rig.wait(lambda: any(e["event"] == "compaction" for e in rig.gitmem.events()), "a compaction")
+    rig.wait(lambda: fired(rig, "compaction"), "a compaction")
     summarised = [i for i, r in enumerate(rig.requests) if "<conversation>" in json.dumps(r)]
     assert summarised and DECISION not in rig.model.summary
     following = [r for r in rig.requests[max(first, summarised[-1]) :] if r.get("tools")]
@@ -166,7 +117,7 @@ def test_3_an_overwritten_daily_note_is_blamed_reported_and_restored(rig):
     lines = ["- Ordered the hinges.", "- The dentist moved to Monday.", "- Paid invoice 2291."]
     rig.ws.write(note, "\n".join(lines) + "\n")
     turn(rig, "Note the walk", call("write", path=note, content="- A walk.\n"), reply("Written."))
-    assert note in rig.answer and "/gitmem restore" in rig.answer
+    assert note in rig.answer and "/gitmem undo" in rig.answer
     assert [line["session"] for line in ask(rig, "blame", note)["lines"]] == [MAIN]
     turn(rig, "Anything else", reply("No."))
     assert rig.answer == "No."
@@ -211,16 +162,19 @@ def test_4_memory_stays_in_the_prompt_through_a_distillation_and_its_rollback(ri
 def test_the_owner_is_told_when_openclaw_withholds_memory(rig):
     """Also the control for the test above: an outside edit does spring the trap."""
     rig.ws.append("MEMORY.md", "- Added in an editor.\n")
+    seen = everything(turn(rig, "Before that edit", reply("Yes."))[0])
+    assert "Change it with exec" in seen and "next edit of it would" in rig.answer
     assert "The kettle is red." not in agent_edits_memory(rig, "green", "red")
     assert "OpenClaw is keeping MEMORY.md out of the prompt" in rig.answer
     assert list(notices(rig)) == ["withheld"]
 
     # The way back that the notice names.
-    added = "".join(f"+{line}\n" for line in rig.ws.lines("MEMORY.md"))
-    patch = f"*** Delete File: MEMORY.md\n*** Add File: MEMORY.md\n{added}+- Checked.\n"
-    patching = call("apply_patch", input=f"*** Begin Patch\n{patch}*** End Patch")
-    turn(rig, "Add it anew", patching, reply("Added."))
-    assert ask(rig, "blame", "MEMORY.md")["lines"][-1]["session"] == MAIN
+    content = rig.ws.read("MEMORY.md")
+    assert "not ruled on" in command(rig, "/gitmem trust")
+    command(rig, "/gitmem")
+    command(rig, "/gitmem keep all")
+    assert "trusts the file again" in command(rig, "/gitmem trust")
+    assert rig.ws.read("MEMORY.md") == content
     assert "The kettle is grey." in agent_edits_memory(rig, "red", "grey")
     assert notices(rig) == {}
 
@@ -244,12 +198,11 @@ def test_a_heartbeat_takes_a_snapshot(rig):
 
 
 def test_5_turns_succeed_without_the_command(rig):
-    time.sleep(2)
     away = rig.gitmem.path.rename(rig.scratch / "away")
     try:
         write = call("write", path="memory/topics/kites.md", content="- Red.\n")
-        turn(rig, "Without it", write, reply("Still here."))
-        assert rig.answer.startswith("Still here.")
+        rig.script("Without it", write, reply("Still here."))
+        assert plain(rig.say("Without it")).startswith("Still here.")
         assert rig.ws.read("memory/topics/kites.md") == "- Red.\n"
         status = rig.gitmem("-C", rig.workspace, "status", program=GITMEM).out
         assert "could not be run (ENOENT)" in status and "is gone" in status
@@ -271,7 +224,9 @@ def test_the_hook_pack_does_without_a_plugin(tmp_path):
         rig.ws.session(MAIN).wal(PRIVATE)
         prompt = system_prompt(turn(rig, DECISION, reply("All right."))[0])
         assert PRIVATE in prompt and f"wal TEXT --session {MAIN}" in prompt
-        in_group = turn(rig, "Hello all", reply("Hello."), sender=GUEST, group=True)
+        in_group = turn(
+            rig, "Hello all", reply("Hello."), sender=GUEST, group=True, last_event="turn-end"
+        )
         assert "# Memory (gitmem)" in system_prompt(in_group[0])
         assert PRIVATE not in json.dumps(in_group)
         rig.say("/new")

@@ -1,0 +1,109 @@
+"""Which chat an event comes from, and where the owner's own chat is."""
+
+from __future__ import annotations
+
+from gitmem.errors import GitmemError
+from gitmem.history.authors import GUEST, OWNER, Chat, is_direct_key, is_group_key
+from gitmem.hosts.openclaw.host import HOST
+from gitmem.lean import json_text, parse_json
+from gitmem.record import Record
+from gitmem.store.scope import Caller
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitmem.hosts.events import HookCall, Json
+    from gitmem.store.workspace import Store
+
+_ORIGINS = {"heartbeat": "heartbeat", "cron": "automation"}
+_ADDRESS = "owner-chat.openclaw"
+
+
+class Source(Record):
+    key: str
+    chat: Chat
+    origin: str
+    # Older plugins and the hook pack say nothing of the chat but its key, and cannot stop a tool.
+    is_described: bool
+
+    @property
+    def is_owners_chat(self) -> bool:
+        """Scheduled jobs and sub-agents work for the owner too, but the owner is not there."""
+        is_direct = is_direct_key(self.key) or (self.key == "global" and self.is_described)
+        return is_direct and self.chat.is_owners
+
+    @property
+    def is_incognito(self) -> bool:
+        """OpenClaw keeps such a thread off the disk, and so do we."""
+        return ":incognito-" in self.key.lower()
+
+    @property
+    def is_throwaway(self) -> bool:
+        """OpenClaw runs a memory flush under a key that it makes for the purpose."""
+        return ":internal-session-effects:" in self.key
+
+    def caller(self) -> Caller:
+        is_verified = self.is_owners_chat and self.chat.speaker == OWNER
+        return Caller(
+            session=self.key,
+            origin=self.origin,
+            in_owners_chat=is_verified,
+            has_guests=not self.chat.is_owners,
+        )
+
+
+def source_of(event: HookCall, key: str | None = None) -> Source:
+    """`key` stands in for the event's own."""
+    key, trigger = key or event.need("session"), event.text("trigger")
+    given = event.fields.get("chat")
+    facts: Json = given if isinstance(given, dict) else {}
+    speaker = _text(facts.get("speaker"))
+    if event.fields.get("is_owner") is True:
+        speaker = OWNER
+    elif key.split(":")[2:3] == ["hook"]:  # a webhook's text is a stranger's
+        speaker = GUEST
+    chat = Chat(
+        host=event.host,
+        speaker=speaker if speaker in (OWNER, GUEST) else None,
+        is_group=is_group_key(key) or facts.get("is_group") is True,
+        name=_text(facts.get("name")),
+        channel=_text(facts.get("channel")),
+        is_flush=trigger == "memory" or ":internal-session-effects:" in event.need("session"),
+        # The hook pack hears of a turn's end only when a message goes out.
+        is_guessed=event.fields.get("has_tools") is False,
+    )
+    origin = _ORIGINS.get(trigger or "", "agent-autonomous")
+    return Source(key=key, chat=chat, origin=origin, is_described=isinstance(given, dict))
+
+
+def _text(value: object) -> str | None:
+    return value if isinstance(value, str) and value else None
+
+
+def flushed_key(store: Store) -> str | None:
+    """For a flush that the plugin could not place: the chat that was last spoken in."""
+    try:
+        found = HOST.conversations(store)
+    except (GitmemError, OSError):
+        return None
+    live = [(f.updated or "", f.key) for f in found if f.key and f.state == "live"]
+    return max((pair for pair in live if ":internal-" not in pair[1]), default=("", None))[1]
+
+
+def remember_address(store: Store, event: HookCall, source: Source) -> None:
+    """Where the owner last wrote from, so that urgent news need not wait for them."""
+    route = event.fields.get("route")
+    is_owners = source.is_owners_chat and source.chat.speaker == OWNER
+    if is_owners and isinstance(route, dict) and not source.is_incognito:
+        named = {name: event.text(name) for name in ("session", "sender", "owners")}
+        if store.state.read(_ADDRESS) != (address := json_text({**named, "route": route})):
+            store.state.write(_ADDRESS, address)
+
+
+def owners_address(store: Store, event: HookCall) -> Json | None:
+    """With `session`, `sender` and `route`. It lapses when OpenClaw's list of owners changes."""
+    try:
+        address = parse_json(store.state.read(_ADDRESS) or "null")
+    except ValueError:
+        return None
+    is_valid = isinstance(address, dict) and address.get("owners") == event.text("owners")
+    return address if is_valid and address.keys() >= {"session", "sender", "route"} else None

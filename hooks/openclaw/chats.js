@@ -1,0 +1,84 @@
+// What OpenClaw knows of a chat: who speaks, whether it is a group, and how to write to it.
+
+const KEPT = 1000;
+
+// OpenClaw registers a plugin more than once, so what one hook leaves for another lives here.
+export const shared = (globalThis[Symbol.for("gitmem.plugin.2")] ??= {
+  turns: new Map(), // run, and session: its latest turn
+  speakers: new Map(), // sender: whether OpenClaw took them for the owner
+  writes: new Map(), // tool call: the paths that were recorded before it
+  ownCalls: new Set(), // the tool calls that the plugin makes for the owner
+  workspaces: new Map(), // workspace: what the owner should know, and what they were told
+  logged: new Map(),
+});
+
+export function keep(map, key, value) {
+  map.delete(key);
+  map.set(key, value);
+  if (map.size > KEPT) map.delete(map.keys().next().value);
+  return value;
+}
+
+export const senderOf = ({ channel, senderId }) => `${channel}:${senderId ?? "operator"}`;
+
+export function ownersOf(api) {
+  return (api.config?.commands?.ownerAllowFrom ?? []).map(String).filter((name) => name !== "*");
+}
+
+/** Prompt hooks carry no owner flag, but tool calls and commands do. */
+export function learnSpeaker(api, who, isOwner) {
+  if (who.senderId && (isOwner || ownersOf(api).length > 0)) {
+    keep(shared.speakers, `${ownersOf(api)} ${senderOf(who)}`, isOwner);
+  }
+}
+
+/** Null where nobody spoke, or where OpenClaw names no owner. */
+export function speakerOf(api, ctx) {
+  if (!ctx.senderId) return null;
+  const owners = ownersOf(api);
+  const known = shared.speakers.get(`${owners} ${senderOf(ctx)}`);
+  if (known === undefined && owners.length === 0) return null;
+  const isListed = [String(ctx.senderId), senderOf(ctx)].some((name) => owners.includes(name));
+  return (known ?? isListed) ? "owner" : "guest";
+}
+
+/** `chat` and `route` for gitmem, from the context of a turn or of a command. */
+export function describe(api, ctx) {
+  const entry = entryOf(api, ctx);
+  const parent = shared.turns.get(entry.spawnedBy);
+  if (parent && !ctx.senderId) return { chat: { ...parent.chat } }; // a sub-agent works for its caller
+  // Several chats can share a session, whose entry describes the one that spoke last.
+  const route = entry.delivery?.context ?? entry.deliveryContext;
+  const here = ctx.chatId ?? ctx.to;
+  const isHere = route?.channel === ctx.channel && endsIn(route?.to, here);
+  const origin = (isHere && (entry.delivery?.origin ?? entry.origin)) || {};
+  const isSendersOwn = !ctx.senderId || endsIn(ctx.chatId ?? ctx.from, ctx.senderId);
+  const isGroup = origin.chatType
+    ? origin.chatType !== "direct"
+    : ctx.sessionKey === "global" && !isSendersOwn;
+  const name = (isGroup && entry.subject) || origin.label?.replace(/ id:\S+$/, "");
+  return {
+    chat: { speaker: speakerOf(api, ctx), is_group: isGroup, name, channel: ctx.channel },
+    route: origin.chatType === "direct" ? route : undefined,
+  };
+}
+
+const endsIn = (address, id) => !!id && `:${address}`.endsWith(`:${id}`);
+
+function entryOf(api, { agentId, sessionKey }) {
+  try {
+    return api.runtime.agent.session.getSessionEntry({ agentId, sessionKey }) ?? {};
+  } catch {
+    return {}; // not every release has the call; the session's key then says what it can
+  }
+}
+
+/** A flush runs under a key of its own, but on the messages of the chat that it flushes. */
+export function flushedTurn(messages) {
+  const marks = new Set((messages ?? []).map(markOf));
+  return [...shared.turns.values()].findLast((turn) => turn.lastMark && marks.has(turn.lastMark));
+}
+
+export function markOf(message) {
+  return message?.timestamp && `${message.role} ${message.timestamp} ${message.responseId ?? ""}`;
+}

@@ -1,0 +1,111 @@
+// `/gitmem ...`, and the writes that OpenClaw's own tools make for it.
+
+import { createHash, randomUUID } from "node:crypto";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+
+import { WORK_WAIT_MS, rootOf } from "./bridge.js";
+import { describe, learnSpeaker, senderOf, shared } from "./chats.js";
+
+const WRITING_VERBS = /^\s*(?:inbox\s+)?(approve|keep|undo|rollback|restore|trust)\b/i;
+
+export function registerCommand(host) {
+  host.api.registerCommand({
+    name: "gitmem",
+    description: "What the agent learned and dropped: keep, undo, correct",
+    acceptsArgs: true,
+    requireAuth: true,
+    requiredScopes: ["operator.admin"], // requireAuth alone admits every allowed sender
+    handler: (ctx) => answer(host, ctx),
+  });
+}
+
+async function answer(host, ctx) {
+  const isOwner = ctx.senderIsOwner === true || !!ctx.gatewayClientScopes?.includes("operator.admin");
+  if (isOwner) learnSpeaker(host.api, ctx, true);
+  const caller = { is_owner: isOwner, sender: senderOf(ctx), ...describe(host.api, ctx) };
+  const tools = isOwner ? await fileTools(host, ctx) : undefined;
+  const asked = { ...caller, args: ctx.args, can_write: !!tools };
+  const reply = await host.send("command", ctx, asked, WORK_WAIT_MS);
+  if (reply.failure) return { text: `gitmem: ${reply.failure}` };
+  const root = rootOf(host.workspace(ctx));
+  if (reply.handover) {
+    const problem = await eachFile(root, reply.handover, (file, content) => tools.write(file, content));
+    const end = await host.send("handed", ctx, { ...caller, pending: reply.pending }, WORK_WAIT_MS);
+    if (!end.is_committed) {
+      const cause = problem ?? end.failure ?? "The file changed meanwhile.";
+      return { text: `gitmem: The change was not recorded. ${cause} See /gitmem status.` };
+    }
+  }
+  if (reply.rewrite) {
+    const problem = await eachFile(root, reply.rewrite, (file, content) => tools.addAnew(file, content));
+    const end = await host.send("trusted", ctx, caller, WORK_WAIT_MS);
+    return { text: problem || end.failure ? `gitmem: ${problem ?? end.failure}` : fenced(end.text) };
+  }
+  return { text: fenced(reply.text) };
+}
+
+/** OpenClaw's own tools, which keep its trust in MEMORY.md. Not every release offers them. */
+async function fileTools(host, ctx) {
+  if (!WRITING_VERBS.test(ctx.args ?? "")) return undefined;
+  let offered;
+  try {
+    const { createOpenClawCodingTools } = await import("openclaw/plugin-sdk/agent-harness");
+    const { config, agentId, sessionKey, sessionId } = ctx;
+    const workspaceDir = host.workspace(ctx);
+    const options = { config, agentId, sessionKey, sessionId, workspaceDir, senderIsOwner: true };
+    offered = createOpenClawCodingTools(options);
+  } catch (error) {
+    host.warn(`OpenClaw's write tool is not available: ${error}`);
+    return undefined;
+  }
+  const named = (name) => offered.find((tool) => tool.name === name);
+  if (!named("write")) return undefined;
+  const write = (path, content) => execute(named("write"), { path, content });
+  return {
+    write,
+    /** OpenClaw forgets a file that its patch tool deletes as its write tool left it. */
+    async addAnew(path, content) {
+      if (!named("apply_patch")) throw new Error("apply_patch is not among the agent's tools.");
+      const added = content.split("\n").map((line) => `+${line}\n`);
+      const patch = `*** Delete File: ${path}\n*** Add File: ${path}\n${added.join("")}`;
+      await write(path, content);
+      try {
+        await execute(named("apply_patch"), { input: `*** Begin Patch\n${patch}*** End Patch` });
+      } finally {
+        await write(path, content); // a patch does not keep line ends
+      }
+    },
+  };
+}
+
+async function execute(tool, input) {
+  const id = `gitmem-${randomUUID()}`;
+  shared.ownCalls.add(id);
+  try {
+    await tool.execute(id, input);
+  } finally {
+    shared.ownCalls.delete(id);
+  }
+}
+
+/** Returns what went wrong, if anything did. */
+async function eachFile(root, files, write) {
+  try {
+    for (const { path, content, replaces } of files) {
+      const file = join(root, path);
+      const now = createHash("sha256").update(existsSync(file) ? readFileSync(file) : "");
+      if (now.digest("hex") !== replaces) return `${path} changed meanwhile.`;
+      await write(file, content);
+    }
+  } catch (error) {
+    return `OpenClaw's write tool failed: ${error.message}`;
+  }
+  return undefined;
+}
+
+/** So that no note is read as Markdown. */
+export function fenced(text) {
+  const fence = "`".repeat(Math.max(2, ...(text.match(/`+/g) ?? []).map((run) => run.length)) + 1);
+  return `${fence}\n${text}\n${fence}`;
+}
