@@ -8,54 +8,39 @@ from __future__ import annotations
 
 import os
 
+from gitmem.arguments import (
+    change_name,
+    change_names,
+    item_names,
+    numbers,
+    path_text,
+    texts,
+    when,
+    with_checked_arguments,
+)
 from gitmem.errors import storage_fault
+from gitmem.lean import LazyModule
 from gitmem.opening import open_store
 from gitmem.store.scope import Caller
 from gitmem.store.workspace import find_root
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Callable
     from typing import Concatenate, ParamSpec, TypeVar
 
-    from gitmem.features.audit.log import Blame, Diff, Log, Shown
-    from gitmem.features.audit.why import Story
-    from gitmem.features.check.check import Checked
-    from gitmem.features.correct.correct import Corrected
-    from gitmem.features.forget.forget import Forgotten
-    from gitmem.features.inbox.listing import Inbox, ShownItem
-    from gitmem.features.inbox.review import Review
-    from gitmem.features.inbox.ruling import Ruled
-    from gitmem.features.inbox.status import Status
-    from gitmem.features.recover.recovery import Conversations, Recovered
-    from gitmem.features.report.report import Report
-    from gitmem.features.rollback.plan import RolledBack
-    from gitmem.features.search.search import Hits
-    from gitmem.features.sessions.gates import Checkpointed
-    from gitmem.features.sessions.sessions import SessionChanged, Sessions, SessionView
-    from gitmem.features.sessions.wal import Logged
-    from gitmem.features.setup.importing import Imported
-    from gitmem.features.setup.init import Initialized
-    from gitmem.features.sharing.distill import Approved, Declined, Pending
-    from gitmem.features.sharing.knowledge import KnowledgeState, Pulled, Pushed
-    from gitmem.features.sharing.proposals import Proposed
-    from gitmem.features.sync.clone import Cloned
-    from gitmem.features.sync.sync import Synced
-    from gitmem.features.turn.startup import Startup
-    from gitmem.features.turn.upkeep import Heartbeat, Maintained
-    from gitmem.features.watchdog.restore import Restored
-    from gitmem.features.watchdog.verify import Snapshot, Verification
-    from gitmem.history.delivery import Applied, Delivery
+    from gitmem import types
+    from gitmem.history.delivery import Delivery
     from gitmem.record import Result
     from gitmem.store.workspace import Mode, Store
 
-    Path = str | os.PathLike[str]
-    Texts = str | Sequence[str]
-    Items = str | int | Sequence[str | int]
     P = ParamSpec("P")
     R = TypeVar("R", bound=Result)
+else:
+    types = LazyModule("gitmem.types")  # so that `get_type_hints` works, and a write loads none
 
 
+@with_checked_arguments
 class Memory:
     """A workspace's memory, as one session sees it. Safe to share between threads.
 
@@ -70,31 +55,31 @@ class Memory:
 
     def __init__(
         self,
-        directory: Path | None = None,
+        directory: types.Path | None = None,
         *,
         session: str | None = None,
         all_sessions: bool = False,
         person: str | None = None,
         via: str | None = None,
         origin: str | None = None,
-        transcript: Path | None = None,
-        ask: Callable[[str], bool] | None = None,
-        progress: Callable[[str, int, int], None] | None = None,
+        transcript: types.Path | None = None,
+        ask: types.Ask | None = None,
+        progress: types.Progress | None = None,
     ) -> None:
-        self._directory = _text(directory)
+        self._directory = path_text(directory)
         self._caller = Caller(
             session=session,
             all_sessions=all_sessions,
             person=person,
             via=via,
             origin=origin,
-            transcript=_text(transcript),
+            transcript=path_text(transcript),
             ask=ask,
             progress=progress,
         )
 
     @classmethod
-    def for_caller(cls, directory: Path | None, caller: Caller) -> Memory:
+    def for_caller(cls, directory: types.Path | None, caller: Caller) -> Memory:
         """For gitmem's own hooks, which know more of a chat than the arguments above can say."""
         memory = cls(directory)
         memory._caller = caller
@@ -119,16 +104,18 @@ class Memory:
         result.warnings = list(dict.fromkeys([*result.warnings, *store.warnings]))
         return result
 
-    def _settle_on(self, directory: Path | None) -> str:
+    def _settle_on(self, directory: types.Path | None) -> str:
         """Take exactly this folder as the workspace, for the calls that make one."""
-        named = _text(directory) or self._directory or os.environ.get("GITMEM_DIR") or "."
+        named = path_text(directory) or self._directory or os.environ.get("GITMEM_DIR") or "."
         base = self._directory if directory is not None and self._directory else ""
         self._directory = os.path.realpath(os.path.join(base, os.path.expanduser(named)))
         return self._directory
 
     # Start
 
-    def init(self, directory: Path | None = None, *, import_history: bool = False) -> Initialized:
+    def init(
+        self, directory: types.Path | None = None, *, import_history: bool = False
+    ) -> types.Initialized:
         """Start keeping history. Changes no note, and may be called again."""
         from gitmem.features.setup.init import finish_init
         from gitmem.store.create import create, workspace_for
@@ -140,16 +127,16 @@ class Memory:
             raise storage_fault(error) from error
         return self._run(finish_init, import_history)
 
-    def clone(self, url: str, directory: Path | None = None) -> Cloned:
+    def clone(self, url: types.Path, directory: types.Path | None = None) -> types.Cloned:
         """Make a workspace from a remote that `sync` has pushed to."""
         from gitmem.features.sync.clone import clone
 
         try:
-            return clone(url, self._settle_on(directory), self._caller)
+            return clone(os.fspath(url), self._settle_on(directory), self._caller)
         except OSError as error:
             raise storage_fault(error) from error
 
-    def import_notes(self, path: Path, *, dry_run: bool = False) -> Imported:
+    def import_notes(self, path: types.Path, *, dry_run: bool = False) -> types.Imported:
         """Take over a `session-checkpoint.md` or an `.arrowcode-sessions/` folder."""
         from gitmem.features.setup.importing import import_notes
 
@@ -157,7 +144,7 @@ class Memory:
 
     # Every turn
 
-    def startup(self, *, max_chars: int | None = None, no_shared: bool = False) -> Startup:
+    def startup(self, *, max_chars: int | None = None, no_shared: bool = False) -> types.Startup:
         """One block of context for the agent."""
         from gitmem.features.turn.startup import startup
 
@@ -167,14 +154,14 @@ class Memory:
         self,
         text: str,
         *,
-        type: str = "decision",
+        type: types.EntryType = "decision",
         reason: str | None = None,
         channel: str | None = None,
         topic: str | None = None,
         contact: str | None = None,
         private: bool = False,
         idempotency_key: str | None = None,
-    ) -> Logged:
+    ) -> types.Logged:
         """Log one entry in the session's file. When this returns, the entry is durable."""
         from gitmem.features.sessions.wal import log_entry
 
@@ -190,13 +177,13 @@ class Memory:
             idempotency_key=idempotency_key,
         )
 
-    def tick(self) -> Checkpointed:
+    def tick(self) -> types.Checkpointed:
         """Count a message, and make a sparse checkpoint if one is due."""
         from gitmem.features.sessions.tick import tick
 
         return self._run(tick)
 
-    def heartbeat(self) -> Heartbeat:
+    def heartbeat(self) -> types.Heartbeat:
         """Verify, snapshot, checkpoint, and propose new decisions for the knowledge graph."""
         from gitmem.features.turn.upkeep import heartbeat
 
@@ -204,16 +191,16 @@ class Memory:
 
     # The inbox
 
-    def inbox(self, *, since: str | None = None, limit: int = 10) -> Inbox:
+    def inbox(self, *, since: types.When | None = None, limit: int = 10) -> types.Inbox:
         """What waits for a ruling, urgent first. A `limit` of 0 gives all.
 
         `since` adds what was ruled on. The numbers hold until this person's next list.
         """
         from gitmem.features.inbox.listing import inbox
 
-        return self._run(inbox, since, limit)
+        return self._run(inbox, when(since), limit)
 
-    def inbox_show(self, item: str | int) -> ShownItem:
+    def inbox_show(self, item: str | int) -> types.ShownItem:
         """One item whole, with the message that led to it."""
         from gitmem.features.inbox.listing import show
 
@@ -221,31 +208,31 @@ class Memory:
 
     def inbox_keep(
         self,
-        items: Items,
+        items: types.Items,
         *,
         by: str | None = None,
         dry_run: bool = False,
         handover: bool = False,
         direct: bool = False,
-    ) -> Ruled:
+    ) -> types.Ruled:
         """Accept items, on a person's word. Each is an ID, a number or `all`."""
         from gitmem.features.inbox.ruling import keep
 
-        return self._run(keep, _names(items), by, _delivery(dry_run, handover, direct))
+        return self._run(keep, item_names(items), by, _delivery(dry_run, handover, direct))
 
     def inbox_undo(
         self,
-        items: Items,
+        items: types.Items,
         *,
         by: str | None = None,
         dry_run: bool = False,
         handover: bool = False,
         direct: bool = False,
-    ) -> Ruled:
+    ) -> types.Ruled:
         """Take added lines out, put removed and changed ones back, decline proposals."""
         from gitmem.features.inbox.ruling import undo
 
-        return self._run(undo, _names(items), by, _delivery(dry_run, handover, direct))
+        return self._run(undo, item_names(items), by, _delivery(dry_run, handover, direct))
 
     # Checkpoints
 
@@ -254,25 +241,25 @@ class Memory:
         *,
         task: str | None = None,
         summary: str | None = None,
-        todo: Texts = (),
-        done: Texts = (),
-        decision: Texts = (),
-        note: Texts = (),
+        todo: types.Texts = (),
+        done: types.Texts = (),
+        decision: types.Texts = (),
+        note: types.Texts = (),
         sparse: bool = False,
-        trigger: str | None = None,
+        trigger: types.Trigger | None = None,
         reset_breaker: bool = False,
         dry_run: bool = False,
-    ) -> Checkpointed:
+    ) -> types.Checkpointed:
         """Save where the session stands. Only `task` or `summary` moves the transcript cursor."""
         from gitmem.features.sessions.checkpoint import Additions, checkpoint
 
         additions = Additions(
             task=task,
             summary=summary,
-            todos=_list(todo),
-            done=_list(done),
-            decisions=_list(decision),
-            notes=_list(note),
+            todos=texts(todo),
+            done=texts(done),
+            decisions=texts(decision),
+            notes=texts(note),
         )
         return self._run(checkpoint, additions, sparse, trigger, reset_breaker, dry_run)
 
@@ -283,12 +270,12 @@ class Memory:
         no_limit: bool = False,
         max_bytes: int = 2048,
         max_messages: int | None = None,
-        role: str | None = None,
-        since: str | None = None,
+        role: types.Role | None = None,
+        since: types.When | None = None,
         across_resets: bool = False,
-        transcript: Path | None = None,
+        transcript: types.Path | None = None,
         dry_run: bool = False,
-    ) -> Recovered:
+    ) -> types.Recovered:
         """The messages that neither the checkpoint nor the WAL holds."""
         from gitmem.features.recover.recovery import Request, recover
 
@@ -297,13 +284,13 @@ class Memory:
             max_bytes=max_bytes,
             max_messages=max_messages,
             role=role,
-            since=since,
+            since=when(since),
             across_resets=across_resets,
-            transcript=_text(transcript),
+            transcript=path_text(transcript),
         )
         return self._run(recover, request, save, dry_run)
 
-    def transcripts(self) -> Conversations:
+    def transcripts(self) -> types.Conversations:
         """The host's conversations, each with its count of unsaved messages."""
         from gitmem.features.recover.recovery import list_transcripts
 
@@ -311,13 +298,15 @@ class Memory:
 
     # Shared memory
 
-    def distill_propose(self, entries: Texts = (), *, to: Path | None = None) -> Proposed:
+    def distill_propose(
+        self, entries: types.Changes = (), *, to: types.Path | None = None
+    ) -> types.Proposed:
         """Propose entries for shared memory; by default, all that nobody has ruled on."""
         from gitmem.features.sharing.distill import propose
 
-        return self._run(propose, _list(entries), _text(to))
+        return self._run(propose, change_names(entries), path_text(to))
 
-    def distill_list(self) -> Pending:
+    def distill_list(self) -> types.Pending:
         """The proposals that wait for a ruling."""
         from gitmem.features.sharing.distill import pending
 
@@ -325,59 +314,65 @@ class Memory:
 
     def distill_approve(
         self,
-        proposal: str,
+        proposal: types.Change,
         *,
-        only: Sequence[int] | None = None,
+        only: types.Numbers | None = None,
         by: str | None = None,
         dry_run: bool = False,
         handover: bool = False,
         direct: bool = False,
-    ) -> Approved:
+    ) -> types.Approved:
         """Write the proposed lines to shared memory, on a person's word."""
         from gitmem.features.sharing.distill import approve
 
-        numbers = None if only is None else list(only)
-        return self._run(approve, proposal, numbers, by, _delivery(dry_run, handover, direct))
+        return self._run(
+            approve, change_name(proposal), numbers(only), by, _delivery(dry_run, handover, direct)
+        )
 
-    def distill_decline(self, proposal: str, *, only: Sequence[int] | None = None) -> Declined:
+    def distill_decline(
+        self, proposal: types.Change, *, only: types.Numbers | None = None
+    ) -> types.Declined:
         """Refuse proposed entries. They are not proposed again."""
         from gitmem.features.sharing.distill import decline
 
-        return self._run(decline, proposal, None if only is None else list(only))
+        return self._run(decline, change_name(proposal), numbers(only))
 
     def correct(
         self,
         words: str,
         *,
         to: str | None = None,
-        only: Sequence[int] | None = None,
+        only: types.Numbers | None = None,
         by: str | None = None,
         dry_run: bool = False,
         handover: bool = False,
         direct: bool = False,
-    ) -> Corrected:
+    ) -> types.Corrected:
         """Propose to change wrong words wherever they stand, or without `to`, to remove the lines.
 
         With `by`, that person approves it at once.
         """
         from gitmem.features.correct.correct import correct
 
-        numbers = None if only is None else list(only)
-        return self._run(correct, words, to, numbers, by, _delivery(dry_run, handover, direct))
+        return self._run(
+            correct, words, to, numbers(only), by, _delivery(dry_run, handover, direct)
+        )
 
-    def knowledge_status(self) -> KnowledgeState:
+    def knowledge_status(self) -> types.KnowledgeState:
         """How the checkpoint's Key Decisions and the knowledge graph differ."""
         from gitmem.features.sharing.knowledge import state
 
         return self._run(state)
 
-    def knowledge_push(self, *, approved_by: str | None = None, dry_run: bool = False) -> Pushed:
+    def knowledge_push(
+        self, *, approved_by: str | None = None, dry_run: bool = False
+    ) -> types.Pushed:
         """Propose the new Key Decisions for the graph; write them only with an approval."""
         from gitmem.features.sharing.knowledge import push
 
         return self._run(push, approved_by, dry_run)
 
-    def knowledge_pull(self, *, dry_run: bool = False) -> Pulled:
+    def knowledge_pull(self, *, dry_run: bool = False) -> types.Pulled:
         """Copy the graph's pending updates into the checkpoint."""
         from gitmem.features.sharing.knowledge import pull
 
@@ -385,13 +380,13 @@ class Memory:
 
     # Watchdog
 
-    def snapshot(self, label: str | None = None, *, accept: bool = False) -> Snapshot:
+    def snapshot(self, label: str | None = None, *, accept: bool = False) -> types.Snapshot:
         """Record every outside edit. `accept` ends the standing alarms."""
         from gitmem.features.turn.project_watch import snapshot
 
         return self._run(snapshot, label, accept)
 
-    def verify(self, *, strict: bool = False) -> Verification:
+    def verify(self, *, strict: bool = False) -> types.Verification:
         """Compare the files with the last snapshot."""
         from gitmem.features.turn.project_watch import verify
 
@@ -399,21 +394,21 @@ class Memory:
 
     def restore(
         self,
-        paths: Path | Sequence[Path] = (),
+        paths: types.Paths = (),
         *,
-        at: str | None = None,
+        at: types.When | None = None,
         from_transcript: bool = False,
         dry_run: bool = False,
         handover: bool = False,
         direct: bool = False,
-    ) -> Restored:
+    ) -> types.Restored:
         """Put lost lines back, or with `at`, return whole files to an earlier state."""
         from gitmem.features.turn.project_watch import restore
 
         delivery = _delivery(dry_run, handover, direct)
-        return self._run(restore, _list(paths), at, from_transcript, delivery)
+        return self._run(restore, texts(paths), when(at), from_transcript, delivery)
 
-    def status(self) -> Status:
+    def status(self) -> types.Status:
         """Alarms, unrecorded edits, proposals and all else that wants attention."""
         from gitmem.features.inbox.status import status
 
@@ -424,15 +419,15 @@ class Memory:
     def log(
         self,
         *,
-        kind: str | None = None,
+        kind: types.Kind | None = None,
         from_session: str | None = None,
-        path: Path | None = None,
-        origin: str | None = None,
+        path: types.Path | None = None,
+        origin: types.Origin | None = None,
         approver: str | None = None,
-        since: str | None = None,
-        until: str | None = None,
+        since: types.When | None = None,
+        until: types.When | None = None,
         limit: int = 20,
-    ) -> Log:
+    ) -> types.Log:
         """Changes, newest first. A `limit` of 0 gives all."""
         from gitmem.features.audit.log import log
 
@@ -440,48 +435,50 @@ class Memory:
             log,
             kind=kind,
             from_session=from_session,
-            path=_text(path),
+            path=path_text(path),
             origin=origin,
             approver=approver,
-            since=since,
-            until=until,
+            since=when(since),
+            until=when(until),
             limit=limit,
         )
 
-    def show(self, target: Path | None = None, *, at: str | None = None) -> Shown:
+    def show(
+        self, target: types.Path | None = None, *, at: types.When | None = None
+    ) -> types.Shown:
         """A change, or a file as it is or was."""
         from gitmem.features.audit.log import show
 
-        return self._run(show, _text(target), at)
+        return self._run(show, path_text(target), when(at))
 
-    def diff(self, targets: Path | Sequence[Path] = (), *, since: str | None = None) -> Diff:
+    def diff(self, targets: types.Paths = (), *, since: types.When | None = None) -> types.Diff:
         """Unrecorded edits; or all since a change or a time; or between two changes."""
         from gitmem.features.audit.log import diff
 
-        return self._run(diff, _list(targets), since)
+        return self._run(diff, texts(targets), when(since))
 
-    def blame(self, path: Path) -> Blame:
+    def blame(self, path: types.Path) -> types.Blame:
         """The change that last touched each line."""
         from gitmem.features.audit.log import blame
 
         return self._run(blame, os.fspath(path))
 
-    def why(self, target: str) -> Story:
+    def why(self, target: types.Path) -> types.Story:
         """The story of `PATH:LINE`, or of the line that holds a text."""
         from gitmem.features.audit.why import why
 
-        return self._run(why, target)
+        return self._run(why, os.fspath(target))
 
     def search(
         self,
-        words: Texts,
+        words: types.Texts,
         *,
         history: bool = False,
         limit: int = 20,
         said: bool = False,
         or_said: bool = False,
         wait: bool = True,
-    ) -> Hits:
+    ) -> types.Hits:
         """Lines that hold the words, then related ones. `history` adds removed lines.
 
         `said` searches conversations in place of notes, and `or_said` when no line is a hit.
@@ -489,60 +486,60 @@ class Memory:
         """
         from gitmem.features.search.search import search
 
-        text = " ".join(_list(words))
+        text = " ".join(texts(words))
         return self._run(search, text, history, limit, said=said, or_said=or_said, wait=wait)
 
     def review(
         self,
-        path: Path | None = None,
+        path: types.Path | None = None,
         *,
         by: str | None = None,
         dry_run: bool = False,
         handover: bool = False,
         direct: bool = False,
-    ) -> Review:
+    ) -> types.Review:
         """The governance report; or, with a `path`, record that a person has reviewed it."""
         from gitmem.features.inbox.review import review
 
-        return self._run(review, _text(path), by, _delivery(dry_run, handover, direct))
+        return self._run(review, path_text(path), by, _delivery(dry_run, handover, direct))
 
-    def report(self, output: Path = "gitmem-report.html") -> Report:
+    def report(self, output: types.Path = "gitmem-report.html") -> types.Report:
         """Write the history as one HTML file."""
         from gitmem.features.report.report import report
 
         return self._run(report, os.fspath(output))
 
-    def git(self, arguments: Texts = ()) -> int:
+    def git(self, arguments: types.Texts = ()) -> int:
         """Run git on the history, on this process's terminal. Returns git's exit code."""
         from gitmem.features.audit.plain_git import pass_through
 
-        return self._run(pass_through, _list(arguments)).exit_code
+        return self._run(pass_through, texts(arguments)).exit_code
 
     # Undo
 
     def rollback(
         self,
-        changes: Texts = (),
+        changes: types.Changes = (),
         *,
         entry: str | None = None,
-        line: Texts = (),
+        line: types.Texts = (),
         from_session: str | None = None,
-        since: str | None = None,
+        since: types.When | None = None,
         force: bool = False,
         dry_run: bool = False,
         handover: bool = False,
         direct: bool = False,
-    ) -> RolledBack:
+    ) -> types.RolledBack:
         """Undo changes line by line, keeping all that came later."""
         from gitmem.features.rollback.rollback import rollback
 
         return self._run(
             rollback,
-            _list(changes),
+            change_names(changes),
             entry=entry,
-            lines=_list(line),
+            lines=texts(line),
             from_session=from_session,
-            since=since,
+            since=when(since),
             force=force,
             delivery=_delivery(dry_run, handover, direct),
         )
@@ -552,12 +549,12 @@ class Memory:
         *,
         entry: str | None = None,
         from_session: str | None = None,
-        path: Path | None = None,
+        path: types.Path | None = None,
         text: str | None = None,
         secrets: bool = False,
         yes: bool = False,
         dry_run: bool = False,
-    ) -> Forgotten:
+    ) -> types.Forgotten:
         """Erase from the files and from all history. This cannot be undone."""
         from gitmem.features.forget.forget import forget
 
@@ -565,7 +562,7 @@ class Memory:
             forget,
             entry=entry,
             from_session=from_session,
-            path=_text(path),
+            path=path_text(path),
             text=text,
             secrets=secrets,
             yes=yes,
@@ -574,25 +571,25 @@ class Memory:
 
     # Sessions
 
-    def session_new(self, name: str | None = None) -> SessionChanged:
+    def session_new(self, name: str | None = None) -> types.SessionChanged:
         """Start a session, and make it the default."""
         from gitmem.features.sessions.sessions import new
 
         return self._run(new, name)
 
-    def session_list(self) -> Sessions:
+    def session_list(self) -> types.Sessions:
         """The sessions that have notes."""
         from gitmem.features.sessions.sessions import list_sessions
 
         return self._run(list_sessions)
 
-    def session_load(self, key: str) -> SessionChanged:
+    def session_load(self, key: str) -> types.SessionChanged:
         """Make a session the default on this machine."""
         from gitmem.features.sessions.sessions import load
 
         return self._run(load, key)
 
-    def session_show(self, key: str | None = None) -> SessionView:
+    def session_show(self, key: str | None = None) -> types.SessionView:
         """A session's goal, plan and entries."""
         from gitmem.features.sessions.sessions import show
 
@@ -604,10 +601,10 @@ class Memory:
         goal: str | None = None,
         phase: str | None = None,
         plan: str | None = None,
-        question: Texts | None = None,
-        topic: Texts | None = None,
+        question: types.Texts | None = None,
+        topic: types.Texts | None = None,
         dry_run: bool = False,
-    ) -> SessionChanged:
+    ) -> types.SessionChanged:
         """Replace the given fields. An empty text clears one."""
         from gitmem.features.sessions.sessions import set_state
 
@@ -618,34 +615,34 @@ class Memory:
             "questions": question,
             "topics": topic,
         }
-        given = {name: _list(texts) for name, texts in fields.items() if texts is not None}
+        given = {name: texts(value) for name, value in fields.items() if value is not None}
         return self._run(set_state, given, dry_run)
 
-    def session_pause(self) -> SessionChanged:
+    def session_pause(self) -> types.SessionChanged:
         """Stop taking notes in this session."""
         from gitmem.features.sessions.sessions import set_paused
 
         return self._run(set_paused, True)
 
-    def session_resume(self) -> SessionChanged:
+    def session_resume(self) -> types.SessionChanged:
         """Take notes in this session again."""
         from gitmem.features.sessions.sessions import set_paused
 
         return self._run(set_paused, False)
 
-    def session_delete(self, key: str | None = None, *, dry_run: bool = False) -> Applied:
+    def session_delete(self, key: str | None = None, *, dry_run: bool = False) -> types.Applied:
         """Remove a session's files. History keeps them until `forget`."""
         from gitmem.features.sessions.sessions import delete
 
         return self._run(delete, key, dry_run)
 
-    def session_adopt(self, file: Path, key: str, *, dry_run: bool = False) -> Applied:
+    def session_adopt(self, file: types.Path, key: str, *, dry_run: bool = False) -> types.Applied:
         """Give a session file without a key line to a session."""
         from gitmem.features.sessions.sessions import adopt
 
         return self._run(adopt, os.fspath(file), key, dry_run)
 
-    def session_relocate(self, *, dry_run: bool = False) -> Applied:
+    def session_relocate(self, *, dry_run: bool = False) -> types.Applied:
         """Move the session files out of the memory folder."""
         from gitmem.features.sessions.sessions import relocate
 
@@ -653,13 +650,13 @@ class Memory:
 
     # Care
 
-    def maintain(self, *, dry_run: bool = False) -> Maintained:
+    def maintain(self, *, dry_run: bool = False) -> types.Maintained:
         """Prune old entries that were ruled on, propose the others, and pack the history."""
         from gitmem.features.turn.upkeep import maintain
 
         return self._run(maintain, dry_run)
 
-    def check(self, *, repair: bool = False) -> Checked:
+    def check(self, *, repair: bool = False) -> types.Checked:
         """Examine the history, the files and the settings."""
         from gitmem.features.check.check import check
 
@@ -668,26 +665,13 @@ class Memory:
         except OSError as error:
             raise storage_fault(error) from error
 
-    def sync(self, url: str | None = None, *, yes: bool = False, tags: bool = False) -> Synced:
+    def sync(
+        self, url: types.Path | None = None, *, yes: bool = False, tags: bool = False
+    ) -> types.Synced:
         """Record outside edits, then fetch, merge and push."""
         from gitmem.features.sync.sync import sync
 
-        return self._run(sync, url, yes, tags)
-
-
-def _text(path: Path | None) -> str | None:
-    return None if path is None else os.fspath(path)
-
-
-def _list(given: Path | Sequence[Path]) -> list[str]:
-    """One text stands for a list of one, and never for a list of letters."""
-    return [
-        os.fspath(item) for item in ([given] if isinstance(given, str | os.PathLike) else given)
-    ]
-
-
-def _names(items: Items) -> list[str]:
-    return [str(item) for item in ([items] if isinstance(items, str | int) else items)]
+        return self._run(sync, path_text(url), yes, tags)
 
 
 def _delivery(dry_run: bool, handover: bool, direct: bool) -> Delivery:

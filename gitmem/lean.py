@@ -37,7 +37,25 @@ else:
             return value
 
 
-__all__ = ["cached_property", "datetime", "json_text", "parse_json", "sha1", "sqlite3"]
+__all__ = [
+    "LazyModule",
+    "cached_property",
+    "datetime",
+    "json_text",
+    "parse_json",
+    "sha1",
+    "sqlite3",
+]
+
+
+class LazyModule:
+    """Stands for a module, and imports it when one of its names is first asked for."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(__import__(self._name, fromlist=["_"]), name)
 
 
 class _Lenient:

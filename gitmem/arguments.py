@@ -1,0 +1,110 @@
+"""What a script may pass to `Memory`, checked and brought to the values that features take."""
+
+from __future__ import annotations
+
+import os
+
+from gitmem.errors import BadInput
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any, TypeVar
+
+    from gitmem import types
+
+    T = TypeVar("T")
+
+_TEXT, _PATH = ((str,), "a text"), ((str, os.PathLike), "a text or a path")
+# By annotation: the classes that it allows, and its name in an error.
+_ALLOWED: dict[str, tuple[tuple[type, ...], str]] = {
+    **dict.fromkeys(("str", "types.Change", "types.EntryType", "types.Trigger"), _TEXT),
+    **dict.fromkeys(("types.Role", "types.Kind", "types.Origin"), _TEXT),
+    "types.Path": _PATH,
+    "int": ((int, float), "a whole number"),
+}
+
+
+def with_checked_arguments(cls: type[T]) -> type[T]:
+    """An argument of the wrong class is `BadInput` that names it, before any work begins."""
+    for name, method in list(vars(cls).items()):
+        if hasattr(method, "__code__") and (name == "__init__" or not name.startswith("_")):
+            setattr(cls, name, _checked(method))
+    return cls
+
+
+def _checked(method: Callable[..., Any]) -> Callable[..., Any]:
+    def checked(*given: Any, **named: Any) -> Any:
+        for name, value in (*zip(method.__code__.co_varnames, given, strict=False), *named.items()):
+            annotation = method.__annotations__.get(name, "")
+            classes, wanted = _ALLOWED.get(annotation.removesuffix(" | None"), ((object,), ""))
+            may_be_none = annotation.endswith((" | None", ".Change"))
+            if not (isinstance(value, classes) or (value is None and may_be_none)):
+                raise _wrong(name, wanted, value)
+        return method(*given, **named)
+
+    # What `functools.wraps` does; importing that would slow every write.
+    for attribute in ("__module__", "__name__", "__qualname__", "__doc__", "__annotations__"):
+        setattr(checked, attribute, getattr(method, attribute))
+    vars(checked)["__wrapped__"] = method
+    return checked
+
+
+def _wrong(name: str, wanted: str, value: object) -> BadInput:
+    problem = f"{name} must be {wanted}, not {type(value).__name__}."
+    return BadInput("bad-call", problem, "See the method's signature.")
+
+
+def path_text(path: types.Path | None) -> str | None:
+    return None if path is None else os.fspath(path)
+
+
+def texts(given: types.Paths) -> list[str]:
+    """One text stands for a list of one, and never for a list of letters."""
+    if isinstance(given, str | os.PathLike):
+        return [os.fspath(given)]
+    try:
+        return [os.fspath(item) for item in given]
+    except TypeError:
+        raise _wrong("This argument", "a text or a list of texts", given) from None
+
+
+def change_name(given: types.Change) -> str:
+    if given is None:
+        hint = "Look at the result's `id` first: it is None when nothing was committed."
+        raise BadInput("unknown-change", "None names no change.", hint)
+    return given
+
+
+def change_names(given: types.Changes) -> list[str]:
+    listed = [given] if given is None or isinstance(given, str) else given
+    if not hasattr(listed, "__iter__"):
+        raise _wrong("A change", "its ID or its tag", given)
+    return texts([change_name(name) for name in listed])
+
+
+def item_names(given: types.Items) -> list[str]:
+    listed = [given] if isinstance(given, str | int) else given
+    if not hasattr(listed, "__iter__"):
+        raise _wrong("An item", "its ID or its number", given)
+    return [str(item) for item in listed]
+
+
+def numbers(given: types.Numbers | None) -> list[int] | None:
+    if given is None:
+        return None
+    listed = list(given) if hasattr(given, "__iter__") else [given]
+    if not all(isinstance(number, int) for number in listed):
+        raise _wrong("only", "a list of numbers", given)
+    return [number for number in listed if isinstance(number, int)]
+
+
+def when(given: types.When | None) -> str | None:
+    """A `datetime` without a zone is local time, as it is everywhere in Python."""
+    if given is None or isinstance(given, str):
+        return given
+    import datetime
+
+    if not isinstance(given, datetime.date):
+        raise _wrong("A time", "a text, a date or a datetime", given)
+    return (given.astimezone() if isinstance(given, datetime.datetime) else given).isoformat()
