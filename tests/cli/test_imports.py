@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from hosts.replay import openclaw_workspace, recorded
-from support import MAIN
+from support import MAIN, run_in_process
 from transcript_stores import ClaudeChat, SqliteChat
 
 ALWAYS = {"__future__", "errno", "fcntl", "gc", "gitmem", "xxhash"}
@@ -30,7 +30,7 @@ COMMANDS = {
 }
 HOOKS = {
     ("openclaw", "prompt"): EVERYTHING,
-    ("openclaw", "turn-end"): {"_json"},
+    ("openclaw", "turn-end"): WRITING | {"_json"},
     ("openclaw", "before-write"): EVERYTHING,
     ("openclaw", "after-write"): EVERYTHING,
     ("claude-code", "Stop"): EVERYTHING | TIME_LIMIT,
@@ -81,4 +81,5 @@ def test_a_hook_imports_only_what_is_listed(used, tmp_path, host, kind):
     ClaudeChat(tmp_path / "chat.jsonl").user("We chose the oak table.")
     named = {"session": MAIN, "transcript_path": str(tmp_path / "chat.jsonl")}
     event = json.dumps(recorded(host, kind, used.root, **named)).encode()
+    run_in_process("hook", host, stdin=event)  # the inbox is worked out once after each edit
     assert unlisted(used, HOOKS[host, kind], "hook", host, stdin=event) == set()
