@@ -139,7 +139,7 @@ class Chat:
         self.raw(dumps({**header, "timestamp": self.now()}), self.session_id)
 
 
-class _FileChat(Chat):
+class FileChat(Chat):
     _file = None
 
     def _append(self, line, event_id):
@@ -152,7 +152,7 @@ class _FileChat(Chat):
             self._file = None
 
 
-class JsonlChat(_FileChat):
+class JsonlChat(FileChat):
     """`sessions/ID.jsonl` and `sessions.json`, as OpenClaw 2026.7 keeps them."""
 
     def __init__(self, agents_dir, key=KEY):
@@ -297,7 +297,7 @@ class SqliteChat(Chat):
         self.db.commit()
 
 
-class ClaudeChat(_FileChat):
+class ClaudeChat(FileChat):
     """One Claude Code transcript. It knows no resets or heartbeats."""
 
     def __init__(self, path):

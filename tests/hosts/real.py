@@ -10,7 +10,7 @@ from support import REPOSITORY, Ran
 RECORDING = bool(os.environ.get("GITMEM_RECORD"))
 _SCRIPT = """\
 #!{python}
-import io, sys
+import io, os, sys
 from gitmem.cli import main
 
 if sys.argv[1:2] == ["hook"]:
@@ -18,6 +18,15 @@ if sys.argv[1:2] == ["hook"]:
     with open({log!r}, "ab") as log:
         log.write(event.strip() + b"\\n")
     sys.stdin = io.TextIOWrapper(io.BytesIO(event))
+    reading, writing = os.pipe()
+    if os.fork():
+        os.close(writing)
+        reply = open(reading, "rb").read()
+        with open({replies!r}, "ab") as log:
+            log.write((reply.strip() or b"{{}}") + b"\\n")
+        sys.stdout.buffer.write(reply)
+        sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
+    os.dup2(writing, 1)
 main()
 """
 
@@ -27,9 +36,12 @@ class Gitmem:
         self.scratch, self.env = scratch, env
         self.path, self.log = scratch / "a bin/gitmem", scratch / "events.jsonl"
         self.path.parent.mkdir()
-        self.path.write_text(_SCRIPT.format(python=sys.executable, log=str(self.log)))
+        self._replies = scratch / "replies.jsonl"
+        logs = {"log": str(self.log), "replies": str(self._replies)}
+        self.path.write_text(_SCRIPT.format(python=sys.executable, **logs))
         self.path.chmod(0o755)
         self.log.touch()
+        self._replies.touch()
 
     def __call__(self, *arguments, cwd=None, program=None):
         done = subprocess.run(
@@ -45,6 +57,9 @@ class Gitmem:
 
     def events(self):
         return [json.loads(line) for line in self.log.read_text().splitlines()]
+
+    def replies(self):
+        return [json.loads(line) for line in self._replies.read_text().splitlines()]
 
     def record(self, name, kind_of):
         """Keep the first input of each kind, with this run's folder as `/home/demo`."""

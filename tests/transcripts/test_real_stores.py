@@ -1,4 +1,4 @@
-"""Stores that real OpenClaw and Claude Code releases wrote, against what was said to them."""
+"""Stores that real releases of the hosts wrote, against what was said to them."""
 
 import json
 import shutil
@@ -139,3 +139,20 @@ def test_claude_code(copy):
         "/home/demo/lantern/notes.md"
     ]
     assert (transcript.tip().session_id, transcript.warnings) == (session_id, [])
+
+
+@pytest.mark.parametrize(
+    ("name", "file"),
+    [
+        ("codex-0.177.3", "sessions/*/*/*/*.jsonl"),
+        ("hermes-0.19.0", "state.db"),
+        ("nanobot-0.3.5", "sessions/*/*.jsonl"),
+    ],
+)
+def test_other_hosts_give_each_message_once_and_in_order(copy, name, file):
+    agents, expected = copy(name)
+    ((session_id, entries),) = expected["sessions"].items()
+    transcript = open_file(str(next(Path(agents).parent.glob(file))))
+    assert read(transcript) == spoken(entries)
+    assert (transcript.tip().session_id, transcript.warnings) == (session_id, [])
+    assert read(transcript, transcript.tip()) == [] and transcript.stopped == "cursor"

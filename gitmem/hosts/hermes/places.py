@@ -4,17 +4,36 @@ from __future__ import annotations
 
 import os
 
-MEMORY, USER, SOUL = "memories/MEMORY.md", "memories/USER.md", "SOUL.md"
+from gitmem.store.state import has_history
+
+MEMORY, USER = "memories/MEMORY.md", "memories/USER.md"
+LOADED = (MEMORY, USER, "SOUL.md")
 CONFIG, DATABASE, CONSENTS = "config.yaml", "state.db", "shell-hooks-allowlist.json"
 
 
 def home() -> str:
-    """Of the profile in use. Hermes hands its own choice to hooks in this variable."""
+    """Of the profile in use. Hermes hands its choice to hooks in this variable."""
     return os.path.realpath(os.path.expanduser(os.environ.get("HERMES_HOME") or "~/.hermes"))
 
 
 def is_home(folder: str) -> bool:
     """Any profile's, wherever it lies."""
-    if os.path.isdir(f"{folder}/memories"):
-        return any(os.path.isfile(f"{folder}/{name}") for name in (CONFIG, DATABASE))
-    return os.path.isfile(f"{folder}/{CONFIG}") and folder == home()
+    if not any(os.path.isfile(f"{folder}/{name}") for name in (CONFIG, DATABASE)):
+        return folder.endswith("/.hermes") and os.path.isdir(f"{folder}/memories")
+    return os.path.isdir(f"{folder}/memories") or folder == home()
+
+
+def home_of(root: str) -> str:
+    """A workspace is a home, or the `memories` folder of one."""
+    return root.removesuffix("/memories")
+
+
+def workspace_in(folder: str) -> str:
+    """The home itself, unless a history was begun in its `memories` folder."""
+    inner = f"{folder}/memories"
+    return inner if has_history(inner) and not has_history(folder) else folder
+
+
+def path_in(root: str, path: str) -> str:
+    """A path from the home, as the workspace names it."""
+    return path if home_of(root) == root else path.removeprefix("memories/")

@@ -100,6 +100,36 @@ class HermesTranscript(Transcript):
         return os.path.join(self._conversation.cwd or os.devnull, os.path.expanduser(path))
 
 
+class KeyTranscript(Transcript):
+    """A session's conversations, newest first. A new conversation counts as a reset."""
+
+    def __init__(self, database: Database, conversations: list[Conversation]) -> None:
+        self._database, self._conversations = database, conversations
+        self._newest = HermesTranscript(database, conversations[0])
+        super().__init__(self._newest.source)
+        self.warnings, self.warn = self._newest.warnings, self._newest.warn
+
+    def tip(self) -> Cursor | None:
+        return self._newest.tip()
+
+    def events(
+        self, after: Cursor | None = None, *, across_resets: bool = False
+    ) -> Generator[Message | FileWrite, None, None]:
+        self.stopped = "start"
+        for conversation in self._conversations:
+            each = HermesTranscript(self._database, conversation)
+            self._database.warn = self.warn
+            events = each.events(after)
+            if conversation is self._conversations[0] or across_resets:
+                yield from events
+            elif next(events, None):
+                self.stopped = "reset"
+                return
+            if each.stopped == "cursor":
+                self.stopped = "cursor"
+                return
+
+
 def open_database(path: str) -> tuple[Database, Transcript]:
     """With the transcript that stands for it if it cannot be read."""
     unread = Transcript(path)
@@ -121,8 +151,8 @@ def open_named(given: str, key: str | None, owners_key: str) -> Transcript | Non
     if name and not database.conversation(name):
         hint = "`gitmem transcripts` in Hermes's home lists them."
         raise BadInput("no-transcript", f"{path} has no conversation {name[:60]!r}.", hint)
-    if found := _newest(database, name or key, owners_key):
-        return HermesTranscript(database, found)
+    if found := _of_key(database, name or key, owners_key):
+        return found
     spoken_in = [conversation for conversation, _ in database.spoken_in()]
     if len(spoken_in) > 1:  # they may be other people's chats, so none is picked unasked
         problem = f"{path} holds {count(len(spoken_in), 'conversation')}, none of this session."
@@ -138,23 +168,27 @@ def _is_sqlite(path: str) -> bool:
         return file.read(len(_SQLITE)) == _SQLITE
 
 
-def find(path: str, key: str | None, owners_key: str) -> Transcript:
-    """The newest conversation of that session; with no key, of any."""
+def find(path: str, key: str, owners_key: str) -> Transcript:
     database, unread = open_database(path)
-    spoken_in = database.spoken_in() if key is None else []
-    if found := spoken_in[0][0] if spoken_in else _newest(database, key, owners_key):
-        return HermesTranscript(database, found)
-    if database.failed or key is None:
+    if found := _of_key(database, key, owners_key):
+        return found
+    if database.failed:
         return unread
     hint = "`gitmem transcripts` lists those that it has."
     raise BadInput("no-transcript", f"Hermes has no conversation for {key}.", hint)
 
 
-def _newest(database: Database, key: str | None, owners_key: str) -> Conversation | None:
+def _of_key(database: Database, key: str | None, owners_key: str) -> Transcript | None:
     """Hermes's own id for a conversation serves as a key too."""
-    if found := database.conversation(key or ""):
-        return found
-    return next((c for c, _ in database.spoken_in() if c.key(owners_key) == key), None)
+    if named := database.conversation(key or ""):
+        return HermesTranscript(database, named)
+    found = [each for each, _ in database.spoken_in() if each.key(owners_key) == key]
+    return KeyTranscript(database, found) if found else None
+
+
+def newest(path: str) -> Transcript | None:
+    database, _ = open_database(path)
+    return next((HermesTranscript(database, each) for each, _ in database.spoken_in()), None)
 
 
 def discover(path: str, owners_key: str) -> list[Found]:

@@ -1,0 +1,124 @@
+"""Codex as a `Host`."""
+
+from __future__ import annotations
+
+import os
+
+from gitmem.hosts.codex import places
+from gitmem.store.host import Folder, Host, Profile
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from gitmem.record import Notice
+    from gitmem.store.host import Cap
+    from gitmem.store.transaction import Transaction
+    from gitmem.store.workspace import Store
+    from gitmem.transcripts.model import Found, Transcript
+    from gitmem.transcripts.rows import RowFormat
+
+_FILES = [places.AGENTS, places.OVERRIDE]
+_COPIES = ("raw_memories.md", "rollout_summaries")
+
+
+class Codex(Host):
+    name = "codex"
+
+    def owns(self, root: str) -> bool:
+        return root in (places.home(), places.memories())
+
+    def profile(self, root: str, is_installed: bool) -> Profile | None:
+        if root == places.memories():
+            return Profile(
+                long_term=[places.SUMMARY, "MEMORY.md"],
+                notes=["*.md", "extensions/**/*.md", "skills/**/*", "rollout_summaries/*"],
+                left_out=dict.fromkeys(_COPIES, "Codex rebuilds it from its transcripts"),
+                not_memory=["phase2_workspace_diff.md"],
+                rule_file=places.SUMMARY,
+                has_default_layout=False,
+                has_own_repository=True,
+                is_hosts_own=True,
+            )
+        if root == places.home():
+            rule_file = places.loaded_in(root)
+            return Profile(
+                instructions=_FILES,
+                rule_file=rule_file,
+                has_default_layout=False,
+                is_hosts_own=True,
+            )
+        if not is_installed:
+            return None
+        instructions = [f"**/{name}" for name in _FILES]
+        rule_file = places.loaded_in(root)
+        return Profile(instructions=instructions, rule_file=rule_file, is_software_project=True)
+
+    def folders(self, root: str) -> list[Folder]:
+        if self.owns(root):
+            return []
+        return [
+            Folder(root=places.home(), label="Codex's global instructions"),
+            Folder(root=places.memories(), label="Codex's memories"),
+        ]
+
+    def _is_project(self, store: Store) -> bool:
+        return self.name in store.profiles and not self.owns(store.root)
+
+    def caps(self, store: Store) -> list[Cap]:
+        if not self._is_project(store):
+            return []
+        from gitmem.hosts.codex import loading
+
+        return loading.caps(store)
+
+    def check_write(self, change: Transaction, path: str, kind: str) -> None:
+        if self.name in change.store.profiles and path in (places.AGENTS, places.SUMMARY):
+            from gitmem.hosts.codex import loading
+
+            loading.check_write(change, path)
+
+    def row_format(self) -> RowFormat:
+        from gitmem.hosts.codex.rows import FORMAT
+
+        return FORMAT
+
+    def keeps_transcripts(self, store: Store) -> bool:
+        return self._is_project(store) and os.path.isdir(f"{places.home()}/sessions")
+
+    def transcript(self, store: Store, key: str) -> Transcript | None:
+        if not self._is_project(store):
+            return None
+        from gitmem.hosts.codex import rollouts
+
+        return rollouts.find(store, key)
+
+    def conversations(self, store: Store) -> list[Found]:
+        if not self._is_project(store):
+            return []
+        from gitmem.hosts.codex import rollouts
+
+        return rollouts.discover(store)
+
+    def newest_transcript(self, store: Store, installed: dict[str, Any]) -> Transcript | None:
+        from gitmem.hosts.codex import rollouts, trust
+
+        return None if trust.notices(store) else rollouts.newest(store)  # that names the cause
+
+    def notices(self, store: Store) -> list[Notice]:
+        if not self._is_project(store):
+            return []
+        from gitmem.hosts.codex import loading, trust
+
+        return [*trust.notices(store), *loading.notices(store)]
+
+    def own_copies(self, store: Store) -> list[str]:
+        if self.name not in store.profiles:
+            return []
+        copies = [f"Codex's transcripts, in {places.home()}/sessions"]
+        if os.path.isdir(f"{places.memories()}/.git"):
+            copies.append(f"Codex's own repository, in {places.memories()}/.git")
+        return copies
+
+
+HOST = Codex()

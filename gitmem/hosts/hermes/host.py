@@ -1,0 +1,113 @@
+"""Hermes Agent as a `Host`."""
+
+from __future__ import annotations
+
+import os
+
+from gitmem.hosts.hermes import places
+from gitmem.store.host import Host, Profile
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from gitmem.record import Notice
+    from gitmem.store.host import Cap
+    from gitmem.store.transaction import Transaction
+    from gitmem.store.workspace import Store
+    from gitmem.transcripts.model import Found, Transcript
+
+_LEFTOVERS = ("*.lock", ".mem_*.tmp", "MEMORY.md.bak.*", "USER.md.bak.*")
+_OWNERS_KEY = "agent:main:main"
+
+
+class Hermes(Host):
+    name = "hermes"
+
+    def owns(self, root: str) -> bool:
+        return places.is_home(places.home_of(root))
+
+    def profile(self, root: str, is_installed: bool) -> Profile | None:
+        if not (is_installed or self.owns(root)):
+            return None
+        memory, user = (places.path_in(root, path) for path in (places.MEMORY, places.USER))
+        is_home = places.home_of(root) == root
+        chat = os.environ.get("HERMES_SESSION_KEY", "")
+        return Profile(
+            instructions=[user],
+            long_term=[memory],
+            entry_files=[memory, user],
+            not_memory=[places.path_in(root, f"memories/{name}") for name in _LEFTOVERS],
+            rule_file=memory,
+            lock_files=[f"{memory}.lock", f"{user}.lock"],
+            memory_dir="memories" if is_home else None,
+            sessions_dir="memory-sessions",
+            shell_session=chat if chat.startswith("agent:") else None,  # only the gateway's keys
+        )
+
+    def caps(self, store: Store) -> list[Cap]:
+        if self.name not in store.profiles:
+            return []
+        from gitmem.hosts.hermes import limits
+
+        return limits.caps(store.root)
+
+    def check_write(self, change: Transaction, path: str, kind: str) -> None:
+        if self.name in change.store.profiles and change.store.layout.is_entry_file(path):
+            from gitmem.hosts.hermes import limits
+
+            limits.refuse_past_cap(change, path)
+
+    def keeps_transcripts(self, store: Store) -> bool:
+        return self.name in store.profiles and os.path.isfile(_database(store))
+
+    def transcript(self, store: Store, key: str) -> Transcript | None:
+        if not self.keeps_transcripts(store):
+            return None
+        from gitmem.hosts.hermes.transcripts import find
+
+        return find(_database(store), key, owners_key(store))
+
+    def open_store(self, given: str, store: Store | None) -> Transcript | None:
+        if given.endswith(".jsonl"):
+            return None
+        from gitmem.hosts.hermes.transcripts import open_named
+
+        return open_named(given, store.scope.session if store else None, owners_key(store))
+
+    def conversations(self, store: Store) -> list[Found]:
+        if not self.keeps_transcripts(store):
+            return []
+        from gitmem.hosts.hermes.transcripts import discover
+
+        return discover(_database(store), owners_key(store))
+
+    def newest_transcript(self, store: Store, installed: dict[str, Any]) -> Transcript | None:
+        if not self.keeps_transcripts(store) or self.notices(store):  # that one names the cause
+            return None
+        from gitmem.hosts.hermes.transcripts import newest
+
+        return newest(_database(store))
+
+    def notices(self, store: Store) -> list[Notice]:
+        if self.name not in store.profiles:
+            return []
+        from gitmem.hosts.hermes import consent
+
+        return consent.notices(store)
+
+    def own_copies(self, store: Store) -> list[str]:
+        if self.name not in store.profiles:
+            return []
+        return [f"Hermes's {places.DATABASE}, and any *.bak.* in its memories folder"]
+
+
+def owners_key(store: Store | None) -> str:
+    return (store and store.settings.default_session) or _OWNERS_KEY
+
+
+def _database(store: Store) -> str:
+    return f"{places.home_of(store.root)}/{places.DATABASE}"
+
+
+HOST = Hermes()
