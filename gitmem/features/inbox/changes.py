@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from gitmem.features.inbox.items import REMOVED, Part, id_of
-from gitmem.features.inbox.ledger import LIVE_ID, Ledger, Source, source_of
+from gitmem.features.inbox.ledger import Ledger, Source, source_of
 from gitmem.features.watchdog.verify import Watch
 from gitmem.history import queries
-from gitmem.history.versions import LIVE
+from gitmem.history.versions import Versions
 from gitmem.history.withdrawn import Withdrawn
 from gitmem.version import VERSION
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitmem.features.watchdog.losses import Loss
-    from gitmem.history.versions import Versions
+    from gitmem.features.watchdog.findings import Finding
 
 _CACHE = "inbox-parts-2"
 
@@ -25,16 +24,17 @@ class Changes:
         self.versions, self.store = versions, versions.store
         self.ledger = Ledger(versions, since)
         self._sources: dict[str, Source] = {}
-        self.alarms: dict[str, tuple[Loss, str]] = {}  # by path, with the reason
+        self._alarms: dict[str, list[Finding]] = {}
         if since is None:
-            watch = Watch(versions)
-            # Without a scan, only what has raised its alarm already is looked at.
-            for loss in watch.examine(None if versions.found else watch.standing):
-                if reason := watch.alarm(loss):
-                    self.alarms[loss.path] = loss, reason
+            # The watchdog looks at the live files, also where the ledger is not to.
+            self._watch = Watch(versions if versions.found else Versions(self.store))
+            for finding in self._watch.findings():
+                if finding.change.alarm:
+                    self._alarms.setdefault(finding.change.path, []).append(finding)
         by_path = self._differences(is_cached=since is None)
-        for path, (loss, reason) in self.alarms.items():
-            by_path[path] = self._with_alarm(by_path.get(path, []), loss, reason)
+        for path, findings in self._alarms.items():
+            for finding in findings:
+                by_path[path] = self._with_alarm(by_path.get(path, []), finding)
         self.parts = [part for parts in by_path.values() for part in parts]
 
     def source(self, change_id: str) -> Source:
@@ -49,8 +49,7 @@ class Changes:
         saved = (store.cache.load(_CACHE, valid_for) if is_cached else None) or {}
         now = {}
         for path in ledger.paths():
-            loss = self.alarms[path][0] if path in self.alarms else None
-            lost = [loss.sides.old[index].rstrip() for index in loss.lost] if loss else []
+            lost = [line.rstrip() for f in self._alarms.get(path, ()) for line in f.change.lost]
             state = (ledger.turns[path], ledger.backlog(path).blob, lost)
             if path in saved and saved[path][0] == state:
                 now[path] = saved[path]
@@ -70,40 +69,37 @@ class Changes:
         blobs = filter(None, (backlog.ruled_blob, backlog.blob))
         return all(self.store.scope.is_copied(path, self.versions.data(blob)) for blob in blobs)
 
-    def _with_alarm(self, parts: list[Part], loss: Loss, reason: str) -> list[Part]:
+    def _with_alarm(self, parts: list[Part], finding: Finding) -> list[Part]:
         """One part for the whole loss, also of lines that came after the last ruling."""
-        taken = [p for p in parts if p.is_lost or (p.is_whole and p.kind == REMOVED)]
-        known = {loss.sides.old[index] for index in loss.lost}
-        removed = [self.store.secrets.mask_text(loss.sides.old[index]) for index in loss.lost]
+        change = finding.change
+        taken = [
+            part
+            for part in parts
+            if not part.alarm and (part.is_lost or (part.is_whole and part.kind == REMOVED))
+        ]
+        removed = [self.store.secrets.mask_text(line) for line in change.lost]
         listed = set(removed)
         removed += [line for part in taken for line in part.removed if line not in listed]
-        steps = self.versions.steps_of(loss.path, loss.since)
-        shrinking = [step for step in steps if self._loses(step.old, step.new, known)] or steps
-        for step in shrinking:
-            source = source_of(None if step.seq == LIVE else queries.change(self.store, step.seq))
-            self._sources[source.id] = source
-        change = source.id if shrinking else LIVE_ID
-        self._sources.setdefault(LIVE_ID, source_of(None))
-        audience = self.store.scope.audience_of(
-            loss.path, self.versions.data(loss.source or loss.current)
-        )
+        sources = [self.source(part.change) for part in taken] or [self._raiser(change.path)]
         alarm = Part(
-            id=id_of([loss.path, REMOVED, *removed, ""]),
+            id=id_of([change.path, REMOVED, *removed, ""]),
             kind=REMOVED,
-            path=loss.path,
-            change=change,
+            path=change.path,
+            change=max(sources, key=lambda source: source.seq).id,
             guest=next((part.guest for part in taken if part.guest), None),
             left=sorted(index for part in taken for index in part.left),
             removed=removed,
             sections=taken[0].sections if len(taken) == 1 else ["", ""],
-            event="deleted" if loss.current is None else None,
-            audiences=sorted({a for part in taken for a in part.audiences} or {audience}),
+            event="deleted" if change.change == "deleted" else None,
+            audiences=sorted({a for part in taken for a in part.audiences} or {finding.audience}),
             is_whole=any(part.is_whole for part in taken),
             is_lost=True,
-            alarm=reason,
+            alarm=change.reason,
         )
         return [alarm, *(part for part in parts if part not in taken)]
 
-    def _loses(self, old: str | None, new: str | None, lines: set[str]) -> bool:
-        gone = lines.intersection(self.versions.lines(old))
-        return bool(gone.difference(self.versions.lines(new)))
+    def _raiser(self, path: str) -> Source:
+        raised = self._watch.raised_at.get(path)
+        source = source_of(queries.change(self.store, raised) if raised else None)
+        self._sources[source.id] = source
+        return source

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from gitmem.errors import Refused
 from gitmem.features.watchdog import restore
+from gitmem.features.watchdog.verify import Watch
 from gitmem.git.objects import blob_id
 from gitmem.text.document import Document
 from gitmem.text.lines.align import Alignment
-from gitmem.text.lines.matching import GONE
 from gitmem.text.lines.placing import put_back
 from gitmem.text.markdown import is_structure
 from gitmem.text.plain import shorten
@@ -38,7 +38,7 @@ def revert(change: Transaction, changes: Changes, chosen: dict[str, list[Part]])
             require_unchanged(change, changes.versions, path)
             skipped += _revert_file(change, changes, path, parts)
         else:  # an alarm for lines that were never ruled on, or in a session's file
-            skipped += restore._mend(change, [path])[1]
+            skipped += restore.mend(change, [path])[1]
     return skipped
 
 
@@ -69,21 +69,12 @@ def _revert_file(change: Transaction, changes: Changes, path: str, parts: list[P
             for i in placed.kept
             if not is_structure(sides.new[i])  # such a heading now waits with those lines
         ]
-    if any(part.alarm for part in parts):
-        # Lines that came after the last ruling, and were lost along with the others.
-        loss = changes.alarms[path][0]
-        ruled = {sides.old[index].rstrip() for index in sides.left}
-        again = Alignment(loss.sides.old, lines)
-        later = [
-            i for i in loss.lost if again.old[i].rstrip() not in ruled and again.stayed[i] == GONE
-        ]
-        if later:
-            placed = put_back(again, later, entries=entries)
-            lines = placed.lines
-            stuck += [
-                f"{_quote(again.old[i])} has no place where it means the same"
-                for i in placed.unplaced
-            ]
+    ruled = {sides.old[index].rstrip() for index in sides.left}
+    if any(part.alarm and not ruled.issuperset(map(str.rstrip, part.removed)) for part in parts):
+        # Lines that came after the last ruling were lost along with the others.
+        for loss in Watch(changes.versions).examine([path]):
+            lines, unplaced = loss.mended(lines)
+            stuck += [f"{_quote(line)} has no place where it means the same" for line in unplaced]
     if source is None and not any(map(str.strip, lines)):
         change.write(path, None)
     elif source and live.masked == live.data and lines == Document(source).lines:

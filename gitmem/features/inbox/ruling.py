@@ -171,10 +171,12 @@ class _Ruling:
         if not self._keeps:
             alarmed = [path for path in alarmed if path in change.writes]
         watch = Watch(Versions(store))
-        for path in (path for path in alarmed if path not in watch.standing):
-            watch.standing[path] = [change.id]  # no commit has raised it yet
-            trailers.append(("Alarm", path))
-        trailers += watch.resolutions(alarmed)
+        unwatched = {file.path for file in watch.unwatched()} if alarmed else set()
+        for path in alarmed:
+            if path not in watch.standing and path not in unwatched:
+                watch.standing[path] = [change.id]  # no commit has raised it yet
+                trailers.append(("Alarm", path))
+        trailers += watch.acceptances(alarmed) if alarmed else []
         kind, verb = ("review", "kept") if self._keeps else ("rollback", "undid")
         draft = self._draft(kind, f"{verb} {gist}", *dict.fromkeys(trailers))
         return apply(change, draft, self._delivery, allow_empty=self._keeps)

@@ -65,6 +65,8 @@ def summary_of(bundle: Bundle, shown: dict[str, str]) -> str:
         return _sentence(_tally(parts), when, who)
     if bundle.kind == RETURNED:
         return f"{_sentence('back again', when, who)}; {_withdrawal(parts[-1])}"
+    if parts[0].alarm and not (parts[0].removed or parts[0].event):
+        return parts[0].alarm  # the file cannot be read, and nobody knows since when
     return _sentence(_deed(parts), when, who)
 
 

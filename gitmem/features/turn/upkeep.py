@@ -12,6 +12,7 @@ from gitmem.features.sessions.notebook import Notebook, all_keys
 from gitmem.features.sharing import distill, knowledge
 from gitmem.features.sharing.knowledge import Pushed
 from gitmem.features.sharing.proposals import Rulings
+from gitmem.features.turn.writes import record_known_writes
 from gitmem.features.watchdog.verify import Snapshot, Verification, snapshot, verify
 from gitmem.git.packing import pack
 from gitmem.history import queries
@@ -61,6 +62,7 @@ class Maintained(Receipt):
 
 def heartbeat(store: Store) -> Heartbeat:
     store = store.acting_as(origin="heartbeat", person=None)
+    record_known_writes(store)  # or the snapshot would take them as nobody's
     verification = verify(store)
     result = Heartbeat(verify=verification, snapshot=snapshot(store))
     key = store.scope.session
