@@ -47,7 +47,13 @@ def run_lines(text, folder):
 
 def test_the_readme_runs(tmp_path):
     run_lines(page("README.md"), tmp_path)
-    assert not (tmp_path / "MEMORY.md").exists()
+    assert (tmp_path / "MEMORY.md").read_text() == "- The offsite is on 19 March.\n"
+
+
+def test_the_first_week_runs(tmp_path):
+    assert run_in_process("demo", tmp_path).code == 0
+    run_lines(page("docs/first-week.md"), tmp_path)
+    assert (tmp_path / "gitmem-report.html").exists()
 
 
 RECIPES = dict(recipe.split("\n", 1) for recipe in page("docs/recipes.md").split("\n## ")[1:])

@@ -20,16 +20,13 @@ if TYPE_CHECKING:
     Runner = Callable[[Command, str | None, dict[str, Any]], int]
 
 GROUPS = {
-    "Start": ("init", "demo", "install", "uninstall", "import"),
-    "Inbox": ("inbox",),
-    "Every turn": ("startup", "wal", "tick", "heartbeat"),
-    "Checkpoints": ("checkpoint", "recover", "transcripts"),
-    "Shared memory": ("distill", "knowledge"),
-    "Watchdog": ("snapshot", "verify", "restore", "status"),
-    "Audit": ("log", "show", "diff", "blame", "why", "search", "review", "report", "git"),
-    "Undo": ("correct", "rollback", "forget"),
-    "Sessions": ("session",),
-    "Care": ("maintain", "check", "sync", "clone", "hook", "mcp"),
+    "For the owner": ("inbox", "correct", "search", "why", "restore", "status"),
+    "Setting up": ("demo", "install", "uninstall", "init", "import", "sync", "clone"),
+    "Reading the past": ("log", "show", "diff", "blame", "review", "report", "git"),
+    "Taking back": ("rollback", "forget"),
+    "For the agent": ("wal", "checkpoint", "recover", "distill", "knowledge", "session"),
+    "For hooks and scripts": ("startup", "tick", "heartbeat", "snapshot", "verify", "hook", "mcp"),
+    "Care": ("check", "maintain", "transcripts"),
 }
 _FAMILIES = {
     "inbox": "What changed in memory since you last ruled on it.",
