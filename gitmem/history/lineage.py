@@ -17,6 +17,7 @@ from gitmem.text.formats.entries import entry_id
 from gitmem.text.formats.message import OUTSIDE_KINDS, is_id, make_id
 from gitmem.text.lines import likeness
 from gitmem.text.lines.matching import GONE
+from gitmem.text.outline import is_prose
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -290,7 +291,7 @@ class Lineage:
         """The lines that the files of a change gained, or else those that they lost."""
         offers = []
         for step in self._versions.steps_in(seq):
-            if step.new if gained else step.old:
+            if (step.new if gained else step.old) and is_prose(step.path):
                 sides = self._versions.sides(step.old, step.new)
                 lines, indexes = (sides.new, sides.added) if gained else (sides.old, sides.removed)
                 offers += [(step, index, lines[index]) for index in indexes]
