@@ -56,6 +56,7 @@ COMMANDS = [
             option("from_session", "A session's files, and all that it distilled.", "KEY"),
             option("path", "A file or folder, in every version.", "PATH"),
             option("text", "These words, everywhere; - reads standard input.", reads_stdin=True),
+            switch("secrets", "The secrets that `check` finds in history. Your files keep them."),
             switch("yes", "Do not ask."),
             DRY_RUN,
             ALL_SESSIONS,

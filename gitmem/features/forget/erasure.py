@@ -22,6 +22,7 @@ _ENTRY_IDS = re.compile(r"<!-- id:\s*(\S+?)\s*-->")
 _FEW = 8
 _IDS = re.compile(r"\d{8}-\w{8}")
 # Trailers that hold only IDs, paths and fixed words: history would break without them.
+# (`Held-Line` holds more, and is erased from on its own.)
 _BOOKKEEPING = frozenset(
     (
         *("Gitmem-Id", "Gitmem-Kind", "Gitmem-Format", "Gitmem-Epoch", "Origin", "Entry-Type"),
@@ -29,7 +30,7 @@ _BOOKKEEPING = frozenset(
         *("Reverts", "Reverted-Entry", "Trigger", "Alarm", "Resolves", "Forgets", "Both-Kept"),
         *("Idempotency-Key", "Host", "Imported-From", "Foreign-Commit", "Reviewed"),
         *("Action", "Corrects", "Transcript", "Speaker", "Written-By", "Inferred"),
-        *("Kept", "Reinstates"),
+        *("Kept", "Reinstates", "Held", "Held-Deletes", "Held-Line"),
     )
 )
 _OF_ONE_FILE = ("Alarm", "Resolves", "Both-Kept", "Reviewed", "Kept")  # they go with it
@@ -179,14 +180,19 @@ class Erasure:
             or (said.get("Session-Key") in self.sessions and kind in (*PRIVATE_KINDS, "distill"))
         )
         gist = subject.removeprefix(f"{kind}: ")
-        if is_gone or gist in self.paths:
+        is_gone = is_gone or said.get("Held") in self.paths
+        if is_gone or gist in self.paths or gist.partition(" write to ")[2] in self.paths:
             left = ERASED
         elif (self.spares_entries and kind == "wal") or action_of(subject):
             left = gist
         else:  # a subject has lost its full stop
             left = self.words(f"{gist}.").removesuffix(".")
         are_entries = said.get("Source", "wal") in _ENTRY_SOURCES
-        kept = list(self._trailers(trailers, is_gone or left != gist, are_entries))
+        kept = list(self._trailers(trailers, is_gone, are_entries))
+        if held := said.get("Held"):
+            kept = self._held_lines(held, kept)
+        if is_gone or left != gist:  # the key may be a digest of the text
+            kept = [pair for pair in kept if pair[0] != "Idempotency-Key"]
         body = message.rstrip("\n").rpartition("\n\n")[0][len(subject) :]
         if (left, kept) == (gist, trailers) and self.words(body) == body:
             return message
@@ -205,16 +211,34 @@ class Erasure:
                 yield name, first  # it still says that the item was ruled on
             elif name == "Item":
                 yield name, self._item(value, are_entries)
+            elif name in ("Held-Line", "Held-Deletes") and is_gone:
+                continue
+            elif name == "Held" and value in self.paths:
+                yield name, ERASED
             elif name == "Chat":  # whether it was a group, and then its title
                 yield name, f"{first} {self.words(rest)}" if rest else first
-            elif name == "Idempotency-Key" and is_gone:
-                continue  # it may be a digest of the text
             elif name in _OF_ONE_FILE and self.paths & {value, rest}:
                 continue
             elif name in _BOOKKEEPING or (name == "Session-Key" and value in self.kept_keys):
                 yield name, value
             else:
                 yield name, self.words(value)
+
+    def _held_lines(self, path: str, trailers: list[tuple[str, str]]) -> list[tuple[str, str]]:
+        """Each `Held-Line` has a number, a sign, and a line of a write that the guard refused."""
+        kept, lines = [], []
+        for name, value in trailers:
+            if name == "Held-Line":
+                number, _, rest = value.partition(" ")
+                line = rest[1:]
+                if line.rstrip() in self.heads.get(path, ()) or entry_id(line) in self.entries:
+                    continue
+                lines.append(self.words(line))
+                kept.append((name, f"{number} {rest[:1]}{lines[-1]}"))
+            else:
+                kept.append((name, value))
+        is_wrapped = self.words(text := "\n".join(lines)) != text
+        return [pair for pair in kept if not (is_wrapped and pair[0] == "Held-Line")]
 
     def _item(self, value: str, is_entry: bool) -> str:
         try:

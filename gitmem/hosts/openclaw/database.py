@@ -88,6 +88,15 @@ class Database:
         found = self.first("SELECT current_session_id FROM session_nodes WHERE session_key=?", key)
         return str(found[0]) if found and found[0] else None
 
+    def entry_of(self, key: str) -> rows.Json:
+        found = self.first("SELECT entry_json FROM session_nodes WHERE session_key=?", key)
+        return (rows.load(str(found[0])) if found else None) or {}
+
+    def agent(self) -> str | None:
+        """Whose store this is, if it says."""
+        found = self.first("SELECT agent_id FROM schema_meta WHERE agent_id IS NOT NULL")
+        return str(found[0]) if found else None
+
     def knows_keys(self) -> bool:
         columns = {column[1] for column in self.select("PRAGMA table_info(session_nodes)")}
         return self.has_transcripts and {"session_key", "current_session_id"} <= columns

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from gitmem.hosts.openclaw import places
+from gitmem.errors import BadInput
 from gitmem.record import Notice
 from gitmem.store.host import Host
 
@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from collections.abc import Collection
     from typing import Any
 
+    from gitmem.hosts.openclaw.agents import Roster
+    from gitmem.store.host import Cap
     from gitmem.store.transaction import Transaction
     from gitmem.store.workspace import Store
     from gitmem.transcripts.model import Found, Transcript
@@ -24,7 +26,30 @@ class OpenClaw(Host):
     serves_many_chats = True
 
     def owns(self, root: str) -> bool:
-        return places.is_workspace(root)
+        from gitmem.hosts.openclaw.places import is_workspace
+
+        return is_workspace(root)
+
+    def caps(self, store: Store) -> list[Cap]:
+        from gitmem.hosts.openclaw import agents, loading
+
+        roster = _roster(store)
+        if roster.folder != store.root or not (roster.ours or self.owns(store.root)):
+            return []
+        working_here = roster.ours or [agents.unlisted(roster.installation.stores, agents.MAIN)]
+        caps = (cap for agent in working_here for cap in loading.caps(store.root, agent))
+        return sorted(caps, key=lambda cap: cap.most)
+
+    def locate(self, store: Store, path: str) -> str | None:
+        from gitmem.hosts.openclaw.places import locate
+
+        key = store.scope.session or ""
+        return locate(store, key, path) if key == "global" or key.startswith("agent:") else path
+
+    def untrusted(self, store: Store, paths: Collection[str]) -> set[str]:
+        from gitmem.hosts.openclaw import trust
+
+        return trust.untrusted(store, paths)
 
     def is_dreamt(self, path: str, old: bytes, new: bytes) -> bool:
         """Dreaming writes its reports, and marks each line that it promotes or puts in a note."""
@@ -40,28 +65,44 @@ class OpenClaw(Host):
         return FORMAT
 
     def keeps_transcripts(self, store: Store) -> bool:
-        return os.path.isdir(places.agents_dir(store))
+        roster = _roster(store)
+        paths = (path for agent in roster.ours for path in (*agent.databases, *agent.indexes))
+        return os.path.isdir(roster.installation.stores) or any(map(os.path.exists, paths))
 
     def transcript(self, store: Store, key: str) -> Transcript:
         from gitmem.hosts.openclaw.transcripts import find
 
-        return find(key, places.agents_dir(store))
+        agent = _roster(store).agent_of(key)
+        if agent is None:
+            raise BadInput(
+                "no-transcript",
+                f"Each of OpenClaw's agents has its own {key!r}, and this folder is not "
+                "the workspace of exactly one.",
+                "Run this in the agent's workspace, or name a file with --transcript FILE.",
+            )
+        return find(key, agent=agent)
 
     def conversations(self, store: Store) -> list[Found]:
         from gitmem.hosts.openclaw.transcripts import discover
 
-        return discover(places.agents_dir(store))
+        roster = _roster(store)
+        found = discover(roster.installation.stores, roster.agents)
+        return [each for each in found if not roster.works_elsewhere(roster.named(each.agent))]
+
+    def read(self, store: Store, found: Found) -> Transcript | None:
+        from gitmem.hosts.openclaw.transcripts import find
+
+        if not found.key or found.state not in ("live", "cold"):
+            return None
+        return find(found.key, agent=_roster(store).named(found.agent))
 
     def newest_transcript(self, store: Store, installed: dict[str, Any]) -> Transcript | None:
-        from gitmem.hosts.openclaw.transcripts import discover, find
-
-        agents = f"{installed.get('state')}/agents"
         ours = [
-            (found.updated or "", found.key)
-            for found in discover(agents)
+            found
+            for found in self.conversations(store)
             if found.key and found.state == "live" and found.agent in installed.get("agents", ())
         ]
-        return find(max(ours)[1], agents) if ours else None
+        return self.read(store, max(ours, key=lambda found: found.updated or "")) if ours else None
 
     def files_to_hand_over(self, change: Transaction) -> list[str]:
         from gitmem.hosts.openclaw import trust
@@ -96,6 +137,12 @@ class OpenClaw(Host):
         message = f"OpenClaw's memory_search serves the files in {served[0]} to every channel."
         hint = "Move them out of its reach: gitmem session relocate"
         return [Notice(code="sessions-exposed", message=message, hint=hint)]
+
+
+def _roster(store: Store) -> Roster:
+    from gitmem.hosts.openclaw.agents import Roster
+
+    return Roster(store)
 
 
 HOST = OpenClaw()

@@ -6,58 +6,59 @@ import json
 import os
 import re
 import shutil
-import subprocess
 import tempfile
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import json5
-
 from gitmem.errors import BadInput, StorageFault
 from gitmem.hosts import shipped
-from gitmem.hosts.openclaw import places
+from gitmem.hosts.openclaw import agents, program, tool_policy
+from gitmem.hosts.openclaw.config import Config
+from gitmem.hosts.openclaw.installation import from_environment
+from gitmem.hosts.openclaw.unguarded import not_guarded
 
 if TYPE_CHECKING:
     from gitmem.hosts.installing import Place, Plan
 
 _SKILL = "skills/gitmem/SKILL.md"
-_PLUGIN = ("package.json", "openclaw.plugin.json", "index.js", "bridge.js", "tools.json", _SKILL)
-_PACK = ("package.json", "HOOK.md", "handler.js", "bridge.js")
+_ONLY_IN_PACK = ("HOOK.md", "handler.js")
+_PACK = ("package.json", *_ONLY_IN_PACK, "bridge.js")
 _NOTE = "installed.json"  # beside the code: the command to run, and the settings to put back
 _ENTRY = "plugins.entries.gitmem"
 _PACK_ENTRY = "hooks.internal.entries.gitmem"
-_CLI_SECONDS = 600
 
 
 class _Setup:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
-        self.state = Path(places.state_dir())
-        self.config = Path(places.config_path())
+        self.installation = from_environment()
+        self.state = Path(self.installation.state)
+        self.config = Path(self.installation.config)
         self.plugin = self.state / "extensions/gitmem"
         self.pack = self.state / "hooks/gitmem"
         self.skill = self.state / _SKILL
 
-    def setting(self, dotted: str) -> Any:
+    def settings(self) -> Config:
         """Read afresh each time, since OpenClaw's commands change the file."""
         try:
-            text = self.config.read_text("utf-8-sig") if self.config.exists() else "{}"
-            value = json5.loads(text)
-        except ValueError:
+            return Config(self.installation)
+        except (OSError, ValueError):
             hint = "See what is wrong with: openclaw config validate"
             raise BadInput("bad-settings", f"{self.config} cannot be read.", hint) from None
-        for key in dotted.split("."):
-            value = value.get(key) if isinstance(value, dict) else None
-        return value
+
+    def setting(self, dotted: str) -> Any:
+        return self.settings().get(*dotted.split("."))
 
     def change_settings(self, wanted: dict[str, Any]) -> None:
         """None removes a setting."""
         changes = {key: value for key, value in wanted.items() if self.setting(key) != value}
-        patch: dict[str, Any] = {}
+        # OpenClaw refuses one patch that would write to several files.
+        has_includes = self.settings().has_includes
+        patches: dict[str, dict[str, Any]] = {}
         for dotted, value in changes.items():
             *parents, last = dotted.split(".")
-            place = patch
+            place = patches.setdefault(dotted if has_includes else "", {})
             for key in parents:
                 place = place.setdefault(key, {})
             place[last] = value
@@ -67,8 +68,9 @@ class _Setup:
                 f"remove {key}" if value is None else f"set {key} to {json.dumps(value)}"
                 for key, value in changes.items()
             )
-            action = partial(_openclaw, "config", "patch", "--stdin", given=json.dumps(patch))
-            self.plan.step(f"in {self.config}, {told}", action)
+            self.plan.step(
+                f"in {self.config}, {told}", partial(program.patch_settings, list(patches.values()))
+            )
 
     def mention_comments(self) -> None:
         text = self.config.read_text("utf-8-sig") if self.config.exists() else ""
@@ -86,33 +88,61 @@ class _Setup:
                     gone = (gone - children) | {parent}
         return dict.fromkeys(sorted(gone))
 
+    def ask_where_agents_work(self) -> None:
+        """OpenClaw knows its own rules best. Only where it differs from ours is its answer kept.
+
+        Its command writes to its state, so a dry run does not ask.
+        """
+        is_plain = not (
+            agents.entries(self.settings()) or self.setting("agents.defaults.workspace")
+        )
+        if is_plain or self.plan.dry_run or shutil.which("openclaw") is None:
+            return
+        try:
+            listed = json.loads(program.run("agents", "list", "--json"))
+            said = {a["id"]: {k: a[k] for k in ("workspace", "agentDir")} for a in listed}
+        except (StorageFault, ValueError, KeyError, TypeError):
+            self.plan.warnings.append(
+                "`openclaw agents list` gave no answer, so the workspaces come from its settings."
+            )
+            return
+        ours = {agent.id: agent.workspace for agent in self.agents()}
+        self.installation.answers = {
+            name: places
+            for name, places in said.items()
+            if os.path.realpath(places["workspace"]) != ours.get(name)
+        }
+
+    def agents(self) -> list[agents.Agent]:
+        return agents.configured(self.installation, self.settings())
+
     def workspaces(self, named: str | None) -> list[str]:
         found = [*map(str, [self.state / "workspace", *sorted(self.state.glob("workspace-*"))])]
         found = [p for p in found if not p.endswith("workspace-attestations")]
-        found += places.configured_workspaces()
+        found += [agent.workspace for agent in self.agents() if agent.workspace]
         if named and not os.path.isdir(os.path.expanduser(named)):
             raise BadInput("no-workspace", f"There is no folder {named}.", "Check the path.")
         found += [os.path.expanduser(named)] if named else []
         return list(dict.fromkeys(os.path.realpath(p) for p in found if os.path.isdir(p)))
 
-    def agents_in(self, workspace: str) -> list[str]:
-        """The agents that surely work there; `check` looks at their transcripts."""
-        listed = {a.get("id"): a for a in self.setting("agents.list") or () if isinstance(a, dict)}
-        agents = self.setting("agents.entries") or listed or {"main": {}}
-        default = self.setting("agents.defaults.workspace") or self.state / "workspace"
-        unnamed = {name: self.state / f"workspace-{name}" for name in agents}
-        if len(agents) == 1:
-            unnamed = dict.fromkeys(agents, default)
-        return [
-            str(name)
-            for name, agent in agents.items()
-            if os.path.realpath(os.path.expanduser(agent.get("workspace") or unnamed[name]))
-            == workspace
-        ]
+    def record(self, workspace: str, place: Path) -> dict[str, Any]:
+        """For later commands, which may run without the gateway's variables."""
+        settings = self.settings()
+        listed = agents.configured(self.installation, settings)
+        return {
+            "command": shipped.command(),
+            "place": str(place),
+            "state": str(self.state),
+            "agents": [agent.id for agent in listed if agent.workspace == workspace],
+            "installation": vars(self.installation.replace(variables=settings.variables)),
+        }
 
 
 def install(plan: Plan, place: Place, no_plugin: bool) -> None:
     host = _Setup(plan)
+    _require_cli(plan)
+    host.settings()  # unreadable settings stop us before anything has changed
+    host.ask_where_agents_work()
     plan.workspaces = host.workspaces(place.named)
     if not plan.workspaces:
         raise BadInput(
@@ -120,11 +150,9 @@ def install(plan: Plan, place: Place, no_plugin: bool) -> None:
             f"OpenClaw has no workspace in {host.state} or in its settings.",
             "Run OpenClaw once, set OPENCLAW_STATE_DIR, or name the workspace with -C DIR.",
         )
-    _require_cli(plan)
-    host.setting(_ENTRY)  # unreadable settings stop us before anything has changed
+    plan.warnings += not_guarded(host.installation, host.settings())
     for workspace in plan.workspaces:
-        if _history_of(workspace) is None:
-            plan.start_history(workspace)
+        plan.start_history(_history_of(workspace) or workspace)
         if any(Path(workspace).glob("memory/sessions/*.md")):
             plan.warnings.append(
                 f"memory_search serves {workspace}/memory/sessions/ to every chat. "
@@ -137,12 +165,7 @@ def install(plan: Plan, place: Place, no_plugin: bool) -> None:
         _remove_pack(host)
         _install_plugin(host)
     for workspace in plan.workspaces:
-        record = {
-            "command": shipped.command(),
-            "place": str(host.pack if no_plugin else host.plugin),
-            "state": str(host.state),
-            "agents": host.agents_in(workspace),
-        }
+        record = host.record(workspace, host.pack if no_plugin else host.plugin)
         plan.note(_history_of(workspace) or workspace, record)
     check = "run: gitmem status" if no_plugin else "send in the chat: /gitmem status"
     plan.next = f"Restart the gateway, then {check}"
@@ -150,7 +173,12 @@ def install(plan: Plan, place: Place, no_plugin: bool) -> None:
 
 def uninstall(plan: Plan, place: Place) -> None:
     host = _Setup(plan)
-    plan.workspaces = [root for path in host.workspaces(place.named) if (root := _history_of(path))]
+    host.ask_where_agents_work()
+    # The first release took the root that several agents share for a workspace.
+    settings = host.settings()
+    shared = settings.path(settings.get("agents", "defaults", "workspace"))
+    folders = dict.fromkeys([*host.workspaces(place.named), *filter(None, [shared])])
+    plan.workspaces = [root for path in folders if (root := _history_of(path))]
     if host.plugin.exists() or host.pack.exists():
         _require_cli(plan)
     _remove_plugin(host)
@@ -167,6 +195,13 @@ def _history_of(workspace: str) -> str | None:
 def _files(names: tuple[str, ...], added: list[str]) -> dict[str, bytes]:
     files = {name: Path(shipped.hooks_dir(), "openclaw", name).read_bytes() for name in names}
     return {**files, _NOTE: json.dumps({"command": shipped.command(), "added": added}).encode()}
+
+
+def _plugin_files() -> tuple[str, ...]:
+    folder = Path(shipped.hooks_dir(), "openclaw")
+    found = (path for path in folder.rglob("*") if path.suffix in (".js", ".json", ".md"))
+    names = sorted(str(path.relative_to(folder)) for path in found)
+    return tuple(name for name in names if name not in _ONLY_IN_PACK)
 
 
 def _added_before(folder: Path) -> list[str]:
@@ -193,19 +228,22 @@ def _install_plugin(host: _Setup) -> None:
     }
     host.plan.permissions = [
         "the plugin reads conversations (allowConversationAccess), to add context and count turns",
-        f"it runs {shipped.command_line()}, and gives the agent six gitmem_ tools",
+        f"it runs {shipped.command_line()}, and gives the agent its gitmem_ tools",
         "on the owner's /gitmem command, it writes MEMORY.md or USER.md with OpenClaw's tool",
     ]
     added = set(_added_before(host.plugin))
-    # A restricted tool policy hides a plugin's tools unless it names the plugin.
-    lists = ["tools.allow"] if host.setting("tools.allow") else []
-    if not lists and host.setting("tools.profile") not in (None, "full"):
-        lists = ["tools.alsoAllow"]
-    for key in lists:
-        if "gitmem" not in (listed := host.setting(key) or []):
+    settings = host.settings()
+    host.plan.warnings += tool_policy.obstacles(settings)
+    for key in tool_policy.lists_to_join(settings):
+        if key.startswith("agents.") and not settings.get("agents", "entries"):
+            _, _, name, setting = key.split(".", 3)  # a patch cannot reach into `agents.list`
+            host.plan.warnings.append(
+                f'For its tools, add "gitmem" to {setting} of the agent {name}.'
+            )
+        elif "gitmem" not in (listed := host.setting(key) or []):
             wanted[key] = [*listed, "gitmem"]
             added.add(key)
-    files = _files(_PLUGIN, sorted(added))
+    files = _files(_plugin_files(), sorted(added))
     if not _holds(host.plugin, files):
         host.mention_comments()
         told = f"install the plugin and its skill in {host.plugin} (openclaw plugins install)"
@@ -220,17 +258,17 @@ def _hand_plugin_over(files: dict[str, bytes]) -> None:
         _write(Path(scratch, "gitmem"), files)
         words = ("plugins", "install", f"{scratch}/gitmem", "--force")
         try:
-            _openclaw(*words, "--accept-capabilities")
+            program.run(*words, "--accept-capabilities")
         except StorageFault as error:  # older releases neither know nor need that flag
             if "--accept-capabilities" not in error.message:
                 raise
-            _openclaw(*words)
+            program.run(*words)
 
 
 def _remove_plugin(host: _Setup) -> None:
     added = _added_before(host.plugin)
     if host.plugin.exists():
-        action = partial(_openclaw, "plugins", "uninstall", "gitmem", "--force")
+        action = partial(program.run, "plugins", "uninstall", "gitmem", "--force")
         host.plan.step(f"remove the plugin in {host.plugin} (openclaw plugins uninstall)", action)
     rest = {key: [x for x in host.setting(key) or () if x != "gitmem"] for key in added}
     removed = host.emptied_by(_ENTRY, *(key for key in rest if not rest[key]))
@@ -272,22 +310,3 @@ def _require_cli(plan: Plan) -> None:
         if not plan.dry_run:
             raise BadInput("no-host", problem, f"{hint} Nothing was changed.")
         plan.warnings.append(f"{problem} {hint}")
-
-
-def _openclaw(*words: str, given: str = "") -> None:
-    name = f"openclaw {' '.join(words[:2])}"
-    hint = "Mend that and run this again; where plugins are not allowed, install with --no-plugin."
-    try:
-        done = subprocess.run(
-            ["openclaw", *words],
-            input=given,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=_CLI_SECONDS,
-        )
-    except subprocess.TimeoutExpired:
-        raise StorageFault("host-failed", f"`{name}` did not finish.", hint) from None
-    if done.returncode:
-        said = " ".join((done.stderr.strip() or done.stdout).split())[-400:]
-        raise StorageFault("host-failed", f"`{name}` failed: {said}", hint)

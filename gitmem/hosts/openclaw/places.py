@@ -1,11 +1,10 @@
-"""Where OpenClaw keeps its own folder, its settings and its workspaces."""
+"""What OpenClaw makes of a folder, and of a path that its agent gives to a tool."""
 
 from __future__ import annotations
 
 import os
 
-from gitmem.system import disk
-from gitmem.text.document import decode_leniently
+from gitmem.hosts.openclaw import agents, installation
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,49 +13,39 @@ if TYPE_CHECKING:
 _WORKSPACE_FILES = ("AGENTS.md", "SOUL.md", "IDENTITY.md", "USER.md")
 
 
-def state_dir(store: Store | None = None) -> str:
+def state_dir(store: Store) -> str:
     """OpenClaw's own folder."""
-    if store and store.settings.agents_dir:
-        return os.path.dirname(agents_dir(store))
-    named = os.environ.get("OPENCLAW_STATE_DIR", "").strip() or "~/.openclaw"
-    return os.path.realpath(os.path.expanduser(named))
-
-
-def agents_dir(store: Store | None = None) -> str:
-    """Where it keeps its agents' transcripts."""
-    if store and (named := store.settings.agents_dir):
-        return os.path.normpath(os.path.join(store.root, os.path.expanduser(named)))
-    return f"{state_dir()}/agents"
-
-
-def config_path() -> str:
-    named = os.environ.get("OPENCLAW_CONFIG_PATH")
-    return os.path.expanduser(named) if named else f"{state_dir()}/openclaw.json"
+    return installation.of_store(store).state
 
 
 def is_workspace(root: str) -> bool:
-    """Known by its place, by OpenClaw's settings, or by the files that OpenClaw puts there."""
-    if os.path.basename(root) == "memory":
-        root = os.path.dirname(root)
-    parent, name = os.path.split(root)
-    in_state = parent == state_dir() or os.path.basename(parent).startswith(".openclaw")
+    """Known by its place, by the files that OpenClaw puts there, or by OpenClaw's settings."""
+    folder, found = installation.agents_folder(root), installation.of_folder(root)
+    parent, name = os.path.split(folder)
+    in_state = parent == found.state or os.path.basename(parent).startswith(".openclaw")
     return (
         (in_state and name.startswith("workspace"))
-        or all(os.path.exists(f"{root}/{file}") for file in _WORKSPACE_FILES)
-        or root in configured_workspaces()
+        or all(os.path.exists(f"{folder}/{file}") for file in _WORKSPACE_FILES)
+        or bool(installation.install_record(root))
+        or folder == found.default_workspace
+        or any(folder == agent.workspace for agent in agents.read(found)[0])
     )
 
 
-def configured_workspaces() -> list[str]:
-    """The folders that OpenClaw's settings and environment name as workspaces."""
-    import json5
+def locate(store: Store, key: str, path: str) -> str | None:
+    """The file on this machine that a session's tool means. None: it lies in a sandbox."""
+    from gitmem.hosts.openclaw.transcripts import working_folder
 
-    named = [os.environ.get("OPENCLAW_WORKSPACE_DIR")]
-    try:
-        agents = json5.loads(decode_leniently(disk.read(config_path()) or b"{}"))
-        agents = agents.get("agents", {})
-        each = [agents.get("defaults", {}), *agents.get("entries", {}).values()]
-        named += [agent.get("workspace") for agent in (*each, *agents.get("list", []))]
-    except (OSError, ValueError, AttributeError, TypeError):
-        pass  # settings that we cannot read name nothing
-    return [os.path.realpath(os.path.expanduser(n)) for n in named if isinstance(n, str) and n]
+    roster = agents.Roster(store)
+    agent = roster.agent_of(key)
+    if agent is None or not roster.ours:
+        return path
+    base = agent.workspace or roster.folder
+    if agent.is_sandboxed(key):
+        if agent.sandbox_mount is None:
+            return None
+        inner = os.path.normpath(os.path.join(agent.sandbox_mount, path))
+        return os.path.join(base, inner.removeprefix(f"{agent.sandbox_mount}/"))
+    if os.path.isabs(path) or path.startswith("~/"):
+        return roster.installation.home + path[1:] if path.startswith("~") else path
+    return os.path.join(working_folder(agent, key) or agent.cwd or base, path)

@@ -27,9 +27,9 @@ def family(entry: Json) -> list[str]:
 
 
 class SessionsFolder:
-    def __init__(self, agent_dir: str) -> None:
-        self.path = os.path.join(agent_dir, "sessions")
-        self.index_path = os.path.join(self.path, "sessions.json")
+    def __init__(self, index_path: str) -> None:
+        self.path = os.path.dirname(index_path)
+        self.index_path = index_path
 
     def index(self) -> dict[str, Json] | None:
         """Each key's entry: empty when there is no index, None when it cannot be read."""

@@ -5,15 +5,18 @@ from __future__ import annotations
 import os
 
 from gitmem.errors import BadInput
-from gitmem.hosts.openclaw import places
+from gitmem.hosts.openclaw import agents
+from gitmem.hosts.openclaw.installation import from_environment
 from gitmem.hosts.openclaw.sessions_folder import IndexedTranscript, SessionsFolder, family
+from gitmem.system import disk
 from gitmem.transcripts import times
 from gitmem.transcripts.model import Found, Transcript
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterable, Iterator
 
+    from gitmem.hosts.openclaw.agents import Agent
     from gitmem.hosts.openclaw.database import Database
     from gitmem.transcripts.branch import Warn
 
@@ -22,12 +25,14 @@ _CASE_SENSITIVE = ("matrix:channel", "matrix:group", "signal:group")
 _FIRST_SCHEMA_WITH_TRANSCRIPTS = 19
 
 
-def find(key: str, agents_dir: str | None = None) -> Transcript:
-    agent_dir = os.path.join(agents_dir or places.agents_dir(), _agent_of(key))
-    folder = SessionsFolder(agent_dir)
+def find(key: str, stores: str | None = None, agent: Agent | None = None) -> Transcript:
+    """Without `agent`, the one that the key names, in its usual place under `stores`."""
+    name = agents.named_in(key) or agents.MAIN
+    agent = agent or agents.unlisted(stores or from_environment().stores, name)
+    folder = _sessions_folder(agent)
     unread = Transcript(folder.index_path)  # gathers the warnings until there is a reader
     spellings = list(dict.fromkeys([key, _as_stored(key)]))
-    database = _database(agent_dir, unread.warn)
+    database = _database(agent, spellings, unread.warn)
     transcript = _in_database(database, folder, spellings) if database else None
     transcript = transcript or _in_index(folder, spellings, unread.warn)
     if transcript:
@@ -44,21 +49,13 @@ def find(key: str, agents_dir: str | None = None) -> Transcript:
     if folder.index() is None:
         return unread
     if not database and not has_index:
-        raise _no_store(agent_dir)
+        raise _no_store(os.path.dirname(folder.path))
     raise _no_transcript(key, spellings, database, folder)
 
 
 def _named(transcript: Transcript, source: str) -> Transcript:
     transcript.source = source
     return transcript
-
-
-def _agent_of(key: str) -> str:
-    """The agent's folder name, made safe the way OpenClaw does it."""
-    parts = key.lower().split(":")
-    name = parts[1] if len(parts) > 2 and parts[0] == "agent" else ""
-    safe = "".join(c if c.isascii() and (c.isalnum() or c == "_") else "-" for c in name)
-    return safe.strip("-")[:64] or "main"
 
 
 def _as_stored(key: str) -> str:
@@ -68,13 +65,44 @@ def _as_stored(key: str) -> str:
     return key.lower()
 
 
-def _database(agent_dir: str, warn: Warn) -> Database | None:
-    path = os.path.join(agent_dir, "agent", "openclaw-agent.sqlite")
-    if not os.path.isfile(path):
-        return None
-    from gitmem.hosts.openclaw.database import Database
+def _sessions_folder(agent: Agent) -> SessionsFolder:
+    there = (path for path in agent.indexes if os.path.isdir(os.path.dirname(path)))
+    return SessionsFolder(next(there, agent.indexes[0]))
 
-    return Database(path, warn)
+
+def _databases(agent: Agent, warn: Warn) -> Iterator[Database]:
+    for path in filter(os.path.isfile, agent.databases):
+        from gitmem.hosts.openclaw.database import Database
+
+        yield Database(path, warn)
+
+
+def _database(agent: Agent, keys: list[str], warn: Warn) -> Database | None:
+    """The one that has the key, else the likeliest. Several agents may share one."""
+    first = None
+    for database in _databases(agent, warn):
+        if _is_agents(agent, database, keys[0]):
+            if len(agent.databases) == 1 or any(map(database.session_of, keys)):
+                return database
+            first = first or database
+    return first
+
+
+def _is_agents(agent: Agent, database: Database, key: str) -> bool:
+    is_usual = database.path.endswith(f"/{agent.id}/agent/{os.path.basename(database.path)}")
+    return is_usual or (agents.named_in(key) or database.agent() or agent.id) == agent.id
+
+
+def working_folder(agent: Agent, key: str) -> str | None:
+    """Where a session works, if it was started in a folder of its own."""
+    spellings = [key, _as_stored(key)]
+    database = _database(agent, spellings, lambda _: None)
+    index = {} if database and database.has_transcripts else _sessions_folder(agent).index() or {}
+    for spelling in spellings:
+        entry = index.get(spelling) or (database.entry_of(spelling) if database else {})
+        if isinstance(folder := entry.get("spawnedCwd") or entry.get("spawnedWorkspaceDir"), str):
+            return folder
+    return None
 
 
 def _in_database(database: Database, folder: SessionsFolder, keys: list[str]) -> Transcript | None:
@@ -135,38 +163,43 @@ def _no_transcript(
     )
 
 
-def discover(agents_dir: str | None = None) -> list[Found]:
-    root = agents_dir or places.agents_dir()
-    try:
-        agents = sorted(os.listdir(root))
-    except OSError:
-        raise _no_store(root) from None
-    return [found for agent in agents for found in _conversations(os.path.join(root, agent))]
+def discover(stores: str | None = None, listed: Iterable[Agent] = ()) -> list[Found]:
+    """Of the `listed` agents, and of every other that has a folder under `stores`."""
+    stores = stores or from_environment().stores
+    each = {name: agents.unlisted(stores, name) for name in disk.names_in(stores)}
+    each |= {agent.id: agent for agent in listed}
+    found = [found for name in sorted(each) for found in _conversations(each[name])]
+    if not (found or os.path.isdir(stores)):
+        raise _no_store(stores)
+    return found
 
 
-def _conversations(agent_dir: str) -> Iterator[Found]:
+def _conversations(agent: Agent) -> Iterator[Found]:
     from shlex import quote
 
     def found(key: str | None, state: str, source: str, updated: str | None) -> Found:
         resumable = key is not None and state in ("live", "cold")
         return Found(
             key=key,
-            agent=os.path.basename(agent_dir),
+            agent=agent.id,
             state=state,
             source=source,
             updated=updated,
             resume=f"openclaw chat --session {quote(str(key))}" if resumable else None,
         )
 
-    folder = SessionsFolder(agent_dir)
+    folder = _sessions_folder(agent)
     files = folder.files()
     keys: set[str] = set()
     current: set[str] = set()  # session ids, and paths, that are listed under their key
     owners: dict[str, str] = {}  # earlier session ids, where the store says whose they were
-    if database := _database(agent_dir, lambda _: None):
+    database = None
+    for database in _databases(agent, lambda _: None):
         from gitmem.hosts.openclaw.database import conversations
 
         for key, session_id, updated, earlier in sorted(conversations(database)):
+            if key in keys or not _is_agents(agent, database, key):
+                continue
             keys.add(key)
             current.add(session_id)
             owners.update(dict.fromkeys(earlier, key))
@@ -176,16 +209,20 @@ def _conversations(agent_dir: str) -> Iterator[Found]:
             yield found(key, "cold" if cold else "live", source, updated)
         for session_id, key, reason, name in database.archives():
             owners[session_id] = key
-            if session_id not in files and session_id not in current:
+            is_listed = session_id in files or session_id in current
+            if not is_listed and _is_agents(agent, database, key):
                 current.add(session_id)
                 yield found(key, reason, database.path, times.archive_time(name))
         if database.failed:  # say that there is a store, though not whose
             yield found(None, "live", database.path, None)
     for key, entry in sorted((folder.index() or {}).items()):
         owners.update(dict.fromkeys(family(entry), key))
+        path = folder.live_file(entry)
         if key not in keys:
-            path = folder.live_file(entry)
             current.update((entry["sessionId"], path))
+        if key not in keys and (
+            len(agent.indexes) == 1 or agents.named_in(key) in (None, agent.id)
+        ):
             yield found(key, "live", path, times.iso(entry.get("updatedAt")))
     for session_id, (state, path) in files.items():
         if session_id in current or path in current:

@@ -7,6 +7,9 @@ from support import CHECKPOINT_FILE, GROUP, SESSION_FILE
 from traces import assert_erased
 
 from gitmem.errors import Refused
+from gitmem.features.inbox import held
+from gitmem.opening import open_store
+from gitmem.store.scope import Caller
 
 MARK = "[gitmem:erased]"
 PAT = "# Pat\n- Pat sees a cardiologist on Tuesdays.\n- Pat owes the harbour bank money.\n"
@@ -82,6 +85,19 @@ def test_a_correction_keeps_no_word_of_what_goes(ws, how):
     ws.memory.search("offsite")
     asked = {"text": "zebracorn", "entry": entry, "path": "memory/trip.md"}
     ws.memory.forget(**{how: asked[how]}, yes=True)
+    assert_erased(ws, "zebracorn")
+
+
+@pytest.mark.parametrize(
+    "asked",
+    [{"text": "zebracorn"}, {"text": "zebracorn at"}, {"path": "SOUL.md"}, {"from_session": GROUP}],
+)
+def test_a_held_write_keeps_no_word_of_what_goes(ws, asked):
+    ws.record("SOUL.md", "- Be brief.\n")
+    with open_store(str(ws.root), Caller(session=GROUP)) as store:
+        held.hold(store, "SOUL.md", "- Be brief.\n- Pay the zebracorn\n  at once.\n")
+    assert "zebracorn" in ws.all_objects()
+    ws.memory.forget(**asked, yes=True)
     assert_erased(ws, "zebracorn")
 
 

@@ -25,7 +25,10 @@ def merge(old, patch):
 
 os.chdir(os.path.expanduser("~/.openclaw"))
 patch = {{"plugins": {{"entries": {{"gitmem": {{"enabled": sys.argv[2] == "install"}}}}}}}}
-if sys.argv[1] == "config":
+if sys.argv[1] == "agents":
+    print(open("answer.json").read())
+    sys.exit()
+elif sys.argv[1] == "config":
     patch = json.load(sys.stdin)
 elif os.path.exists("no-plugins"):
     sys.exit("Plugins are blocked.")
@@ -132,3 +135,52 @@ def test_check_finds_a_plugin_that_is_installed_but_not_firing(state):
     assert [finding.code for finding in ws.owner.check().findings] == ["hook-silent"]
     replay("openclaw", "prompt", ws.root)
     assert notices(ws) == {}
+
+
+def test_openclaws_own_answer_outranks_its_settings_and_is_remembered(state, tmp_path):
+    for folder in (state / "workspace-team", tmp_path / "real"):
+        folder.mkdir()
+    (state / "openclaw.json").write_text('{"agents": {"entries": {"main": {}, "team": {}}}}')
+    answer = [{"id": "main", "workspace": f"{tmp_path}/real", "agentDir": f"{tmp_path}/agent"}]
+    (state / "answer.json").write_text(json.dumps(answer))
+    done = run_in_process("install", "openclaw", "--json").json
+    assert done["workspaces"] == [f"{state}/workspace-team", f"{tmp_path}/real"]
+    SqliteChat(state / "agents", MAIN).user("Said to main")
+    SqliteChat(state / "agents", "agent:team:main").user("Said to the team")
+    listed = run_in_process("-C", tmp_path / "real", "transcripts").out
+    assert MAIN in listed and "agent:team:main" not in listed
+
+
+def test_what_stays_unguarded_is_named(state):
+    openclaw_workspace()
+    entries = {"main": {"default": True}, "a": {"workspace": "${NOTES}/a"}, "b": {}}
+    config = {"agents": {"entries": entries}, "memory": {"search": {"extraPaths": ["../wiki"]}}}
+    (state / "openclaw.json").write_text(json.dumps(config))
+    (state.parent / ".openclaw-work").mkdir()
+    (state.parent / ".openclaw-work/openclaw.json").write_text("{}")
+    said = " ".join(run_in_process("install", "openclaw", "--dry-run", "--json").json["warnings"])
+    assert all(name in said for name in ("NOTES", "workspace-b", "../wiki", ".openclaw-work"))
+
+
+def test_each_agents_tool_policy_names_the_plugin_until_the_uninstall(state):
+    openclaw_workspace()
+    entries = {
+        "free": {},
+        "listed": {"tools": {"allow": ["read"]}},
+        "limited": {"tools": {"profile": "messaging"}},
+        "extended": {"tools": {"profile": "minimal", "alsoAllow": ["browser"]}},
+        "banned": {"tools": {"deny": ["group:plugins"]}},
+        "boxed": {"sandbox": {"mode": "all"}},
+    }
+    before = {"agents": {"entries": entries}}
+    (state / "openclaw.json").write_text(json.dumps(before))
+    said = " ".join(run_in_process("install", "openclaw", "--json").json["warnings"])
+    after = settings(state)
+    assert after["tools"] == {"alsoAllow": ["gitmem"]}
+    assert after["agents"]["entries"] == entries | {
+        "listed": {"tools": {"allow": ["read", "gitmem"]}},
+        "extended": {"tools": {"profile": "minimal", "alsoAllow": ["browser", "gitmem"]}},
+    }
+    assert "the agent banned hides" in said and "the agent boxed has no gitmem_ tools" in said
+    run_in_process("uninstall", "openclaw")
+    assert settings(state) == before

@@ -1,0 +1,48 @@
+"""How much of each start-up file OpenClaw puts into the prompt."""
+
+from __future__ import annotations
+
+from gitmem.store.host import Cap
+from gitmem.system import disk
+from gitmem.text.document import decode_leniently
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from gitmem.hosts.openclaw.agents import Agent
+
+# In the order in which they use up the total.
+_START_UP_FILES = ("AGENTS.md", "SOUL.md", "IDENTITY.md", "USER.md", "BOOTSTRAP.md", "MEMORY.md")
+_USER_CAP = 4000  # a setting can only lower it
+_SHORTEN = "Move the detail into notes under memory/"
+
+
+def caps(root: str, agent: Agent) -> Iterator[Cap]:
+    left = agent.total_cap
+    for name in _START_UP_FILES:
+        most = min(agent.file_cap, _USER_CAP) if name == "USER.md" else agent.file_cap
+        yield _cap(name, most, left, "leaves its middle out of the prompt")
+        left -= min(most, left, _length(f"{root}/{name}"))
+        if name == "USER.md":
+            for person in sorted(disk.names_in(f"{root}/users")):
+                yield _cap(f"users/{person}/{name}", most, left, "loads none of it")
+
+
+def _cap(path: str, most: int, left: int, effect: str) -> Cap:
+    if left < most:
+        effect += ", since the files before it have used up the rest of its total"
+        hint = f"{_SHORTEN}, or raise bootstrapTotalMaxChars in OpenClaw's settings."
+    elif path.endswith("USER.md") and most == _USER_CAP:
+        hint = f"{_SHORTEN}."
+    else:
+        hint = f"{_SHORTEN}, or raise bootstrapMaxChars in OpenClaw's settings."
+    effect = f"OpenClaw {effect}"
+    return Cap(path=path, most=min(most, left), unit="characters", effect=effect, hint=hint)
+
+
+def _length(path: str) -> int:
+    try:
+        return len(decode_leniently(disk.read(path) or b"").rstrip())
+    except OSError:
+        return 0

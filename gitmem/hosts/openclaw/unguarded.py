@@ -1,0 +1,48 @@
+"""What OpenClaw loads as memory, and an install does not reach."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gitmem.hosts.openclaw import agents
+from gitmem.hosts.openclaw.config import inside
+from gitmem.store.settings import CONFIG_PATH
+from gitmem.text.plain import shell_word
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from gitmem.hosts.openclaw.config import Config
+    from gitmem.hosts.openclaw.installation import Installation
+
+
+def not_guarded(installation: Installation, config: Config) -> Iterator[str]:
+    for agent in agents.configured(installation, config):
+        if agent.workspace is None:
+            yield (
+                f"The agent {agent.id} is not guarded: its workspace needs a variable that is not "
+                f"set here ({', '.join(sorted(config.unset))}). Set it, and run this again."
+            )
+        elif not os.path.isdir(agent.workspace):
+            yield (
+                f"The agent {agent.id} is not guarded: {agent.workspace} does not exist yet. "
+                "Run this again once it has had a turn."
+            )
+    for settings in sorted(Path(installation.home).glob(".openclaw*/openclaw.json")):
+        state = os.path.realpath(settings.parent)
+        if state != installation.state and not any(settings.parent.glob("*/gitmem")):
+            yield (
+                "Another profile is not guarded. For it, run: "
+                f"OPENCLAW_STATE_DIR={shell_word(state)} gitmem install openclaw"
+            )
+    lists = [config.get("hooks", "internal", "entries", "bootstrap-extra-files", "paths")]
+    for scope in (config.get(), *agents.entries(config).values()):
+        lists.append(inside(scope, "memory", "search", "extraPaths"))
+    extra = [inside(p, "path") or p for paths in lists if isinstance(paths, list) for p in paths]
+    if extra:
+        yield (
+            f"OpenClaw also reads {', '.join(map(str, extra))}. To guard what lies in a workspace, "
+            f"add it to `include` in {CONFIG_PATH}; in another folder, run `gitmem init`."
+        )
