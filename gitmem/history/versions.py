@@ -49,6 +49,7 @@ class Versions:
     def with_all_edits(self) -> Versions:
         if self.found is None:
             self.found = scan(self.store)
+            self._live_blobs |= self.found.contents
             for path, (old, new) in unrecorded(self.store, self.found).items():
                 if path not in self.live_steps:
                     if new:

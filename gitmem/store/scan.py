@@ -39,6 +39,7 @@ class Scan(Record):
     files: dict[str, TreeEntry]
     skipped: list[Skipped]
     dropped: list[Skipped] = []  # the recorded files among or below those; `unrecorded` fills it
+    contents: dict[str, bytes] = {}  # by blob: some of what had to be read, masked
 
 
 def scan(store: Store) -> Scan:
@@ -100,6 +101,8 @@ class _Scanner:
         self._known: dict[str, Known] = store.cache.load("scan", self._valid_for) or {}
         self._seen: dict[str, Known] = {}
         self._skipped: list[Skipped] = []
+        self._contents: dict[str, bytes] = {}
+        self._room = 4 * MAX_FILE_BYTES
         self._settled_before = time.time_ns() - _RACY_NANOSECONDS
 
     def run(self) -> Scan:
@@ -109,7 +112,8 @@ class _Scanner:
         if self._seen != self._known:
             self._store.cache.save("scan", self._valid_for, self._seen)
         files = {path: known[2] for path, known in self._seen.items()}
-        return Scan(files=files, skipped=sorted(self._skipped, key=lambda item: item.path))
+        skipped = sorted(self._skipped, key=lambda item: item.path)
+        return Scan(files=files, skipped=skipped, contents=self._contents)
 
     def _skip(self, path: str, reason: str) -> None:
         self._skipped.append(Skipped(path=self._store.secrets.mask_text(path), reason=reason))
@@ -193,4 +197,7 @@ class _Scanner:
         if masked != data and is_binary(data):
             self._skip(path, "a binary file that holds a secret")
             return None
-        return digest, object_id("blob", masked)
+        blob = object_id("blob", masked)
+        if (room := self._room - len(masked)) >= 0:
+            self._contents[blob], self._room = masked, room
+        return digest, blob

@@ -8,14 +8,14 @@ from __future__ import annotations
 
 from gitmem.lean import cached_property, parse_json
 from gitmem.text.markdown import preamble_end
+from gitmem.text.outline_blocks import blocks_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Sequence
     from typing import Literal
 
-    from markdown_it import MarkdownIt
-    from markdown_it.token import Token
+    from gitmem.text.outline_blocks import Block
 
     UnitKind = Literal["fence", "table", "comment", "front matter", "entry", "generated"]
 
@@ -23,7 +23,6 @@ ENTRY_SEPARATOR = "§"
 _MARKDOWN_SUFFIXES = ("md", "markdown", "mdx", "mdc", "qmd")
 _PLAIN_SUFFIXES = ("", "txt", "text", "org", "rst", "adoc")
 _MARKS = " \t-*+>|`"
-_parsers: list[MarkdownIt] = []
 
 
 def is_prose(path: str, lines: Sequence[str] = ()) -> bool:
@@ -92,7 +91,7 @@ class Outline:
         self._units: dict[int, tuple[UnitKind, range]] = {}
         self._frames: set[int] = set()  # fences, a table's rule, a host's markers
         self.open_fence: int | None = None  # never closed, so it takes in all that follows
-        self._read(_block_tokens(lines, self.body_start))
+        self._read(blocks_of(lines, self.body_start))
         if self.body_start > 1:
             self._add_unit("front matter", range(self.body_start))
         for block in generated_blocks(lines):
@@ -214,7 +213,12 @@ class Outline:
     @cached_property
     def content(self) -> list[int]:
         """All lines that say something."""
-        return list(filter(self.is_content, range(len(self.lines))))
+        special = {*range(self.body_start), *self._levels, *self._units}
+        return [
+            index
+            for index, line in enumerate(self.lines)
+            if (line[2:3].isalnum() and index not in special) or self.is_content(index)
+        ]
 
     def all_headings(self) -> list[int]:
         return list(self._levels)
@@ -271,39 +275,38 @@ class Outline:
     def _add_unit(self, kind: UnitKind, span: range) -> None:
         self._units.update(dict.fromkeys(span, (kind, span)))
 
-    def _read(self, tokens: list[Token]) -> None:
-        label: range | None = None  # the top-level paragraph just before this token
-        for token in tokens:
-            if not token.map or token.type == "inline":
-                continue
-            span = self._trimmed(range(*token.map))
-            if token.type == "list_item_open":
+    def _read(self, blocks: list[Block]) -> None:
+        label: range | None = None  # the top-level paragraph just before this block
+        for block in blocks:
+            span = self._trimmed(block.lines)
+            if block.kind == "items":
+                self._items.update(span)
+            elif block.kind == "item":
                 self._items.add(span.start)
                 self._adopt(span.start, self._indented(span))
-            elif token.type in ("bullet_list_open", "ordered_list_open"):
-                if label and not token.level and self._leads(label, span.start):
-                    self._adopt(label[-1], self._until_gap(span))
-            elif token.type == "heading_open" and not token.level and len(span) <= 2:
-                self._levels[span.start] = int(token.tag[1])
+            elif block.kind == "list" and label and block.is_top and self._leads(label, span.start):
+                self._adopt(label[-1], self._until_gap(span))
+            elif block.kind == "heading" and block.is_top and len(span) <= 2:
+                self._levels[span.start] = block.level
                 self._underlines.update(span[1:])
-            elif token.type == "paragraph_open" and len(span) > 1:
+            elif block.kind == "paragraph" and len(span) > 1:
                 self._paragraphs.update(dict.fromkeys(span, span))
-            elif token.type == "fence":
-                self._add_fence(span, token)
-            elif token.type == "table_open":
+            elif block.kind == "fence":
+                self._add_fence(span, block)
+            elif block.kind == "table":
                 self._add_table(span)
-            elif token.type == "html_block" and len(span) > 1:
+            elif block.kind == "comment" and len(span) > 1:
                 self._add_unit("comment", span)
-            if not token.level:
-                label = span if token.type == "paragraph_open" else None
+            if block.is_top:
+                label = span if block.kind == "paragraph" else None
 
-    def _add_fence(self, span: range, token: Token) -> None:
+    def _add_fence(self, span: range, block: Block) -> None:
         self._add_unit("fence", span)
         self._frames.add(span.start)
         last = self.lines[span[-1]].strip("> \t")
-        if len(span) > 1 and last.startswith(token.markup) and not last.strip(token.markup):
+        if len(span) > 1 and last.startswith(block.marks) and not last.strip(block.marks):
             self._frames.add(span[-1])
-        elif not token.level:
+        elif block.is_top:
             self.open_fence = span.start
 
     def _add_table(self, span: range) -> None:
@@ -343,14 +346,13 @@ class Outline:
     def _under(self) -> list[int | None]:
         under: list[int | None] = []
         above: list[int] = []
-        for index in range(len(self.lines)):
-            level = self._levels.get(index)
-            while level and above and self._levels[above[-1]] >= level:
+        for index, level in [*self._levels.items(), (len(self.lines), 1)]:
+            under += [above[-1] if above else None] * (index - len(under))
+            while above and self._levels[above[-1]] >= level:
                 above.pop()
             under.append(above[-1] if above else None)
-            if level:
-                above.append(index)
-        return under
+            above.append(index)
+        return under[:-1]
 
     @cached_property
     def _ends(self) -> dict[int, int]:
@@ -360,29 +362,3 @@ class Outline:
             if self.lines[index].strip() and (owner := self.owner(index)) is not None:
                 ends[owner] = max(ends.get(owner, 0), ends.get(index, index + 1))
         return ends
-
-
-def _block_tokens(lines: Sequence[str], body_start: int) -> list[Token]:
-    if not _parsers:
-        from markdown_it import MarkdownIt
-
-        # Indented text in a note is a note, and `[name]: value` is one too.
-        parser = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table")
-        _parsers.append(parser.disable(["code", "reference"]))
-    parser = _parsers[0]
-    tokens: list[Token] = []
-    text = "\n" * body_start + "\n".join(_for_parser(lines[body_start:])) + "\n"
-    parser.block.parse(text, parser, {}, tokens)
-    return tokens
-
-
-def _for_parser(lines: Sequence[str]) -> Iterator[str]:
-    """An HTML tag, or a comment that never ends, would swallow the headings below it."""
-    last_end = next((i for i in reversed(range(len(lines))) if "-->" in lines[i]), -1)
-    for index, line in enumerate(lines):
-        if line == ENTRY_SEPARATOR:
-            yield "***"
-        elif "<" in line and not ("<!--" in line and index <= last_end):
-            yield line.replace("<", "(").replace("\n", " ")
-        else:
-            yield line.replace("\n", " ")

@@ -119,7 +119,8 @@ def mend(change: Transaction, paths: list[str]) -> tuple[list[str], list[str]]:
     ]
     mended = []
     # The newest first: lines with no neighbour left go to the top, so the oldest end up there.
-    for loss in sorted(found[::-1], key=lambda loss: -loss.began_at):
+    found.sort(key=lambda loss: loss.began_at)
+    for loss in reversed(found):
         if loss.path in dropped or not _is_wanted(watch, loss, paths):
             continue
         mended.append(loss.path)
@@ -136,9 +137,6 @@ def mend(change: Transaction, paths: list[str]) -> tuple[list[str], list[str]]:
         mended += [path] if _return_whole(change, versions, path) else []
     failed = {path for path, _ in problems}
     return sorted(set(mended) - failed), [problem for _, problem in sorted(problems)]
-
-
-_mend = mend
 
 
 def _is_wanted(watch: Watch, loss: Loss, paths: list[str]) -> bool:

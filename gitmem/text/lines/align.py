@@ -51,8 +51,10 @@ class Alignment:
     @cached_property
     def moved(self) -> dict[int, int]:
         places: dict[str, list[int]] = {}
+        left = {self.old[index].rstrip() for index in self.left}
         for index in reversed(self.came):
-            places.setdefault(self.new[index].rstrip(), []).append(index)
+            if (text := self.new[index].rstrip()) in left:
+                places.setdefault(text, []).append(index)
         places.pop("", None)
         return {i: free.pop() for i in self.left if (free := places.get(self.old[i].rstrip()))}
 
@@ -63,10 +65,10 @@ class Alignment:
         new = {i: self.new[i] for i in self.came if i not in taken and self.new[i].strip()}
         if not (old and new):
             return {}
-        old_places = {index: self.place_of(index) for index in old}
-        new_places = {index: self.place_of(index, in_new=True) for index in new}
-        anchors = self._anchors[0]
-        nearby = {at for place in old_places.values() for at in range(place - 3, place + 3)}
+        anchors, new_anchors = self._anchors
+        old_places = {index: bisect_left(anchors, index) for index in old}
+        new_places = {index: bisect_left(new_anchors, index) for index in new}
+        nearby = {at for place in set(old_places.values()) for at in range(place - 3, place + 3)}
         context = [self.old[anchors[at]] for at in nearby if 0 <= at < len(anchors)]
         return rewordings(old, new, old_places, new_places, context)
 

@@ -27,6 +27,8 @@ _ALONE = 0.8  # for lines off one template, where nothing around them has stayed
 _MARGIN = 0.03  # by which a pair must beat its rivals, or lines off one template would pair
 _ALL_PAIRS = 2500  # up to here every pair is compared, and by letters as well as by words
 _CANDIDATES = 6
+_MANY_LINES = 4000  # beyond this, a rewording must keep its line's first or last characters
+_END = 20
 
 
 def words(text: str) -> list[str]:
@@ -115,6 +117,23 @@ def _scores(old: dict[int, _Line], new: dict[int, _Line]) -> Iterator[tuple[floa
             yield _likeness(line, new[j]), i, j
 
 
+def _with_a_shared_end(
+    old: Mapping[int, str], new: Mapping[int, str]
+) -> tuple[dict[int, str], dict[int, str]]:
+    """The lines that start or end as a few lines of the other side do."""
+    kept: tuple[dict[int, str], dict[int, str]] = ({}, {})
+    for part in (slice(2, 2 + _END), slice(-_END, None)):
+        ends = [[text[part] for text in side.values()] for side in (old, new)]
+        if shared := set(ends[0]).intersection(ends[1]):
+            uses = Counter(ends[0] + ends[1])
+            shared = {end for end in shared if uses[end] <= _CANDIDATES * 4}
+            for side, its_ends, found in zip((old, new), ends, kept, strict=True):
+                found.update(
+                    row for row, end in zip(side.items(), its_ends, strict=True) if end in shared
+                )
+    return dict(sorted(kept[0].items())), dict(sorted(kept[1].items()))
+
+
 def rewordings(
     old_texts: Mapping[int, str],
     new_texts: Mapping[int, str],
@@ -127,6 +146,9 @@ def rewordings(
     Equal places mean "between the same unchanged lines"; `context` holds those nearby.
     """
     old_places, new_places = old_places or {}, new_places or {}
+    pairs = remasked(old_texts, new_texts)
+    if len(old_texts) + len(new_texts) > _MANY_LINES:
+        old_texts, new_texts = _with_a_shared_end(old_texts, new_texts)
     old = {index: _Line(text) for index, text in old_texts.items()}
     new = {index: _Line(text) for index, text in new_texts.items()}
     _mark_templates(old.values(), context)
@@ -141,7 +163,6 @@ def rewordings(
     for score, i, j in scores:
         by_old.setdefault(i, []).append((score, j))
         by_new.setdefault(j, []).append((score, i))
-    pairs = remasked(old_texts, new_texts)
     taken = set(pairs.values())
 
     def standing(score: float, i: int, j: int) -> float:
@@ -190,6 +211,8 @@ def moves(gone: Mapping[int, str], arrived: Mapping[int, str]) -> dict[int, int]
 def doubled_block(lines: Sequence[str], fresh: Iterable[int]) -> list[int]:
     """The longest run of `fresh` lines that repeats an earlier run, if it is two or more."""
     filled = [index for index, line in enumerate(lines) if line.strip()]
+    if len({line.strip() for line in lines} - {""}) >= len(filled) - 1:
+        return []
     is_fresh = set(fresh)
     first_seen: dict[tuple[str, str], int] = {}
     best: list[int] = []

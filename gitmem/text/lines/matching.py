@@ -25,7 +25,8 @@ def match(old: Sequence[str], new: Sequence[str]) -> list[int]:
     old_keys = [line.rstrip() for line in old[head : len(old) - tail]]
     new_keys = [line.rstrip() for line in new[head : len(new) - tail]]
     middle = [GONE] * len(old_keys)
-    pending = [(0, len(old_keys), 0, len(new_keys))]
+    has_shared = not set(old_keys).isdisjoint(new_keys)
+    pending = [(0, len(old_keys), 0, len(new_keys))] if has_shared else []
     while pending:
         a, a_end, b, b_end = pending.pop()
         if a == a_end or b == b_end:

@@ -1,0 +1,94 @@
+"""A note's Markdown blocks with their line ranges, as markdown-it-py reads them."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
+
+_KINDS = {
+    **{"bullet_list_open": "list", "ordered_list_open": "list", "list_item_open": "item"},
+    **{"heading_open": "heading", "paragraph_open": "paragraph", "table_open": "table"},
+    **{"fence": "fence", "html_block": "comment", "hr": "rule", "blockquote_open": "quote"},
+}
+_parsers: list[MarkdownIt] = []
+
+
+class Block:
+    """`kind` is a value of `_KINDS`, or "items" for a run of items of one line each."""
+
+    __slots__ = ("is_top", "kind", "level", "lines", "marks")
+
+    def __init__(self, kind: str, lines: range, token: Token) -> None:
+        self.kind, self.lines = kind, lines
+        self.is_top = not token.level
+        self.level = int(token.tag[1]) if kind == "heading" else 0
+        self.marks = token.markup
+
+
+def blocks_of(lines: Sequence[str], start: int) -> list[Block]:
+    """The blocks from line `start` on, each before those inside it."""
+    shown = _without_plain_items(lines, start)
+    last_end = next((i for i in reversed(shown) if "-->" in lines[i]), -1)
+    text = "".join(f"{_for_parser(lines[i], i <= last_end)}\n" for i in shown)
+    parser = _parser()
+    tokens: list[Token] = []
+    parser.block.parse(text, parser, {}, tokens)
+    numbers = [*shown, len(lines)]
+    blocks = []
+    for token in tokens:
+        if token.map and (kind := _KINDS.get(token.type)):
+            first, end = token.map[0], min(token.map[1], len(shown))
+            is_run = kind == "item" and numbers[first + 1] > numbers[first] + 1
+            stop = numbers[first + 1] if is_run else numbers[max(end - 1, first)] + 1
+            blocks.append(Block("items" if is_run else kind, range(numbers[first], stop), token))
+    return blocks
+
+
+def _without_plain_items(lines: Sequence[str], start: int) -> list[int]:
+    """The lines to parse. An item between two others like it can be nothing but an item.
+
+    Most lines of a long note are such, and the parser takes longer for each than all else does.
+    """
+    # Inside a comment of several lines, an item might hold that comment's end.
+    has_long_comment = any("<!--" in line and "-->" not in line for line in lines)
+    is_plain = [
+        line[:2] == "- " and (line[2:3].isalpha() or _starts_text(line)) for line in (*lines, "")
+    ]
+    if has_long_comment:
+        is_plain = [
+            plain and "-->" not in line for plain, line in zip(is_plain, (*lines, ""), strict=True)
+        ]
+    return [
+        index
+        for index in range(start, len(lines))
+        if not (index > start and is_plain[index] and is_plain[index - 1] and is_plain[index + 1])
+    ]
+
+
+def _starts_text(item: str) -> bool:
+    """As in `- **Name:**`, `- [ ] Ring` and `- 09:00`; not `- 1. a`, which starts a list."""
+    word = item[2:].partition(" ")[0]
+    return word[:1] == "[" or (word.removeprefix("**")[:1].isalnum() and word[-1] not in ".)")
+
+
+def _for_parser(line: str, may_open_comment: bool) -> str:
+    """An HTML tag, or a comment that never ends, would swallow the headings below it."""
+    if line == "§":
+        return "***"
+    if "<" in line and not (may_open_comment and "<!--" in line):
+        line = line.replace("<", "(")
+    return line.replace("\n", " ")
+
+
+def _parser() -> MarkdownIt:
+    if not _parsers:
+        from markdown_it import MarkdownIt
+
+        # Indented text in a note is a note, and `[name]: value` is one too.
+        parser = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table")
+        _parsers.append(parser.disable(["code", "reference"]))
+    return _parsers[0]
