@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 def open_transcript(store: Store, key: str, file: str | None = None) -> Transcript:
     if file := file or named_file(store, key):
-        return open_file(file)
+        return open_file(file, store)
     refusals = []
     # A project's key is also that of OpenClaw's main chat, so the folder's own hosts go first.
     for host in sorted(
@@ -30,8 +30,11 @@ def open_transcript(store: Store, key: str, file: str | None = None) -> Transcri
     raise _most_telling(refusals)
 
 
-def open_file(path: str) -> Transcript:
-    """One JSONL file in the format of any host."""
+def open_file(path: str, store: Store | None = None) -> Transcript:
+    """A file in the format of any host. Of many conversations in it, that of `store`'s session."""
+    for host in all_hosts():
+        if found := host.open_store(path, store):
+            return found
     from gitmem.transcripts import jsonl
 
     return jsonl.open_file(path, [known for host in all_hosts() if (known := host.row_format())])

@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 import sys
 
-from gitmem.errors import BadInput, GitmemError, storage_fault
+from gitmem.errors import BadInput, GitmemError, StorageFault, storage_fault
 from gitmem.features.check import hook_health
 from gitmem.lean import parse_json
 from gitmem.opening import open_store
 from gitmem.store.host import module_of
 from gitmem.store.workspace import find_root
+from gitmem.system import process
 from gitmem.text.plain import one_line
 
 TYPE_CHECKING = False
@@ -48,6 +49,14 @@ class HookCall:
         if value := self.text(field):
             return value
         raise bad_event(f"has no {field}")
+
+    def within(self, seconds: int, work: Callable[[], T]) -> T:
+        """Give up before the host would, so that the owner can be told why."""
+        try:
+            return process.within(seconds, work)
+        except process.TooSlow:
+            cause = f"It took over {seconds} s and was given up."
+            raise StorageFault("slow", cause, "Run: gitmem check") from None
 
     def run(
         self, caller: Caller, work: Callable[..., T], *args: object, is_turn: bool = False

@@ -28,8 +28,17 @@ class HooksFile:
         self._text, self.settings = _read(path)
 
     def has_ours(self) -> bool:
-        hooks = self.settings.get("hooks", {})
-        return any(self._without_ours(groups) != groups for groups in hooks.values())
+        return bool(self.places_of_ours())
+
+    def places_of_ours(self) -> list[tuple[str, int, int]]:
+        """The event, the number of the group and the place in it, of each of gitmem's hooks."""
+        return [
+            (event, number, place)
+            for event, groups in self.settings.get("hooks", {}).items()
+            for number, group in enumerate(groups)
+            for place, hook in enumerate(group.get("hooks", []))
+            if self._ours.fullmatch(str(hook.get("command")))
+        ]
 
     def add(self, plan: Plan, groups: dict[str, Group]) -> list[str]:
         """Put one group under each event. Returns what was not there before, for `remove`."""

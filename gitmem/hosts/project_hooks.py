@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import os
 
-from gitmem.errors import StorageFault
 from gitmem.features.turn import lifecycle, projects
 from gitmem.history import project_conversations
 from gitmem.history.authors import Chat
 from gitmem.store.scope import Caller
-from gitmem.system import process
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -62,11 +60,7 @@ class ProjectHook:
         if name not in EVENTS:
             return None
         self.event.name = name
-        try:
-            return process.within(SECONDS, self._answer)
-        except process.TooSlow:
-            cause = f"It took over {SECONDS} s and was given up."
-            raise StorageFault("slow", cause, "Run: gitmem check") from None
+        return self.event.within(SECONDS, self._answer)
 
     def _answer(self) -> Json | None:
         event, cwd = self.event, self.event.need("cwd")

@@ -24,7 +24,13 @@ if TYPE_CHECKING:
 else:
     Protocol = object  # importing `typing` takes as long as a write
 
-FOLDERS = {"openclaw": "openclaw", "claude-code": "claude_code"}
+FOLDERS = {
+    "openclaw": "openclaw",
+    "claude-code": "claude_code",
+    "codex": "codex",
+    "hermes": "hermes",
+    "nanobot": "nanobot",
+}
 
 INSTALLED = "hook-installed"  # with a dot and a host's name, a file in a workspace's state
 USED_BY = "used-by"  # the same, but written before the first snapshot, and never removed
@@ -47,6 +53,7 @@ class Profile(Record):
     lock_files: list[str] = []  # the host's writers hold `flock` on these, and so does gitmem
     memory_dir: str | None = None  # these two are for the settings of a new workspace
     sessions_dir: str | None = None
+    shell_session: str | None = None  # the chat whose agent runs this command, if the host says
     has_default_layout: bool = True  # False: nothing is tracked but the patterns and sessions
     is_software_project: bool = False  # source code is no note, and git must not see sessions
     has_own_repository: bool = False  # the host makes a `.git` here, so gitmem makes none
@@ -111,6 +118,10 @@ class Host(Protocol):
 
     def row_format(self) -> RowFormat | None:
         """How to read the records of its JSONL transcripts."""
+        return None
+
+    def open_store(self, given: str, store: Store | None) -> Transcript | None:
+        """What `--transcript` names, if that is a store of this host's and no JSONL file."""
         return None
 
     def keeps_transcripts(self, store: Store) -> bool:
