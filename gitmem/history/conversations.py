@@ -90,6 +90,10 @@ def memory_path(store: Store, given: str) -> str | None:
     base = store.root if store.layout.memory else os.path.dirname(store.root)
     if "\0" in given:
         return None
+    for host in all_hosts():
+        if (located := host.locate(store, given)) is None:
+            return None
+        given = located
     folder, name = os.path.split(os.path.join(base, os.path.expanduser(given)))
     path = os.path.relpath(os.path.join(os.path.realpath(folder), name), store.root)
     return None if store.layout.why_untracked(path) else path

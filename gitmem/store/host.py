@@ -106,6 +106,10 @@ class Host(Protocol):
         """The other folders of a project in which it is installed."""
         return []
 
+    def locate(self, store: Store, path: str) -> str | None:
+        """The file that a path in the session's tool call means; None if it is not on this disk."""
+        return path
+
     def is_dreamt(self, path: str, old: bytes, new: bytes) -> bool:
         """Whether this edit is the work of its own consolidation, which runs outside any turn."""
         return False
