@@ -30,7 +30,9 @@ def chat_of(conversation: Conversation, sender: str | None = None) -> Chat:
         return Chat(host="hermes", speaker=None)
     platform = conversation.source or ""
     is_group = conversation.chat_type not in (None, "dm")
-    # Several people may share a group's conversation, so only the event knows who spoke.
+    # A group has a conversation for each member, unless its settings have them share one.
+    if (conversation.session_key or "").endswith(f":{conversation.user_id}"):
+        sender = sender or conversation.user_id
     names = {sender} if is_group else {sender, conversation.user_id, conversation.chat_id}
     is_owner = bool(names & _owners(platform))
     return Chat(

@@ -35,7 +35,8 @@ class Conversation(Record):
 
     @property
     def is_local(self) -> bool:
-        return self.source in _AT_THE_MACHINE
+        """One that began at the machine may have been handed over to the gateway."""
+        return self.source in _AT_THE_MACHINE and not (self.session_key or "").startswith("agent:")
 
     def key(self, owners_key: str) -> str:
         """Its session in gitmem. All that the owner types at the machine is one session."""

@@ -133,7 +133,9 @@ class _Call:
             parts.append(block.lines_for(store, as_string(self.extra.get("user_message"))))
         if news:
             where = f"(In a terminal: gitmem -C {shell_word(store.root)} inbox)"
-            parts.append("\n".join([FOR_THE_OWNER, *news, where]))
+            # The indented lines quote notes. They may be a guest's, and a model reads this.
+            unquoted = [line for line in news if not line.startswith(" ")]
+            parts.append("\n".join([FOR_THE_OWNER, *unquoted, where]))
         if told_until != head:
             store.cache.save(name, stretch, head)
         return "\n\n".join(filter(None, parts))

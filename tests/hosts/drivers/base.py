@@ -41,6 +41,9 @@ class Driver:
     def told_in(self, reply):
         return reply.get("systemMessage", "")
 
+    def told(self, replies):
+        return "\n".join(filter(None, map(self.told_in, replies)))
+
     def install(self):
         self.settings_before = self.settings()
         self.gitmem("install", self.name)
@@ -96,7 +99,7 @@ class Replay(Driver):
         request = self.play(text, write)
         replies = self.replies[first:]
         is_stopped = any(reply.get("continue") is False or "decision" in reply for reply in replies)
-        return Turn(request, "\n".join(map(self.told_in, replies)), not is_stopped)
+        return Turn(request, self.told(replies), not is_stopped)
 
     def loaded(self, *paths):
         return [self.ws.read(path) for path in paths if (self.ws.root / path).exists()]
@@ -160,7 +163,7 @@ class Real(Driver):
     def say(self, text, write=None):
         first = len(self.watched.replies())
         requests = self.turn(text, *(self.writing(*write) if write else ()))
-        told = "\n".join(map(self.told_in, self.watched.replies()[first:]))
+        told = self.told(self.watched.replies()[first:])
         return Turn(requests[0], told, ANSWER in self.rig.answer)
 
     def turn(self, text, *steps, answer=ANSWER):

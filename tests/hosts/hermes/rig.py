@@ -3,8 +3,10 @@
 import json
 import re
 import socket
+import time
 from contextlib import contextmanager
 
+import pytest
 from hosts.scripted import Scripted, call, serving
 
 COMPACTION_TOKENS = 60_000
@@ -45,6 +47,9 @@ class Hermes(Scripted):
         self.home = scratch / ".hermes"
         self.home.mkdir()
         self.session_id = None
+        # No setting stops its look for updates, but a fresh answer on record does.
+        checked = {"ts": time.time(), "behind": 0, "rev": None, "ver": "0.19.0"}
+        (self.home / ".update_check").write_text(json.dumps(checked))
 
     def say(self, text, *steps, resume=False, flags=()):
         words = ["hermes", "chat", "-Q", *flags, *["--resume", self.session_id] * resume]
@@ -74,13 +79,14 @@ class Hermes(Scripted):
 
 
 def has_only_loopback():
-    """Hermes looks for updates, and has no switch against that."""
+    """Not all of Hermes's look-ups have a switch."""
     return [name for _, name in socket.if_nameindex()] == ["lo"]
 
 
 @contextmanager
 def hermes(scratch):
-    assert has_only_loopback(), "Hermes runs only without a network: use tests/hosts/run.sh."
+    if not has_only_loopback():
+        pytest.skip("Hermes is run only where `unshare --net` can take the network away.")
     host = Hermes(scratch)
     with serving(host) as url:
         (host.home / "config.yaml").write_text(_CONFIG.format(url=url))
