@@ -14,7 +14,9 @@ settings.load_profile("seeded")
 def isolated(tmp_path_factory, monkeypatch):
     """Shield every test from the developer's home folder, git settings and agents."""
     for name in list(os.environ):
-        if name.startswith(("GIT_", "GITMEM_", "OPENCLAW_", "CLAUDE_", "XDG_")):
+        if name.startswith(
+            ("GIT_", "GITMEM_", "OPENCLAW_", "CLAUDE_", "CODEX_", "HERMES_", "XDG_")
+        ):
             monkeypatch.delenv(name)
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # or each process compiles anew
     monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))

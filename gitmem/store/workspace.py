@@ -116,7 +116,9 @@ class Store:
         self.worktree = Worktree(self.root, self.layout, self.home)
         session = self.caller.session
         if session is None:
-            session = os.environ.get("GITMEM_SESSION") or new.default_session or None
+            chats = [profile.shell_session for profile in self.profiles.values()]
+            named = (os.environ.get("GITMEM_SESSION"), *chats, new.default_session)
+            session = next(filter(None, named), None)
         checked = None if session is None else check_key(session)
         is_owners = self.caller.in_owners_chat or checked == new.default_session
         caller = self.caller
