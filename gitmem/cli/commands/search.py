@@ -106,6 +106,7 @@ COMMANDS = [
                 is_repeatable=True,
             ),
             switch("history", "Removed lines too, with when they came and went."),
+            switch("said", "Search conversations, past ones too, in place of the notes."),
             option(
                 "limit", "At most this many; 20 by default, 0 for all.", "N", kind=int, short="-n"
             ),

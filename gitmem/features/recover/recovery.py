@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import time
+from collections import Counter
 
 from gitmem.errors import BadInput, GitmemError
+from gitmem.features.recover.left_out import LeftOut
 from gitmem.features.recover.saved import Saved
 from gitmem.features.sessions.notebook import Notebook, cursor_of
 from gitmem.features.watchdog.lost_writes import LostWrite, LostWrites
@@ -65,7 +67,7 @@ class Request(Record):
     across_resets: bool = False
     just_ended: bool = False  # the conversation that a reset ends, on record already or not
     transcript: str | None = None
-    skip_erased: bool = False  # leave out what was said before the last `forget`
+    skip_erased: bool = False  # leave out paused and deleted talk, and all before a `forget`
     max_events: int | None = None  # stop reading after this many; `_MOST_READ` under a budget
 
 
@@ -122,6 +124,7 @@ def _unsaved(
     cursor = None if since else cursor_of(checkpoint)
     erased_until = conversations.erased_until(store) if request.skip_erased else None
     events = transcript.events(cursor, across_resets=request.across_resets or request.just_ended)
+    left_out = LeftOut(store) if request.skip_erased else None
     cut, read = None, 0
     for event in _last_conversation(transcript, events) if request.just_ended else events:
         moment = from_stamp(event.time) if since or erased_until else None
@@ -136,12 +139,13 @@ def _unsaved(
         read += 1
         if not isinstance(event, Message):
             yield event
-        elif request.role not in (None, event.role):
-            continue
-        elif saved.holds(event.text):
-            result.already_saved += 1
-        else:
-            yield event
+        elif request.role in (None, event.role):
+            if left_out and left_out.holds(event, left_out.spans(key)):
+                continue
+            if saved.holds(event.text):
+                result.already_saved += 1
+            else:
+                yield event
     if cut:
         store.warnings.append(
             f"{cut}, so older messages are left out. See: gitmem recover --no-limit"
@@ -253,12 +257,16 @@ def _save(store: Store, key: str, result: Recovered, dry_run: bool) -> Recovered
 def list_transcripts(store: Store) -> Conversations:
     """Keys and counts only: no conversation's text."""
     store.settle()
-    listed = []
-    for found in conversations.discover(store):
+    listed, every = [], conversations.discover(store)
+    sharing = Counter(found.key for found in every if found.state in ("live", "cold"))
+    for found in every:
         unsaved = None
         if found.key and found.state in ("live", "cold"):
             try:
-                events = _unsaved(store, found.key, Request(), Recovered())
+                reader = store
+                if sharing[found.key] > 1:  # as in a project, where each has its own cursor
+                    reader = store.acting_as(session=found.key, transcript=found.source)
+                events = _unsaved(reader, found.key, Request(), Recovered())
                 unsaved = sum(isinstance(event, Message) for event in events)
             except GitmemError as error:
                 store.warnings.append(error.message)

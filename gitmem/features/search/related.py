@@ -28,7 +28,7 @@ _IN_THE_NOTE, _IN_ITS_NAME = 0.15, 1.1
 GUESSED = 0.7  # for a near spelling
 # What a line's shape makes of its score.
 _AS_A_QUESTION, _IN_ITS_LABEL = 0.8, 1.5
-_FLOOR = 0.25  # of the best score
+_FLOOR = 0.25  # of the best score, for a line that has only its neighbours to go by
 _MOST_BELOW = 400  # lines that get anything from one heading or name
 
 
@@ -109,7 +109,7 @@ class Ranking:
             line for path in paths for line in self._in_note(path, read(path), held.get(path, {}))
         ]
         ranked.sort(key=lambda line: -line.score)
-        return [line for line in ranked if line.score >= _FLOOR * ranked[0].score]
+        return [line for line in ranked if line.own or line.score >= _FLOOR * ranked[0].score]
 
     def _promise(self, path: str, held: dict[str, set[int]]) -> float:
         """How well a note may do: by its best line, by all its lines, and by its name."""

@@ -5,15 +5,15 @@ from __future__ import annotations
 import os
 from collections import Counter
 
-from gitmem.errors import BadInput, GitmemError
+from gitmem.errors import GitmemError
+from gitmem.features.recover.left_out import LeftOut
+from gitmem.features.search import talk
 from gitmem.features.search.database import BODY, OverBudget, update
-from gitmem.features.search.left_out import LeftOut
 from gitmem.features.search.words import TOKENIZER
 from gitmem.history import conversations
-from gitmem.history.project_conversations import as_found
 from gitmem.record import Record
-from gitmem.store.host import all_hosts
 from gitmem.store.scope import NOBODY
+from gitmem.text.times import local_day
 from gitmem.transcripts.model import Cursor, Found, Message
 from gitmem.version import VERSION
 
@@ -42,26 +42,30 @@ _FEW_CONVERSATIONS = 20
 class _Wanted(Record):
     host: Host | None
     found: Found
+    spans: list[tuple[float, float]]  # of time, in which nothing is kept
     rules: str  # whatever decides which of its messages are kept, and how
     stamp: str  # differs when it may have grown
 
 
 def catch_up(store: Store, database: sqlite3.Connection, budget: Budget) -> bool:
     """Whether the index now holds all that the caller may see. It raises if no host has a store."""
-    listed = _listed(store)
+    listed = talk.listed_talk(store)
     left_out = LeftOut(store)
     visible = {name: each for name, each in listed.items() if store.scope.sees_session(each[1].key)}
     sharing = Counter(found.source for _, found in visible.values())
-    wanted = {
-        name: _Wanted(
-            host=host,
-            found=found,
-            rules=f"{VERSION} {store.settings.allow_secrets} {left_out.summary(found.key)}",
-            stamp=_stamp(found, sharing[found.source]),
+    wanted = {}
+    for name, (host, found) in visible.items():
+        # `forget` could not look into a file that no host lists.
+        erased = left_out.suspect_until if host else conversations.erased_until(store)
+        spans = [*left_out.spans(found.key), *([(0.0, erased)] if erased else [])]
+        rules = f"{VERSION} {store.settings.allow_secrets} {left_out.stamp} {spans}"
+        stamp = _stamp(found, sharing[found.source])
+        wanted[name] = _Wanted(host=host, found=found, spans=spans, rules=rules, stamp=stamp)
+    if left_out.suspect_until:
+        store.warnings.append(
+            f"What was said before the `gitmem forget` of {local_day(left_out.suspect_until)} may "
+            "hold erased text, so it is not searched."
         )
-        for name, (host, found) in visible.items()
-    }
-    store.warnings += left_out.warnings()
     held = _held(database)
     if held.keys() <= listed.keys() and all(
         held.get(name) == (each.rules, each.stamp) for name, each in wanted.items()
@@ -73,35 +77,6 @@ def catch_up(store: Store, database: sqlite3.Connection, budget: Budget) -> bool
 
 def exists(database: sqlite3.Connection) -> bool:
     return bool(database.execute("SELECT 1 FROM sqlite_master WHERE name = 'words'").fetchone())
-
-
-def _listed(store: Store) -> dict[str, tuple[Host | None, Found]]:
-    """The newest first, by a name that stays the same as a conversation grows."""
-    listed: list[tuple[Host | None, Found]] = []
-    refusals = []
-    for host in all_hosts():
-        # A project's key is also that of OpenClaw's main chat, which has nothing to do with it.
-        is_foreign = (
-            store.profiles and host.name not in store.profiles and not host.owns(store.root)
-        )
-        try:
-            if not (is_foreign and host.serves_many_chats):
-                listed += [(host, found) for found in host.conversations(store)]
-        except BadInput as refusal:
-            refusals.append(refusal)
-    key = store.scope.session
-    file = conversations.named_file(store, key) if key else None
-    if file and os.path.isfile(file) and all(found.source != file for _, found in listed):
-        listed.append((None, as_found("", file, key)))
-    if refusals and not listed:
-        raise refusals[0]
-    store.warnings += [each.message for each in refusals if each.code != "no-transcript-store"]
-    listed.sort(key=lambda each: each[1].updated or "", reverse=True)
-    return {
-        ascii((found.key, found.source, found.resume)): (host, found)
-        for host, found in listed
-        if found.state != "deleted" and ":incognito-" not in (found.key or "").lower()
-    }
 
 
 def _stamp(found: Found, sharing: int) -> str:
@@ -171,12 +146,11 @@ class _Writer:
         query = "SELECT id, last, session_id, event_id FROM conversations WHERE name = ?"
         row, last, session_id, event_id = self._run(query, (name,)).fetchone()
         try:
-            transcript = wanted.host.read(self._store, found) if wanted.host else None
-            transcript = transcript or conversations.open_file(found.source)
+            transcript = talk.read(self._store, wanted.host, found)
         except GitmemError as error:
-            if error.code != "not-a-transcript":  # such as an archive that its key leads to
-                self._store.warnings.append(error.message)
-                return
+            self._store.warnings.append(error.message)
+            return
+        if transcript is None:
             self._run("UPDATE conversations SET stamp = ? WHERE id = ?", (wanted.stamp, row))
             return
         # Until the end is reached, what is kept has no cursor, and so is read again.
@@ -184,10 +158,10 @@ class _Writer:
         tip = transcript.tip()  # first, so that what arrives meanwhile is not passed over
         if event_id:
             cursor = Cursor(session_id=session_id, generation=None, seq=None, event_id=event_id)
-            last = self._add(row, last, transcript, cursor, found.key)
+            last = self._add(row, last, transcript, cursor, wanted)
         if not event_id or transcript.stopped != "cursor" or transcript.is_rewound:
             self._empty(row)
-            last = self._add(row, 0, transcript, None, found.key)
+            last = self._add(row, 0, transcript, None, wanted)
         self._store.warnings += [w for w in transcript.warnings if w not in self._store.warnings]
         if not any(" is busy" in warning for warning in transcript.warnings):
             self._run(
@@ -197,16 +171,15 @@ class _Writer:
             )
 
     def _add(
-        self, row: int, last: int, transcript: Transcript, after: Cursor | None, key: str | None
+        self, row: int, last: int, transcript: Transcript, after: Cursor | None, wanted: _Wanted
     ) -> int:
         """Index the messages after the cursor. Returns the position of the newest."""
         (before,) = self._run("SELECT coalesce(max(id), 0) FROM messages").fetchone()
         insert = "INSERT INTO messages VALUES (NULL, ?, ?, ?, ?, ?, ?)"
         batch, count = [], 0
-        is_left_out = self._left_out.test_for(key)
         try:
             for event in transcript.events(after, across_resets=True):
-                if isinstance(event, Message) and not is_left_out(event):
+                if isinstance(event, Message) and self._is_kept(event, wanted):
                     self._budget.spend(len(event.text) + _COST_OF_A_MESSAGE)
                     text = self._store.secrets.mask_text(event.text)
                     batch.append((row, -count, len(text), event.role, event.time, text))
@@ -222,6 +195,10 @@ class _Writer:
             words = f"INSERT INTO words (rowid, body) SELECT id, {BODY} FROM messages WHERE id > ?"
             self._run(words, (before,))
         return last + count
+
+    def _is_kept(self, message: Message, wanted: _Wanted) -> bool:
+        may_be_in_a_span = bool(wanted.spans) and message.time is None
+        return not (may_be_in_a_span or self._left_out.holds(message, wanted.spans))
 
     def _empty(self, row: int) -> None:
         self._run(

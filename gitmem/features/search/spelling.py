@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+from contextlib import closing
 from difflib import SequenceMatcher
 
-from gitmem.features.search.words import phrase, stem_of
+from gitmem.features.search.words import TOKENIZER, phrase
+from gitmem.lean import sqlite3
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
-
-    from gitmem.lean import sqlite3
 
 _SHORTEST = 5  # one letter off, a shorter word is nearly always another word
 _LIKENESS = 0.8
@@ -34,7 +34,7 @@ def near_spellings(databases: Iterable[sqlite3.Connection], word: str) -> tuple[
             term for (term,) in database.execute(query, (word[0], chr(ord(word[0]) + 1)))
         )
     likeness: dict[str, float] = {}
-    for form in {word, stem_of(word)}:  # the index has only stems
+    for form in {word, *_as_indexed(word)}:
         matcher = SequenceMatcher(b=form)
         for term in indexed:
             matcher.set_seq1(term)
@@ -44,6 +44,15 @@ def near_spellings(databases: Iterable[sqlite3.Connection], word: str) -> tuple[
     nearest = [term for term in nearest if likeness[term] > likeness[nearest[0]] - 0.05]
     # As prefixes, because a stem that is looked up is stemmed once more.
     return " OR ".join(f"{phrase(term)} *" for term in nearest), nearest
+
+
+def _as_indexed(word: str) -> list[str]:
+    """Its stem, which only SQLite's own tokenizer can tell."""
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.execute(f"CREATE VIRTUAL TABLE one USING fts5 (body, {TOKENIZER})")
+        database.execute("CREATE VIRTUAL TABLE stems USING fts5vocab (one, row)")
+        database.execute("INSERT INTO one VALUES (?)", (word,))
+        return [term for (term,) in database.execute("SELECT term FROM stems")]
 
 
 def _is_near(matcher: SequenceMatcher[str]) -> bool:

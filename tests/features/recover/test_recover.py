@@ -6,6 +6,8 @@ from fake_secrets import FAKE, VALUE
 from support import CHECKPOINT_FILE, GROUP, REPOSITORY
 from transcript_stores import JsonlChat, SqliteChat
 
+from gitmem.features.recover import recovery
+
 STORES = REPOSITORY.parent / "shared" / "stores"
 
 
@@ -149,3 +151,22 @@ def test_going_back_on_a_correction_is_not_taken_for_saved(ws, chat):
     chat.user("The launch is on Monday.")
     chat.user("The launch is on Friday.")
     assert texts(ws.memory.recover()) == ["The launch is on Friday."]
+
+
+def test_only_bytes_bound_it_unless_a_number_of_messages_is_given(ws, chat):
+    for number in range(9):
+        chat.user(f"We decided that shelf {number} holds {number + 20} books.")
+    assert len(ws.memory.recover().messages) == 9
+    found = ws.memory.recover(max_messages=2)
+    assert (len(found.messages), found.omitted, found.messages[0].after_gap) == (2, 7, True)
+    assert ws.cli("recover", "--max-messages", "0").code == 2
+
+
+def test_a_very_long_conversation_is_read_from_its_end_and_it_says_so(ws, chat, monkeypatch):
+    monkeypatch.setattr(recovery, "_MOST_READ", 3)
+    for number in range(5):
+        chat.user(f"Message {number}")
+    found = ws.memory.recover()
+    assert len(found.messages) == 3 and not found.is_whole and "--no-limit" in found.warnings[0]
+    assert len(ws.memory.recover(no_limit=True).messages) == 5
+    assert ws.memory.transcripts().transcripts[0].unsaved == 5
