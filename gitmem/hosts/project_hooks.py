@@ -11,9 +11,10 @@ from gitmem.store.scope import Caller
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitmem.features.turn.lifecycle import Outcome, Write
+    from gitmem.features.turn.lifecycle import Outcome
     from gitmem.hosts.events import HookCall, Json
     from gitmem.store.workspace import Store
+    from gitmem.transcripts.model import FileChange
 
 TOOL_EVENTS = ("PreToolUse", "PostToolUse")
 EVENTS = ("SessionStart", "UserPromptSubmit", *TOOL_EVENTS, "Stop", "PreCompact", "SessionEnd")
@@ -36,7 +37,7 @@ class ProjectHook:
         self.event = event
         self.chat = Chat(host=event.host)
 
-    def writes(self) -> list[Write]:
+    def writes(self) -> list[FileChange]:
         """What the event's tool call writes. A path may be relative to the event's `cwd`."""
         return []
 
@@ -81,7 +82,7 @@ class ProjectHook:
         caller = Caller(origin="agent-autonomous", transcript=transcript, in_owners_chat=True)
         return self._reply(event.run(caller, self._work, writes, is_turn=not is_tool))
 
-    def _work(self, store: Store, writes: list[Write]) -> Outcome:
+    def _work(self, store: Store, writes: list[FileChange]) -> Outcome:
         event, chat = self.event, self.chat
         project = projects.entered(store, chat)
         project_conversations.note(project, chat.host, has_ended=event.name == "SessionEnd")

@@ -46,7 +46,6 @@ class Profile(Record):
     long_term: list[str] = []
     notes: list[str] = []
     entry_files: list[str] = []  # made of entries between `§` lines, even while they have one
-    owners_only: list[str] = []  # tracked, but holds what was said in several chats
     left_out: dict[str, str] = {}  # each with the reason, which `status` shows
     not_memory: list[str] = []  # the host's locks and counters: neither tracked nor mentioned
     rule_file: str | None = None  # where an approved rule must go to be loaded

@@ -57,12 +57,11 @@ class Layout:
         self._has_default = all(p.has_default_layout for p in profiles)
         instructions = [pattern for p in profiles for pattern in p.instructions]
         long_term = [pattern for p in profiles for pattern in p.long_term]
-        notes = [pattern for p in profiles for pattern in (*p.notes, *p.owners_only)]
+        notes = [pattern for p in profiles for pattern in p.notes]
         self._hosts_files = Patterns([*instructions, *long_term, *notes])
         self._instructions = Patterns([*_INSTRUCTIONS, *instructions])
         self._long_term = Patterns([ROUTING_TABLE, *long_term])
         self._entry_files = Patterns([pattern for p in profiles for pattern in p.entry_files])
-        self._owners_only = Patterns([pattern for p in profiles for pattern in p.owners_only])
         self._not_memory = Patterns(
             [f"{folder}{GIT_IGNORE}" for folder in self.private_folders]
             + [pattern for p in profiles for pattern in p.not_memory]
@@ -86,11 +85,7 @@ class Layout:
 
     def is_private(self, path: str) -> bool:
         """Whether the path alone says that this is one conversation's file."""
-        return (
-            path.startswith(self.private_folders)
-            or path == f"{self.memory}working-buffer.md"
-            or self._owners_only.match(path)
-        )
+        return path.startswith(self.private_folders) or path == f"{self.memory}working-buffer.md"
 
     def is_checkpoint(self, path: str) -> bool:
         return path.startswith(tuple(f"{folder}checkpoints/" for folder in self.private_folders))

@@ -21,10 +21,9 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from gitmem.features.turn.dropped_lines import Dropped
-    from gitmem.features.turn.lifecycle import Write
     from gitmem.history.authors import Chat
     from gitmem.store.workspace import Store
-    from gitmem.transcripts.model import Transcript
+    from gitmem.transcripts.model import FileChange, Transcript
 
 _BLOCK_CHARS = 8000  # Claude Code puts a context of over 10,000 in a file, in place of the prompt
 _EVENTS_READ = 400
@@ -83,13 +82,15 @@ def opening_context(project: Store, chat: Chat, goes_on: bool) -> Outcome:
         chat.is_owners,
         _unsaved_lines(project, chat, goes_on),
     )
-    told = []
+    told, news = [], []
     for store in _all_folders(project) if chat.is_owners else ():
+        lifecycle.record_turn(store, chat)  # the news goes by what is recorded
+        news += lifecycle.news_for_owner(store, chat, project)
         losses = [] if store is project else lifecycle.loss_alerts(store)
         told += _shown(project, store, [*losses, *(n.message for n in caps.notices(store))])
     more = ["", "## Tell the user", *(f"- {visible(line)}" for line in told[:_LINES_TOLD]), ""]
     context = block.text + ("\n".join(more) if told else "")
-    return Outcome(context=context, alerts=lifecycle.news_for_owner(project, chat))
+    return Outcome(context=context, alerts=news)
 
 
 def _unsaved_lines(store: Store, chat: Chat, goes_on: bool) -> list[str]:
@@ -143,27 +144,27 @@ def close(project: Store, chat: Chat) -> Outcome:
 def start_turn(project: Store, chat: Chat, prompt: str) -> Outcome:
     from gitmem.features.turn import block
 
-    dropped = []
+    dropped, news = [], []
     for store in _all_folders(project):
         lifecycle.start_turn(store, chat)
+        news += lifecycle.news_for_owner(store, chat, project)
         dropped += dropped_lines.dropped_by_others(store)
     told = _told(project, "Another conversation dropped what this one added to", dropped)
     return Outcome(
         context="\n".join(filter(None, [*told, block.lines_for(project, prompt)])),
-        alerts=[*told, *lifecycle.news_for_owner(project, chat)],
+        alerts=[*told, *news],
     )
 
 
 def end_turn(project: Store, chat: Chat) -> Outcome:
-    dropped = []
+    dropped, news = [], []
     for store in _all_folders(project):
         before = _head(store)
         lifecycle.close_turn(store, chat)
         dropped += dropped_lines.examine(project, store, before)
+        news += lifecycle.news_for_owner(store, chat, project)
     lifecycle.end_turn(project)
-    return Outcome(
-        alerts=[*_told_of_own(project, dropped), *lifecycle.news_for_owner(project, chat)]
-    )
+    return Outcome(alerts=[*_told_of_own(project, dropped), *news])
 
 
 def _head(store: Store) -> str | None:
@@ -190,7 +191,7 @@ def _told(project: Store, opening: str, dropped: list[Dropped]) -> list[str]:
 # A file tool's write. Its paths are absolute.
 
 
-def before_write(project: Store, chat: Chat, intended: list[Write]) -> Outcome:
+def before_write(project: Store, chat: Chat, intended: list[FileChange]) -> Outcome:
     refusals = [
         lifecycle.before_write(store, chat, writes).refusal
         for store, writes in _by_folder(project, chat, intended)
@@ -198,7 +199,7 @@ def before_write(project: Store, chat: Chat, intended: list[Write]) -> Outcome:
     return Outcome(refusal="\n".join(filter(None, refusals)) or None)
 
 
-def after_write(project: Store, chat: Chat, made: list[Write]) -> Outcome:
+def after_write(project: Store, chat: Chat, made: list[FileChange]) -> Outcome:
     told = []
     for store, writes in _by_folder(project, chat, made):
         before = _head(store)
@@ -219,10 +220,10 @@ def _reach(project: Store, store: Store) -> str:
 
 
 def _by_folder(
-    project: Store, chat: Chat, writes: list[Write]
-) -> Iterator[tuple[Store, list[Write]]]:
+    project: Store, chat: Chat, writes: list[FileChange]
+) -> Iterator[tuple[Store, list[FileChange]]]:
     """A file may lie in any workspace, also in one that has nothing to do with the project."""
-    by_root: dict[str, list[Write]] = {}
+    by_root: dict[str, list[FileChange]] = {}
     for write in writes:
         path = os.path.realpath(write.path)  # CLAUDE.md is often a link to AGENTS.md
         if root := workspace_at(os.path.dirname(path)):

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 
-from gitmem.features.turn.lifecycle import Write
 from gitmem.hosts.claude_code import places
 from gitmem.hosts.project_hooks import ProjectHook
 from gitmem.text.plain import shell_word
+from gitmem.transcripts.model import FileChange
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ class _Hook(ProjectHook):
     def started_in(self) -> str | None:
         return os.environ.get("CLAUDE_PROJECT_DIR")
 
-    def writes(self) -> list[Write]:
+    def writes(self) -> list[FileChange]:
         given = self.event.fields.get("tool_input")
         if self.event.text("tool_name") not in WRITING_TOOLS or not isinstance(given, dict):
             return []
@@ -37,14 +37,14 @@ class _Hook(ProjectHook):
         if not isinstance(path, str):
             return []
         if isinstance(content, str):
-            return [Write(path=path, content=content)]
+            return [FileChange(path=path, content=content)]
         edits = [
             (edit["old_string"], edit["new_string"])
             for edit in (several if isinstance(several, list) else [given])
             if isinstance(edit, dict)
             and all(isinstance(edit.get(name), str) for name in ("old_string", "new_string"))
         ]
-        return [Write(path=path, edits=edits)]
+        return [FileChange(path=path, edits=edits)]
 
     def prepare(self, project: Store) -> None:
         from gitmem.hosts.claude_code import imports

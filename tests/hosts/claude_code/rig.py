@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 SUMMARY = "<summary>The user and the assistant talked.</summary>"
+_STREAM = ["--output-format", "stream-json", "--verbose"]
 
 
 def use(tool, **arguments):
@@ -26,17 +27,21 @@ class Claude:
             "LANG": "C.UTF-8",
             "ANTHROPIC_API_KEY": "unused",
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            # On a busy machine, the first request would not wait for an MCP server to start.
+            "MCP_CONNECTION_NONBLOCKING": "false",
+            "MCP_CONNECT_TIMEOUT_MS": "240000",
+            "MCP_TIMEOUT": "240000",
             "DISABLE_AUTOUPDATER": "1",
             "DISABLE_TELEMETRY": "1",
             "DO_NOT_TRACK": "1",
         }
 
-    def say(self, text, *steps, resume=False, flags=()):
+    def say(self, text, *steps, resume=False, flags=(), tools="Bash,Read,Write,Edit,mcp__gitmem"):
         """One run. A step is a tool call or a reply. Returns the model's requests, as JSON."""
         self._steps, first = list(steps), len(self.requests)
-        words = ["--allowedTools", "Bash,Read,Write,Edit,mcp__gitmem", *["--continue"] * resume]
+        words = ["--allowedTools", tools, *["--continue"] * resume]
         done = subprocess.run(
-            ["claude", "-p", text, "--permission-mode", "default", *words, *flags],
+            ["claude", "-p", text, "--permission-mode", "default", *words, *_STREAM, *flags],
             cwd=self.project,
             env=self.env,
             stdin=subprocess.DEVNULL,
@@ -45,7 +50,10 @@ class Claude:
             timeout=300,
         )
         assert done.returncode == 0, done.stdout + done.stderr
-        self.answer = done.stdout.strip()
+        lines = [json.loads(line) for line in done.stdout.splitlines()]
+        self.answer = lines[-1].get("result")
+        # What hooks had to say to the user, which the model does not get.
+        self.told = "\n".join(str(x.get("content")) for x in lines if x["type"] == "system")
         return [json.dumps(r["messages"]) for r in self.requests[first:] if r.get("tools")]
 
     def complete(self, request):

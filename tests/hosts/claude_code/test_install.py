@@ -1,0 +1,79 @@
+"""The installer in a team's repository, also over what the first release installed."""
+
+import json
+
+import pytest
+from hosts.claude_code.project import context
+from hosts.replay import notices
+from support import git
+
+from gitmem.hosts import shipped
+
+SHARED, LOCAL = ".claude/settings.json", ".claude/settings.local.json"
+THEIRS = '{\n  "model": "demo"\n}\n'
+
+
+def install_as_released(ws, settings):
+    ws.memory.init()
+    hook = {"type": "command", "command": f"{shipped.command_line()} hook claude-code"}
+    events = ["SessionStart", "PreToolUse", "PostToolUse", "Stop", "PreCompact", "SessionEnd"]
+    hooks = {name: [{"hooks": [hook]}] for name in events}
+    ws.write(SHARED, json.dumps({**json.loads(settings or "{}"), "hooks": hooks}, indent=2) + "\n")
+    made = ["hooks", *events, *([] if settings else ["file", "folder"])]
+    record = {"command": shipped.command(), "place": SHARED, "made": made}
+    (ws.git_dir / "gitmem/hook-installed.claude-code").write_text(json.dumps(record))
+
+
+def test_git_is_offered_nothing_and_the_old_history_comes_in(project):
+    project.append("CLAUDE.md", "- Use tabs.\n")
+    project.commit()
+    assert "import 2 commits from its repository" in project.install()["changes"]
+    project.memory.wal("My review is on Friday", private=True)
+    project.memory.checkpoint(task="Prepare for it")
+    assert git(project.root, "status", "--porcelain") == ""
+    assert len(project.memory.log(kind="import").changes) == 2
+
+
+@pytest.mark.parametrize("settings", [None, THEIRS])
+@pytest.mark.parametrize("installs_again", [False, True])
+def test_an_earlier_install_is_moved_over_and_uninstalls(project, settings, installs_again):
+    install_as_released(project, settings)
+    if installs_again:
+        project.install()
+        assert "hook claude-code" in project.read(LOCAL)
+        assert project.read(SHARED) == THEIRS if settings else not (project.root / SHARED).exists()
+    project.cli("uninstall", "claude-code")
+    left = {path.name: path.read_text() for path in project.root.glob(".claude/*")}
+    assert left == ({"settings.json": THEIRS} if settings else {})
+    assert (project.root / ".claude").exists() == bool(settings)
+
+
+def test_the_earlier_hooks_go_on_and_take_in_the_auto_memory(project):
+    install_as_released(project, None)
+    project.memory.wal("The cache is Redis")
+    project.auto.write("MEMORY.md", "- Deploys go through staging.\n")
+    talk = project.talk("one")
+    assert "The cache is Redis" in context(talk.opening) and notices(project) == {}
+    (project.auto.root / "MEMORY.md").unlink()
+    assert "MEMORY.md" in talk.fire("Stop")["systemMessage"]
+
+
+def test_a_pointer_left_by_an_earlier_install_is_reported_and_removed(folder):
+    install_as_released(folder, None)
+    assert list(notices(folder)) == ["pointer-left"]
+    folder.cli("install", "claude-code")
+    assert notices(folder) == {} and not (folder.root / ".git").exists()
+
+
+def test_session_notes_that_the_team_has_already_are_pointed_out(project):
+    project.write("memory/sessions/old.md", "<!-- session-key: agent:main:main -->\n")
+    project.commit()
+    assert any("git rm -r --cached" in told for told in project.install()["warnings"])
+
+
+def test_the_rules_that_it_suggests_make_the_block_ask(project):
+    (advice,) = project.install()["warnings"]
+    rules = json.loads(f"[{advice.partition('.json: ')[2]}]")
+    project.write(SHARED, json.dumps({"permissions": {"allow": rules}}))
+    assert project.install()["warnings"] == []
+    assert "wal TEXT" in context(project.talk("one").opening)
