@@ -17,9 +17,10 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
+from bad_days import bad_days
 from histories import HOT_FILE, generate
 from syncing import time_sync
-from timing import GITMEM, Case, measure, once
+from timing import GITMEM, Case, judge, measure, missed, once
 from transcript_stores import JsonlChat, SqliteChat
 
 from gitmem import Memory
@@ -105,7 +106,7 @@ def turn(scratch):
     subprocess.run("git init -q && git add -A", shell=True, cwd=in_git, check=True)
     time.sleep(2)  # files changed more recently than this are read again by every scan
 
-    def hook(event, **more):
+    def hook(event, must, **more):
         fields = {"event": event, "workspace": str(hosted), "session": "agent:main:main", **more}
         stdin = json.dumps(fields).encode()
         prints = b"context" if event == "prompt" else b""
@@ -113,7 +114,7 @@ def turn(scratch):
             f"hook openclaw, {event}",
             [GITMEM, "hook", "openclaw"],
             hosted,
-            2.5,
+            must,
             stdin=stdin,
             prints=prints,
         )
@@ -140,8 +141,8 @@ def turn(scratch):
         Case("verify, 1,000 files", verify, small, 1.5, prints=b"All is well"),
         Case("verify, 10,000 files", verify, large, 4, prints=b"All is well"),
         Case("startup", [GITMEM, "startup"], sqlite, 2.5, prints=b"tulips"),
-        hook("prompt"),
-        hook("turn-end"),
+        hook("prompt", 2.5, prompt="How many tulips did we decide on?"),
+        hook("turn-end", 1.5),
         Case("synced git add, commit and tag", shell_git(scratch / "shell"), scratch / "shell"),
         Case("git status, 1,000 files", ["git", "status", "--short"], in_git),
     ]
@@ -185,6 +186,7 @@ def scale(scratch):
         f"{'on disk per further entry, once packed':<52}{(on_disk(top) - before) / 900:>8.0f} bytes"
     )
     once("first log, building the index of 100,000", [GITMEM, "log"], top)
+    once("first inbox", [GITMEM, "inbox"], top)
     once("first search, building its index", [GITMEM, "search", "baba"], top)
 
     def after_packing():
@@ -199,7 +201,8 @@ def scale(scratch):
     writes = [Case(f"wal, {n:,} commits", wal, root, prints=b"wal/") for n, root in roots.items()]
     writes.append(Case("wal, 100,000, right after packing", after_packing, top, prints=b"wal/"))
     measure([new, *writes], 41)
-    print("times a new repository's: " + ", ".join(f"{w.median / new.median:.2f}" for w in writes))
+    for write in writes:
+        judge(f"{write.name}, against a new repository", write.median / new.median, 1.3)
     undone = iter(oldest)
     reads = [
         Case(
@@ -223,6 +226,7 @@ def scale(scratch):
             60,
             prints=b"Rolled",
         ),
+        Case("inbox", [GITMEM, "inbox"], top, 15, codes=(0, 1)),
         Case("plain git log -5", ["git", "log", "-5"], top),
     ]
     measure(reads, 5)
@@ -275,9 +279,10 @@ def throughput(scratch):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (turn, scale, sync, memory, throughput)}
+    parts = {part.__name__: part for part in (turn, bad_days, scale, sync, memory, throughput)}
     with tempfile.TemporaryDirectory() as folder:
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package is compiled
         os.environ["OPENCLAW_STATE_DIR"] = f"{folder}/no-openclaw"
         for name in sys.argv[1:] or parts:
             parts[name](Path(folder))
+    sys.exit(f"\nOver the limit: {'; '.join(missed)}" if missed else 0)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 GITMEM = str(Path(sys.executable).with_name("gitmem"))
 YARDSTICK = [sys.executable, "-c", "import json, re, datetime, pathlib"]
+missed = []  # the work that was over its limit
 
 
 @dataclass
@@ -22,6 +23,7 @@ class Case:
     variables: dict[str, str] = field(default_factory=dict)
     stdin: bytes = b""
     prints: bytes = b""  # proof that the run did the work
+    codes: tuple[int, ...] = (0,)
     seconds: list[float] = field(default_factory=list)
 
     def run(self):
@@ -35,7 +37,7 @@ class Case:
             capture_output=True,
         )
         self.seconds.append(time.perf_counter() - started)
-        if done.returncode or self.prints not in done.stdout:
+        if done.returncode not in self.codes or self.prints not in done.stdout:
             sys.exit(
                 f"{self.name} did not do its work:\n{done.stdout[-500:]}\n{done.stderr[-500:]}"
             )
@@ -43,6 +45,16 @@ class Case:
     @property
     def median(self):
         return statistics.median(self.seconds)
+
+
+def _verdict(name, figure, must):
+    if figure > must:
+        missed.append(name)
+    return f"{must:>7g}{'  MISSED' if figure > must else ''}"
+
+
+def judge(name, figure, must):
+    print(f"{name:<60}{figure:>12.2f}{_verdict(name, figure, must)}", flush=True)
 
 
 def measure(cases, rounds):
@@ -57,7 +69,7 @@ def measure(cases, rounds):
     print(f"\n{f'medians of {rounds}':<52}{'ms':>8}{'yardsticks':>12}{'must':>7}")
     for case in (yardstick, *cases):
         ratio = case.median / yardstick.median
-        verdict = f"{case.must:>7g}{'  MISSED' * (ratio > case.must)}" if case.must else ""
+        verdict = _verdict(case.name, ratio, case.must) if case.must else ""
         print(f"{case.name:<52}{case.median * 1000:>8.0f}{ratio:>12.2f}{verdict}", flush=True)
 
 
