@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from gitmem.cli import views
 from gitmem.cli.screen import dim, green, next_step, red
+from gitmem.text.markdown import is_bullet
 from gitmem.text.plain import count, shorten
 
 TYPE_CHECKING = False
@@ -46,8 +47,15 @@ def undone(result: Applied, sentence: str, nothing: str) -> Iterator[Line]:
 def _changed_lines(file: FilePatch) -> list[Line]:
     paints = {"+": green, "-": red}
     return [
-        ["    ", paints[line.sign](f"{line.sign} {shorten(line.text, _LONGEST_LINE)}")]
+        ["    ", paints[line.sign](f"{line.sign} {_shown(line.text)}")]
         for hunk in file.hunks
         for line in hunk.lines
         if line.sign in paints and line.text.strip()
     ]
+
+
+def _shown(line: str) -> str:
+    """Without its bullet, which would read as a second sign."""
+    bare = line.lstrip()
+    indent = line[: len(line) - len(bare)]
+    return shorten(indent + bare[2:] if is_bullet(bare) else line, _LONGEST_LINE)

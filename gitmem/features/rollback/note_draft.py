@@ -11,7 +11,7 @@ from gitmem.text.formats.session_state import single_field
 from gitmem.text.lines.align import Alignment
 from gitmem.text.lines.matching import GONE
 from gitmem.text.lines.places import Places
-from gitmem.text.lines.placing import put_back
+from gitmem.text.lines.placing import Placed, put_back
 from gitmem.text.merging.nodes import is_field
 
 TYPE_CHECKING = False
@@ -53,6 +53,8 @@ class NoteDraft:
             if not (going or any(sides.old[index].strip() for index in wanted)):
                 return []
         placed = put_back(placing, wanted, going, entries=self._entries)
+        if gaps := _gaps_needed(now, going, placed):
+            placed = put_back(placing, wanted, going - gaps, entries=self._entries)
         self.lines = placed.lines
         self._at = {i: placed.shifted[at] for i, at in self._at.items() if at in placed.shifted}
         self.put_back += sum(bool(sides.old[index].strip()) for index in placed.positions)
@@ -111,3 +113,24 @@ class NoteDraft:
             shift = Alignment(self.lines, lines)
             self._at = {i: now for i, at in self._at.items() if (now := shift.follow(at)) != GONE}
             self.lines = lines
+
+
+def _gaps_needed(sides: Alignment, going: set[int], placed: Placed) -> set[int]:
+    """The blank lines that went although text which the old version lacks stands after them."""
+    lines, was_there = sides.new, set(sides.stayed)
+    needed = set()
+    for gap in going.difference(placed.shifted):
+        if lines[gap].strip():
+            continue
+        below = gap + 1
+        while below < len(lines) and lines[below].strip() and below not in placed.shifted:
+            below += 1
+        now = placed.shifted.get(below, 0)
+        if (
+            now
+            and below not in was_there
+            and lines[below].strip()
+            and placed.lines[now - 1].strip()
+        ):
+            needed.add(gap)
+    return needed

@@ -10,6 +10,7 @@ from gitmem.features.rollback import needed
 from gitmem.features.rollback.note_draft import NoteDraft
 from gitmem.features.rollback.whole_files import WholeFiles, has_lines
 from gitmem.features.watchdog.restore import LineRef
+from gitmem.features.watchdog.verify import Watch
 from gitmem.git.trees import EXECUTABLE
 from gitmem.history import queries
 from gitmem.history.delivery import Applied
@@ -42,13 +43,14 @@ class RolledBack(Applied):
     removed: int = 0
     put_back: int = 0
     already_gone: int = 0
+    lost: int = 0  # those among them that a `restore` would bring back
     reworded: list[LineRef] = []  # left in place; `force` removes them too
     kept: list[LineRef] = []  # left in place, since later lines would mean something else
     masked: list[LineRef] = []
     skipped: list[str] = []
 
     def has_findings(self) -> bool:
-        return bool(self.reworded or self.kept or self.masked or self.skipped)
+        return bool(self.reworded or self.kept or self.lost or self.masked or self.skipped)
 
 
 class Undo:
@@ -68,7 +70,6 @@ class Undo:
         self._standing: set[tuple[int, str, int]] = set()  # lines that the changes added
         self._standing_texts: set[tuple[int, str]] = set()
         self._back: dict[tuple[int, str, int], list[LiveLine]] = {}  # by an earlier undo
-        self.gone: list[FollowedLine] = []
 
     def work_out(self) -> RolledBack:
         whole = WholeFiles(self._change, self._versions, self._lineage, self._chosen)
@@ -133,8 +134,9 @@ class Undo:
         return now is None or then is None or now == then
 
     def _remove(self, added: list[FollowedLine]) -> None:
-        self.gone = [line for line in added if not line.places and line.text.strip()]
-        self._result.already_gone = len(self.gone)
+        gone = [line for line in added if not line.places and line.text.strip()]
+        self._result.already_gone = len(gone)
+        self._note_losses(gone)
         is_same: dict[LiveLine, bool] = {}
         for followed in added:
             for path, index in followed.places:
@@ -157,6 +159,22 @@ class Undo:
                 self._standing_texts.update((followed.step.seq, text.strip()) for text in texts)
         for path, index in sorted(left):
             self._list_as_left(path, index, is_same[path, index])
+
+    def _note_losses(self, gone: list[FollowedLine]) -> None:
+        """A line that is gone by accident will come back with the others that were lost."""
+        watch = Watch(self._versions)
+        for loss in watch.examine({followed.step.path for followed in gone}) if gone else ():
+            texts = {loss.sides.old[index] for index in loss.lost} if watch.alarm(loss) else set()
+            lost = [f for f in gone if f.text in texts and not markdown.is_structure(f.text)]
+            if lost:
+                self._result.lost += len(lost)
+                self._standing.update((f.step.seq, f.step.path, f.index) for f in lost)
+                is_visible = self._store.scope.sees(loss.path, self._versions.data(loss.source))
+                name = loss.path if is_visible else "a file of another session"
+                self._store.warnings.append(
+                    f"Lines of this change are among those that {name} "
+                    "has lost, and `gitmem restore` brings them back. Roll back again after it."
+                )
 
     def _list_as_left(self, path: str, index: int, is_same: bool) -> None:
         lines = self._drafts[path].lines

@@ -5,10 +5,9 @@ from __future__ import annotations
 from gitmem.features.rollback.plan import RolledBack, Undo
 from gitmem.features.rollback.selection import Selection, select
 from gitmem.features.watchdog.restore import LineRef, masked_lines
-from gitmem.features.watchdog.verify import Watch
 from gitmem.history import queries
 from gitmem.history.delivery import apply
-from gitmem.history.lineage import FollowedLine, Lineage
+from gitmem.history.lineage import Lineage
 from gitmem.history.versions import LIVE, Versions
 from gitmem.text.formats.entries import entry_id
 from gitmem.text.lines.align import Alignment
@@ -39,8 +38,7 @@ def rollback(
         versions = Versions(store).with_all_edits()
         lineage = Lineage(versions)
         chosen = select(lineage, versions, changes, entry, lines, from_session, since, force)
-        undo = Undo(change, versions, lineage, chosen, force)
-        result = undo.work_out()
+        result = Undo(change, versions, lineage, chosen, force).work_out()
         if chosen.left_alone:
             files = count(chosen.left_alone, "file")
             result.skipped.append(f"{files} of other sessions; add --all-sessions to include them.")
@@ -64,7 +62,6 @@ def rollback(
             for item in chosen.changes
         )
         _point_out_quotes(store, chosen)
-        _point_out_losses(versions, undo.gone)
         if not delivery.dry_run:
             result.reworded = [_renumbered(change, ref) for ref in result.reworded]
             result.kept = [_renumbered(change, ref) for ref in result.kept]
@@ -91,15 +88,3 @@ def _point_out_quotes(store: Store, chosen: Selection) -> None:
                             "The checkpoint quotes this entry. To take that out too: "
                             f"gitmem rollback --line {path}:{number}"
                         )
-
-
-def _point_out_losses(versions: Versions, gone: list[FollowedLine]) -> None:
-    """A line that is gone by accident would come back with the others that were lost."""
-    texts = {followed.text for followed in gone}
-    watch = Watch(versions)
-    for loss in watch.examine({followed.step.path for followed in gone}):
-        if watch.alarm(loss) and any(loss.sides.old[index] in texts for index in loss.lost):
-            versions.store.warnings.append(
-                f"Lines of this change are among those that {loss.path} has lost, and `gitmem "
-                "restore` brings them back. Roll back again after it."
-            )

@@ -12,11 +12,12 @@ from typing import NamedTuple
 
 from gitmem.errors import BadInput
 from gitmem.git import trees
+from gitmem.history.session_files import SessionFile, identify, with_key_line
 from gitmem.store import settings
 from gitmem.store.layout import MAX_FILE_BYTES, Layout
 from gitmem.store.settings import CONFIG_PATH, Settings
 from gitmem.text.document import Document, is_binary, read_lines, sniff
-from gitmem.text.formats.keys import KEY_LINE_START, key_line, key_of
+from gitmem.text.formats.keys import KEY_LINE_START, key_of
 from gitmem.text.lines.align import Alignment
 from gitmem.text.lines.merge import MergedLines, merge_lines, with_one_cursor
 from gitmem.text.lines.phrases import is_distinctive
@@ -172,18 +173,30 @@ class TreeMerge:
     def _identified(self, former: dict[tuple[int, str], str]) -> dict[Identity, Versions]:
         """The changed files by what they are: a session's notes or checkpoint, or a path."""
         claims: dict[Identity, list[tuple[int, File]]] = {}
-        for path in self._changed[BASE]:
+        all_owners = {
+            path: [self._owner(path, self._item(side, path)) for side in (BASE, OURS, THEIRS)]
+            for path in self._changed[BASE]
+        }
+        keyed = {
+            (side, owner.key, owner.is_checkpoint)
+            for owners in all_owners.values()
+            for side, owner in enumerate(owners)
+            if owner
+        }
+        for path, owners in all_owners.items():
             items = [self._item(side, path) for side in (BASE, OURS, THEIRS)]
-            is_private = any(layout.is_private(path) for layout in self._layouts)
-            keys = [key_of(self._data(item)) if is_private else None for item in items]
-            kind = any(layout.is_checkpoint(path) for layout in self._layouts)
+            # A file that gains or loses its key line is still the same file, unless two claim it.
+            claimed = {owner.key for owner in owners if owner}
+            is_adopted = items[BASE] and not owners[BASE] and len(claimed) < 2
             for side, item in enumerate(items):
-                # A file that gains or loses its key line is still the same file.
-                key = None if items[BASE] and not keys[BASE] else keys[side] or keys[BASE]
+                owner = None if is_adopted else owners[side]
+                # Nor is it the session's any more once that has begun a new one.
+                if (was := owners[BASE]) and (side, was.key, was.is_checkpoint) not in keyed:
+                    owner = owner or was
                 if item:
                     name = (
-                        Identity(False, key, kind)
-                        if key
+                        Identity(False, owner.key, owner.is_checkpoint)
+                        if owner
                         else Identity(True, former.get((side, path), path))
                     )
                     claims.setdefault(name, []).append((side, (path, item)))
@@ -195,6 +208,12 @@ class TreeMerge:
                     side
                 ] = file
         return found
+
+    def _owner(self, path: str, item: TreeEntry | None) -> SessionFile | None:
+        for layout in self._layouts:
+            if layout.is_private(path):
+                return identify(layout, path, self._data(item))
+        return None
 
     def _lines_withdrawn(self) -> set[str]:
         """Lines that one side removed while the other moved them to another file."""
@@ -233,11 +252,12 @@ class TreeMerge:
         if all(set(lines[BASE]).difference(lines[side]) for side in (OURS, THEIRS)):
             self.shrunk_twice.add(path)
         merged = self._merged_lines(path, lines, sides)
-        if None in sides:
-            if not any(map(_says_something, merged.lines)):
-                return []
-            if (key := key_of(sides[0] or sides[1])) and merged.lines[0] != key_line(key):
-                merged.lines.insert(0, key_line(key))
+        if None in sides and not any(map(_says_something, merged.lines)):
+            return []
+        # One side may have lost the key line, which the other's entries still need.
+        keyed = next((data for data in sides if key_of(data)), None)
+        if keyed and any(map(_says_something, merged.lines)):
+            merged.lines = with_key_line(merged.lines, Document(keyed))
         # The side that changed the encoding or the line ends decides them.
         first, second = sorted(sides, key=lambda d: (not d, _form(d) == _form(old), d or b""))
         data = Document(first).rewritten(merged.lines, Document(second))

@@ -203,7 +203,13 @@ def _standing(block: Block) -> tuple[int, int]:
 
 
 def _lines_of(blocks: list[Block]) -> list[str]:
-    return [line for block in blocks for line in (*block.node.gap, *block.lines)]
+    lines: list[str] = []
+    above = None
+    for block in blocks:
+        is_second_table = above == block.node.kind == "table"
+        lines += [*(block.node.gap or ([""] if is_second_table else [])), *block.lines]
+        above = block.node.kind
+    return lines
 
 
 def _separated(blocks: list[Block]) -> list[Block]:

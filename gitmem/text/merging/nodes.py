@@ -108,12 +108,17 @@ def _same_nodes(base: Tree, side: Tree) -> dict[int, int]:
         new = side.start_of.get(now, GONE)
         if new == GONE or _family(base.nodes[old]) != _family(side.nodes[new]):
             continue
-        # Every fence has the same first line, so that counts only where the fence has stayed.
-        is_frame = base.nodes[old].kind == "fence" and base.lines[index].lstrip()[:3] in _FENCES
-        if not is_frame:
-            votes[new, old] += 3 * len(base.lines[index])
-        elif sides.stayed[index] != GONE and (index, now) == (old, new):
+        # Fences and rules all look alike, so they count only if all else is equal.
+        line = base.lines[index].strip()
+        is_frame = len(base.nodes[old].lines) > 1 and (
+            line[:3] in _FENCES or not line.strip("|-:= ")
+        )
+        if not is_frame or base.nodes[old].lines == side.nodes[new].lines:
             votes[new, old] += 1
+    for (new, old), shared in list(votes.items()):
+        inside = min(len(base.nodes[old].lines), len(side.nodes[new].lines)) - 2
+        if base.nodes[old].kind in ("fence", "entry") and 2 * shared < inside:
+            del votes[new, old]
     if all(0 in tree.nodes and tree.nodes[0].kind == "front matter" for tree in (base, side)):
         votes[0, 0] += 1
     same: dict[int, int] = {}

@@ -253,4 +253,7 @@ def test_undoing_a_distillation_twice_and_then_its_entry(ws):
 def test_a_line_that_is_only_lost_is_pointed_out(ws):
     wrong = ws.share("The moon is cheese")
     ws.write("MEMORY.md", "")
-    assert "gitmem restore" in ws.memory.rollback(wrong.id).warnings[0]
+    result = ws.memory.rollback(wrong.id)
+    assert "gitmem restore" in result.warnings[0] and result.has_findings()
+    ws.memory.restore()
+    assert ws.memory.session_show().entries == []  # or the fact would stand twice

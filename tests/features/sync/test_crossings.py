@@ -136,3 +136,42 @@ def test_undoing_a_merge_leaves_other_sessions_files_alone(fleet, ws):
     assert "Said in the group" in b.read(entry.path)
     b.owner.rollback(merge.id)
     assert not (b.root / entry.path).exists()
+
+
+def test_a_file_that_is_no_prose_is_never_woven(fleet, ws):
+    state, log = "memory/state.json", "memory/events.jsonl"
+    ws.write(log, '{"n": 1}\n{"n": 2}\n')
+    ws.record(state, '{\n  "mail": 1,\n  "news": 1\n}\n')
+    a, b = fleet.start()
+    versions = {a: '{\n  "mail": 2\n}\n', b: '{\n  "mail": 1,\n  "news": 1,\n  "sky": 3\n}\n'}
+    for machine, text in versions.items():
+        machine.write(state, text)
+    a.write(log, '{"n": 2}\n{"n": 3}\n{"n": 5}\n')
+    b.append(log, '{"n": 4}\n{"n": 5}\n')
+    a.memory.sync()
+    assert any(state in warning for warning in b.memory.sync().warnings)
+    assert {b.read(state), b.read("memory/state--2.json")} == set(versions.values())
+    assert sorted(b.lines(log)) == [f'{{"n": {n}}}' for n in (2, 3, 4, 5)]
+
+
+@pytest.mark.parametrize("line", ["#idea Paint the shed", "🎂🎉"])
+def test_any_new_line_outlives_the_deletion_of_its_file(fleet, ws, meet, line):
+    ws.record(OLD, f"# Shed\n{LINE}\n")
+    a, b = fleet.start()
+    (a.root / OLD).unlink()
+    a.memory.snapshot(accept=True)
+    b.append(OLD, f"{line}\n")
+    meet(a)
+    assert a.lines(OLD) == ["# Shed", line]
+
+
+def test_a_new_entry_keeps_the_key_line_that_the_other_machine_lost(fleet, ws, meet):
+    ws.memory.wal("The first")
+    a, b = fleet.start()
+    a.write(SESSION_FILE, "")
+    b.memory.wal("Meanwhile")
+    meet(a)
+    assert [entry.text for entry in a.memory.session_show().entries] == ["Meanwhile."]
+    a.memory.restore()
+    fleet.settle()
+    assert len(b.memory.session_show().entries) == 2

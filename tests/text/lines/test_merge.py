@@ -64,6 +64,123 @@ def test_merges(name):
     assert merge_lines(base, theirs, ours).lines == expected
 
 
+RECORDS = {
+    "two orders share a line": (
+        "# Day",
+        "# Day¦¦**Order 1**¦- Status: paid¦- Size: M",
+        "# Day¦¦**Order 2**¦- Status: paid¦- Size: L",
+        "# Day¦¦**Order 1**¦- Status: paid¦- Size: M¦¦**Order 2**¦- Status: paid¦- Size: L",
+    ),
+    "two flat records share lines": (
+        "# Day",
+        "# Day¦- Type: order¦- Client: Ada¦- Payment status: settled today",
+        "# Day¦- Type: order¦- Client: Bob¦- Payment status: settled today",
+        "# Day¦- Type: order¦- Client: Ada¦- Payment status: settled today"
+        "¦- Type: order¦- Client: Bob¦- Payment status: settled today",
+    ),
+    "two captions share a sentence": (
+        "# Day",
+        f"# Day¦¦Ada said¦¦{LINE}",
+        f"# Day¦¦Bob said¦¦{LINE}",
+        f"# Day¦¦Ada said¦¦{LINE}¦¦Bob said¦¦{LINE}",
+    ),
+    "one record, made on both sides": (
+        "- a",
+        "- a¦- Bob¦  - tea¦- x",
+        "- a¦- Bob¦  - tea¦- y",
+        "- a¦- Bob¦  - tea¦- x¦- y",
+    ),
+    "an item does not fall under a new label": (
+        "- a",
+        "- a¦¦**Bob**¦- tea",
+        "- a¦- z",
+        "- a¦- z¦¦**Bob**¦- tea",
+    ),
+    "two tables": (
+        "# T",
+        "# T¦| A |¦|---|¦| 1 |",
+        "# T¦| B |¦|---|¦| 1 |",
+        "# T¦| A |¦|---|¦| 1 |¦¦| B |¦|---|¦| 1 |",
+    ),
+    "a row and a paragraph": (
+        "| A |¦|---|¦| 1 |",
+        "| A |¦|---|¦| 1 |¦| 2 |",
+        "| A |¦|---|¦| 1 |¦¦Prices",
+        "| A |¦|---|¦| 1 |¦| 2 |¦¦Prices",
+    ),
+    "a row of a table that went": (
+        "| Tea |¦|---|¦| 1 |",
+        "| Tea |¦|---|¦| 1 |¦| 2 |",
+        "| Hosts |¦|---|¦| web |",
+        "| Hosts |¦|---|¦| web |¦¦| Tea |¦|---|¦| 2 |",
+    ),
+    "a child of an item that went": (
+        "- Ada¦- Bob¦  - tea",
+        "- Ada",
+        "- Ada¦- Bob¦  - tea¦  - allergic",
+        "- Ada¦- Bob¦  - allergic",
+    ),
+    "a line of a section that went": ("# A¦a¦# B¦b", "# A¦a", "# A¦a¦# B¦b¦c", "# A¦a¦# B¦c"),
+    "a line of a section that moved": (
+        "# A¦- a¦# B¦- b¦# C¦- c",
+        "# B¦- b¦# C¦- c¦# A¦- a",
+        "# A¦- a¦- z¦# B¦- b¦# C¦- c",
+        "# B¦- b¦# C¦- c¦# A¦- a¦- z",
+    ),
+    "a line of a section that was renamed": (
+        f"# Tools¦{LINE}",
+        f"# Backend¦{LINE}",
+        f"# Tools¦{LINE}¦- z",
+        f"# Backend¦{LINE}¦- z",
+    ),
+    "a status is its own order's": (
+        "- Ada's boots¦  - Status: paid",
+        "- Ada's boots¦  - Status: paid back",
+        "- Bob's kettle¦  - Status: paid",
+        "- Bob's kettle¦  - Status: paid¦- Ada's boots¦  - Status: paid back",
+    ),
+    "two edits in one fence": (
+        "```¦a¦b¦c¦```",
+        "```¦z¦a¦b¦c¦```",
+        "```¦a¦b¦```",
+        "```¦z¦a¦b¦```",
+    ),
+    "a clash in a fence": (
+        "```¦cd /srv¦make¦```",
+        "```¦cd /srv¦ninja¦```",
+        "```¦cd /srv¦scons¦```",
+        "```¦cd /srv¦ninja¦```¦```¦cd /srv¦scons¦```",
+    ),
+    "entries": ("a", "a¦§¦x¦same", "a¦§¦y¦same", "a¦§¦x¦same¦§¦y¦same"),
+    "the same entry": ("a", "a¦§¦x¦§¦z", "a¦§¦y¦§¦z", "a¦§¦x¦§¦z¦§¦y"),
+    "the first entry goes": ("a¦§¦b", "b", "a¦§¦b¦§¦c", "b¦§¦c"),
+    "a list in front matter": (
+        "---¦tags:¦  - a¦---¦t",
+        "---¦tags:¦  - a¦  - b¦---¦t",
+        "---¦tags:¦  - a¦  - c¦---¦t",
+        "---¦tags:¦  - a¦  - b¦  - c¦---¦t",
+    ),
+    "two values of one key": (
+        "---¦day: 1¦---¦t",
+        "---¦day: 2¦---¦t",
+        "---¦day: 3¦---¦t",
+        "---¦day: 3¦# day: 2¦---¦t",
+    ),
+    "a tag is no heading": ("# A", "# A¦#todo x¦# B", "# A¦#todo y", "# A¦#todo x¦#todo y¦# B"),
+}
+
+
+@pytest.mark.parametrize("name", RECORDS)
+def test_records_stay_whole(name):
+    base, ours, theirs, expected = (text.split("¦") for text in RECORDS[name])
+    assert merge_lines(base, ours, theirs).lines == expected
+    assert merge_lines(base, theirs, ours).lines == expected
+
+
+def test_the_first_entries_of_two_machines_are_not_joined():
+    assert merge_lines([], ["Tea"], ["Oak"], entries=True).lines == ["Oak", "§", "Tea"]
+
+
 def test_two_rewordings_are_both_kept_and_only_one_keeps_the_id():
     mark = " <!-- id:20260101-aaaaaaaa -->"
     merged = merge_lines([LINE + mark], [f"{LINE}.1{mark}"], [f"{LINE}.2{mark}"])
