@@ -9,6 +9,7 @@ from contextlib import nullcontext
 from gitmem.errors import BadInput, Refused, StorageFault
 from gitmem.features.forget.history_filter import Rewriter
 from gitmem.features.forget.plan import Tracer, of_secrets, of_text
+from gitmem.features.search.erasing import leave_out
 from gitmem.git import trees
 from gitmem.git.refs import MAIN
 from gitmem.history.delivery import warn_of_direct_writes
@@ -88,7 +89,13 @@ def forget(
     secrets: bool = False,
 ) -> Forgotten:
     request = _request(store, entry, from_session, path, text, secrets)
-    is_confirmed = yes
+    result = _erase(store, request, yes, dry_run)
+    if text and not (dry_run or result.declined):
+        leave_out(store, text, result.id)
+    return result
+
+
+def _erase(store: Store, request: _Request, is_confirmed: bool, dry_run: bool) -> Forgotten:
     is_repeat = False
     while True:
         # The long part holds no writer up, unless what they wrote has made us start again.
