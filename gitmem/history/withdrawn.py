@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from gitmem.store.workspace import Store
 
 REINSTATES = "Reinstates"
-_CACHE = "withdrawn-1"
+_CACHE = "withdrawn-2"
 _SHARE_SAID_AGAIN = 0.7  # of the weight of a withdrawn line's words
 _SHARE_OF_LINE = 0.25  # the least of a line that those words must be
 _FEWEST_WORDS = 3  # a shorter line is only known word for word
@@ -150,6 +150,7 @@ def _after(versions: Versions, change: Change, standing: list[Withdrawal]) -> li
 def _taken(
     versions: Versions, change: Change, path: str, old: str | None, new: str | None
 ) -> Iterator[Withdrawal]:
+    from gitmem.text.lines.phrases import ERASED
     from gitmem.text.markdown import is_structure
     from gitmem.text.outline import is_prose
 
@@ -160,7 +161,7 @@ def _taken(
     for index in sides.left:
         line = sides.old[index]
         words = set() if is_structure(line) or line.strip() in still_there else _words(line)
-        if len(words) < 2:
+        if len(words) < 2 or ERASED in line:
             continue
         vital = {word for word in words if any(map(str.isdigit, word))}
         if index in sides.reworded:

@@ -76,12 +76,42 @@ def _restore(ws):
     return ["restore"]
 
 
+def _waiting(ws):
+    """A recorded removal, an unrecorded addition and a new file, by their IDs."""
+    _workspace(ws)
+    ws.record("MEMORY.md", NOTES.replace("- The office is in Ghent.\n", ""))
+    ws.append(DAILY, "- Lunch is at noon.\n")
+    ws.write("memory/topics/harbor.md", "# Harbor\n- It opens in May.\n")
+    return [item.id for item in ws.memory.inbox().items]
+
+
+def _inbox_keep(ws):
+    return ["inbox", "keep", *_waiting(ws), "--by", "Ada"]
+
+
+def _inbox_undo(ws):
+    return ["inbox", "undo", *_waiting(ws), "--by", "Ada"]
+
+
+def _is_inbox_ruled_on(ws):
+    """All of the ruling holds, or none of it."""
+    lines = {
+        line
+        for item in ws.memory.inbox().items
+        for file in item.files
+        for line in (*file.added, *file.removed)
+    } - {OUTSIDE_LINE.strip()}
+    assert len(lines) in (0, 4), f"half ruled on: {lines}"
+    return not lines
+
+
 @dataclass(frozen=True)
 class Scenario:
     name: str
     kind: str  # of the commit that the command makes
     prepare: Callable
     is_always_retried: bool = False  # its caller need not know whether it went through
+    is_in_effect: Callable | None = None  # for a change that the files alone do not show
 
 
 SCENARIOS = {
@@ -93,6 +123,8 @@ SCENARIOS = {
         Scenario("snapshot", "snapshot", _snapshot),
         Scenario("rollback", "rollback", _rollback),
         Scenario("restore", "restore", _restore),
+        Scenario("inbox keep", "review", _inbox_keep, is_in_effect=_is_inbox_ruled_on),
+        Scenario("inbox undo", "rollback", _inbox_undo, is_in_effect=_is_inbox_ruled_on),
         Scenario("init", "snapshot", _init, is_always_retried=True),
     )
 }
@@ -178,7 +210,11 @@ class Stage:
             assert next_command.code in (0, 1), next_command.err
             self._compare(ws, self.after if is_made else self.before, edited, tolerated)
             assert self._commits(ws) == self.commits_before + is_made
-        if self.scenario.is_always_retried or not is_made:
+        if self.scenario.is_in_effect:
+            assert self.scenario.is_in_effect(ws) == is_made
+        # An edit changes an inbox item, and a ruling on its old text is then rightly refused.
+        is_stale = bool(self.scenario.is_in_effect and edited)
+        if self.scenario.is_always_retried or not (is_made or is_stale):
             assert run_command(ws, self.arguments) == 0, "the retry failed"
             if self.scenario.name != "init":
                 assert self._commits(ws) == self.commits_before + 1, "the retry doubled it"

@@ -91,6 +91,19 @@ class Backlog(Record):
                 known[text] = [mark for mark in known.get(text, ()) if mark not in marked[index]]
         for index in came:
             self.was.pop(sides.new[index].rstrip(), None)
+        self._accept(sides, blob, left, came)
+
+    def reorder(self, sides: Sides, blob: str | None) -> None:
+        """Accept the new place of each line that no change is known to have moved."""
+        left, came = (
+            {index: lines[index].rstrip() for index in marked if marked[index] == [UNKNOWN_MARK]}
+            for lines, marked in ((sides.old, sides.left), (sides.new, sides.came))
+        )
+        moved = set(left.values()).intersection(came.values())
+        left_at, came_at = ({i for i in side if side[i] in moved} for side in (left, came))
+        self._accept(sides, blob, left_at, came_at)
+
+    def _accept(self, sides: Sides, blob: str | None, left: set[int], came: set[int]) -> None:
         if len(came) == len(sides.came) and len(left) == len(sides.left):
             self.rule_whole(blob)
         elif came or left:
@@ -136,6 +149,11 @@ class Sides:
             result += self._interleaved(old_gap, new_gap, olds, news)
             result += self.new[new_gap.stop : new_gap.stop + 1]
         return result
+
+    def with_their_blanks(self, new_lines: Collection[int]) -> list[int]:
+        """These new lines, and the blank ones that came with them."""
+        gaps = (gap for _, gap in self._gaps() if gap)
+        return [index for gap in gaps for index in _with_blanks(self.new, gap, new_lines, False)]
 
     def _gaps(self) -> Iterator[tuple[range, range]]:
         """What stands on each side before each common line, and after the last."""

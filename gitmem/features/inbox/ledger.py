@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from gitmem.store.workspace import Store
 
 LIVE_ID = ""  # stands for the change that the unrecorded edits will be
-_CACHE = "inbox-ledger-3"
+_CACHE = "inbox-ledger-4"
 
 
 class Source(Record):
@@ -193,7 +193,10 @@ class Ledger:
             backlog.rule_whole(step.new)
             return
         is_merge = step.kind == "merge"
+        if is_merge and backlog.is_clear:
+            return
         if is_merge and step.new in (step.old, step.other) and backlog.last:
+            self._follow_merge(step)
             return
         source = source_of(change)
         self._sources[source.id] = vars(source)
@@ -208,6 +211,16 @@ class Ledger:
         if is_ruled:
             sides = self.sides(step.path)
             backlog.settle(sides, step.new, lambda _, marks: marks[-1][0] == source.id)
+        elif lines(step.new) == self.ruled_lines(backlog) and step.new and backlog.ruled_blob:
+            backlog.rule_whole(step.new)  # so an undo keeps the encoding that it has by now
+        elif is_merge:
+            self._follow_merge(step)
+
+    def _follow_merge(self, step: Step) -> None:
+        """Lines that two machines ruled on apart take the order that the merge gave them."""
+        backlog = self.backlog(step.path)
+        if not self.changes_whole(step.path, step.new):
+            backlog.reorder(self.sides(step.path), step.new)
 
     def _take_ruling(self, change: Change) -> None:
         rulings = [value.partition(" ")[::2] for value in change.trailers(kept.KEPT)]

@@ -163,8 +163,10 @@ class _File:
 
     def _marks(self, difference: Difference) -> list[Mark]:
         old, new = difference
-        marks = [] if old is None else self._sides.left[old]
-        marks = [*marks, *([] if new is None else self._sides.came[new])]
+        went = [] if old is None else self._sides.left[old]
+        came = [] if new is None else self._sides.came[new]
+        is_moved = old is not None and new is not None and self._old[old] == self._new[new]
+        marks = [*came, *went] if is_moved else [*went, *came]
         return [mark for mark in marks if mark != UNKNOWN_MARK] or marks
 
     # Sorting them into items

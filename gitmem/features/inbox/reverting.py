@@ -59,7 +59,8 @@ def _revert_file(change: Transaction, changes: Changes, path: str, parts: list[P
     left = {index for part in parts for index in part.left}
     came = {index for part in parts for index in part.came}
     if len(left) < len(sides.left) or len(came) < len(sides.came):
-        placed = put_back(Alignment(sides.old, sides.new), left, came, entries=entries)
+        dropped = sides.with_their_blanks(came)
+        placed = put_back(Alignment(sides.old, sides.new), left, dropped, entries=entries)
         lines = placed.lines
         stuck += [
             f"{_quote(sides.old[i])} has no place where it means the same" for i in placed.unplaced
