@@ -59,6 +59,8 @@ def test_the_first_week_runs(tmp_path):
 RECIPES = dict(recipe.split("\n", 1) for recipe in page("docs/recipes.md").split("\n## ")[1:])
 # What each recipe promises about MEMORY.md: a text that is in it, and one that is not.
 OUTCOMES = {
+    "A line that should not be there": ("Fridays", "without asking"),
+    "A wrong fact in several files": ("seats 90.", "seats 900"),
     "A bad distillation": ("seats 900", "12,000"),
     "An overwritten note": ("Fridays.\n- Only this is left", "12,000"),
     "A poisoned channel": ("Fridays", "invoices"),
