@@ -40,6 +40,7 @@ def locate(store: Store, key: str, path: str) -> str | None:
     agent = roster.agent_of(key)
     if agent is None or not roster.ours:
         return path
+    path = path.removeprefix("@")  # its tools take that for the path itself
     base = agent.workspace or roster.folder
     if agent.is_sandboxed(key):
         if agent.sandbox_mount is None:
