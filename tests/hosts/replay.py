@@ -12,7 +12,7 @@ from support import REPOSITORY, Workspace, run_in_process
 
 def recorded(host, kind, root, **changes):
     text = (REPOSITORY / f"fixtures/hooks/{host}.json").read_text()
-    workspace = "/home/demo/.openclaw/workspace" if host == "openclaw" else "/home/demo/project"
+    workspace = "/home/demo/.openclaw/workspace" if "openclaw" in host else "/home/demo/project"
     text = text.replace(workspace, str(root)).replace("/home/demo", os.environ["HOME"])
     return {**json.loads(text)[kind], **changes}
 

@@ -18,8 +18,8 @@ from transcript_stores import KEY, JsonlChat, SqliteChat, dumps, zstd
 
 from gitmem.errors import BadInput
 from gitmem.history.conversations import open_file
-from gitmem.hosts.openclaw import database, envelopes, rows, transcripts
-from gitmem.transcripts import lines
+from gitmem.hosts.openclaw import envelopes, rows, transcripts
+from gitmem.transcripts import database, lines
 
 OPENCLAW = pytest.mark.parametrize("kind", [JsonlChat, SqliteChat])
 
@@ -207,7 +207,7 @@ def test_the_database_is_not_changed(tmp_path):
     chat.user("one")
     chat.db.close()
     before = chat.path.read_bytes()
-    opened = database.Database(str(chat.path), lambda _: None)
+    opened = database.ReadOnlyDatabase(str(chat.path), lambda _: None)
     opened.select("DELETE FROM transcript_events")
     assert opened.failed
     assert read(tmp_path) == (["one"], "") and chat.path.read_bytes() == before

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 
 from gitmem.errors import BadInput
@@ -9,6 +10,7 @@ from gitmem.features.check import hook_health
 from gitmem.hosts.codex import config, places
 from gitmem.hosts.hooks_file import HooksFile
 from gitmem.record import Notice
+from gitmem.text.plain import shell_word
 from gitmem.transcripts.rows import as_object
 
 TYPE_CHECKING = False
@@ -31,8 +33,14 @@ def lacking(hooks: HooksFile) -> list[str]:
 
 
 def notices(store: Store) -> list[Notice]:
-    if not hook_health.installed(store, "codex"):
+    record = hook_health.installed(store, "codex")
+    if not record:
         return []
+    if record["place"] != places.hooks_file():
+        theirs = os.path.dirname(record["place"])
+        message = f"Codex's files in {theirs} were not looked at: its home here is {places.home()}."
+        hint = f"Set CODEX_HOME={shell_word(theirs)}, or run: gitmem install codex"
+        return [Notice(code="not-guarded", message=message, hint=hint)]
     if as_object(config.of_project(store.root).get("features")).get("hooks") is False:
         message = "The codex hooks are silent: Codex's config.toml switches all hooks off."
         return [

@@ -81,12 +81,16 @@ class Replay(Driver):
     def run(self, *words):
         return run_in_process(*words)
 
+    def recording(self, kind):
+        """The file in `fixtures/hooks/` that has this kind of event."""
+        return self.name
+
     def is_hooked(self, event):
         """Whether the host's settings would have it call gitmem for this event."""
         raise NotImplementedError
 
     def send(self, kind, **changes):
-        event = recorded(self.name, kind, self.ws.root, **changes)
+        event = recorded(self.recording(kind), kind, self.ws.root, **changes)
         if not (self.command.exists() and self.is_hooked(event)):
             return {}
         done = run_in_process("hook", self.name, stdin=json.dumps(event).encode())

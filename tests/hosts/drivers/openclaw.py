@@ -32,6 +32,9 @@ class Replayed(_OpenClaw, base.Replay):
         self.install()
         self.chat = SqliteChat(self.home / ".openclaw/agents", MAIN)
 
+    def recording(self, kind):
+        return "openclaw" if kind == "compaction" else "openclaw-chat"
+
     def is_hooked(self, event):
         return (self.home / ".openclaw/extensions/gitmem").is_dir()
 

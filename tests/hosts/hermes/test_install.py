@@ -61,7 +61,9 @@ def test_uninstall_after_hermes_has_saved_the_file_in_its_own_style(home):
     run("install")
     settings = yaml.safe_load(home.read("config.yaml"))
     settings["hooks"]["pre_llm_call"].append(THEIRS)
-    home.write("config.yaml", yaml.safe_dump(settings) + "\n# Added since\nskin: dark\n")
+    folded = yaml.safe_dump(settings, width=20)
+    home.write("config.yaml", f"{folded}\n# Added since\nskin: dark\n")
+    assert "hook-broken" not in notices(home)
     run("uninstall")
     assert hooks(home) == {"pre_llm_call": [THEIRS]}
     assert home.read("config.yaml").endswith("model: demo\n\n# Added since\nskin: dark\n")
