@@ -109,9 +109,7 @@ def _broken(store: Store, host: str, record: dict[str, Any]) -> Iterator[Notice]
     program, place = record["command"][0], os.path.join(store.root, record["place"])
     if not os.access(program, os.X_OK):
         problem = f"their command {program} is gone"
-    elif not os.path.exists(place) or (
-        os.path.isfile(place) and f"hook {host}".encode() not in (disk.read(place) or b"")
-    ):
+    elif not os.path.exists(place) or (os.path.isfile(place) and not _names_hook(place, host)):
         problem = f"they are gone from {place}"
     else:
         return
@@ -120,6 +118,11 @@ def _broken(store: Store, host: str, record: dict[str, Any]) -> Iterator[Notice]
         message=f"The {host} hooks cannot fire: {problem}.",
         hint=f"Run `gitmem install {host}` again, or: gitmem uninstall {host}",
     )
+
+
+def _names_hook(file: str, host: str) -> bool:
+    """A host that saves its settings as YAML may fold the command over two lines."""
+    return f"hook {host}".encode() in b" ".join((disk.read(file) or b"").split())
 
 
 def _silent(store: Store, host: Host, record: dict[str, Any]) -> list[Notice]:
