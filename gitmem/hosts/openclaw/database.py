@@ -9,80 +9,32 @@ from gitmem.hosts.openclaw.sessions_folder import family
 from gitmem.lean import sqlite3
 from gitmem.transcripts import lines, rows, times
 from gitmem.transcripts.branch import BranchTranscript, Segment
+from gitmem.transcripts.database import ReadOnlyDatabase
 from gitmem.transcripts.jsonl import FileSegment
 from gitmem.transcripts.rows import Row
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
-    from typing import Any
 
     from gitmem.hosts.openclaw.sessions_folder import SessionsFolder
     from gitmem.transcripts.branch import Warn
     from gitmem.transcripts.model import Cursor
 
 NEWEST_SCHEMA = 23
-BUSY_SECONDS = 1.0
 
 
-class Database:
-    """Queries that never raise: a table that is not there is empty, a fault is a warning."""
-
+class Database(ReadOnlyDatabase):
     def __init__(self, path: str, warn: Warn) -> None:
-        self.path = path
-        self.warn = warn
-        self.failed = False
-        self.connection: sqlite3.Connection | None = None
-        self.version = 0
-        self.columns: set[str] = set()
-        quoted = os.path.abspath(path).replace("%", "%25").replace("?", "%3f").replace("#", "%23")
-        try:
-            # Never `immutable`: that hides whatever is still in the write-ahead log.
-            self.connection = sqlite3.connect(
-                f"file://{quoted}?mode=ro", uri=True, timeout=BUSY_SECONDS, check_same_thread=False
-            )
-            self.connection.text_factory = lambda data: data.decode(errors="replace")
-            self.connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, lines.MAX_LINE_BYTES)
-            self.version = self.connection.execute("PRAGMA user_version").fetchone()[0]
-            described = self.connection.execute("PRAGMA table_info(transcript_events)")
-            self.columns = {column[1] for column in described}
-        except sqlite3.Error as error:
-            self.fault(error)
+        super().__init__(path, warn)
+        self.version = next((row[0] for row in self.select("PRAGMA user_version")), 0)
+        self.columns = self.columns_of("transcript_events")
         self.has_transcripts = {"session_id", "seq", "event_json"} <= self.columns
         if self.has_transcripts and self.version > NEWEST_SCHEMA:
             warn(
                 f"{path} has schema {self.version}, and gitmem knows up to {NEWEST_SCHEMA};"
                 " messages may be missing."
             )
-
-    def __del__(self) -> None:
-        if self.connection:
-            self.connection.close()
-
-    def fault(self, error: sqlite3.Error) -> None:
-        self.failed = True
-        if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
-            self.warn(f"{self.path} is busy, so messages may be missing; try again in a moment.")
-        else:
-            # The error's own text can quote a row.
-            cause = getattr(error, "sqlite_errorname", type(error).__name__)
-            self.warn(f"{self.path} cannot be read in full ({cause}); messages may be missing.")
-
-    def select(self, query: str, *values: object) -> list[Any]:
-        if self.connection is None or self.failed:
-            return []
-        try:
-            return self.connection.execute(query, values).fetchall()
-        except UnicodeEncodeError:
-            return []  # no stored key is invalid text
-        except sqlite3.Error as error:
-            if not str(error).startswith("no such "):
-                self.fault(error)
-            return []
-
-    def first(self, query: str, *values: object) -> Any:
-        found = self.select(query + " LIMIT 1", *values)
-        return found[0] if found else None
 
     def session_of(self, key: str) -> str | None:
         found = self.first("SELECT current_session_id FROM session_nodes WHERE session_key=?", key)
@@ -98,7 +50,7 @@ class Database:
         return str(found[0]) if found else None
 
     def knows_keys(self) -> bool:
-        columns = {column[1] for column in self.select("PRAGMA table_info(session_nodes)")}
+        columns = self.columns_of("session_nodes")
         return self.has_transcripts and {"session_key", "current_session_id"} <= columns
 
     def has_events(self, session_id: str) -> bool:
