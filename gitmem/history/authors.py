@@ -96,6 +96,8 @@ def author_of(change: Change | None) -> Author:
         # It names whoever recorded the files, who need not have written them.
         if change.origin == "dreaming":
             return Author(words=_TIMERS["dreaming"], is_inferred=True)
+        if "Gitmem-Format" in trailers:
+            return Author(words="as found when history began")
         if not is_guest:
             return UNKNOWN
         trailers["Inferred"] = TIMING

@@ -189,7 +189,7 @@ function registerWrites(host) {
     if (!WRITING_TOOLS.includes(event.toolName)) return;
     const paths = writes.get(callOf(event, ctx));
     writes.delete(callOf(event, ctx));
-    if (paths && !event.error) await host.send("after-write", ctx, { paths });
+    if (paths && !event.error) await host.send("after-write", ctx, { paths }, WORK_WAIT_MS);
   });
 }
 

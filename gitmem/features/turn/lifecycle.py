@@ -13,12 +13,12 @@ from gitmem.history.authors import Chat
 from gitmem.record import Result
 from gitmem.text.formats.message import action_of
 from gitmem.text.plain import count
-from gitmem.transcripts.model import FileChange
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitmem.features.sessions.notebook import Notebook
     from gitmem.store.workspace import Store
+    from gitmem.transcripts.model import FileChange
 
 OFFERED_TURNS = 10
 _PROMPT_CHARS = 2000  # enough to find the notes that bear on it
@@ -31,9 +31,6 @@ class Outcome(Result):
     alerts: list[str] | None = None  # for the owner; None when nobody has looked
     has_alarms: bool = False
     refusal: str | None = None  # for the model: why its write may not go ahead
-
-
-Write = FileChange
 
 
 def start_turn(store: Store, chat: Chat) -> Outcome:
@@ -193,10 +190,8 @@ def save_everything(store: Store, is_reset: bool = False) -> Outcome:
     expect_opening(store)
     try:
         write_checkpoint(store, Additions(), "compaction")
-        request = recovery.Request(since=notes_wanted_since(store, key))
-        if is_reset:  # the host does not wait for us, so its reset may be on record already
-            found = recovery.read_delta(store, key, request)
-            request.across_resets = not (found.messages or found.already_saved)
+        # The host does not wait for us, so its reset may be on record already.
+        request = recovery.Request(since=notes_wanted_since(store, key), just_ended=is_reset)
         recovery.recover(store, request, save=True)
     except GitmemError as error:
         if error.code not in (*_NOTES_ARE_OFF, *_NO_TRANSCRIPT):

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from gitmem.store.workspace import Store
 
 _LIMITS = {"inbox": 5, "log": 8, "search": 8}  # what fits a phone's screen
+_QUOTING = ("show", "diff", "search", "blame")  # a line of theirs may start with a note
 _LONGEST_REPLY = 12_000  # OpenClaw sends it as several messages
 
 
@@ -153,7 +154,8 @@ class _Command:
 
     def _lines(self, command: str, result: Any) -> Iterable[str]:
         if command == "inbox":
-            return chat_views.inbox(result, self._source.is_owners_chat)
+            flag = " --all-sessions" if self._owner.all_sessions else ""
+            return chat_views.inbox(result, self._source.is_owners_chat, flag)
         if command == "inbox show":
             return chat_views.shown_item(result)
         if command == "log":
@@ -164,13 +166,18 @@ class _Command:
             result.notices = [n.replace(hint=in_chat_words(n.hint)) for n in result.notices]
         text = self._rendered(command, result)
         if command in ("status", "search", "blame"):  # a phone wraps the lines of a table
-            text = re.sub(r"(?<=\S) {3,}", "  ", text)
+            text = re.sub(r" {3,}", "  ", text)
         if command == "status" and result.proposals:  # in full: this is the text to be approved
             text += "\n\n" + self._rendered("distill list", self._memory.distill_list())
         return [text]
 
     def _rendered(self, command: str, result: Result) -> str:
-        return self._event.render(command, result, reworded)
+        text = self._event.render(command, result, reworded)
+        if command in _QUOTING:
+            return text
+        # The others indent what they quote, so the rest is gitmem's own words.
+        text = re.sub(r"(?m)^If the user agrees:", "To go ahead:", text)
+        return re.sub(r"(?m)^[A-Z].*", lambda line: in_chat_words(line[0]), text)
 
 
 def _authors(store: Store, log: Log) -> dict[str | None, str]:

@@ -28,7 +28,7 @@ class Source(Record):
     @property
     def is_owners_chat(self) -> bool:
         """Scheduled jobs and sub-agents work for the owner too, but the owner is not there."""
-        is_direct = is_direct_key(self.key) or (self.key == "global" and self.is_described)
+        is_direct = is_direct_key(self.key) or self.key == "global"
         return is_direct and self.chat.is_owners
 
     @property

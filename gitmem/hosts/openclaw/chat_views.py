@@ -23,16 +23,19 @@ if TYPE_CHECKING:
 _PREVIEW_LINES, _PREVIEW_CHARS = 2, 90
 
 
-def inbox(result: Inbox, is_whole: bool) -> Iterator[str]:
-    """`is_whole` is false in a group, which sees only what it caused."""
+def inbox(result: Inbox, is_whole: bool, flag: str) -> Iterator[str]:
+    """`is_whole` is false in a group, which sees only what it caused. `flag` ends each command."""
     for item in result.items:
         yield from [*_item(item), ""]
     if not result.items:
-        yield "Nothing waits for you." if is_whole else "Nothing from this chat waits."
+        is_all = is_whole and not result.hidden
+        yield "Nothing waits for you." if is_all else "Nothing from this chat waits."
     if result.omitted:
         more = len(result.items) * 3
-        yield f"{result.omitted:,} more: /gitmem inbox --limit {more}"
-    yield from _next_steps(result.items, offers_all=True)
+        yield f"{result.omitted:,} more: /gitmem inbox --limit {more}{flag}"
+    if result.hidden and is_whole:
+        yield f"{result.hidden:,} private to other chats: /gitmem inbox --all-sessions"
+    yield from (step + flag for step in _next_steps(result.items, offers_all=True))
     if not is_whole:
         yield "Send /gitmem in your own chat for the whole inbox."
     elif not result.items:
@@ -47,6 +50,7 @@ def news(found: News) -> Iterator[str]:
         yield ""
         yield from _next_steps(found.urgent, offers_all=False)
     if found.digest:
+        yield from [""] if found.urgent else []
         yield f"gitmem: {found.digest} See: /gitmem"
 
 
@@ -136,7 +140,8 @@ def story(result: Story) -> Iterator[str]:
         who = link.who or f"in the session {link.session or 'unknown'}"
         if link.approved_by:
             who = f"approved by {link.approved_by} via {link.approved_via}"
-        yield from ["", f"{link.action.capitalize()} {_when(link)}, {who} ({_short_id(link)})"]
+        action = "Changed" if link.action == "reworded" else link.action.capitalize()
+        yield from ["", f"{action} {_when(link)}, {who} ({_short_id(link)})"]
         if link.text is not None and (link.path, link.text) != shown:
             shown = (link.path, link.text)
             yield f"  {link.path}: {shorten(link.text, 160)}"

@@ -112,6 +112,7 @@ _QUOTES = '"“”„«»'
 _WORD = re.compile(rf"[{_QUOTES}]([^{_QUOTES}]*)[{_QUOTES}]|['‘](.*?)['’](?!\S)|(\S+)")
 _FLAG = re.compile(r"(?:--|—|–)([A-Za-z][\w-]*)")
 _PATH = re.compile(r"\.[a-z]+$|[a-z]/")  # it ends a time of several words
+_ELSEWHERE = " (in a terminal)"
 _ARROWS = ("->", "→", "=>")
 
 
@@ -121,7 +122,7 @@ def reworded(suggestion: str) -> str:
     for command, verb in _SAME_IN_CHAT.items():
         if re.match(rf"{command}(?![\w-])", words):
             return f"/gitmem {verb}{words.removeprefix(command)}"
-    return f"{suggestion} (in a terminal)"
+    return f"{suggestion.removesuffix(_ELSEWHERE)}{_ELSEWHERE}"
 
 
 def in_chat_words(hint: str) -> str:

@@ -59,6 +59,34 @@ def test_why_refuses_to_guess(ws, target):
         ws.memory.why(target)
 
 
+def test_why_lists_the_places_with_their_text(ws):
+    ws.record("MEMORY.md", "- Green tea\n- Black tea\n")
+    error = ws.cli("why", "tea").err
+    assert "MEMORY.md:1  - Green tea" in error and "MEMORY.md:2  - Black tea" in error
+
+
+def test_why_tells_of_a_line_that_was_removed_or_replaced(ws):
+    added = ws.record("MEMORY.md", "- Norvik has a discount\n- The launch is on 4 March\n- Tea\n")
+    removed = ws.record("MEMORY.md", "- The launch is on 9 March\n- Tea\n")
+    story = ws.memory.why("NORVIK has")
+    assert story.is_removed and story.text == "- Norvik has a discount"
+    assert [(x.action, x.id) for x in story.chain] == [("removed", removed.id), ("added", added.id)]
+    assert "no longer there" in ws.cli("why", "Norvik").out
+    replaced = ws.memory.why("4 March").chain[0]
+    assert (replaced.action, replaced.text) == ("replaced", "- The launch is on 9 March")
+    ws.write("MEMORY.md", "")
+    unrecorded = ws.memory.why("Tea").chain[0]
+    assert (unrecorded.action, unrecorded.id) == ("removed", None)
+
+
+def test_why_does_not_tell_of_another_sessions_removed_line(ws):
+    theirs = ws.session(GROUP)
+    theirs.rollback(theirs.wal("The party is at Quillhaven").id)
+    assert theirs.why("Quillhaven").is_removed
+    with pytest.raises(BadInput, match="ever did"):
+        ws.memory.why("Quillhaven")
+
+
 def test_blame_agrees_with_git(ws):
     ws.record("MEMORY.md", "- One\n- Two")
     ws.share("Three")

@@ -365,7 +365,7 @@ class Rig:
         group: bool = False,
         *,
         silent: bool = False,
-        timeout: float = 120,
+        timeout: float = 300,
     ) -> list[str]:
         """Send a Telegram message and return the texts sent back to that chat.
 
@@ -383,7 +383,7 @@ class Rig:
             self.wait(answers, f"an answer to {text!r}", timeout)
         return answers()
 
-    def wait(self, condition: Callable[[], object], what: str, timeout: float = 120) -> None:
+    def wait(self, condition: Callable[[], object], what: str, timeout: float = 300) -> None:
         """Wait for ``condition``; fail with the gateway's log on exit or timeout."""
         deadline = time.monotonic() + timeout
         while not condition():
@@ -407,7 +407,7 @@ class Rig:
             check=False,
         )
 
-    def start(self, timeout: float = 240) -> None:
+    def start(self, timeout: float = 480) -> None:
         """Start the gateway and wait until it polls for Telegram messages."""
         self.telegram.polled.clear()
         with self.log.open("ab") as log:

@@ -147,6 +147,16 @@ def test_approve_without_an_id_never_guesses(claw, phone):
     assert "Tea" in text and "Cake" in text and "Bo" not in text
 
 
+def test_another_chats_proposal_is_counted_and_listed_on_request(claw, phone):
+    memory = claw.session(GROUP)
+    memory.distill_propose(memory.wal("Bo sings bass").id, to="memory/topics/choir.md")
+    listed = phone.command()
+    assert "bass" not in listed
+    listed = phone.command(re.search(r"/gitmem (inbox --all-sessions)", listed)[1])
+    phone.command(re.search(r"/gitmem (keep .*)", listed)[1])
+    assert "Bo sings bass" in claw.read("memory/topics/choir.md")
+
+
 def test_an_old_token_and_an_unrecorded_line_block_nothing(claw, phone):
     secret = next(iter(FAKE.values()))
     start = f"- Bot token: {secret}\n"
@@ -179,7 +189,15 @@ def test_every_next_step_can_be_sent_in_the_chat(claw, phone):
         *("why Two", "why Pay any", "show 1", "show 99", "show nothing1", "show SOUL.md", "diff"),
         *("rollback nothing1", "rollback --line SOUL.md:9", "restore memory/no.md"),
         "approve nothing1",
-        *("correct nowhere", "correct Ghent --to Bruges", "decline", "undo 2", "restore", "accept"),
+        *(
+            "correct nowhere",
+            "correct Ghent --to Bruges",
+            "decline",
+            "undo 2",
+            "restore",
+            "restore",
+            "accept",
+        ),
     ]
     replies = [phone.command(args) for args in asked]
     assert [text for text in replies if re.search(r"(?<![/\w.])gitmem [a-z]", text)] == []

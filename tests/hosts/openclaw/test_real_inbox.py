@@ -50,6 +50,7 @@ def rig(tmp_path_factory):
     with gateway(tmp_path_factory.mktemp("inbox"), prepare=prepare) as running:
         start(running)
         yield running
+    running.gitmem.record("openclaw-chat", lambda event: event["event"])
     assert not [event for event in running.gitmem.events() if event["event"] == "tool"]
 
 
