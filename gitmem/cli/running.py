@@ -78,7 +78,9 @@ def fail(error: GitmemError, as_json: bool) -> int:
     message, hint = one_line(mask(error.message)), one_line(mask(error.hint))
     if as_json:
         screen.print_json({"error": {"code": error.code, "message": message, "hint": hint}})
-    screen.print_lines([[screen.red("gitmem: "), message], hint], sys.stderr)
+    # A message may list things on indented lines of their own.
+    shown = "\n  ".join(map(one_line, mask(error.message).split("\n  ")))
+    screen.print_lines([[screen.red("gitmem: "), shown], hint], sys.stderr)
     return error.exit_code
 
 
