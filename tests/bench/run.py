@@ -1,4 +1,4 @@
-"""`make bench`. Name parts to run only those: turn, scale, sync, memory, throughput.
+"""`make bench`. Name parts to run only those: turn, bad_days, scale, sync, memory, throughput.
 
 GITMEM_BENCH_DIR keeps the generated histories between runs. SESSION_PERSISTENCE names a
 copy of that skill's folder, to time its scripts too.
