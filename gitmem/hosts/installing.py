@@ -101,7 +101,7 @@ class Plan(Result):
         if "core.bare" in wrong_repository_settings(f"{root}/{GIT_DIR}"):
             self.warnings.append(
                 "`git init` was run over that pointer, so whatever you committed here lies in "
-                "gitmem's history (see: gitmem git log), and a push has published your notes. "
+                "gitmem's history (see: gitmem git log), and any push from here held your notes. "
                 "Run `git init` again for a repository of your own, then: gitmem check --repair"
             )
 

@@ -37,8 +37,9 @@ def show_init(result: Initialized) -> Iterator[Line]:
     if result.left_out:
         from json import dumps
 
-        yield "Other Markdown here is not tracked. To track it, put this in .gitmem/config.toml:"
+        yield "Other Markdown here is not tracked. To track it, put this in .gitmem/config.toml"
         yield ["  ", bold(f"include = {dumps(result.left_out, ensure_ascii=False)}")]
+        yield next_step("and then run", "init")
     if result.importable:
         earlier = "Your repository has history of these notes. To bring it in"
         yield next_step(earlier, "init --import-history")
@@ -59,7 +60,7 @@ def show_demo(result: Demo) -> Iterator[Line]:
         yield bold(f"{number}. {scene.title}")
         for line in scene.lines:
             yield ["   ", dim(line) if line.startswith("$") else line]
-    yield ["Look around: ", bold(f"cd {shell_word(result.root)} && gitmem log")]
+    yield ["Look around: ", bold(f"cd {shell_word(result.root)} && gitmem inbox")]
 
 
 def show_import(result: Imported) -> Iterator[Line]:

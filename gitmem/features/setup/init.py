@@ -7,6 +7,7 @@ import re
 from gitmem.errors import BadInput
 from gitmem.features.setup.grafting import Graft, tag_imports
 from gitmem.features.setup.left_out import left_out
+from gitmem.features.setup.widening import take_in
 from gitmem.features.watchdog.verify import snapshot
 from gitmem.git import packing
 from gitmem.git.commits import Draft
@@ -75,6 +76,7 @@ def finish_init(store: Store, import_history: bool) -> Initialized:
         imported = _import(store, earlier) if earlier and import_history else 0
         tag_imports(store)
         store.worktree.make_private(store.layout.sessions)
+        take_in(store)
         made = snapshot(store, "start of history" if is_new else None)
         found = scan(store)
     if packing.is_due(store.git_dir):
@@ -112,7 +114,11 @@ def init_for_host(store: Store, is_project: bool) -> Initialized:
         command = f"gitmem -C {shell_word(store.root)} init --import-history"
         store.warnings.append(f"To bring in your repository's history of these notes: {command}")
     layout = store.layout
-    if is_project and hides_sessions(store.root, layout) and holds_files_in(store.root, layout.sessions):
+    if (
+        is_project
+        and hides_sessions(store.root, layout)
+        and holds_files_in(store.root, layout.sessions)
+    ):
         store.warnings.append(
             "Your repository holds session notes already. To take them out of its next commit: "
             f"git rm -r --cached {shell_word(layout.sessions)}"

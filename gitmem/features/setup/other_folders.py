@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from gitmem.features.setup.widening import new_hosts, take_in
 from gitmem.features.watchdog.verify import snapshot
 from gitmem.store import folders
 from gitmem.store.state import has_history
@@ -12,6 +13,8 @@ if TYPE_CHECKING:
 
 
 def start_missing(project: Store, host: str) -> None:
+    if new_hosts(project):  # as under the hooks of a release that knew fewer of the host's files
+        take_in(project)
     for folder in folders.named_by_hosts(project.root, host):
         if not has_history(folder.root):
             from gitmem.store.create import create
@@ -19,6 +22,7 @@ def start_missing(project: Store, host: str) -> None:
             create(folder.root, host, is_hosts_own=True)
             store = project.beside(folder.root)
             try:
+                take_in(store)
                 snapshot(store.acting_as(origin=None), "start of history")
             finally:
                 store.close()

@@ -17,10 +17,17 @@ def test_the_line_that_init_prints_tracks_what_it_left_out(folder, paths):
     folder.configure(line)
     again = folder.memory.init()
     assert again.left_out == [] and again.files == len(paths) + 2
+    assert folder.memory.inbox().items == []
 
 
 def test_what_is_excluded_or_not_the_users_goes_unmentioned(ws):
     ws.configure('exclude = ["drafts"]')
-    for path in ("drafts/a.md", "node_modules/x/README.md", ".obsidian/b.md", "fork/.git", "fork/c.md"):
+    for path in (
+        "drafts/a.md",
+        "node_modules/x/README.md",
+        ".obsidian/b.md",
+        "fork/.git",
+        "fork/c.md",
+    ):
         ws.write(path, "- Text\n")
     assert ws.memory.init().left_out == [] and "include" not in ws.cli("init").out

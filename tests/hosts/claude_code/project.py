@@ -49,7 +49,7 @@ class Conversation:
         return replay("claude-code", kind, self.cwd, transcript_path=str(self.file), **changes)
 
     def prompt(self, text):
-        reply = self.fire("Stop", hook_event_name="UserPromptSubmit", prompt=text)
+        reply = self.fire("UserPromptSubmit", prompt=text)
         self.chat.user(text)
         return reply
 

@@ -58,6 +58,17 @@ def test_the_earlier_hooks_go_on_and_take_in_the_auto_memory(project):
     assert "MEMORY.md" in talk.fire("Stop")["systemMessage"]
 
 
+@pytest.mark.parametrize("by", ["installer", "earlier hooks"])
+def test_files_that_were_there_before_it_are_not_new_but_later_ones_are(project, by):
+    project.write(".claude/rules/old.md", "- Written long ago.\n")
+    install_as_released(project, None)
+    take_in = project.install if by == "installer" else lambda: project.talk("one")
+    take_in()
+    project.write(".claude/rules/new.md", "- Written just now.\n")
+    take_in()
+    assert [item.title for item in project.memory.inbox().items] == [".claude/rules/new.md"]
+
+
 def test_a_pointer_left_by_an_earlier_install_is_reported_and_removed(folder):
     install_as_released(folder, None)
     assert list(notices(folder)) == ["pointer-left"]
