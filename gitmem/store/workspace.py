@@ -120,8 +120,9 @@ class Store:
             named = (os.environ.get("GITMEM_SESSION"), *chats, new.default_session)
             session = next(filter(None, named), None)
         checked = None if session is None else check_key(session)
-        is_owners = self.caller.in_owners_chat or checked == new.default_session
         caller = self.caller
+        is_at_terminal = checked is None and caller.via == "terminal"
+        is_owners = caller.in_owners_chat or is_at_terminal or checked == new.default_session
         self.scope = Scope(self.layout, checked, caller.all_sessions, is_owners, caller.has_guests)
 
     @property
