@@ -17,10 +17,13 @@ from gitmem.features.sharing.shared_notes import shared_files
 from gitmem.history import names
 from gitmem.history.approval import approver
 from gitmem.history.delivery import Applied, Delivery, apply
+from gitmem.store import folders
 from gitmem.text.formats.message import make_id
 from gitmem.text.plain import one_line, shell_word
 
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from gitmem.store.transaction import Transaction
     from gitmem.store.workspace import Store
 
@@ -97,6 +100,7 @@ def _found(
     places = [Places(store, path, document, correction, new) for path, document in files]
     items = [item for found in places for item in found.items]
     left = [place for found in places for place in found.left]
+    left += _in_other_folders(store, correction, new)
     exact, alike = ([item for item in items if item.lookalike is kind] for kind in (False, True))
     quoted = names.quoted(store, wrong)
     if not (items or left):
@@ -116,6 +120,15 @@ def _found(
         item.replace(n=number, entry=make_id(change.id[:8], os.urandom(8)))
         for number, item in enumerate([*exact, *alike[:_MOST_LOOKALIKES]], 1)
     ], left
+
+
+def _in_other_folders(project: Store, correction: Correction, new: str | None) -> Iterator[str]:
+    """Each has its own history, so one commit cannot correct them too."""
+    for _, store in folders.others(project):
+        for path, document in shared_files(store):
+            if any(not i.lookalike for i in Places(store, path, document, correction, new).items):
+                shown = folders.shown_path(project.root, store.root, path)
+                yield f"It also stands in {shown}; correct that with -C {shell_word(store.root)}"
 
 
 def _check_numbers(only: list[int] | None, items: list[ProposedItem]) -> None:
