@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from gitmem.git import trees
 from gitmem.git.objects import blob_id
 from gitmem.history import queries
 from gitmem.history.branch_switches import with_switches_marked
@@ -34,6 +33,7 @@ class Versions:
         self._live_blobs: dict[str, bytes] = {}
         self.lines = lru_cache(maxsize=32)(self._lines)
         self.renames = lru_cache(maxsize=None)(self._renames)
+        self.leading_to = lru_cache(maxsize=None)(self._leading_to)
         self.sides = lru_cache(maxsize=16)(self._sides)
 
     def with_edits(self, edits: Mapping[str, bytes | None]) -> Versions:
@@ -107,11 +107,15 @@ class Versions:
         old, new = ({p: self.data(blob) for p, blob in side.items()} for side in (gone, made))
         return renames(old, new)
 
-    def blob_at(self, path: str, seq: int) -> str | None:
-        """The file as change number `seq` left it."""
-        tree = self.store.repo.commit(queries.change(self.store, seq).commit).tree
-        item = trees.lookup(self.store.repo.objects, tree, path)
-        return item[1] if item else None
+    def _leading_to(self, seq: int, after: int) -> set[int]:
+        """That change and its ancestors after number `after`: not another machine's beside them."""
+        found = set()
+        wanted = {queries.change(self.store, seq).commit}
+        for change in queries.changes(self.store, after=after, before=seq + 1):
+            if change.commit in wanted:
+                found.add(change.seq)
+                wanted.update(self.store.repo.commit(change.commit).parents)
+        return found
 
     def current(self, path: str) -> str | None:
         if path in self.live_steps:

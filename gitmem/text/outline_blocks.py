@@ -10,9 +10,16 @@ if TYPE_CHECKING:
     from markdown_it.token import Token
 
 _KINDS = {
-    **{"bullet_list_open": "list", "ordered_list_open": "list", "list_item_open": "item"},
-    **{"heading_open": "heading", "paragraph_open": "paragraph", "table_open": "table"},
-    **{"fence": "fence", "html_block": "comment", "hr": "rule", "blockquote_open": "quote"},
+    "bullet_list_open": "list",
+    "ordered_list_open": "list",
+    "list_item_open": "item",
+    "heading_open": "heading",
+    "paragraph_open": "paragraph",
+    "table_open": "table",
+    "fence": "fence",
+    "html_block": "comment",
+    "hr": "rule",
+    "blockquote_open": "quote",
 }
 _parsers: list[MarkdownIt] = []
 

@@ -14,10 +14,9 @@ from gitmem.text.lines.missing import Missing
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
-
     from gitmem.history.versions import Versions
     from gitmem.store.index import Step
+    from gitmem.store.layout import Layout
 
 
 class Baseline(Record):
@@ -29,11 +28,16 @@ class Baseline(Record):
     def key(self) -> str | None:
         return key_in(self.lines)
 
-    def against(self, lines: list[str], *, entries: bool = False) -> Missing:
+    def against(self, lines: list[str], layout: Layout, path: str) -> Missing:
         """Its key line is taken to be in place, since nothing else can be mended without it."""
         if (key := self.key) and key_in(lines) is None:
             lines = [self.lines[0], *(line for line in lines if key_in([line]) != key)]
-        return Missing(Alignment(self.lines, lines), entries=entries, missed=self.missed)
+        return Missing(
+            Alignment(self.lines, lines),
+            entries=layout.is_entry_file(path),
+            missed=self.missed,
+            is_diary=layout.is_daily_note(path),
+        )
 
 
 def key_in(lines: list[str]) -> str | None:
@@ -41,30 +45,25 @@ def key_in(lines: list[str]) -> str | None:
 
 
 class Replay:
-    """One file's steps, in order. `settled` has its blob at each change that ended an alarm."""
+    """One file's steps, in order."""
 
-    def __init__(
-        self, versions: Versions, steps: list[Step], settled: Mapping[int, str | None]
-    ) -> None:
+    def __init__(self, versions: Versions, steps: list[Step]) -> None:
         self._versions = versions
-        path, layout = steps[0].path, versions.store.layout
-        self._is_private, self._entries = layout.is_private(path), layout.is_entry_file(path)
+        self._path, self._layout = steps[0].path, versions.store.layout
         self._with_losses: dict[str | None, Baseline] = {}
         self.displaced: list[Baseline] = []  # of the sessions that no longer have this file
-        current = versions.current(path)
-        last = steps[-1]
-        is_open = last.kind in OUTSIDE_KINDS and last.new == current and not last.other
-        is_open = is_open and max(settled, default=0) < last.seq
-        ends = sorted(settled.items(), reverse=True)
-        for step in steps[:-1] if is_open else steps:
-            while ends and ends[-1][0] < step.seq:
-                self._with_losses.pop(ends.pop()[1], None)
+        *earlier, last = steps
+        for step in earlier:
             self._take(step)
-        for _, blob in ends:
-            self._with_losses.pop(blob, None)
+        current = versions.current(self._path)
+        is_plain_edit = last.kind in OUTSIDE_KINDS and last.new == current and not last.other
         # The newest outside edit is left to the caller, who also wants to know what it added.
-        self.baseline = self._of(last.old if is_open else current)
-        if is_open and self._changes_hands(self.baseline, last):
+        self.baseline = self._of(last.old)
+        if (
+            not is_plain_edit
+            or current in self._with_losses
+            or self._changes_hands(self.baseline, last)
+        ):
             self._take(last)
             self.baseline = self._of(current)
 
@@ -72,7 +71,7 @@ class Replay:
         return self._with_losses.get(blob) or Baseline(lines=self._versions.lines(blob))
 
     def _changes_hands(self, before: Baseline, step: Step) -> bool:
-        if not (self._is_private and before.key):
+        if not (self._layout.is_private(self._path) and before.key):
             return False
         if step.new is None:  # as when its folder is relocated
             return step.kind not in OUTSIDE_KINDS and step.kind != "merge"
@@ -102,7 +101,7 @@ class Replay:
 
     def _with_lost(self, before: Baseline, after: Baseline, loses: bool) -> Baseline:
         """`after` with what it lacks of `before`: anything if it `loses`, else what was missed."""
-        missing = before.against(after.lines, entries=self._entries)
+        missing = before.against(after.lines, self._layout, self._path)
         lines = list(missing.sides.new)
         content = [index for index in missing.content if loses or index in before.missed]
         if len(content) == 1 and missing.is_corrected(content[0]):

@@ -113,6 +113,8 @@ class Remembered:
         for path in live.keys() | self._live.keys():
             if live.get(path, "") != self._live.get(path, ""):
                 before.setdefault(path, (store.repo.recorded(path) or (None, None))[1])
+            if path in live and path in before:
+                before[path] = None  # what it held then was never recorded, so any line may be new
         gained = self._gained(before)
         for path, (stamp, fields) in rows.items():
             if self._stamps.get(path) != stamp or path in before:

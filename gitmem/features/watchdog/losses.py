@@ -64,8 +64,7 @@ class Loss:
         self.home = home
         self.current = self._versions.current(home)
         lines = self._versions.lines(self.current)
-        self._entries = self._versions.store.layout.is_entry_file(home)
-        self._missing = self.baseline.against(lines, entries=self._entries)
+        self._missing = self.baseline.against(lines, self._versions.store.layout, home)
         self.sides = self._missing.sides
         self._is_empty = not any(map(str.strip, lines))
         key = self.baseline.key
@@ -134,13 +133,23 @@ class Loss:
             return True
         return self.is_prose and not self._is_empty and bool(self._missing.front_matter)
 
+    @property
+    def has_other_front_matter(self) -> bool:
+        """Whether a key has another value now. It cannot have both."""
+        old, new = (
+            side[1 : max(markdown.preamble_end(side) - 1, 0)]
+            for side in (self.sides.old, self.sides.new)
+        )
+        keys = {line.partition(":")[0] for line in new}
+        return any(line not in new and line.partition(":")[0] in keys for line in old)
+
     def mended(self, lines: list[str]) -> tuple[list[str], list[str]]:
         """`lines` with the lost ones back, and those that have no place to go."""
         if not (lines or self.is_displaced or (self.moved and self.lost)):
             return list(self.baseline.lines), self.homeless
         missing, lost = self._missing, set(self.lost)
         if lines != self._versions.lines(self.current):
-            missing = self.baseline.against(lines, entries=self._entries)
+            missing = self.baseline.against(lines, self._versions.store.layout, self.home)
         if missing is not self._missing or self._is_empty:
             lost.intersection_update(missing.with_headings(lost.intersection(missing.content)))
         if self.lost_its_key:
@@ -194,13 +203,13 @@ def losses(versions: Versions, windows: Mapping[str, Window]) -> list[Loss]:
     """Examine each file from where its window starts. A file may have one for each session."""
     found = []
     for path, window in windows.items():
-        steps = versions.steps_of(path, window.since)
+        settled = {seq for end in window.settled for seq in versions.leading_to(end, window.since)}
+        steps = [step for step in versions.steps_of(path, window.since) if step.seq not in settled]
         first = next((i for i, step in enumerate(steps) if step.kind in OUTSIDE_KINDS), None)
         if first is None:
             continue
         steps = steps[first:]
-        settled = {seq: versions.blob_at(path, seq) for seq in window.settled}
-        replay = Replay(versions, steps, settled)
+        replay = Replay(versions, steps)
         found.append(Loss(versions, steps, window.since, replay.baseline))
         for baseline in replay.displaced:
             home = _home_of_session(versions, path, baseline.key or "")

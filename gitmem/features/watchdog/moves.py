@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from itertools import pairwise
+
 from gitmem.features.watchdog.baseline import key_in
 from gitmem.history import queries
 from gitmem.text.lines import likeness
 from gitmem.text.lines.difference import Difference
 from gitmem.text.lines.phrases import is_distinctive
+from gitmem.text.markdown import heading_level
 from gitmem.text.outline import generated_blocks, is_prose
 
 TYPE_CHECKING = False
@@ -34,24 +38,65 @@ def excuse_moves(versions: Versions, shrunk: list[Loss], since: int) -> None:
     gained = [
         (path, line) for path in gainers for line in _gained(versions, path, first[path], now[path])
     ]
-    gone = [(loss, index) for loss in losers for index in loss.lost] if gained else []
-    pairs = likeness.moves(
+    if not gained:
+        return
+    _find_word_for_word(versions, losers, gained)
+    _find_reworded(versions, losers, gained)
+    for loss in losers:
+        if loss.moved:
+            loss.moved = _without_chance_matches(loss)
+            loss.weigh()
+
+
+def _without_chance_matches(loss: Loss) -> dict[int, str]:
+    """`- Status: paid` is in many notes, so it moved only if the lines around it did."""
+    old, found = loss.sides.old, loss.moved
+    uses = Counter(map(str.strip, old))
+    is_most = 2 * len(found) > sum(not heading_level(old[index]) for index in loss.lost)
+    moved = {
+        index: path
+        for index, path in found.items()
+        if (is_distinctive(old[index]) and uses[old[index].strip()] == 1)
+        or (is_most and not old[index][0].isspace())
+    }
+    filled = [index for index, line in enumerate(old) if line.strip()]
+    for order in (filled, filled[::-1]):
+        for beside, index in pairwise(order):
+            # A nested line belongs to what is above it.
+            is_tied = beside < index or not old[index][0].isspace()
+            if is_tied and index in found and moved.get(beside) == found[index]:
+                moved[index] = found[index]
+    return moved
+
+
+def _find_word_for_word(
+    versions: Versions, losers: list[Loss], gained: list[tuple[str, str]]
+) -> None:
+    """Several files may have given one line to the same file."""
+    holders: dict[int, list[str]] = {}
+    for path, line in gained:
+        holders.setdefault(likeness.fingerprint(line), []).append(path)
+    for loss in losers:
+        free: dict[int, list[str]] = {}
+        for index in loss.lost:
+            if (mark := likeness.fingerprint(loss.sides.old[index])) not in free:
+                free[mark] = [p for p in holders.get(mark, ()) if _is_found_in(versions, loss, p)]
+            if free[mark]:
+                loss.moved[index] = free[mark].pop(0)
+
+
+def _find_reworded(versions: Versions, losers: list[Loss], gained: list[tuple[str, str]]) -> None:
+    taken = {loss.sides.old[index] for loss in losers for index in loss.moved}
+    gone = [(loss, index) for loss in losers for index in loss.lost if index not in loss.moved]
+    pairs = likeness.rewordings(
         {number: loss.sides.old[index] for number, (loss, index) in enumerate(gone)},
-        {number: text for number, (_, text) in enumerate(gained)},
+        {number: line for number, (_, line) in enumerate(gained) if line not in taken},
     )
     for number, position in pairs.items():
-        (loss, index), (path, text) = gone[number], gained[position]
-        difference = Difference(loss.sides.old[index], text)
-        is_same = not (difference.facts or difference.is_cut)
-        if is_same and path != loss.home and _is_found_in(versions, loss, path):
+        (loss, index), (path, line) = gone[number], gained[position]
+        difference = Difference(loss.sides.old[index], line)
+        if not (difference.facts or difference.is_cut) and _is_found_in(versions, loss, path):
             loss.moved[index] = path
-    for loss in losers:
-        # A few short words are in many notes, unless most lines around them went along.
-        if 2 * len(loss.moved) < len(loss.lost):
-            old = loss.sides.old
-            loss.moved = {i: path for i, path in loss.moved.items() if is_distinctive(old[i])}
-        if loss.moved:
-            loss.weigh()
 
 
 def _gained(versions: Versions, path: str, old: str | None, new: str) -> list[str]:
@@ -60,13 +105,17 @@ def _gained(versions: Versions, path: str, old: str | None, new: str) -> list[st
     if not is_prose(path, sides.new):
         return []
     generated = {index for block in generated_blocks(sides.new) for index in block}
-    return [sides.new[index] for index in sides.added if index not in generated]
+    return [
+        sides.new[index]
+        for index in sides.added
+        if index not in generated and sides.new[index].strip()
+    ]
 
 
 def _is_found_in(versions: Versions, loss: Loss, path: str) -> bool:
     """Whether those who read the file that lost a line may read the one that has it."""
-    if not versions.store.layout.is_private(path):
-        return True
+    if path == loss.home or not versions.store.layout.is_private(path):
+        return path != loss.home
     key = key_in(versions.lines(versions.current(path)))
     return versions.store.layout.is_private(loss.path) and key == loss.baseline.key
 

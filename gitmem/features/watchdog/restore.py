@@ -16,7 +16,7 @@ from gitmem.text.document import Document, is_binary
 from gitmem.text.formats.keys import key_of
 from gitmem.text.formats.message import OUTSIDE_KINDS
 from gitmem.text.outline import is_prose
-from gitmem.text.plain import count
+from gitmem.text.plain import count, shell_word
 from gitmem.text.secrets.masking import is_masked
 
 TYPE_CHECKING = False
@@ -179,7 +179,15 @@ def _put_back(change: Transaction, loss: Loss, versions: Versions) -> list[str]:
         if key_of(left.data) in (None, key_of(source)):
             lines = with_key_line([*left.lines, *lines], Document(source))
             change.write(loss.home, None)
+    relocated = change.store.layout.sessions + loss.path.rpartition("/")[2]
+    if is_sessions and relocated != home and _as_it_will_be(change, relocated).data == b"":
+        change.write(relocated, None)  # the emptied file, which no session would read
     lines, unplaced = loss.mended(lines)
+    if loss.has_other_front_matter:
+        change.store.warnings.append(
+            f"The front matter of {home} keeps its present values. "
+            f"For the earlier ones: gitmem log --path {shell_word(home)}"
+        )
     change.write(home, live.rewritten(lines, Document(source)), executable=executable)
     return unplaced
 

@@ -17,7 +17,7 @@ _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0eff\u100
 # Python's \w leaves out vowel signs, and so would cut a Hindi or Thai word into letters.
 WORD = rf"[{_CJK}]|(?:[^\W{_CJK}]|[{_MARKS}])+"
 _SIGN = r"[<>$%€£¥\u2600-\u27bf\U0001f300-\U0001faff]|(?<![\w-])[-+](?=\d)"
-_MARKER = r"^\s*(?:[-*+]|\d{1,3}[.)]|#{1,6})\s+"
+_MARKER = r"^\s*(?:[-*+]|\d{1,3}[.)]|#{1,6})\s+(?:\[[ xX]\] )?"
 # An entry's own comments, or a word to say that the rest was left out.
 _TAIL = r"(?: <!-- [a-z]+:[^<>]*-->)+$|[\[(][. …]*(?:truncated|cut|snip)[. …]*[\])]$"
 _FILLERS = frozenset(
@@ -76,8 +76,8 @@ class Difference:
             and (index in displaced if word in present else not _is_respelled(word, gained))
         }
         is_turned = _NEGATIONS.intersection(old_words) != _NEGATIONS.intersection(new_words)
-        is_turned = is_turned or ("[ ]" in old) != ("[ ]" in new)
-        self.is_changed = bool(gone) or is_turned
+        is_ticked = ("[ ]" in old) != ("[ ]" in new)  # a change, but it is the same task
+        self.is_changed = bool(gone) or is_turned or is_ticked
         self.is_cut = bool(gone) and _is_start_of(new_words, old_words)
         letters = sum(len(old_words[index]) for index in gone)
         if is_turned or gone.intersection(pinned) or letters >= _CLAUSE * len("".join(before)):

@@ -20,17 +20,24 @@ _MAX_STUB_PAIRS = 250_000
 
 
 class Missing:
-    """`missed` and `entries` are as for `Places`. All numbers are indexes of old lines."""
+    """The options are as for `Places`. All numbers are indexes of old lines."""
 
     def __init__(
-        self, sides: Alignment, *, entries: bool = False, missed: Collection[int] = ()
+        self,
+        sides: Alignment,
+        *,
+        entries: bool = False,
+        missed: Collection[int] = (),
+        is_diary: bool = False,
     ) -> None:
         self.sides = sides
-        self._entries, self._missed = entries, missed
+        self._entries, self._missed, self._is_diary = entries, missed, is_diary
 
     @cached_property
     def places(self) -> Places:
-        return Places(self.sides, entries=self._entries, missed=self._missed)
+        return Places(
+            self.sides, entries=self._entries, missed=self._missed, is_diary=self._is_diary
+        )
 
     @cached_property
     def is_untouched(self) -> bool:

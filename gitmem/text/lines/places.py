@@ -10,7 +10,7 @@ from collections import Counter
 
 from gitmem.lean import cached_property
 from gitmem.text.formats.entries import entry_id
-from gitmem.text.lines.difference import Difference, plain_forms
+from gitmem.text.lines.difference import Difference, is_cut_short, plain_forms
 from gitmem.text.lines.matching import GONE
 from gitmem.text.outline import ENTRY_SEPARATOR, Outline, has_entries
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from gitmem.text.lines.align import Alignment
 
 TOP = -2  # the owner of a line with no heading or parent
+_FEW_LINES = 5  # two records off one form may well share fewer
 _RENAMED = 0.8  # of its lines stay when a heading takes another name or number, and is the same
 
 
@@ -41,10 +42,16 @@ class Places:
     """`pairs` gives each old line its counterpart. A look-alike is none.
 
     The lines `missed` were lost earlier, so a line that only resembles one does not stand for it.
+    In a diary, a heading with another date or hour starts another record, however alike it is.
     """
 
     def __init__(
-        self, sides: Alignment, *, entries: bool = False, missed: Collection[int] = ()
+        self,
+        sides: Alignment,
+        *,
+        entries: bool = False,
+        missed: Collection[int] = (),
+        is_diary: bool = False,
     ) -> None:
         entries = entries or has_entries(sides.old) or has_entries(sides.new)
         self.sides = sides
@@ -56,7 +63,7 @@ class Places:
         self.pairs: dict[int, int] = {}
         self.homes = {TOP: TOP}  # for each old heading, parent and unit, the new one
         self.look_alikes: dict[int, int] = {}
-        self._missed = missed
+        self._missed, self._is_diary = missed, is_diary
         self._rivals: dict[int, int] = {}  # a heading or parent, and another record's in its place
         # The further lines of paragraphs that were wrapped anew, each with its first line.
         self.wrapped: dict[int, int] = {}
@@ -258,8 +265,14 @@ class Places:
         votes = Counter(self.new_owners[self._guesses[i]] for i in children if i in self._guesses)
         heirs = [heir for heir, _ in votes.most_common(1)] + ([] if guess is None else [guess])
         for heir in heirs:
-            if heir != TOP and heir not in self._taken and self._is_heir(index, heir):
+            if heir == TOP or heir in self._taken or not self._is_heir(index, heir):
+                continue
+            # A parent says something itself, so it must be like the line that follows it.
+            if self.old.level(index) or (heir == guess and self._may_pair(index)):
                 self._add(index, heir)
+                return
+            if is_cut_short(self.sides.old[index], self.sides.new[heir]):
+                self.homes[index] = heir
                 return
         if guess is not None and not self._is_identical(index, guess):
             self.look_alikes[index] = self._rivals[index] = guess
@@ -285,10 +298,15 @@ class Places:
             return False
         block = self.new.block(heir)
         below = [i for i in self.old.block(index)[1:] if self.old.is_content(i)]
+        if self._is_diary and self.old.level(index) and self._has_other_number(index, heir):
+            same = sum(self._claims.get(self._guesses.get(i, GONE)) == i for i in below)
+            return same == len(below) == new.total(heir)  # only the date was put right
         kept = sum(self._still_said.get(i, GONE) in block for i in below)
-        is_title = old.total(index) == old.total(TOP) and self.old.level(index)
+        is_title = old.total(index) == old.total(TOP) and self.old.level(index) == 1
         halves = (2 * kept >= len(below), new.share(heir) > 0.5)
-        if is_title and (all if self._has_other_number(index, heir) else any)(halves):
+        if is_title and self._has_other_number(index, heir):
+            is_title = all(halves) and kept >= _FEW_LINES
+        if is_title and any(halves):
             return True
         # One shared line does not make "Order 18" of "Order 17", unless nothing else was there.
         return kept >= _RENAMED * len(below) or (kept > 0 and new.share(heir) >= _RENAMED)

@@ -218,7 +218,7 @@ class _Rebuilding:
     def _later_form(self, index: int) -> Node | None:
         """The line to drop that this one became. What hangs on that goes to this one."""
         places = self._places
-        forms = (places.pairs.get(index), places.look_alikes.get(index), places.sides.follow(index))
+        forms = (places.homes.get(index), places.look_alikes.get(index), places.sides.follow(index))
         for form in forms:
             node = self._of_new.get(GONE if form is None else form)
             if node and node.is_dropped(self.drop):

@@ -1,0 +1,257 @@
+"""What counts as a loss, and what `restore` makes of it. A slash parts the lines of a note."""
+
+import pytest
+from fake_secrets import FAKE, VALUE
+from support import git
+
+DAILY, TOPIC = "memory/2026-12-25.md", "memory/topics/home.md"
+
+
+def note(text):
+    return text.replace("/", "\n") + "\n"
+
+
+def overwrite(ws, path, before, after):
+    ws.record(path, note(before))
+    ws.write(path, note(after))
+    return next(change for change in ws.memory.verify().changes if change.path == path)
+
+
+LOOK_ALIKES = {
+    "english": (
+        "- Sent parcel 311 to Leeds/- Mara signed the lease/- Moved the dentist to Monday",
+        "- Sent parcel 702 to Derby/- Otto signed the waiver/- Moved the dentist to Friday",
+    ),
+    "russian": (
+        "- Оплатил счёт 1041 для Ольги/- Купил билет в Казань/- Встреча с врачом в среду",
+        "- Оплатил счёт 2207 для Ивана/- Купил билет в Самару/- Встреча с юристом в пятницу",
+    ),
+    "chinese": (
+        "- 给王伟支付了三月的房租/- 订了周二去上海的机票/- 把账单服务部署到测试环境",
+        "- 给李娜支付了四月的房租/- 订了周五去北京的机票/- 把搜索服务部署到生产环境",
+    ),
+    "hindi": (
+        "- राम को किराया भेज दिया/- दिल्ली की टिकट बुक की/- सोमवार को डॉक्टर से मिलना है",
+        "- सीता को किराया भेज दिया/- मुंबई की टिकट बुक की/- शुक्रवार को वकील से मिलना है",
+    ),
+    "thai": (
+        "- จ่ายค่าเช่าให้สมชายแล้ว/- จองตั๋วไปเชียงใหม่วันอังคาร/- นัดหมอฟันวันจันทร์ตอนเช้า",
+        "- จ่ายค่าเช่าให้มาลีแล้ว/- จองตั๋วไปภูเก็ตวันศุกร์/- นัดหมอตาวันพุธตอนเช้า",
+    ),
+}
+
+
+@pytest.mark.parametrize("script", LOOK_ALIKES)
+def test_look_alikes_in_any_script_are_other_facts(ws, script):
+    before, after = LOOK_ALIKES[script]
+    change = overwrite(ws, DAILY, f"# Day/{before}", f"# Day/{after}")
+    assert (change.alarm, change.lost) == (True, before.split("/"))
+    ws.memory.restore()
+    assert ws.read(DAILY) == note(f"# Day/{before}/{after}")
+
+
+RULES = "/".join(f"- Rule {name} holds on weekdays" for name in "ABCDEFGHIJKLMNOPQRSTUVWX")
+LONG = "The surveyor comes on the third, and must be paid before the offer runs out. " * 4
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "restored"),
+    [
+        (  # a blanked template, however much of it is boilerplate
+            f"- **Name:** Pilli/- **Kind:** otter/- **Home:** Oulu//## Rules/{RULES}",
+            f"- **Name:**/- **Kind:**/- **Home:**//## Rules/{RULES}",
+            None,
+        ),
+        (f"# House/{LONG.strip()}/- Damp", "# House/The surveyor comes on the th/- Damp", None),
+        (
+            "---/name: release/---//Stage it first./Only Tove may skip that.",
+            "---/name: release/---//A poem about rain.",
+            "---/name: release/---//Stage it first./Only Tove may skip that.//A poem about rain.",
+        ),
+        (
+            "# Key/- It is under the mat",
+            "# Key/- Nothing new",
+            "# Key/- It is under the mat/- Nothing new",
+        ),
+        (RULES, "/".join(RULES.split("/")[:13]), None),
+        (
+            "## Order 17/- Status: paid/- Size: M/- To: Ada",
+            "## Order 18/- Status: paid/- Size: M/- To: Bob",
+            "## Order 17/- Status: paid/- Size: M/- To: Ada/"
+            "## Order 18/- Status: paid/- Size: M/- To: Bob",
+        ),
+        (
+            "- Ada/  - likes tea/  - no nuts/- Bob/  - likes rum",
+            "- Cyd/  - likes tea",
+            "- Ada/  - likes tea/  - no nuts/- Bob/  - likes rum/- Cyd/  - likes tea",
+        ),
+        (
+            "```sh/cd app/make clean/make deploy/```",
+            "```sh/cd app/rm -r logs/```",
+            "```sh/cd app/make clean/make deploy/```/```sh/cd app/rm -r logs/```",
+        ),
+        ("Tea./§/Jam,/and rum./§/Gin.", "Kites.", "Tea./§/Jam,/and rum./§/Gin./§/Kites."),
+    ],
+)
+def test_a_loss_is_an_alarm_and_is_mended(ws, before, after, restored):
+    assert overwrite(ws, TOPIC, before, after).alarm
+    assert not ws.memory.restore().has_findings()
+    assert ws.read(TOPIC) == note(restored or before)
+    assert ws.memory.verify().alarms == 0
+
+
+BLOCK = "<!-- openclaw:dreaming:rem:start -->/{}/<!-- openclaw:dreaming:rem:end -->"
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("# Boiler/- It is serviced in May", "# Boiler/- It is serviced in June"),
+        (
+            "## Clients/- Acme pays late/- Globex is new",
+            "## Customers/- Acme pays late/- Globex is new",
+        ),
+        ("# 2026-12-24/- Tea at four/- Jam", "# 2026-12-25/- Tea at four/- Jam"),
+        (
+            "## Misc/- Ada likes tea/- The van is red/- Bob likes rum/- The shed leaks",
+            "## People/- Ada likes tea/- Bob likes rum/## Things/- The van is red/- The shed leaks",
+        ),
+        (
+            "Releases go through staging first, since the March outage began with a push.",
+            "Releases go through staging/first, since the March outage/began with a/push.",
+        ),
+        (
+            "- Releases go through/  staging first/  - ask Tove/- Backups run on/  Sundays at noon",
+            "- Releases go through staging first/  - ask Tove/- Backups run on Sundays at noon",
+        ),
+        (
+            "- Ada likes tea/- Bob likes rum/- Cyd likes gin",
+            "* **Ada** likes tea./* **Bob** likes rum./* **Cyd** likes gin.",
+        ),
+        (
+            "- [ ] Book the hall/- [ ] Order the cake/- [ ] Ring Bo",
+            "- [x] Book the hall/- [x] Order the cake/- [x] Ring Bo",
+        ),
+        ("1. Stage it/2. Test it/3. Ship it", "1. Ask Tove/2. Stage it/3. Test it/4. Ship it"),
+        (
+            "- Rang Bo/" + BLOCK.format("## A/- one/- two/- three"),
+            "- Rang Bo/" + BLOCK.format("- none"),
+        ),
+        ("---/a: 1/b: 2/c: 3/d: 4/---/- Tea", "---/a: 5/---/- Tea"),
+    ],
+)
+@pytest.mark.parametrize("path", [DAILY, TOPIC])
+def test_what_loses_nothing(ws, path, before, after):
+    change = overwrite(ws, path, before, after)
+    assert (change.alarm, change.lost) == (False, [])
+
+
+def test_another_days_note_off_the_same_form_returns_under_its_own_date(ws):
+    form = "# 2026-12-2{0}/## Checks/- Mail: fine/- Disk: fine/- Sync: fine/- Net: up/- Load: {0}"
+    assert overwrite(ws, DAILY, form.format(4), form.format(5)).alarm
+    ws.memory.restore()
+    assert ws.read(DAILY) == note(f"{form.format(4)}/{form.format(5)}")
+
+
+def test_one_line_cut_short_is_lost_and_returns_in_place_of_its_stub(ws):
+    before = f"- Ada takes 5 mg of it, but never with milk/{RULES}"
+    change = overwrite(ws, TOPIC, before, f"- Ada takes 5 mg of it/{RULES}")
+    assert (change.alarm, change.lost_lines) == (False, 1)
+    ws.memory.restore(TOPIC)
+    assert ws.read(TOPIC) == note(before)
+
+
+def test_a_host_that_quotes_lost_lines_does_not_excuse_them(ws):
+    lines = LOOK_ALIKES["english"][0]
+    ws.record(DAILY, note(lines))
+    ws.write(DAILY, "- Nothing new\n")
+    ws.write("memory/2026-12-26.md", note(BLOCK.format(lines)))
+    ws.write("memory/trace.log", note(lines))
+    assert ws.owner.verify().alarms == 1
+
+
+def test_front_matter_with_other_values_is_pointed_out(ws):
+    overwrite(ws, TOPIC, "---/name: a/---/- Tea", "---/name: b/---/- Kites")
+    assert "front matter" in ws.memory.restore().warnings[0]
+    assert ws.read(TOPIC) == note("---/name: b/---/- Tea/- Kites")
+
+
+def test_lines_with_no_safe_place_keep_their_alarm(ws):
+    overwrite(ws, TOPIC, "```/make deploy", "~~~/rm -r logs")
+    ran = ws.cli("restore")
+    assert ran.code == 1 and "could not be put back" in ran.out
+    ws.append(TOPIC, "ls\n")
+    assert ws.memory.snapshot().alarms == 1
+    assert "make deploy" in ws.memory.verify().changes[0].lost
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "after"),
+    [
+        ("memory/state.json", '{\n "a": 1,\n "b": 2\n}\n', '{"c": 3}\n'),
+        ("memory/cursor", "12\n", "19\n"),
+        ("memory/run.sh", "#!/bin/sh\none\ntwo\n", "#!/bin/sh\nthree\n"),
+    ],
+)
+def test_a_file_that_is_not_prose_changes_whole(ws, path, before, after):
+    ws.record(path, before)
+    ws.write(path, after)
+    assert ws.memory.snapshot().alarms == 0
+    assert ws.memory.restore().commit is ws.memory.restore("memory").commit is None
+    ws.memory.restore(path)
+    assert ws.read(path) == before and ws.memory.restore(path).commit is None
+    ws.write(path, after)
+    ws.memory.snapshot()
+    (ws.root / path).unlink()
+    assert ws.memory.snapshot().alarms == 1
+    ws.memory.restore()
+    assert ws.read(path) == after
+
+
+def too_large(ws):
+    ws.write(TOPIC, "debug\n" * 400_000)
+
+
+def linked(ws):
+    (ws.root / TOPIC).unlink()
+    (ws.root / TOPIC).symlink_to(ws.root / "elsewhere.md")
+
+
+def in_a_repository(ws):
+    git(ws.root / "memory/topics", "init")
+
+
+@pytest.mark.parametrize("damage", [too_large, linked, in_a_repository])
+def test_a_file_that_can_no_longer_be_watched(ws, damage):
+    ws.record(TOPIC, "- Tea\n")
+    damage(ws)
+    assert ws.cli("verify").code == ws.cli("heartbeat").code == 1
+    for arguments in ([], [TOPIC]):
+        ran = ws.cli("restore", *arguments)
+        assert ran.code == 1 and "Move that out of the way" in ran.out
+    (ws.root / "memory/topics").rename(ws.root / "aside")
+    ws.memory.restore()
+    assert ws.read(TOPIC) == "- Tea\n" and ws.memory.verify().alarms == 0
+    damage(ws)
+    assert ws.memory.snapshot(accept=True).accepted == 1
+    ran = ws.cli("verify")
+    assert ran.code == 0 and "no longer protected" in ran.out and "is well" not in ran.out
+
+
+def test_a_line_that_another_rule_masks_is_not_lost(ws):
+    config = ws.read(".gitmem/config.toml")
+    ws.configure(f'allow_secrets = ["{VALUE["github-token"]}"]')
+    ws.record(TOPIC, f"{FAKE['github-token']}\n")
+    for settings in (config, ws.read(".gitmem/config.toml")):
+        ws.write(".gitmem/config.toml", settings)
+        assert [c.lost for c in ws.memory.verify().changes if c.path == TOPIC] == [[]]
+        assert ws.memory.snapshot().alarms == 0
+
+
+def test_a_common_line_in_another_file_is_no_move(ws):
+    before = "- Order 17/  - Status: open/- Order 18/  - Status: open"
+    ws.record(TOPIC, note(before))
+    ws.write(TOPIC, "- Order 17\n")
+    ws.write(DAILY, note("- Order 40/  - Status: open/- Order 41/  - Status: open"))
+    ws.memory.restore()
+    assert ws.read(TOPIC) == note(before)
