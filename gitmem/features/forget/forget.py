@@ -15,14 +15,14 @@ from gitmem.git.refs import MAIN
 from gitmem.history.delivery import warn_of_direct_writes
 from gitmem.history.patches import FilePatch, visible_patches
 from gitmem.record import Receipt, Record
-from gitmem.store import create, handover, switching
+from gitmem.store import create, folders, handover, switching
 from gitmem.store.host import all_hosts
 from gitmem.store.scan import scan
 from gitmem.store.transaction import draft_content, new_id, receipt_of
 from gitmem.text.document import decode_leniently
 from gitmem.text.formats.entries import PAUSED_LINE
 from gitmem.text.formats.keys import key_line, key_of
-from gitmem.text.plain import count
+from gitmem.text.plain import count, shell_word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -361,6 +361,9 @@ def _out_of_reach(store: Store) -> Iterator[str]:
     yield "the conversation's transcript"
     for host in all_hosts():
         yield from host.own_copies(store)
+    for folder, _ in folders.others(store):
+        again = f"gitmem -C {shell_word(folder.root)} forget"
+        yield f"{folder.label}, which has a history of its own (there, run: {again} ...)"
     if outer := create.enclosing_repository(store.root):
         yield f"the repository in {outer}, if it has committed these files"
     if remote := store.state.read("remote"):
