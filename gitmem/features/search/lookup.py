@@ -20,7 +20,7 @@ _MATCHING = (
     "FROM words CROSS JOIN lines ON lines.id = words.rowid CROSS JOIN files ON files.id = file"
     " WHERE words MATCH :query"
 )
-_VISIBLE = "(:all OR audience IN (:first, :second, :third))"
+_VISIBLE = "(:all OR audience IN (:first, :second, :third, :fourth))"
 _IS_FRESH = "file IN (SELECT file FROM temp.fresh)"
 _COLUMNS = "path, text, present, came, went, kind"
 
@@ -44,8 +44,8 @@ class Lookup:
         self._kept = kept if fulltext.indexed_seq(store, kept) is not None else None
         self._memory = fulltext.in_memory(store, fresh) if fresh else None
         self.databases = [each for each in (self._kept, self._memory) if each]
-        first, second, third = [*store.scope.audiences(), None, None][:3]
-        self._scope = {"first": first, "second": second, "third": third}
+        first, second, third, fourth = [*store.scope.audiences(), None, None, None][:4]
+        self._scope = {"first": first, "second": second, "third": third, "fourth": fourth}
         self._sees_all = store.scope.all_sessions
         for database in self.databases:
             database.execute("CREATE TEMP TABLE IF NOT EXISTS fresh (file INTEGER PRIMARY KEY)")
