@@ -5,9 +5,10 @@ from __future__ import annotations
 from itertools import islice
 
 from gitmem.errors import GitmemError
-from gitmem.history import conversations
+from gitmem.history import conversations, queries
 from gitmem.history.authors import FLUSH
 from gitmem.record import Record
+from gitmem.text.formats.message import action_of
 from gitmem.text.plain import shorten
 from gitmem.text.times import from_stamp
 from gitmem.transcripts.model import Cursor, Message
@@ -38,13 +39,28 @@ def message_behind(store: Store, change: Change) -> Quote | None:
     key = change.session
     if not (key and _answers_a_message(change) and store.scope.sees_session(key)):
         return None
-    if (conversations.erased_until(store) or 0) > change.time and change.kind != "wal":
-        return None  # the transcript still holds what `forget` erased
+    if _is_off_the_record(store, change):
+        return None
     transcript = conversations.transcript_if_any(store, key)
     try:
-        return _newest_message(store, change, transcript) if transcript else None
+        quote = _newest_message(store, change, transcript) if transcript else None
     except (GitmemError, OSError):
         return None
+    # The transcript still holds what `forget` erased.
+    erased = conversations.erased_until(store)
+    return None if quote and erased and (from_stamp(quote.time) or 0) < erased else quote
+
+
+def _is_off_the_record(store: Store, change: Change) -> bool:
+    """Whether the session's notes were paused at the time, or have been deleted since."""
+    for wish in queries.changes(store, kind="session", session=change.session):
+        action = action_of(wish.message)
+        if wish.seq > change.seq:
+            if action == "delete":
+                return True
+        elif action in ("pause", "resume"):
+            return action == "pause"
+    return False
 
 
 def _answers_a_message(change: Change) -> bool:

@@ -5,7 +5,7 @@ const KEPT = 1000;
 // OpenClaw registers a plugin more than once, so what one hook leaves for another lives here.
 export const shared = (globalThis[Symbol.for("gitmem.plugin.2")] ??= {
   turns: new Map(), // run, and session: its latest turn
-  speakers: new Map(), // sender: whether OpenClaw took them for the owner
+  confirmed: new Map(), // the senders whom OpenClaw has taken for the owner
   writes: new Map(), // tool call: the paths that were recorded before it
   ownCalls: new Set(), // the tool calls that the plugin makes for the owner
   workspaces: new Map(), // workspace: what the owner should know, and what they were told
@@ -26,27 +26,25 @@ export function ownersOf(api) {
 }
 
 /** Prompt hooks carry no owner flag, but tool calls and commands do. */
-export function learnSpeaker(api, who, isOwner) {
-  if (who.senderId && (isOwner || ownersOf(api).length > 0)) {
-    keep(shared.speakers, `${ownersOf(api)} ${senderOf(who)}`, isOwner);
-  }
+export function confirmOwner(api, who) {
+  if (who.senderId) keep(shared.confirmed, `${ownersOf(api)} ${senderOf(who)}`, true);
 }
 
-/** Null where nobody spoke, or where OpenClaw names no owner. */
+/** Null where nobody spoke, where OpenClaw names no owner, and for the gateway's own user. */
 export function speakerOf(api, ctx) {
-  if (!ctx.senderId) return null;
+  if (!ctx.senderId || (ctx.trigger ?? "user") !== "user") return null;
   const owners = ownersOf(api);
-  const known = shared.speakers.get(`${owners} ${senderOf(ctx)}`);
-  if (known === undefined && owners.length === 0) return null;
   const isListed = [String(ctx.senderId), senderOf(ctx)].some((name) => owners.includes(name));
-  return (known ?? isListed) ? "owner" : "guest";
+  if (isListed || shared.confirmed.has(`${owners} ${senderOf(ctx)}`)) return "owner";
+  return owners.length === 0 || ctx.channel === "webchat" ? null : "guest";
 }
 
 /** `chat` and `route` for gitmem, from the context of a turn or of a command. */
 export function describe(api, ctx) {
   const entry = entryOf(api, ctx);
-  const parent = shared.turns.get(entry.spawnedBy);
-  if (parent && !ctx.senderId) return { chat: { ...parent.chat } }; // a sub-agent works for its caller
+  // A sub-agent, or a session that another has written to, works for that other chat.
+  const parent = shared.turns.get(ctx.inputProvenance?.sourceSessionKey ?? entry.spawnedBy);
+  if (parent && !ctx.senderId) return { chat: { ...parent.chat } };
   // Several chats can share a session, whose entry describes the one that spoke last.
   const route = entry.delivery?.context ?? entry.deliveryContext;
   const here = ctx.chatId ?? ctx.to;

@@ -5,7 +5,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 
 import { WORK_WAIT_MS, rootOf } from "./bridge.js";
-import { describe, learnSpeaker, senderOf, shared } from "./chats.js";
+import { confirmOwner, describe, senderOf, shared } from "./chats.js";
 
 const WRITING_VERBS = /^\s*(?:inbox\s+)?(approve|keep|undo|rollback|restore|trust)\b/i;
 
@@ -22,7 +22,7 @@ export function registerCommand(host) {
 
 async function answer(host, ctx) {
   const isOwner = ctx.senderIsOwner === true || !!ctx.gatewayClientScopes?.includes("operator.admin");
-  if (isOwner) learnSpeaker(host.api, ctx, true);
+  if (isOwner) confirmOwner(host.api, ctx);
   const caller = { is_owner: isOwner, sender: senderOf(ctx), ...describe(host.api, ctx) };
   const tools = isOwner ? await fileTools(host, ctx) : undefined;
   const asked = { ...caller, args: ctx.args, can_write: !!tools };

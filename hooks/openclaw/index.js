@@ -3,8 +3,7 @@
 import { readFileSync } from "node:fs";
 
 import { TURN_WAIT_MS, WORK_WAIT_MS, command, send } from "./bridge.js";
-import { describe, flushedTurn, keep, learnSpeaker, markOf, ownersOf } from "./chats.js";
-import { senderOf, shared, speakerOf } from "./chats.js";
+import { confirmOwner, describe, flushedTurn, keep, markOf, ownersOf, senderOf, shared } from "./chats.js";
 import { fenced, registerCommand } from "./command.js";
 
 const TOOLS = JSON.parse(readFileSync(new URL("./tools.json", import.meta.url), "utf8"));
@@ -166,12 +165,7 @@ function registerWrites(host) {
 
   host.on("before_tool_call", async (event, ctx) => {
     if (ownCalls.has(event.toolCallId ?? ctx.toolCallId)) return undefined;
-    const { requester } = ctx;
-    const chat = turnOf(ctx)?.chat;
-    if (chat && requester?.senderId && requester.senderIsOwner !== undefined) {
-      learnSpeaker(host.api, requester, requester.senderIsOwner);
-      chat.speaker = speakerOf(host.api, requester);
-    }
+    correctSpeaker(host, ctx);
     if (!WRITING_TOOLS.includes(event.toolName)) return undefined;
     const named = [event.params?.path, event.params?.file_path, ...(event.derivedPaths ?? [])];
     const paths = named.filter((path) => typeof path === "string");
@@ -191,6 +185,15 @@ function registerWrites(host) {
     writes.delete(callOf(event, ctx));
     if (paths && !event.error) await host.send("after-write", ctx, { paths }, WORK_WAIT_MS);
   });
+}
+
+/** The list of owners may spell a sender in a way that only OpenClaw can match. */
+function correctSpeaker(host, ctx) {
+  const [turn, { requester }] = [turnOf(ctx), ctx];
+  if (requester?.senderIsOwner && requester.senderId && turn?.sender === senderOf(requester)) {
+    confirmOwner(host.api, requester);
+    turn.chat.speaker = "owner";
+  }
 }
 
 /** For when gitmem cannot be asked: a guard that fails must not let a guest through. */

@@ -100,7 +100,7 @@ def _presumed(store: Store, own: Turn | None, turns: list[Turn]) -> Draft | None
         doubt = GUEST_OVERLAP
     elif others:
         doubt = OVERLAP
-    elif turn is not own or turn.chat.is_guessed:
+    elif turn is not own or turns[0].chat.is_guessed:
         doubt = TIMING  # it may have been interrupted, and then the edit is somebody else's
     else:
         doubt = None

@@ -30,6 +30,10 @@ EVENTS = (
 )
 _BLOCK_CHARS = 4000  # paid for on every turn
 _HOW_TO_LOG = "Before you reply, log any new decision, correction or constraint with"
+_CANNOT_GUARD = (
+    "The setting guard has no effect, since these hooks cannot stop a write. "
+    "Install today's plugin in a terminal: gitmem install openclaw"
+)
 _TO_A_GUESTS_AGENT = (
     "Do not edit the owner's long-term memory or profile from this chat: "
     "OpenClaw would stop loading that file."
@@ -99,6 +103,8 @@ def _prompt(store: Store, event: HookCall, source: Source) -> Json:
     if source.is_owners_chat:
         lost = lifecycle.loss_alerts(store) if outcome.has_alarms else []
         reply["alerts"] = [*_alerts(lost), *chat_news.urgent_lines(store, lost)]
+        if store.settings.guard != "off":
+            reply["withheld"].append(_CANNOT_GUARD)
     return {**reply, "is_direct": source.is_owners_chat}
 
 

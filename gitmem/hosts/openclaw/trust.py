@@ -211,6 +211,13 @@ def danger_notices(paths: Collection[str]) -> list[Notice]:
     ]
 
 
+def notices(store: Store) -> list[Notice]:
+    """Only by OpenClaw's own record, since a notice stands until its cause ends."""
+    known = marks(store)
+    at_risk = [path for path in endangered(store) if path in known] if known else []
+    return [*withheld_notices(store), *danger_notices(at_risk)]
+
+
 def withheld_notices(store: Store) -> list[Notice]:
     return [
         Notice(

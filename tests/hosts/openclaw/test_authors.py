@@ -163,3 +163,18 @@ def test_why_quotes_the_message_behind_each_edit_to_whoever_may_see_it(claw, by_
     assert [(x.message, x.who) for x in claw.session(GROUP).why("boiler").chain] == [
         (None, None)
     ] * 2
+
+
+@pytest.mark.parametrize("wish", ["pause", "delete", "forget"])
+def test_why_quotes_nothing_that_the_user_wanted_left_out(claw, wish):
+    transcript(MAIN, "Between us, the boiler man is called Quillhaven")
+    memory = claw.session(MAIN)
+    entry = memory.wal("His name is Quillhaven")
+    if wish == "pause":
+        memory.session_pause()
+    owner(claw).turn(NOTE, "- The boiler is serviced in May.\n")
+    if wish == "delete":
+        memory.session_delete()
+    if wish == "forget":
+        memory.forget(entry=entry.id, yes=True)
+    assert memory.why("boiler is serviced").message is None

@@ -96,6 +96,7 @@ def test_the_shell_cannot_be_stopped_so_its_write_is_urgent(claw):
 def test_a_plugin_that_cannot_stop_a_tool_holds_nothing(guarded):
     assert replay("openclaw", "before-write", guarded.root, session=GROUP, paths=["SOUL.md"]) == {}
     assert kinds(guarded) == []
+    assert "guard has no effect" in replay("openclaw", "prompt", guarded.root)["withheld"][0]
 
 
 def test_an_approved_hand_over_passes_the_guard(claw):
@@ -112,6 +113,7 @@ def test_an_approved_hand_over_passes_the_guard(claw):
 def trusted(claw):
     owner(claw).turn("MEMORY.md", "- The boiler is serviced in May.\n")
     mark_in_openclaw(claw, "MEMORY.md")
+    claw.expected_findings.add("endangered")
     return claw
 
 
