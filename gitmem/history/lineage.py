@@ -198,7 +198,8 @@ class Lineage:
         for other in reversed(earlier):
             if other.seq < step.seq and other.old:
                 change = self._change(other.seq)
-                if step.kind == "restore" or (change.id or change.commit) in reverted:
+                # A restore names no change, and neither does an undo from the inbox.
+                if not reverted or (change.id or change.commit) in reverted:
                     yield other
 
     def _arrivals(self, step: Step, gone: list[int]) -> dict[int, Place]:

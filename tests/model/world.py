@@ -224,6 +224,8 @@ class World:
             self.set_state(
                 [m for m in marks if m not in left and self.facts[m].state == HERE], REMOVED
             )
+            for mark in left.intersection(marks):
+                self.facts[mark].has_field = False
         elif what == "removed":
             for mark in marks:
                 while mark and self.facts[mark].state == REMOVED:  # its owners come along
@@ -231,7 +233,7 @@ class World:
         elif (fact := self.facts[marks[0]]).state != LOST and fact.home == marks[2]:
             self.facts[marks[0]] = Fact("entry", marks[1])
             self.undoable = [u for u in self.undoable if u[1] != "removed" or marks[0] not in u[2]]
-        if not result.has_findings():
+        if what != "added" and not result.has_findings():
             self.rolled_back.append((change, marks))
 
     def roll_back_again(self):

@@ -12,6 +12,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
+from model import world
 from torture import crowds, disks, faults
 from torture.faults import FULL, KILL, Tally
 from torture.scenarios import SCENARIOS, Stage
@@ -39,6 +40,11 @@ def _control(folder):
     return Tally(tally.cases, tally.made, f"{len(tally.faults)} losses caught", missed)
 
 
+def _model(seeds, _folder):
+    found = list(world.run(seeds))
+    return Tally(len(seeds), len(seeds) - len(found), "", found)
+
+
 def sweeps():
     """Each row's name, what it needs, and the function that runs it in a folder."""
     rows = {}
@@ -57,6 +63,9 @@ def sweeps():
             {MOUNT, STRACE},
             partial(_staged, name, disks.cut_midway),
         )
+    for first in range(0, 500, 125):
+        seeds = range(first, first + 125)
+        rows[f"model: seeds {first} to {seeds[-1]}"] = set(), partial(_model, seeds)
     for neighbour in crowds.NEIGHBOURS:
         rows[f"16 x 50 writes: {neighbour}"] = (
             {ALL_CORES},

@@ -150,7 +150,14 @@ class Undo:
             for path, index in followed.places:
                 if index in self._drafts[path].drops:
                     self._drafts[path].drops[index] = followed.step
-        left = {(path, index) for path, index in is_same if index not in self._drafts[path].drops}
+        for draft in self._drafts.values() if gone else ():
+            if not any(draft.lines[index].strip() for index in draft.drops):
+                draft.drops = {}  # the text is gone already, and its gaps are other lines' now
+        left = {
+            (path, index)
+            for path, index in is_same
+            if index not in self._drafts[path].drops and self._drafts[path].lines[index].strip()
+        }
         standing = left.union(*(self._keep_needed(path) for path in self._drafts))
         for followed in added:
             for path, index in standing.intersection(followed.places):

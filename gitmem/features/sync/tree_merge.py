@@ -106,6 +106,8 @@ class TreeMerge:
         above = {folder for _, path, _, _ in wanted for folder in _folders_above(path)}
         for _, path, item, side in self._first_claims_first(wanted):
             free = self._free_name(path, changes, above)
+            if free != path and not self._data(item):
+                continue  # an empty file is not worth a name of its own
             changes[free] = item
             if free != path:
                 self.renamed_from.add(side)
