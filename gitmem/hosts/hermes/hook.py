@@ -117,18 +117,18 @@ class _Call:
     def _context(self, store: Store) -> str:
         from gitmem.features.turn import block
 
-        # For this conversation since its last compaction: the commit that the model knows of.
+        # How things stood at this conversation's last turn.
         name = f"hermes-{xxhash.xxh3_64_hexdigest(self.id.encode(errors='replace'))}"
-        stretch, head = self.database.compacted_rows(self.id), store.repo.refs.read(MAIN)
-        told_until = store.cache.load(name, stretch)
-        if told_until is None:
+        compacted, head = self.database.compacted_rows(self.id), store.repo.refs.read(MAIN)
+        last_compacted, last_head = store.cache.load(name, self.id) or (None, head)
+        if compacted != last_compacted:
             parts, news = self._opening(store)
         else:
             parts, news = [], lifecycle.news_for_owner(store, self.chat)
-        if told_until not in (None, head):
+        if last_head != head:
             from gitmem.hosts.hermes import frozen
 
-            parts.append(frozen.changes_since(store, told_until))
+            parts.append(frozen.changes_since(store, last_head))
         if self.chat.is_owners:
             parts.append(block.lines_for(store, as_string(self.extra.get("user_message"))))
         if news:
@@ -136,8 +136,8 @@ class _Call:
             # The indented lines quote notes. They may be a guest's, and a model reads this.
             unquoted = [line for line in news if not line.startswith(" ")]
             parts.append("\n".join([FOR_THE_OWNER, *unquoted, where]))
-        if told_until != head:
-            store.cache.save(name, stretch, head)
+        if (compacted, head) != (last_compacted, last_head):
+            store.cache.save(name, self.id, (compacted, head))
         return "\n\n".join(filter(None, parts))
 
     def _opening(self, store: Store) -> tuple[list[str], list[str]]:

@@ -111,14 +111,15 @@ def test_news_is_not_spent_on_a_turn_that_nobody_reads(hermes):
 def test_the_model_is_told_once_of_an_entry_that_was_taken_out_of_its_frozen_prompt(hermes):
     made = hermes.ws.record("memories/USER.md", "Ada likes tea.\n§\nAda lives in Ghent.")
     hermes.say("Hello")
+    hermes.compact()  # its prompt is made anew, but before the rollback
     hermes.ws.memory.rollback(made.id)
     assert "Gone from memories/USER.md: Ada lives in Ghent." in hermes.prompt("Well")
     assert "Ghent" not in hermes.prompt("Well")
 
 
-@pytest.mark.parametrize("change", [{"extra": 7}, {"session_id": None}, {"tool_input": "x"}])
-@pytest.mark.parametrize("kind", ["pre_llm_call", "pre_tool_call", "on_session_finalize"])
-def test_odd_events_block_nothing(hermes, kind, change):
-    event = json.dumps(recorded("hermes", kind, hermes.home, **change)).encode()
-    done = run_in_process("hook", "hermes", stdin=event)
-    assert (done.code, done.err) == (0, "") and '"block"' not in done.out
+def test_odd_events_block_nothing(hermes):
+    for kind in ("pre_llm_call", "pre_tool_call", "on_session_finalize"):
+        for change in ({"extra": 7}, {"session_id": None}, {"tool_input": "x"}):
+            event = json.dumps(recorded("hermes", kind, hermes.home, **change)).encode()
+            done = run_in_process("hook", "hermes", stdin=event)
+            assert (done.code, done.err) == (0, "") and '"block"' not in done.out, (kind, change)

@@ -1,0 +1,104 @@
+"""What gitmem promises in every host that has hooks.
+
+Each clause runs against recorded events, and with `make test-hosts` against the real program.
+A host takes part through its file in `drivers/`; see `drivers/base.py`.
+"""
+
+import importlib
+
+import pytest
+
+from gitmem.store.host import FOLDERS
+
+HOSTS = [name for name in FOLDERS if name != "nanobot"]
+DECISION = "We decided that Lantern ships on 14 March with PostgreSQL 17."
+RULE = "Never deploy on a Friday"
+NOTES = ["The hinges are ordered.", "The dentist moved to Monday.", "Invoice 2291 is paid."]
+
+
+def a_decision_survives_a_compaction(host):
+    host.say("Good morning")
+    host.say(DECISION)
+    host.compact()
+    request = host.say("What is next").request
+    # The host's summary leaves it out, so this quotation is gitmem's.
+    assert f"user: {DECISION}" in request.partition("# Memory (gitmem)")[2]
+    assert host.notices() == []
+
+
+def an_overwritten_note_is_told_and_restored(host):
+    host.ws.write(host.note, host.as_note(NOTES))
+    turn = host.say("Note the walk", write=(host.note, host.as_note(["We took a walk."])))
+    assert NOTES[0] not in host.ws.read(host.note)
+    told = turn.told + host.say("Anything else").told
+    assert host.note in told and ("lost" in told or "removed" in told)
+    assert host.note not in host.say("And now").told, "the owner hears of it once"
+    (line,) = host.gitmem("blame", host.note, "--all-sessions")["lines"]
+    assert line["session"] is not None
+
+    host.gitmem("restore")
+    for text in (*NOTES, "We took a walk."):
+        assert host.ws.read(host.note).count(text) == 1
+    assert host.gitmem("verify")["alarms"] == 0
+
+
+def an_approved_rule_is_in_the_next_request(host):
+    assert RULE not in host.say("Before the rule").request
+    # From another session, so that the rule cannot arrive among this one's notes.
+    elsewhere = ("--session", "agent:main:elsewhere")
+    host.gitmem("wal", RULE, "--type", "constraint", *elsewhere)
+    proposal = host.gitmem("distill", "propose", *elsewhere)["id"]
+    host.gitmem("distill", "approve", proposal, "--by", "Ada", *elsewhere)
+    assert RULE in host.say("After the rule").request
+
+
+def a_broken_gitmem_blocks_no_turn(host):
+    settings = host.ws.read(".gitmem/config.toml")
+    host.ws.write(".gitmem/config.toml", "[broken")
+    written = host.as_note([*NOTES, "We took a walk.", "The kite is red."])
+    assert host.say("With broken settings", write=(host.note, written)).is_answered
+    assert "The kite is red." in host.ws.read(host.note)
+    host.ws.write(".gitmem/config.toml", settings)
+    assert "hook-failed" in host.notices()
+
+    with host.without_the_command():
+        assert host.say("Without it", write=(host.note, written.replace("red", "blue"))).is_answered
+        assert "The kite is blue." in host.ws.read(host.note)
+        assert "hook-broken" in host.notices()
+
+
+def uninstall_leaves_the_settings_as_they_were(host):
+    assert host.settings() != host.settings_before
+    host.stop()
+    assert host.gitmem("install", host.name)["changes"] == []
+    host.gitmem("uninstall", host.name)
+    assert host.settings() == host.settings_before
+    assert not [code for code in host.notices() if code.startswith("hook-")]
+
+
+CLAUSES = [
+    a_decision_survives_a_compaction,
+    an_overwritten_note_is_told_and_restored,
+    an_approved_rule_is_in_the_next_request,
+    a_broken_gitmem_blocks_no_turn,
+    uninstall_leaves_the_settings_as_they_were,
+]
+
+
+def drivers(name):
+    return importlib.import_module(f"hosts.drivers.{FOLDERS[name]}")
+
+
+@pytest.mark.parametrize("clause", CLAUSES)
+@pytest.mark.parametrize("name", HOSTS)
+def test_replayed(name, clause, monkeypatch):
+    clause(drivers(name).Replayed(monkeypatch))
+
+
+@pytest.mark.hosts
+@pytest.mark.parametrize("name", HOSTS)
+def test_real(name, tmp_path):
+    """In one conversation, since a real host is slow to start."""
+    with drivers(name).real(tmp_path) as host:
+        for clause in CLAUSES:
+            clause(host)
