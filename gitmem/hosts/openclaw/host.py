@@ -123,7 +123,7 @@ class OpenClaw(Host):
     def notices(self, store: Store) -> list[Notice]:
         from gitmem.hosts.openclaw import trust
 
-        return trust.withheld_notices(store)
+        return trust.notices(store)
 
     def own_copies(self, store: Store) -> list[str]:
         return ["OpenClaw's search index, until it is rebuilt"] if self.owns(store.root) else []
