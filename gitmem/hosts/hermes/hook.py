@@ -125,7 +125,7 @@ class _Call:
             parts, news = self._opening(store)
         else:
             parts, news = [], lifecycle.news_for_owner(store, self.chat)
-        if last_head != head:
+        if last_head and last_head != head:
             from gitmem.hosts.hermes import frozen
 
             parts.append(frozen.changes_since(store, last_head))
