@@ -1,7 +1,7 @@
 """The structure of a note: which heading, list item and unit each line belongs to.
 
 Everything is addressed by line index, and nothing here changes a line. markdown-it-py is
-loaded when the first outline is made.
+loaded only when an outline needs it.
 """
 
 from __future__ import annotations

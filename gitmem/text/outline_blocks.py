@@ -29,16 +29,25 @@ class Block:
 
     __slots__ = ("is_top", "kind", "level", "lines", "marks")
 
-    def __init__(self, kind: str, lines: range, token: Token) -> None:
+    def __init__(self, kind: str, lines: range, token: Token | None = None) -> None:
         self.kind, self.lines = kind, lines
-        self.is_top = not token.level
-        self.level = int(token.tag[1]) if kind == "heading" else 0
-        self.marks = token.markup
+        self.is_top = token is not None and not token.level
+        self.level = int(token.tag[1]) if token and kind == "heading" else 0
+        self.marks = token.markup if token else ""
 
 
 def blocks_of(lines: Sequence[str], start: int) -> list[Block]:
     """The blocks from line `start` on, each before those inside it."""
-    shown = _without_plain_items(lines, start)
+    is_plain = _plain_items(lines)
+    if all(is_plain[start:-1]):  # as a session's file is; loading the parser would take longest
+        return [Block("items", range(start, len(lines)))]
+    # An item between two others like it can be nothing but an item, and most lines of a long
+    # note are such. The parser is spared them.
+    shown = [
+        index
+        for index in range(start, len(lines))
+        if not (index > start and is_plain[index] and is_plain[index - 1] and is_plain[index + 1])
+    ]
     last_end = next((i for i in reversed(shown) if "-->" in lines[i]), -1)
     text = "".join(f"{_for_parser(lines[i], i <= last_end)}\n" for i in shown)
     parser = _parser()
@@ -55,24 +64,15 @@ def blocks_of(lines: Sequence[str], start: int) -> list[Block]:
     return blocks
 
 
-def _without_plain_items(lines: Sequence[str], start: int) -> list[int]:
-    """The lines to parse. An item between two others like it can be nothing but an item.
-
-    Most lines of a long note are such, and the parser takes longer for each than all else does.
-    """
+def _plain_items(lines: Sequence[str]) -> list[bool]:
+    """For each line, and for one past the end, whether it is a bullet with plain text."""
     # Inside a comment of several lines, an item might hold that comment's end.
     has_long_comment = any("<!--" in line and "-->" not in line for line in lines)
-    is_plain = [
-        line[:2] == "- " and (line[2:3].isalpha() or _starts_text(line)) for line in (*lines, "")
-    ]
-    if has_long_comment:
-        is_plain = [
-            plain and "-->" not in line for plain, line in zip(is_plain, (*lines, ""), strict=True)
-        ]
     return [
-        index
-        for index in range(start, len(lines))
-        if not (index > start and is_plain[index] and is_plain[index - 1] and is_plain[index + 1])
+        line[:2] == "- "
+        and (line[2:3].isalpha() or _starts_text(line))
+        and not (has_long_comment and "-->" in line)
+        for line in (*lines, "")
     ]
 
 

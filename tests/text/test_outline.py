@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from gitmem.text.outline import Outline, is_prose
@@ -92,3 +94,32 @@ def test_what_is_prose():
     assert not is_prose("memory/last-run.txt", ["2026-03-02T10:00:00Z"])
     assert not is_prose("memory/state", ['{"inbox": 1, "mail": 2}'])
     assert not any(is_prose(f"memory/{name}") for name in (".cursor", "a.json", "a.py", "a.log"))
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_sparing_the_parser_plain_items_changes_nothing(seed, monkeypatch):
+    rng = random.Random(seed)
+    others = [
+        "",
+        "Text",
+        "## H",
+        "  - in",
+        "  on",
+        "```",
+        "<!--",
+        "- x -->",
+        "---",
+        "|-|-|",
+        "- 1. a",
+    ]
+    lines = rng.choices(["- a | b", "- **B:** c", *others], [9, 9] + [1] * len(others), k=30)
+
+    def read():
+        o = Outline(lines)
+        return [
+            (o.owner(i), o.unit(i), o.is_item(i), o.level(i), o.paragraph(i)) for i in range(30)
+        ]
+
+    quick = read()
+    monkeypatch.setattr("gitmem.text.outline_blocks._plain_items", lambda x: [False] * (len(x) + 1))
+    assert quick == read()

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
     from gitmem.features.watchdog.losses import Loss
     from gitmem.history.versions import Versions
+    from gitmem.store.scope import Scope
 
 _CACHE = "watchdog-1"
 _MANY_LINES = 200  # with more new ones, looking afresh is quicker than ruling each out
@@ -43,11 +44,16 @@ class Finding(Record):
     since: int  # the number of the change after which the file was examined
     holders: list[str] = []  # the other files in which lines of it were found or looked for
 
+    def is_seen_by(self, scope: Scope) -> bool:
+        return scope.all_sessions or self.audience in scope.audiences()
+
 
 def finding_of(versions: Versions, loss: Loss, reason: str | None) -> Finding:
     from gitmem.text.lines.likeness import doubled_block
 
     sides, lost = loss.sides, loss.lost_lines
+    if lost:  # history may hold in the clear what a newer rule finds
+        lost = versions.store.secrets.mask_text("\n".join(lost)).split("\n")
     is_new = loss.first is None and not lost
     is_deleted = versions.current(loss.path) is None
     reworded = sides.reworded.keys() - set(loss.lost)

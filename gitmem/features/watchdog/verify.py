@@ -183,9 +183,8 @@ def verify(store: Store, strict: bool = False) -> Verification:
         versions = Versions(store).with_all_edits()
         watch = Watch(versions)
         found = watch.findings()
-    scope, scanned = store.scope, versions.found
-    audiences = scope.audiences()
-    changes = [one.change for one in found if scope.all_sessions or one.audience in audiences]
+    scanned = versions.found
+    changes = [finding.change for finding in found if finding.is_seen_by(store.scope)]
     return Verification(
         changes=changes,
         alarms=sum(one.change.alarm for one in found),

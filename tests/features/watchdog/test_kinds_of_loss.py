@@ -255,3 +255,15 @@ def test_a_common_line_in_another_file_is_no_move(ws):
     ws.write(DAILY, note("- Order 40/  - Status: open/- Order 41/  - Status: open"))
     ws.memory.restore()
     assert ws.read(TOPIC) == note(before)
+
+
+def test_a_lost_line_is_shown_under_the_present_secret_rules(ws):
+    config = ws.read(".gitmem/config.toml")
+    ws.configure(f'allow_secrets = ["{VALUE["github-token"]}"]')
+    ws.record(TOPIC, f"- Key {FAKE['github-token']}\n")
+    ws.write(".gitmem/config.toml", config)
+    ws.write(TOPIC, "")
+    ran = ws.cli("verify")
+    assert "- Key [gitmem:redacted:" in ran.out and VALUE["github-token"] not in ran.out
+    ws.memory.snapshot(accept=True)
+    ws.expected_findings.add("secret-in-history")
