@@ -40,7 +40,8 @@ def past_secrets(store: Store) -> list[PastSecret]:
     found: list[PastSecret] = []
     paths = [path for path in queries.last_changed(store, since) if path != CONFIG_PATH]
     for number, path in enumerate(paths, 1):
-        found += _in_text(store, path, _all_lines(store, path, since, newest.seq))
+        for text in _new_texts(store, path, since, newest.seq):
+            found += _in_text(store, path, text)
         if len(paths) > 200:
             store.report("Looking for secrets", number, len(paths))
     messages = (change.message for change in queries.changes(store, after=since))
@@ -52,18 +53,29 @@ def past_secrets(store: Store) -> list[PastSecret]:
     return list({(secret.path, secret.value): secret for secret in found}.values())
 
 
-def _all_lines(store: Store, path: str, since: int, until: int) -> str:
-    """Every line that the file ever had, once; but tables and armoured keys need their context."""
+def _new_texts(store: Store, path: str, since: int, until: int) -> Iterator[str]:
+    """What each version brought, with the context that makes a line a secret."""
     seen: set[str] = set()
-    parts = []
     for _, blob, _ in queries.versions_of(store, path, since, until):
         lines = read_lines(store.repo.objects.blob(blob))
-        new = [line for line in lines if line not in seen]
-        seen.update(new)
-        text = "\n".join(new)
-        needs_context = "|" in text or "PRIVATE KEY" in text or path.endswith((".csv", ".tsv"))
-        parts.append("\n".join(lines) if needs_context else text)
-    return "\n\n".join(parts)
+        new = set(lines) - seen
+        seen |= new
+        text = "\n".join(filter(new.__contains__, lines))
+        if "PRIVATE KEY" in text:
+            yield "\n".join(lines)
+        elif "|" in text:
+            yield "\n".join(_under_table_heads(lines, new))
+        elif text:
+            yield f"{lines[0]}\n{text}" if path.endswith((".csv", ".tsv")) else text
+
+
+def _under_table_heads(lines: list[str], new: set[str]) -> Iterator[str]:
+    for index, line in enumerate(lines):
+        is_head = any("-" in x and not x.strip(" |:-") for x in lines[index : index + 2])
+        if is_head or line in new:
+            yield line
+        elif "|" not in line:
+            yield ""
 
 
 def _in_text(store: Store, path: str | None, text: str) -> Iterator[PastSecret]:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 # Audiences other than a session's key, which none of these can equal.
 EVERYBODY = ""
 OWNER = "\nowner"
+TERMINAL = "\nterminal"  # the owner, and whoever is in no chat at all
 NOBODY = "\n"  # a file among the sessions' that names none
 
 # These count at any depth, so that an archived copy stays the owner's.
@@ -75,7 +76,8 @@ class Scope:
 
     def audiences(self) -> set[str]:
         """Those that the caller is in. With `all_sessions` they see the others too."""
-        return {EVERYBODY, self.session or EVERYBODY, OWNER if self.is_owners else EVERYBODY}
+        found = {EVERYBODY, self.session or TERMINAL}
+        return found | {OWNER, TERMINAL} if self.is_owners else found
 
     def audience_of(self, path: str, data: bytes | None) -> str:
         """Who may see the whole of this version."""
@@ -83,6 +85,8 @@ class Scope:
             return key
         if self._layout.is_private(path):
             return NOBODY
+        if path.startswith("users/") and path.endswith("/USER.md"):
+            return TERMINAL  # OpenClaw loads it for one person, whose sessions we cannot tell
         return OWNER if self.is_copied(path, data) or _holds_dreams(data or b"") else EVERYBODY
 
     def lines_with_audience(self, path: str, data: bytes | None) -> list[tuple[str, str]]:

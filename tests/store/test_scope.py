@@ -48,3 +48,11 @@ def test_the_lines_around_a_dream_report_stay_shared(ws):
         lines = store.scope.lines_with_audience("memory/2026-03-02.md", INLINE.encode())
     audiences = [audience for audience, _ in lines]
     assert audiences == [EVERYBODY] * 2 + [OWNER] * 3 + [EVERYBODY]
+
+
+def test_one_persons_profile_is_not_for_other_chats(ws):
+    ws.write(".gitmem/local.toml", "")
+    ws.record("users/p1/USER.md", "- Is allergic to walnuts.\n")
+    assert "walnuts" not in ws.cli("search", "allergic", "--session", GROUP).out
+    assert "walnuts" in ws.cli("search", "allergic", "--session", MAIN).out
+    assert "walnuts" in ws.cli("search", "allergic").out

@@ -8,11 +8,11 @@ from __future__ import annotations
 
 from gitmem.record import Record
 from gitmem.text.secrets import labels
-from gitmem.text.secrets.rules import PRIVATE_KEY, RULE_NAMES, RULES, RULES_AFTER_LABELS
+from gitmem.text.secrets.rules import PRIVATE_KEY, RULE_NAMES, RULES, prefixed_rules
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection
+    from collections.abc import Collection, Iterable
 
     from gitmem.text.secrets.labels import Label
     from gitmem.text.secrets.rules import Rule
@@ -169,10 +169,8 @@ def _scan(text: str, allow: Collection[str], whole: str | None) -> list[_Span]:
     `whole` is the same text with its masks, in which the rows of a table are still lines.
     """
     views, lower = _views(text), labels.lowered(text)
-    first, last = (
-        [r for r in rules if views[r.view] and _is_hinted(r, views) and r.name not in allow]
-        for rules in (RULES, RULES_AFTER_LABELS)
-    )
+    first = _awake(RULES, views, allow)
+    last = _awake(prefixed_rules(views["tokens"]), views, allow)
     matches = [
         *_matches(first, text, lower),
         *_labelled(text, lower, views["digits"], whole),
@@ -184,6 +182,10 @@ def _scan(text: str, allow: Collection[str], whole: str | None) -> list[_Span]:
         for start, end, rank in _merge(ranked)
         if text[start:end] not in allow
     ]
+
+
+def _awake(rules: Iterable[Rule], views: dict[str, str], allow: Collection[str]) -> list[Rule]:
+    return [r for r in rules if views[r.view] and _is_hinted(r, views) and r.name not in allow]
 
 
 def _matches(rules: list[Rule], text: str, lower: str) -> list[_Span]:

@@ -22,14 +22,15 @@ _WORDS = {
     WEAK: "key auth chave clé キー 키",
 }
 _WHOLE_WORDS = ("pass", "passe", "pw", "key", "auth", "senha", "clave", "chave", "clé", "parola")
-_ASCII = bytes(range(128))
+_ASCII, _DASH = bytes(range(128)), "—".encode()
 # Each word with its weight, under the start that it shares with others: one search finds them.
 _STEMS: dict[str, list[tuple[str, int]]] = {}
 for _weight, _words in _WORDS.items():
     for _word in _words.split():
-        _stem = next((s for s in ("pass", "pw", "auth") if _word.startswith(s)), _word)
+        _stem = _word[:4] if _word[:4] in ("pass", "auth") else "pw" if _word == "pwd" else _word
         _STEMS.setdefault(_stem, []).append((_word, _weight))
-_FOREIGN_LETTERS = {s: s.encode().translate(None, _ASCII) for s in _STEMS}
+_PLAIN_STEMS = [stem for stem in _STEMS if stem.isascii()]
+_FOREIGN_LETTERS = {s: s.encode().translate(None, _ASCII) for s in _STEMS if not s.isascii()}
 
 # The word before a label can make it a credential's, or something that unlocks nothing.
 _CREDENTIAL_KINDS = (
@@ -64,10 +65,14 @@ def lowered(text: str) -> str:
 
 def occurrences(lower: str) -> list[tuple[int, str]]:
     """Where each stem stands, in order."""
-    foreign = b"" if lower.isascii() else lower.encode(errors="ignore").translate(None, _ASCII)
+    stems = [stem for stem in _PLAIN_STEMS if stem in lower]
+    if not lower.isascii():
+        # Dashes are in every entry, and in no label.
+        foreign = lower.encode(errors="ignore").translate(None, _ASCII).replace(_DASH, b"")
+        stems += [s for s, letters in _FOREIGN_LETTERS.items() if foreign and letters in foreign]
     found = []
-    for stem, letters in _FOREIGN_LETTERS.items():
-        at = lower.find(stem) if letters in foreign else -1
+    for stem in stems:
+        at = lower.find(stem)
         while at >= 0:
             found.append((at, stem))
             at = lower.find(stem, at + 1)

@@ -53,11 +53,6 @@ def _token(name: str, prefixes: str, body: str, check: str = "token") -> Rule:
     return Rule(name, "tokens", hints, f"(?P<value>(?:{start}){edge}{body})", check)
 
 
-def _each(name: str, prefixes: str, body: str) -> list[Rule]:
-    """Prefixes of any width. After a short one, more is asked of the rest."""
-    return [_token(name, p, body, "token" if len(p) > 5 else "generated") for p in prefixes.split()]
-
-
 _CLOSE = r"""[\\"'`*_\]]{0,4}[ \t]{0,40}"""  # quotes and emphasis before a colon
 _CARD = (
     r"(?P<value>[2-6][0-9]{3}(?:[0-9]{10,15}|(?P<gap>[ -])"
@@ -217,16 +212,16 @@ RULES = (
 )
 
 # A label names a secret before these do, so that its mask reads the same in every release.
-RULES_AFTER_LABELS = (
-    *_each("google-api-key", "AQ.", _URLSAFE + "{40,}"),
-    *_each("bedrock-key", "ABSK bedrock-api-key-", "[A-Za-z0-9+/]{60,}={0,2}"),
-    *_each(
+_MORE_PREFIXES = (
+    ("google-api-key", "AQ.", _URLSAFE + "{40,}"),
+    ("bedrock-key", "ABSK bedrock-api-key-", "[A-Za-z0-9+/]{60,}={0,2}"),
+    (
         "gitlab-token",
         "gloas- glcbt- glft- glimt- glagent- glwt- glsoat- glffct- glrtr- GR1348941"
         " _gitlab_session=",
         rf"{_URLSAFE}{{20,}}(?:\.[0-9a-z]{{2}}\.[0-9a-z]+)?",
     ),
-    *_each(
+    (
         "service-token",
         # Models, search and memory for agents
         "pplx- tvly- fc- r8_ fal_ exa_ bb_live_ fw- fw_ fpk_ csk- jina_ pcsk_ lsv2_ api_org_ sk_"
@@ -238,12 +233,23 @@ RULES_AFTER_LABELS = (
         " syt_ lin_api_ CFPAT- fio-u- pat-na1- pat-eu1- shpat_ figd_ PMAK-",
         _URLSAFE + "{16,}",
     ),
-    *_each("service-token", "ATATT ATCTT ATBB BBDC- glc_ gAAAA fm2_", "[A-Za-z0-9+/=_-]{28,}"),
-    *_each("service-token", "dp.", r"[a-z]{2,5}\.(?:[a-z0-9_-]{2,35}\.)?[A-Za-z0-9]{40,}"),
-    *_each("service-token", "hvs. hvb.", _URLSAFE + "{24,}"),
+    ("service-token", "ATATT ATCTT ATBB BBDC- glc_ gAAAA fm2_", "[A-Za-z0-9+/=_-]{28,}"),
+    ("service-token", "dp.", r"[a-z]{2,5}\.(?:[a-z0-9_-]{2,35}\.)?[A-Za-z0-9]{40,}"),
+    ("service-token", "hvs. hvb.", _URLSAFE + "{24,}"),
 )
 
+
+def prefixed_rules(text: str) -> list[Rule]:
+    """The rules for those of these prefixes that occur. After a short one, more is asked."""
+    return [
+        _token(name, prefix, body, "token" if len(prefix) > 5 else "generated")
+        for name, prefixes, body in (_MORE_PREFIXES if text else ())
+        for prefix in prefixes.split()
+        if prefix in text
+    ]
+
+
 RULE_NAMES = (
-    *dict.fromkeys([rule.name for rule in (*RULES, *RULES_AFTER_LABELS)]),
+    *dict.fromkeys([*(rule.name for rule in RULES), *(row[0] for row in _MORE_PREFIXES)]),
     *(PASSWORD, ASSIGNMENT),
 )
