@@ -29,7 +29,11 @@ class Needs:
 
     def of(self, number: int) -> list[int]:
         if number not in self._known:
-            self._known[number] = [*self._context(number), *self._successors(number)]
+            self._known[number] = [
+                *self._context(number),
+                *self._successors(number),
+                *self._restatements(number),
+            ]
         return self._known[number]
 
     def _context(self, number: int) -> Iterator[int]:
@@ -67,7 +71,7 @@ class Needs:
                 yield number + 1  # an offer without its answer would read as open
 
     def _successors(self, number: int) -> Iterator[int]:
-        """The later sentences that may replace what it says."""
+        """The later sentences that may replace its values, or what it decides."""
         every, sentence = self._all, self._all[number]
         if not (sentence.values or sentence.decides or sentence.changes):
             return
@@ -87,15 +91,26 @@ class Needs:
             # The user's last word on it, and anyone's if that is later still.
             yield from [n for n in differing if every[n].is_users][-1:]
             yield from differing[-1:] if len(later_ones) < _RARE else ()
-        for word in sentence.words:
-            holders = self._with_word[word]
-            for later in holders if len(holders) <= _RARE else ():
-                other = every[later]
-                is_alike = 2 * len(sentence.words & other.words) > len(sentence.words)
-                if later > number and (
-                    other.changes or (is_alike and _kinds_replaced(sentence, other))
-                ):
-                    yield later
+
+    def _restatements(self, number: int) -> Iterator[int]:
+        """The later sentences that share a rare word with it, and say something else."""
+        sentence = self._all[number]
+        rare = (self._with_word[word] for word in sentence.words)
+        for later in sorted({n for holders in rare if len(holders) <= _RARE for n in holders}):
+            if later > number and _overrules(self._all[later], sentence):
+                yield later
+
+
+def _overrules(later: Sentence, earlier: Sentence) -> bool:
+    if later.changes and (earlier.values or earlier.decides or earlier.changes):
+        return True
+    shared = len(earlier.words & later.words)
+    if later.is_negative != earlier.is_negative and not later.is_question:
+        return 2 * shared > min(len(earlier.words), len(later.words))
+    is_reworded = later.is_users and earlier.is_users and later.words != earlier.words
+    return 2 * shared > len(earlier.words) and (
+        is_reworded or bool(_kinds_replaced(earlier, later))
+    )
 
 
 def _kinds_replaced(earlier: Sentence, later: Sentence) -> set[str]:

@@ -44,6 +44,7 @@ _POINTERS = ("It ", "It's ", "Its ", "That ", "This ", "They ", "These ", "Those
 _RETRACTIONS = ("No, ", "Sorry, ", "Wait", "Oops")
 _CODE_STARTS = ("```", 'File "', "at java.", "at Object.", "Traceback (", "$ ", "@@ ")
 _ANSWERS = word_set("yes yeah yep no nope sure ok okay ja nein oui non sí да нет 好的 是的 はい")
+_NEGATIONS = word_set("not t never stop drop without nicht kein keine pas не")
 _SPEAKERS = word_set("i my we our me")
 _LISTENERS = word_set("you your")
 _COURTESIES = word_set(
@@ -84,6 +85,7 @@ class Sentence:
         self.is_answer = bool(words) and words[0] in _ANSWERS
         self.is_about_speaker = not _SPEAKERS.isdisjoint(words)
         self.is_about_listener = not _LISTENERS.isdisjoint(words)
+        self.is_negative = not _NEGATIONS.isdisjoint(words) or "不" in text
         self.points_back = text.startswith(_POINTERS)
         cued = "" if self.is_code else _with_cues(text, words)
         self.decides = bool(cued) and any(cue in cued for cue in _DECISION_CUES)

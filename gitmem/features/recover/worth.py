@@ -17,6 +17,7 @@ _WORD, _PAIR_OF_CHARACTERS, _IDENTIFIER = 0.1, 0.02, 0.7
 _GIVEN_BY_THE_USER, _TAKEN_UP = 1.5, 2.0  # a value that both sides say is one they settled on
 # For the sentence itself, in the same unit.
 _USERS_DECISION, _ASSISTANTS_DECISION, _WHERE_IT_STANDS = 1.5, 0.6, 3.0
+_ANY_STATEMENT = 0.001
 _USUAL_VALUES = 6  # in a message; each of a great many is worth less
 _ECHO_LENGTH, _ECHO_REACH, _MOST_ECHOES = 4, 5, 8
 
@@ -41,7 +42,7 @@ def weigh(sentences: list[Sentence]) -> list[dict[str, float]]:
         factor = _factor(sentence) * (1 + 0.4 * number / len(sentences))
         crowd = max(1, values_in[sentence.message] / _USUAL_VALUES)
         worth = {term: factor / crowd * share * rarity[uses[term]] for term, share in worth.items()}
-        own = 0.0
+        own = _ANY_STATEMENT if len(sentence.words) > 1 else 0.0
         if (sentence.decides or sentence.changes) and sentence.words and not sentence.is_question:
             own += _USERS_DECISION if sentence.is_users else _ASSISTANTS_DECISION
         is_newest = sentence.message in (request, sentences[-1].message)

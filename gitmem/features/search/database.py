@@ -19,11 +19,6 @@ if TYPE_CHECKING:
 
     T = TypeVar("T")
 
-# SQL for `searchable(text)`. Most lines need no change, and a call to Python is not free.
-BODY = (
-    "CASE WHEN length(text) != length(CAST(text AS BLOB)) OR instr(text, '<!--')"
-    " OR text GLOB '_last*' THEN searchable(text) ELSE text END"
-)
 _WRITER_SECONDS = 600.0
 _BUILDER = "gitmem.features.search.building"
 
@@ -47,6 +42,8 @@ class Budget:
 
 def prepared(database: sqlite3.Connection) -> sqlite3.Connection:
     database.create_function("searchable", 1, searchable, deterministic=True)
+    database.execute("PRAGMA synchronous = OFF")  # a damaged index is built again
+    database.execute("PRAGMA secure_delete = ON")  # what is dropped may have been erased
     database.execute("PRAGMA temp_store = MEMORY")
     database.execute("PRAGMA cache_spill = OFF")  # a spill would lock readers out until the commit
     return database
@@ -83,5 +80,7 @@ def update(
         if held is not None:
             os.close(held)
     if held is not None:
-        process.start_detached(_BUILDER, store.root, name, store.scope.session or "")
+        caller = store.scope.session or "", store.caller.transcript or ""
+        reach = "all" if store.scope.all_sessions else "own"
+        process.start_detached(_BUILDER, store.root, name, reach, *caller)
     return False

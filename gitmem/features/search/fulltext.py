@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from gitmem.features.search.database import BODY, prepared, update
-from gitmem.features.search.words import TOKENIZER, name_words, searchable
+from gitmem.features.search.database import prepared, update
+from gitmem.features.search.words import TOKENIZER, is_plain, name_words, searchable
 from gitmem.history import queries
 from gitmem.lean import sqlite3
 from gitmem.store.scope import OWNER
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
     Lines = dict[str, dict[str, None]]  # by audience, each line once and in order
 
-NAME = "search-2"
+NAME = "search-3"
 _RELEASED_FILE = "search-1.sqlite"
 # What a file is. A data file is no prose, and a large one is read at each search in place of
 # being indexed: machine logs would make the index several times their size.
@@ -32,7 +32,7 @@ _TABLES = {
     "state": "TABLE state (seq INTEGER, oid TEXT, layout TEXT, whole_to INTEGER)",
     "files": "TABLE files (id INTEGER PRIMARY KEY, path BLOB UNIQUE, kind INTEGER, seq INTEGER)",
     "lines": "TABLE lines (id INTEGER PRIMARY KEY, file INTEGER, audience TEXT, text TEXT,"
-    " present INTEGER, came INTEGER, went INTEGER)",
+    " present INTEGER, came INTEGER, went INTEGER, plain INTEGER)",
     "words": f"VIRTUAL TABLE words USING fts5 (body, content = '', columnsize = 0, {TOKENIZER})",
     "names": f"VIRTUAL TABLE names USING fts5 (body, content = '', columnsize = 0, {TOKENIZER})",
 }
@@ -148,9 +148,9 @@ class _Writer:
         return int(self._run("SELECT coalesce(max(id), 0) FROM lines").fetchone()[0])
 
     def index_words_after(self, line: int) -> None:
-        self._run(
-            f"INSERT INTO words (rowid, body) SELECT id, {BODY} FROM lines WHERE id > ?", (line,)
-        )
+        body = "CASE WHEN plain THEN text ELSE searchable(text) END"  # a call to Python is not free
+        select = f"SELECT id, {body} FROM lines WHERE id > ?"
+        self._run(f"INSERT INTO words (rowid, body) {select}", (line,))
 
     def file_row(self, path: str) -> tuple[int, int]:
         """Its ID, and the last change that the index has of it."""
@@ -165,15 +165,16 @@ class _Writer:
         for start in range(0, len(texts), _LINES_PER_INSERT):
             batch = texts[start : start + _LINES_PER_INSERT]
             self._run(
-                "INSERT INTO lines SELECT NULL, ?, ?, column1, 1, ?, NULL"
+                "INSERT INTO lines SELECT NULL, ?, ?, column1, 1, ?, NULL, ?"
                 f" FROM (VALUES {','.join(['(?)'] * len(batch))})",
-                (file, audience, came, *batch),
+                (file, audience, came, is_plain("".join(batch)), *batch),
             )
 
     def _replay(self, path: str, until: int, budget: Budget) -> None:
         file, since = self.file_row(path)
         known: dict[str, set[str]] = {}
-        for audience, text in self._run("SELECT audience, text FROM lines WHERE file = ?", (file,)):
+        query = "SELECT audience, text FROM lines WHERE file = ?"
+        for audience, text in self._run(query, (file,)) if since else ():
             known.setdefault(audience, set()).add(text)
         went: dict[tuple[str, str], int] = {}
         versions = queries.versions_of(self._store, path, since, until)
@@ -186,9 +187,9 @@ class _Writer:
             blob, (kind, lines) = new, self._read(path, new, budget)
             for audience, texts in lines.items():
                 seen = known.setdefault(audience, set())
-                added = [text for text in texts if text not in seen]
+                added = [text for text in texts if text not in seen] if seen else list(texts)
                 self.insert(file, audience, added, moment)
-                seen.update(added)
+                seen.update(added if len(versions) > 1 else ())
             for audience, texts in before.items() if kind != LARGE_DATA else ():
                 for text in texts.keys() - lines.get(audience, {}).keys():
                     went[audience, text] = moment

@@ -10,7 +10,7 @@ from __future__ import annotations
 from itertools import islice
 from math import log
 
-from gitmem.features.search.words import any_of, folded, terms_of
+from gitmem.features.search.words import any_of, day_in, folded, terms_of
 from gitmem.record import Record
 from gitmem.text import markdown
 
@@ -28,6 +28,7 @@ _IN_THE_NOTE, _IN_ITS_NAME = 0.15, 1.1
 GUESSED = 0.7  # for a near spelling
 # What a line's shape makes of its score.
 _AS_A_QUESTION, _IN_ITS_LABEL = 0.8, 1.5
+_OLDEST_LOSES = 0.04  # of two lines that are much alike, the one of a later day goes first
 _FLOOR = 0.25  # of the best score, for a line that has only its neighbours to go by
 _MOST_BELOW = 400  # lines that get anything from one heading or name
 
@@ -108,6 +109,10 @@ class Ranking:
         ranked = [
             line for path in paths for line in self._in_note(path, read(path), held.get(path, {}))
         ]
+        days = sorted(set(filter(None, map(day_in, paths))), reverse=True)
+        ages = {path: days.index(day) / len(days) for path in paths if (day := day_in(path))}
+        for line in ranked:
+            line.score *= 1 - _OLDEST_LOSES * ages.get(line.path, 0)
         ranked.sort(key=lambda line: -line.score)
         return [line for line in ranked if line.own or line.score >= _FLOOR * ranked[0].score]
 

@@ -8,7 +8,7 @@ from collections import Counter
 from gitmem.errors import GitmemError
 from gitmem.features.recover.left_out import LeftOut
 from gitmem.features.search import talk
-from gitmem.features.search.database import BODY, OverBudget, update
+from gitmem.features.search.database import OverBudget, update
 from gitmem.features.search.words import TOKENIZER
 from gitmem.history import conversations
 from gitmem.record import Record
@@ -101,7 +101,6 @@ class _Writer:
         self._left_out, self._budget = left_out, budget
 
     def catch_up(self, listed: set[str], wanted: dict[str, _Wanted]) -> None:
-        self._run("PRAGMA secure_delete = ON")
         self._run("BEGIN IMMEDIATE")
         for statement in () if exists(self._database) else _SCHEMA:
             self._run(statement)
@@ -192,8 +191,8 @@ class _Writer:
             # They come newest first, so their positions are known only now.
             shift = "UPDATE messages SET position = position + ? WHERE id > ?"
             self._run(shift, (last + count, before))
-            words = f"INSERT INTO words (rowid, body) SELECT id, {BODY} FROM messages WHERE id > ?"
-            self._run(words, (before,))
+            words = "SELECT id, searchable(text) FROM messages WHERE id > ?"
+            self._run(f"INSERT INTO words (rowid, body) {words}", (before,))
         return last + count
 
     def _is_kept(self, message: Message, wanted: _Wanted) -> bool:
@@ -203,7 +202,7 @@ class _Writer:
     def _empty(self, row: int) -> None:
         self._run(
             "INSERT INTO words (words, rowid, body)"
-            f" SELECT 'delete', id, {BODY} FROM messages WHERE conversation = ?",
+            " SELECT 'delete', id, searchable(text) FROM messages WHERE conversation = ?",
             (row,),
         )
         self._run("DELETE FROM messages WHERE conversation = ?", (row,))

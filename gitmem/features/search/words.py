@@ -24,6 +24,7 @@ _IRREGULAR = (
     "|speak spoke spoken|know knew known|grow grew grown|draw drew drawn|sleep slept|hear heard"
     "|forget forgot forgotten|child children kid|person people|woman women|man men"
 )
+_DIGITS_AS_ZERO = str.maketrans("123456789", "0" * 9)
 _DAYS_BACK = {"today": 0, "yesterday": 1, "今天": 0, "今日": 0, "昨天": 1, "昨日": 1}
 
 
@@ -45,6 +46,11 @@ def folded(text: str) -> str:
     from unicodedata import normalize
 
     return normalize("NFKC", text).casefold()
+
+
+def is_plain(text: str) -> bool:
+    """Whether `searchable` leaves every part of it as it is."""
+    return text.isascii() and "<!--" not in text and "_last_updated:" not in text
 
 
 def searchable(text: str) -> str:
@@ -104,22 +110,17 @@ def _forms(word: str) -> list[str]:
 def name_words(path: str) -> str:
     """What a file's name says of its lines: its own words, and its date as people write it."""
     name = path.removeprefix("memory/").rpartition(".")[0] or path
-    day = name.rpartition("/")[2][:10]
-    return f"{name} {date_words(day)}"
+    if not (day := day_in(path)):
+        return name
+    month = MONTHS[int(day[5:7]) - 1]
+    return f"{name} {int(day[8:])} {month} {month[:3]}"
 
 
-def date_words(day: str) -> str:
-    """`4 march 2026` for 2026-03-04; nothing for any other text."""
-    parts = day.split("-")
-    if [len(part) for part in parts] != [4, 2, 2] or not (
-        day.isascii() and "".join(parts).isdigit()
-    ):
-        return ""
-    year, month, number = map(int, parts)
-    if not 1 <= month <= len(MONTHS):
-        return ""
-    name = MONTHS[month - 1]
-    return f"{number} {name} {name[:3]} {year}"
+def day_in(path: str) -> str | None:
+    """The last date of the form 2026-03-04 in a path."""
+    start = path.translate(_DIGITS_AS_ZERO).rfind("0000-00-00")
+    day = path[start : start + 10]
+    return day if start >= 0 and "01" <= day[5:7] <= "12" else None
 
 
 def stem_of(word: str) -> str:

@@ -12,7 +12,7 @@ import xxhash
 
 from gitmem.features.turn import startup
 from gitmem.features.turn.block_layers import Layer, fitted, safely
-from gitmem.features.turn.block_lines import bearing_lines
+from gitmem.features.turn.block_lines import bearing_lines, text_of
 from gitmem.features.turn.block_parts import Parts
 from gitmem.features.turn.block_screen import Screen
 from gitmem.features.turn.startup import Startup
@@ -59,15 +59,20 @@ def turn_block(store: Store, turn: Turn) -> Startup:
                 (startup.DELTA, parts.delta),
             ]
         )
-    bearing = safely(lambda: bearing_lines(store, turn.prompt, turn.shared, parts.screen))
 
-    def fit(layers: list[Layer]) -> tuple[list[str], list[str]]:
-        room = budget - len(head) - 1
-        return fitted(layers, room) if is_opening else _fitted_small(layers, room)
+    def fit(bearing: list[Layer]) -> tuple[list[str], list[str]]:
+        return (fitted if is_opening else _fitted_small)(
+            [*layers, *bearing], budget - len(head) - 1
+        )
 
-    blocks, cut = fit(layers)
-    if lines := _unless_given(bearing, "".join(blocks)):
-        blocks, cut = fit([*layers, _BEARING.replace(lines=lines)])
+    def layer_of(lines: list[str]) -> list[Layer]:
+        return [_BEARING.replace(lines=lines)] if lines else []
+
+    lines = safely(lambda: bearing_lines(store, turn.prompt, turn.shared, parts.screen))
+    blocks, cut = fit(layer_of(lines))
+    given = "".join(blocks[: len(layers)])
+    if (new := [line for line in lines if text_of(line) not in given]) != lines:
+        blocks, cut = fit(layer_of(new))
     if is_opening:
         store.cache.save(_name(store, "opened"), turn.conversation, True)
     text = "".join([head, *blocks, "\n"]) if blocks else ""
@@ -87,10 +92,6 @@ def _fitted_small(layers: list[Layer], room: int) -> tuple[list[str], list[str]]
             room -= len(by_name[layer.name])
             cut += its_cut
     return [by_name[layer.name] for layer in layers], cut
-
-
-def _unless_given(lines: list[str], given: str) -> list[str]:
-    return [line for line in lines if line.rpartition(": ")[2].strip("… ") not in given]
 
 
 def expect_opening(store: Store) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from gitmem.features.turn.block_screen import Screen
 from gitmem.store import folders
+from gitmem.text.formats.entries import parse_entry
 from gitmem.text.plain import shorten
 from gitmem.text.vocabulary import COMMON_WORDS, bare_words, is_unspaced, word_set
 
@@ -14,7 +15,8 @@ if TYPE_CHECKING:
     from gitmem.store.workspace import Store
 
 _MOST_LINES, _LINE_CHARS, _PROMPT_CHARS = 3, 160, 2000
-_NOTES_READ, _MOST_USES = 6, 200
+_NOTES_READ = 6
+_LINES_READ, _LEAST_PER_WORD = 2500, 100  # a word in more lines than its share is passed over
 _BYTES_INDEXED = 200_000  # before a turn; more is left to another process
 _OF_THE_BEST = 0.6
 # Said to an assistant all day, whatever the matter.
@@ -46,6 +48,11 @@ def bearing_lines(store: Store, prompt: str, shared: bool, screen: Screen) -> li
             best.setdefault(text, f"- {source}: {text}")
     is_whole = all(finder.is_whole for finder in finders)
     return [*list(best.values())[:_MOST_LINES], *([] if is_whole else [_BUILDING])]
+
+
+def text_of(line: str) -> str:
+    """One of those lines without its source."""
+    return (line.partition(": ")[2] or line).strip("…")
 
 
 class _Finder:
@@ -85,7 +92,8 @@ class _Finder:
 
         self.is_whole = fulltext.catch_up(self._store, index, Budget(_BYTES_INDEXED))
         index.execute("BEGIN")
-        effort = Effort(notes=_NOTES_READ, lines=_MOST_USES, is_thorough=False)
+        lines = max(_LEAST_PER_WORD, _LINES_READ // max(4, len(self._words)))
+        effort = Effort(notes=_NOTES_READ, lines=lines, is_thorough=False)
         ranking = Ranking(Lookup(self._store, index, {}), " ".join(self._words), effort)
         ranked = ranking.best(self._screen.lines, self._is_wanted)
         close = [line for line in ranked if self._is_close(line)][: 4 * _MOST_LINES]
@@ -120,12 +128,12 @@ class _Finder:
         source = f"{path}:{line.index + 1}"
         heading = heading_of(line.lines, line.index)
         if self._store.layout.is_private(line.path):
-            source = "this session"
+            source, text = "this session", parse_entry([f"- {text}"]).statement
         elif heading and heading.lower() not in line.path.lower():
             is_plain = all(
                 self._screen.passes(line.path, f"{'#' * n} {heading}") for n in range(1, 7)
             )
-            source += f" [{shorten(heading, 40)}]" if is_plain else ""
+            source += f" [{shorten(heading, 40).replace(': ', ' - ')}]" if is_plain else ""
         return (
             line.score,
             source,

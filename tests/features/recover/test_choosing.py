@@ -73,6 +73,8 @@ def test_at_no_budget_does_a_line_stand_without_what_it_needs():
         ("Remember that the budget is 1200 euros.", "The budget is 900.", False),
         ("Das Treffen mit Frau Weber ist am 14. März.", "Das Treffen ist doch am 21.", False),
         ("我们决定把会议定在周三下午3点。", "会议改到周五吧。", False),
+        ("Deploy Harbor on Fridays.", "Let's not deploy Harbor on Fridays.", False),
+        ("i want the orders kept in postgres", "i want the orders kept in sqlite", False),
         ("Встреча с Анной в 15:00.", "Лучше в 17:30.", True),
     ],
 )

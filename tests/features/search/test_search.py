@@ -60,6 +60,7 @@ def test_a_note_is_found_through_its_name_and_its_date(ws):
     for question, answer in {
         "Who came to lunch on the 4th of March?": "Ada",
         "lunch in April": "Bo",
+        "Who was at lunch?": "Bo",  # the later one
         "When is Priya's birthday?": "2 June",
         "When is Omar's birthday?": "7 July",
     }.items():
