@@ -69,16 +69,13 @@ class Parts:
         with store.transaction():
             versions = Versions(store).with_all_edits()
             watch = Watch(versions)
-            # The inbox's quick list has neither unrecorded edits nor the sessions' own files.
+            alarms = [finding for finding in watch.findings() if finding.change.alarm]
+            # The inbox's quick list may lack unrecorded edits, and has no session's own file.
             apart = {*versions.live_steps, *filter(store.layout.is_private, watch.standing)}
-            reasons = [(loss, watch.alarm(loss)) for loss in watch.examine(apart)]
-            lost = {loss.path: reason for loss, reason in reasons if reason}
-            seen = [
-                loss.path
-                for loss, reason in reasons
-                if reason
-                and store.scope.sees(loss.path, versions.data(loss.source or loss.current))
-            ]
+            apart.update(file.path for file in watch.unwatched())
+        alarms = [finding for finding in alarms if finding.change.path in apart]
+        lost = {finding.change.path: finding.change.reason for finding in alarms}
+        seen = dict.fromkeys(f.change.path for f in alarms if f.is_seen_by(store.scope))
         lines, others = [f"- {path}: {lost[path]}" for path in seen], []
         hidden, alarmed = len(lost) - len(seen), set(lost)
         for item in urgent_items(store.acting_as(in_owners_chat=True)):
