@@ -82,7 +82,7 @@ def log_entry(store: Store, change: Change) -> LogEntry:
         kind=change.kind,
         session=change.session,
         time=to_second(change.time),
-        subject=change.subject
+        subject=store.secrets.mask_text(change.subject)
         if names.may_see(store, change)
         else f"{change.kind}: {HIDDEN_SUBJECT}",
         origin=change.origin,
@@ -149,7 +149,7 @@ def show(store: Store, target: str | None, at: str | None) -> Shown:
         raise other_session(change.name)
     trailers: dict[str, list[str]] = {}
     for name, value in parse_message(change.message)[1]:
-        trailers.setdefault(name, []).append(value)
+        trailers.setdefault(name, []).append(store.secrets.mask_text(value))
     files, hidden = patches_of(store, change)
     return Shown(change=log_entry(store, change), trailers=trailers, files=files, hidden=hidden)
 
@@ -180,7 +180,7 @@ def _show_file(store: Store, path: str, at: str | None) -> Shown:
     store.scope.require_sight(path, data)
     if is_binary(data):
         store.warnings.append(f"{path} is binary. Get it with: gitmem git show CHANGE:PATH")
-    text = decode_leniently(data)
+    text = decode_leniently(store.secrets.mask(data))
     entry = log_entry(store, change) if change else None
     return Shown(change=entry, path=path, text=f"{text}\n" if text else "")
 
