@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 def show_rollback(result: RolledBack) -> Iterator[Line]:
     what = result.reverts[0] if len(result.reverts) == 1 else count(len(result.reverts), "change")
     nothing = f"Nothing of {what} to undo." if result.reverts else "Nothing to undo."
+    if result.has_findings():
+        nothing = f"Nothing of {what} was undone."
     yield from undone(result, f"Rolled back {what}.", nothing)
     if result.already_gone:
         yield dim(f"Gone already: {count(result.already_gone, 'line')}.")

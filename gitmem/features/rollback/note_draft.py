@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from itertools import pairwise
 
 from gitmem.history.session_files import with_key_line
 from gitmem.text.formats.checkpoint import Checkpoint
@@ -52,9 +53,11 @@ class NoteDraft:
             wanted = self._missing(placing, wanted, going)
             if not (going or any(sides.old[index].strip() for index in wanted)):
                 return []
+        gaps = {index for index in going if not self.lines[index].strip()}
+        if gaps and not going.issuperset(now.came):
+            trial = put_back(placing, wanted, going - gaps, entries=self._entries)
+            going -= _gaps_needed(now, gaps, trial)
         placed = put_back(placing, wanted, going, entries=self._entries)
-        if gaps := _gaps_needed(now, going, placed):
-            placed = put_back(placing, wanted, going - gaps, entries=self._entries)
         self.lines = placed.lines
         self._at = {i: placed.shifted[at] for i, at in self._at.items() if at in placed.shifted}
         self.put_back += sum(bool(sides.old[index].strip()) for index in placed.positions)
@@ -115,22 +118,13 @@ class NoteDraft:
             self.lines = lines
 
 
-def _gaps_needed(sides: Alignment, going: set[int], placed: Placed) -> set[int]:
-    """The blank lines that went although text which the old version lacks stands after them."""
+def _gaps_needed(sides: Alignment, gaps: set[int], trial: Placed) -> set[int]:
+    """One blank line stays before text that the old version lacks, if it would have none."""
     lines, was_there = sides.new, set(sides.stayed)
+    staying = sorted(index for index in trial.shifted if lines[index].strip())
     needed = set()
-    for gap in going.difference(placed.shifted):
-        if lines[gap].strip():
-            continue
-        below = gap + 1
-        while below < len(lines) and lines[below].strip() and below not in placed.shifted:
-            below += 1
-        now = placed.shifted.get(below, 0)
-        if (
-            now
-            and below not in was_there
-            and lines[below].strip()
-            and placed.lines[now - 1].strip()
-        ):
-            needed.add(gap)
+    for above, below in pairwise(staying):
+        between = [index for index in range(above, below) if not lines[index].strip()]
+        if between and gaps.issuperset(between) and below not in was_there:
+            needed.add(between[-1])
     return needed

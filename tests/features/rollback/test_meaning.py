@@ -71,6 +71,13 @@ CASES = {
         "## Acme¦- pays late¦## Globex¦- gets 10% off",
         [],
     ),
+    "two lists": (
+        "- a",
+        "- a¦¦**Order**¦- paid¦¦1. Pack¦2. Ship",
+        "- a¦¦**Order**¦- paid¦- large¦¦1. Pack¦2. Ship¦   - by boat",
+        "- a¦¦**Order**¦- large¦¦2. Ship¦   - by boat",
+        ["**Order**", "2. Ship"],
+    ),
     "a gap that later text needs": ("Tea", "Tea¦¦Oak", "Tea¦¦Rain", "Tea¦¦Rain", []),
 }
 
