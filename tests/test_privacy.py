@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 from hosts.replay import openclaw_workspace, recorded
 from support import GROUP, MAIN, Workspace, git, run_in_process
+from traces import traces
 from transcript_stores import SqliteChat
 
 from gitmem import Memory
@@ -189,6 +190,9 @@ def test_no_session_hears_anothers_private_words(seed, tmp_path):
             continue
         key, said = openclaw_event(run, key) if kind < 0.4 else (key, run.command(key, HOLDER))
         run.judge(said, may_hear[key])
+    # Whatever trailer, cache or state file the commands have left, an erasure reaches it.
+    remaining = ws.owner.forget(text="heron", yes=True).remaining
+    assert all(any(place in told for told in remaining) for place in traces(ws, "heron"))
 
 
 @pytest.mark.parametrize("seed", SEEDS)
