@@ -84,7 +84,7 @@ class Storyteller:
         return Story(
             path=path,
             line=index + 1,
-            text=text,
+            text=self._store.secrets.mask_text(text),
             chain=chain,
             message=chain[-1].message if chain else None,
             is_removed=remover is not None,
@@ -128,7 +128,7 @@ class Storyteller:
             action=action,
             link="inferred" if is_inferred else "recorded",
             path=step.path,
-            text=text if is_visible else None,
+            text=self._store.secrets.mask_text(text) if is_visible else None,
             who=author.words if change and _may_name_chat(store, change) else None,
             session_link="inferred" if author.is_inferred else "recorded",
             message=message_behind(store, change) if change and self._use_transcripts else None,
