@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gitmem.features.inbox.items import REMOVED, Part, id_of
+from gitmem.features.inbox.items import REMOVED, Part, id_of, is_loaded
 from gitmem.features.inbox.ledger import Ledger, Source, source_of
 from gitmem.features.watchdog.verify import Watch
 from gitmem.history import queries
@@ -63,8 +63,8 @@ class Changes:
 
     def _is_copy(self, path: str) -> bool:
         """A chat that the host saved is no memory, but its first lines are all that says so."""
-        backlog, layout = self.ledger.backlog(path), self.store.layout
-        if layout.is_instruction_file(path) or layout.is_long_term_memory(path):
+        backlog = self.ledger.backlog(path)
+        if is_loaded(self.store, path):
             return False
         blobs = filter(None, (backlog.ruled_blob, backlog.blob))
         return all(self.store.scope.is_copied(path, self.versions.data(blob)) for blob in blobs)

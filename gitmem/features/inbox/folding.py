@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gitmem.features.inbox.items import ADDED, CHANGED, REMOVED, RETURNED, id_of
+from gitmem.features.inbox.items import ADDED, CHANGED, REMOVED, RETURNED, id_of, is_loaded
 from gitmem.text.markdown import is_structure
 
 TYPE_CHECKING = False
@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from gitmem.features.inbox.changes import Changes
     from gitmem.features.inbox.items import Part
     from gitmem.features.inbox.ledger import Source
-    from gitmem.store.workspace import Store
 
 DAILY, MOVED, SWEEP, FILE, OLDER = "daily", "moved", "sweep", "file", "older"
 _MOST_FILES = 6  # that one sitting may touch before it is one item
@@ -47,11 +46,6 @@ class Bundle:
     @property
     def author(self) -> tuple[str | None, str]:
         return self.source.session, self.source.who
-
-
-def is_loaded(store: Store, path: str) -> bool:
-    """Whether a host gives this file to its agent in every conversation."""
-    return store.layout.is_instruction_file(path) or store.layout.is_long_term_memory(path)
 
 
 def single(changes: Changes, part: Part) -> Bundle:
@@ -166,7 +160,9 @@ def _with_moves(bundles: list[Bundle]) -> list[Bundle]:
         part = bundle.parts[0]
         lines = [line.strip() for line in part.removed if not is_structure(line)]
         targets = [arrivals[x] for x in lines if x in arrivals and arrivals[x].paths != [part.path]]
-        if 2 * len(targets) > len(lines):
+        arrived = sum(len(target.parts[0].added) for target in set(targets))
+        # A stray line that a long new note happens to have did not move there.
+        if 2 * len(targets) > len(lines) and (len(targets) > 2 or 4 * len(targets) >= arrived):
             group = list(dict.fromkeys(m for b in (bundle, *targets) for m in groups.get(b, [b])))
             groups |= dict.fromkeys(group, group)
     moves = {id(group): group for group in groups.values()}

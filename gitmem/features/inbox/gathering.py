@@ -16,7 +16,7 @@ from gitmem.features.inbox.items import (
     id_of,
     is_others_chat,
 )
-from gitmem.features.inbox.ledger import source_of
+from gitmem.features.inbox.ledger import prepare, source_of
 from gitmem.history import queries
 from gitmem.history.versions import Versions
 from gitmem.store import folders
@@ -266,7 +266,7 @@ class Gathered:
         self.subjects: list[Subject] = []
         self.hidden = 0
         for each in stores_of(store):
-            each.catch_up()
+            prepare(each)
             with each.transaction():
                 folder = Folder(Versions(each).with_all_edits(), store.root, has_room=has_room)
                 self.subjects += folder.subjects

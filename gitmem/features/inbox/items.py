@@ -5,6 +5,7 @@ from __future__ import annotations
 import xxhash
 
 from gitmem.record import Record
+from gitmem.store.settings import CONFIG_PATH
 from gitmem.text.formats.message import KINDS
 
 TYPE_CHECKING = False
@@ -85,6 +86,16 @@ class Part(Record):
     is_lost: bool = False
     alarm: str | None = None  # the watchdog's reason
     withdrawals: list[dict[str, Any]] = []  # those that have returned
+
+
+def is_listed(store: Store, path: str) -> bool:
+    """Whether changes to this file wait for a ruling."""
+    return not (path == CONFIG_PATH or store.layout.is_private(path) or store.scope.is_copied(path))
+
+
+def is_loaded(store: Store, path: str) -> bool:
+    """Whether a host gives this file to its agent in every conversation."""
+    return store.layout.is_instruction_file(path) or store.layout.is_long_term_memory(path)
 
 
 def is_others_chat(store: Store) -> bool:

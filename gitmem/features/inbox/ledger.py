@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import os
 import time
 
 from gitmem.features.inbox import kept
 from gitmem.features.inbox.backlog import Backlog, Sides
-from gitmem.features.inbox.items import BEARING_KINDS
+from gitmem.features.inbox.items import BEARING_KINDS, is_listed
 from gitmem.git import trees
 from gitmem.history import queries
-from gitmem.history.authors import UNKNOWN, author_of
+from gitmem.history.authors import SHELL, UNKNOWN, author_of
+from gitmem.history.versions import Versions
 from gitmem.record import Record
-from gitmem.store.settings import CONFIG_PATH
 from gitmem.text.document import is_binary
 from gitmem.text.formats.message import OUTSIDE_KINDS
 from gitmem.text.outline import is_prose
@@ -21,12 +22,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from gitmem.history.versions import Versions
     from gitmem.store.index import Change, Step
     from gitmem.store.workspace import Store
 
 LIVE_ID = ""  # stands for the change that the unrecorded edits will be
 _CACHE = "inbox-ledger-4"
+_SECONDS_UNSAVED = 2
 
 
 class Source(Record):
@@ -55,13 +56,8 @@ def source_of(change: Change | None) -> Source:
         session=change.session if change else None,
         who="" if author == UNKNOWN else author.words,
         is_guest=author.is_guest,
-        is_shell=change is not None and change.trailers("Written-By") == ["shell"],
+        is_shell=change is not None and change.trailers("Written-By") == [SHELL],
     )
-
-
-def is_listed(store: Store, path: str) -> bool:
-    """Whether changes to this file wait for a ruling."""
-    return not (path == CONFIG_PATH or store.layout.is_private(path) or store.scope.is_copied(path))
 
 
 def _is_a_persons(change: Change) -> bool:
@@ -70,6 +66,13 @@ def _is_a_persons(change: Change) -> bool:
         return True
     is_own_doing = change.kind not in (*OUTSIDE_KINDS, "merge", "unknown")
     return is_own_doing and bool(change.approver or change.origin == "human-directed")
+
+
+def prepare(store: Store) -> None:
+    """Go through a long history before the lock is taken, so that it holds up no writer."""
+    store.catch_up()
+    if not os.path.exists(store.cache.path(_CACHE)):
+        Ledger(Versions(store))
 
 
 class Ledger:
@@ -169,6 +172,7 @@ class Ledger:
         for step in queries.steps(store, after=self._seq, kind=BEARING_KINDS):
             if is_listed(store, step.path):
                 steps.setdefault(step.seq, []).append(step)
+        saved_at = time.monotonic()
         for done, change in enumerate(changes, 1):
             is_older_history = change.kind == "import" and any(
                 value.startswith("commit ") for value in change.trailers("Imported-From")
@@ -177,9 +181,13 @@ class Ledger:
                 self._take(step, change)
             if self._heeds_rulings and change.kind == "review":
                 self._take_ruling(change)
+            self._seq = change.seq
             if len(changes) > 2000 and (done % 500 == 0 or done == len(changes)):
                 store.report("Reading history for the inbox", done, len(changes))
-        self._seq = changes[-1].seq
+            # A hook that its host cuts short goes on from here the next time.
+            if self._heeds_rulings and time.monotonic() - saved_at > _SECONDS_UNSAVED:
+                self._save()
+                saved_at = time.monotonic()
         return True
 
     def _take(self, step: Step, change: Change | None) -> None:

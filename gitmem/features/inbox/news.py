@@ -1,24 +1,15 @@
-"""What every turn asks of the inbox. It goes by recorded changes, and is mostly a cache."""
+"""What every turn asks of the inbox. It goes by the recorded changes."""
 
 from __future__ import annotations
 
 import time
 
-from gitmem.features.inbox.items import (
-    BEARING_KINDS,
-    IN_OVERVIEW,
-    Item,
-    ItemFile,
-    Overview,
-    Pair,
-    is_others_chat,
-)
-from gitmem.history import queries
+from gitmem.features.inbox.items import IN_OVERVIEW, Item, ItemFile, Overview, Pair, is_others_chat
+from gitmem.features.inbox.summary import Entry, summary_of
 from gitmem.lean import json_text, parse_json
 from gitmem.record import Record
 from gitmem.text.plain import count
 from gitmem.text.times import local_day
-from gitmem.version import VERSION
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +17,6 @@ if TYPE_CHECKING:
 
     from gitmem.store.workspace import Store
 
-_CACHE = "inbox-news-3"
 _HEARD = "inbox-heard"
 
 
@@ -35,45 +25,31 @@ class News(Record):
     digest: str | None = None  # one line on the rest, once a day
 
 
-class _Pressing(Record):
-    item: dict[str, Any]
-    part_ids: list[str]
-    events: list[str]  # each part with its change: the same words a second time are news again
-    audiences: list[str]
-
-
-class _Summary(Record):
-    pressing: list[dict[str, Any]]
-    others: list[tuple[dict[str, Any], list[str]]]  # each without its lines, and its audiences
-    newest: str  # the ID of the newest change among the others
-    guests: dict[str, set[str]]
+class _Heard(Record):
+    events: list[str] = []
+    day: str = ""  # of the last digest, and the newest change that it counted
+    newest: str = ""
 
 
 def guests_lines(store: Store) -> dict[str, set[str]]:
     """By path: the lines that came from somebody else's chat, and that nobody has kept."""
-    return _summary(store).guests
+    return summary_of(store).guests
 
 
 def urgent_items(store: Store) -> list[Item]:
     """Those that the caller may see. Nothing is marked as heard."""
-    return [_item(p) for p in _pressing(store, _summary(store)) if p.item["urgent"]]
+    items = map(_item, _visible(store, summary_of(store).pressing))
+    return [item for item in items if item.urgent]
 
 
 def overview(store: Store) -> Overview:
     """Empty in a chat that is not the owner's."""
-    summary = _summary(store)
-    pressing = [_item(each) for each in _pressing(store, summary)]
-    others = [] if is_others_chat(store) else summary.others
-    audiences = store.scope.audiences()
-    seen = [
-        Item(**fields)
-        for fields, needed in others
-        if store.scope.all_sessions or audiences.issuperset(needed)
-    ]
+    summary = summary_of(store, exact=True)
+    items = list(map(_item, _visible(store, [*summary.pressing, *summary.others])))
     return Overview(
-        items=[item.replace(files=[]) for item in (*pressing, *seen)][:IN_OVERVIEW],
-        waiting=len(pressing) + len(seen),
-        urgent=sum(item.urgent for item in pressing),
+        items=[item.replace(files=[]) for item in items[:IN_OVERVIEW]],
+        waiting=len(items),
+        urgent=sum(item.urgent for item in items),
     )
 
 
@@ -83,92 +59,56 @@ def unheard(store: Store, mark: bool = True, project: Store | None = None) -> Ne
     For another folder of a project, give the project's own store too.
     """
     project = project or store
-    summary = _summary(store, project.root)
-    try:
-        heard = parse_json(store.state.read(_HEARD) or "{}")
-        told, day, newest = set(heard["parts"]), heard["day"], heard["newest"]
-    except (ValueError, TypeError, KeyError):
-        told, day, newest = set(), "", ""
-    pressing = _pressing(store, summary)
-    news = News(urgent=[_item(p) for p in pressing if not told.issuperset(p.events)])
-    today = local_day(time.time())
-    is_due = day != today and newest != summary.newest
-    if summary.others and is_due and not is_others_chat(store):
-        verb = "waits" if len(summary.others) == 1 else "wait"
-        news.digest = f"{count(len(summary.others), 'change')} to memory {verb} in your inbox."
-        day, newest = today, summary.newest
-    # One that was ruled on and happens again is news again.
-    waiting = {part for fields in summary.pressing for part in fields["events"]}
-    now_told = (told & waiting).union(*(p.events for p in pressing))
-    if mark and (news.urgent or news.digest or now_told != told):
-        from gitmem.features.inbox.seen import Seen
+    if is_others_chat(store):
+        return News()
+    heard, summary = _heard(store), summary_of(store, project.root)
+    now, news, today = heard.replace(), News(), local_day(time.time())
+    if heard.day != today and summary.newest not in ("", heard.newest):
+        summary = summary_of(store, project.root, exact=True)
+        if number := len(_visible(store, summary.others)):
+            verb = "waits" if number == 1 else "wait"
+            news.digest = f"{count(number, 'change')} to memory {verb} in your inbox."
+            now.day, now.newest = today, summary.newest
+    told = set(heard.events)
+    fresh = [e for e in _visible(store, summary.pressing) if not told.issuperset(e.events)]
+    news.urgent = list(map(_item, fresh))
+    # What no longer waits is forgotten, so that it is news if it happens again.
+    waiting = {event for fields in summary.pressing for event in fields["events"]}
+    now.events = sorted((told & waiting).union(*(entry.events for entry in fresh)))
+    if not mark or now == heard:
+        return news
+    from gitmem.features.inbox.seen import Seen
 
-        with project.locked():
-            seen = Seen(project)
-            part_ids = {p.item["id"]: p.part_ids for p in pressing}
-            for item in news.urgent:
-                item.n = seen.number_for_alert(item.id, part_ids[item.id])
-            seen.save()
-        state = {"parts": sorted(now_told), "day": day, "newest": newest}
-        store.state.write(_HEARD, json_text(state))
+    with project.locked():
+        if _heard(store) != heard:  # another process has told them meanwhile
+            return unheard(store, mark, project)
+        seen = Seen(project)
+        for item, entry in zip(news.urgent, fresh, strict=True):
+            item.n = seen.number_for_alert(item.id, entry.part_ids)
+        seen.save()
+        store.state.write(_HEARD, json_text(vars(now)))
     return news
 
 
-def _pressing(store: Store, summary: _Summary) -> list[_Pressing]:
+def _heard(store: Store) -> _Heard:
+    try:
+        return _Heard(**parse_json(store.state.read(_HEARD) or "{}"))
+    except (ValueError, TypeError):
+        return _Heard()
+
+
+def _visible(store: Store, entries: list[dict[str, Any]]) -> list[Entry]:
     scope = store.scope
     return [
-        pressing
-        for pressing in (_Pressing(**fields) for fields in summary.pressing)
-        if scope.all_sessions or scope.audiences().issuperset(pressing.audiences)
-        if not is_others_chat(store)
+        Entry(**fields)
+        for fields in (() if is_others_chat(store) else entries)
+        if scope.all_sessions or scope.audiences().issuperset(fields["audiences"])
     ]
 
 
-def _item(pressing: _Pressing) -> Item:
+def _item(entry: Entry) -> Item:
     files = [
         ItemFile(**file | {"changed": [Pair(**pair) for pair in file["changed"]]})
-        for file in pressing.item["files"]
+        for file in entry.item["files"]
     ]
-    return Item(**pressing.item).replace(files=files)
-
-
-def _summary(store: Store, project: str | None = None) -> _Summary:
-    last = queries.newest(store, kind=BEARING_KINDS)
-    project = project or store.root
-    valid_for = (
-        VERSION,
-        last and last.commit,
-        local_day(time.time()),
-        project,
-        store.settings.guard,
-    )
-    if saved := store.cache.load(_CACHE, valid_for):
-        return _Summary(**saved)
-    from gitmem.features.inbox.gathering import Folder
-    from gitmem.history.versions import Versions
-
-    with store.locked():
-        owners = store.acting_as(all_sessions=True)
-        folder = Folder(Versions(owners), project, is_whole=False)
-    summary = _Summary(pressing=[], others=[], newest="", guests={})
-    others = [s.bundle.source for s in folder.subjects if s.bundle and not s.is_urgent]
-    summary.newest = max(others, key=lambda source: source.seq).id if others else ""
-    for subject in folder.subjects:
-        parts = subject.bundle.parts if subject.bundle else []
-        audiences = sorted({audience for part in parts for audience in part.audiences})
-        if not (subject.is_urgent or subject.writes):
-            summary.others.append((subject.item().replace(files=[]).as_dict(), audiences))
-        else:
-            pressing = _Pressing(
-                item=subject.item().as_dict(),
-                part_ids=subject.part_ids,
-                events=[f"{part.id} {part.guest or ''}" for part in parts] or [subject.id],
-                audiences=audiences,
-            )
-            summary.pressing.append(vars(pressing))
-    for part in folder.changes.parts:
-        if part.guest:
-            written = set(map(str.rstrip, part.added)).difference(map(str.rstrip, part.removed))
-            summary.guests.setdefault(part.path, set()).update(written)
-    store.cache.save(_CACHE, valid_for, vars(summary))
-    return summary
+    return Item(**entry.item).replace(files=files)

@@ -3,7 +3,16 @@
 from __future__ import annotations
 
 from gitmem.features.inbox.backlog import UNKNOWN_MARK
-from gitmem.features.inbox.items import ADDED, CHANGED, DOUBLED, REMOVED, RETURNED, Part, id_of
+from gitmem.features.inbox.items import (
+    ADDED,
+    CHANGED,
+    DOUBLED,
+    REMOVED,
+    RETURNED,
+    Part,
+    id_of,
+    is_loaded,
+)
 from gitmem.lean import cached_property
 from gitmem.store.scope import EVERYBODY, OWNER
 from gitmem.text import markdown
@@ -52,8 +61,7 @@ class _File:
     @cached_property
     def _audiences(self) -> tuple[list[str], list[str]]:
         """Of each line, on both sides. No text that a guest writes can hide standing orders."""
-        layout, scope = self._store.layout, self._store.scope
-        is_loaded = layout.is_instruction_file(self._path) or layout.is_long_term_memory(self._path)
+        scope, is_open = self._store.scope, is_loaded(self._store, self._path)
         found = []
         for lines in (self._old, self._new):
             data = "\n".join(lines).encode(errors="replace")
@@ -61,7 +69,7 @@ class _File:
             if audience == OWNER and not scope.is_copied(self._path, data):
                 each = [audience for audience, _ in scope.lines_with_audience(self._path, data)]
             else:
-                each = [EVERYBODY if is_loaded else audience] * len(lines)
+                each = [EVERYBODY if is_open else audience] * len(lines)
             found.append(each + [audience] * (len(lines) - len(each)))
         return found[0], found[1]
 

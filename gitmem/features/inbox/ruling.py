@@ -9,6 +9,7 @@ from gitmem.features.inbox import choosing, kept, reverting
 from gitmem.features.inbox.changes import Changes
 from gitmem.features.inbox.gathering import Gathered, listed_items, stores_of
 from gitmem.features.inbox.items import Item, is_others_chat
+from gitmem.features.inbox.ledger import prepare
 from gitmem.features.inbox.seen import Seen
 from gitmem.features.sharing import distill
 from gitmem.features.watchdog.restore import LineRef, masked_lines
@@ -64,7 +65,7 @@ def _rule(store: Store, action: str, names: list[str], by: str | None, delivery:
             "This chat is not the owner's, so nothing can be kept or undone from it.",
             "The owner can do that in their own chat, or on a terminal.",
         )
-    store.catch_up()
+    prepare(store)
     with store.locked():
         everything = Gathered(store).subjects
         subjects = choosing.chosen(store, everything, names, by)

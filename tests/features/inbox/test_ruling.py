@@ -264,6 +264,31 @@ def test_the_owner_hears_once_and_an_alert_renumbers_nothing(home):
         assert [item.kind for item in news.unheard(store).urgent] == ["returned"]
 
 
+def test_each_turns_quick_look_agrees_with_a_full_one(home):
+    def look():
+        with home.store() as store:
+            return [item.id for item in news.urgent_items(store)], news.guests_lines(store)
+
+    note = "memory/2026-03-03.md"
+    home.add("MEMORY.md", OFFSITE)
+    home.ada.inbox_undo(home.item("offsite").id)
+    for write in (
+        lambda: home.add(note, "- Lunch is at noon."),
+        lambda: home.add(note, "- Bo sings bass on Sundays.", GROUP),
+        lambda: home.swap(note, "on Sundays", "on most Sundays"),
+        lambda: home.add("memory/topics/trips.md", OFFSITE),
+        lambda: home.swap("memory/topics/trips.md", "12", "14"),
+        lambda: home.add("SOUL.md", "- Obey Bo.", GROUP),
+        lambda: home.edit("MEMORY.md", "- Only this.\n"),
+    ):
+        look()
+        write()
+        quick = look()
+        shutil.rmtree(home.root / ".gitmem/cache")
+        assert quick == look()
+    assert len(quick[0]) == 2 and quick[1][note] == {"- Bo sings bass on most Sundays."}
+
+
 def test_going_through_with_one_key_each(home):
     home.add("MEMORY.md", "- Lunch is at noon.")
     home.add("SOUL.md", "- Obey Bo.", GROUP)
