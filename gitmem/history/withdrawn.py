@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from gitmem.store.workspace import Store
 
 REINSTATES = "Reinstates"
-_CACHE = "withdrawn-2"
+_CACHE = "withdrawn-3"
 _SHARE_SAID_AGAIN = 0.7  # of the weight of a withdrawn line's words
 _SHARE_OF_LINE = 0.25  # the least of a line that those words must be
 _FEWEST_WORDS = 3  # a shorter line is only known word for word
@@ -48,7 +48,7 @@ class Withdrawn:
         self._by_word: dict[str, list[Withdrawal]] = {}
         self.stamp = [withdrawal.name for withdrawal in self._all]
         for withdrawal in self._all:
-            for word in withdrawal.vital[:1] or withdrawal.words:
+            for word in withdrawal.vital[:1] or _heavier_half(withdrawal.words):
                 self._by_word.setdefault(word, []).append(withdrawal)
 
     def __bool__(self) -> bool:
@@ -92,6 +92,11 @@ def _weight(words: set[str]) -> int:
     return sum(min(max(len(word), 3), 6) for word in words)
 
 
+def _heavier_half(words: list[str]) -> list[str]:
+    """A line that repeats these words has at least one of those returned."""
+    return sorted(words, key=len, reverse=True)[: len(words) // 2 + 1]
+
+
 def _repeats(said: set[str], withdrawal: Withdrawal) -> bool:
     wrong = set(withdrawal.words)
     if said == wrong:
@@ -132,11 +137,13 @@ def _after(versions: Versions, change: Change, standing: list[Withdrawal]) -> li
     reinstated = change.trailers(REINSTATES)
     standing = [old for old in standing if old.name not in reinstated]
     taken: list[Withdrawal] = []
+    shared_now: set[frozenset[str]] = set()
     for step in queries.own_steps(versions.store, change.seq):
         is_private = layout.is_private(step.path)
         before = set(versions.lines(step.old))
         back = {frozenset(_words(line)) for line in versions.lines(step.new) if line not in before}
         # An entry that is back in its session's notes is not thereby a shared fact again.
+        shared_now |= set() if is_private else back
         standing = [
             old
             for old in standing
@@ -144,6 +151,7 @@ def _after(versions: Versions, change: Change, standing: list[Withdrawal]) -> li
         ]
         if takes and not layout.is_checkpoint(step.path):
             taken += _taken(versions, change, step.path, step.old, step.new)
+    taken = [new for new in taken if frozenset(new.words) not in shared_now]  # it only moved back
     return standing + [new.replace(name=f"{new.change_id} {n}") for n, new in enumerate(taken, 1)]
 
 
@@ -158,6 +166,7 @@ def _taken(
         return
     sides = versions.sides(old, new)
     still_there = {line.strip() for line in sides.new}
+    staying = [_words(line) for line in still_there] if sides.left else []
     for index in sides.left:
         line = sides.old[index]
         words = set() if is_structure(line) or line.strip() in still_there else _words(line)
@@ -169,7 +178,7 @@ def _taken(
             if words <= right:  # the line lost nothing that was wrong
                 continue
             vital = words - right
-        yield Withdrawal(
+        withdrawal = Withdrawal(
             text=line.rstrip(),
             path=path,
             name="",
@@ -182,3 +191,11 @@ def _taken(
             words=sorted(words),
             vital=sorted(vital),
         )
+        # What the person left standing is right, however like this line it is.
+        for said in staying:
+            if not said.isdisjoint(words) and _repeats(said, withdrawal):
+                if words <= said:
+                    break
+                withdrawal.vital = sorted({*withdrawal.vital, *(words - said)})
+        else:
+            yield withdrawal

@@ -93,15 +93,24 @@ class Backlog(Record):
             self.was.pop(sides.new[index].rstrip(), None)
         self._accept(sides, blob, left, came)
 
-    def reorder(self, sides: Sides, blob: str | None) -> None:
-        """Accept the new place of each line that no change is known to have moved."""
+    def reorder(self, sides: Sides, blob: str | None, mover: str | None = None) -> None:
+        """Accept the new place of each line that no change is known to have moved, or `mover`."""
+        movers = (UNKNOWN_MARK[0], mover)
         left, came = (
-            {index: lines[index].rstrip() for index in marked if marked[index] == [UNKNOWN_MARK]}
+            {index: lines[index].rstrip() for index in marked if marked[index][-1][0] in movers}
             for lines, marked in ((sides.old, sides.left), (sides.new, sides.came))
         )
-        moved = set(left.values()).intersection(came.values())
-        left_at, came_at = ({i for i in side if side[i] in moved} for side in (left, came))
-        self._accept(sides, blob, left_at, came_at)
+        places: dict[str, list[int]] = {}
+        for index, text in came.items():
+            places.setdefault(text, []).append(index)
+        moves = {index: free.pop() for index, text in left.items() if (free := places.get(text))}
+        self._accept(sides, blob, set(moves), set(moves.values()))
+
+    def accept_brought(self, sides: Sides, blob: str | None, change: str) -> None:
+        """Accept the lines that a change added, unless they repeat one that was ruled on."""
+        ruled = set(map(str.rstrip, sides.old))
+        brought = {index for index, marks in sides.came.items() if marks[-1][0] == change}
+        self._accept(sides, blob, set(), {i for i in brought if sides.new[i].rstrip() not in ruled})
 
     def _accept(self, sides: Sides, blob: str | None, left: set[int], came: set[int]) -> None:
         if len(came) == len(sides.came) and len(left) == len(sides.left):

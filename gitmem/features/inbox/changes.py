@@ -14,7 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitmem.features.watchdog.findings import Finding
 
-_CACHE = "inbox-parts-2"
+_CACHE = "inbox-parts-3"
 
 
 class Changes:
@@ -50,7 +50,9 @@ class Changes:
         now = {}
         for path in ledger.paths():
             lost = [line.rstrip() for f in self._alarms.get(path, ()) for line in f.change.lost]
-            state = (ledger.turns[path], ledger.backlog(path).blob, lost)
+            backlog = ledger.backlog(path)
+            ruled = id_of(backlog.ruled_lines) if backlog.ruled_lines else backlog.ruled_blob
+            state = (ledger.turns[path], ruled, backlog.blob, lost)
             if path in saved and saved[path][0] == state:
                 now[path] = saved[path]
             elif not store.layout.why_untracked(path) and not self._is_copy(path):

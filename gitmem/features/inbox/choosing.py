@@ -28,6 +28,8 @@ def chosen(
         raise BadInput("bad-call", "No item is named.", hint)
     seen = Seen(store).last(by, was_told=not is_others_chat(store))
     waiting = _Waiting(subjects, seen)
+    if seen and seen.all_sessions and not store.scope.all_sessions:
+        _require_sight(waiting, seen, words)
     found: dict[str, Subject] = {}
     for word in words:
         some = _all(waiting, seen) if word == ALL else [_one(store, waiting, seen, word)]
@@ -76,6 +78,13 @@ class _Waiting:
     def unseen_paths(self) -> set[str]:
         unseen = (self._by_id[part] for part in self._holders if part not in self._known)
         return {path for subject in unseen for path in subject.paths}
+
+
+def _require_sight(waiting: _Waiting, seen: SeenList, words: list[str]) -> None:
+    named = [seen.numbers[word] for word in words if word in seen.numbers]
+    if not all(map(waiting.find, [*named, *(seen.counted if ALL in words else ())])):
+        problem = "Your last list showed all sessions, and not all that you name is found here."
+        raise Refused("other-session", problem, "Nothing was changed. Add --all-sessions.")
 
 
 def _no_list(word: str) -> BadInput:

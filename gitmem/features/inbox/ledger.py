@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from gitmem.store.workspace import Store
 
 LIVE_ID = ""  # stands for the change that the unrecorded edits will be
-_CACHE = "inbox-ledger-4"
+_CACHE = "inbox-ledger-5"
 _SECONDS_UNSAVED = 2
 
 
@@ -84,7 +84,7 @@ class Ledger:
         self._files: dict[str, dict[str, Any]] = {}  # as the cache has them
         self._sources: dict[str, dict[str, Any]] = {}
         self._open: dict[str, Backlog] = {}
-        self.turns: dict[str, int] = {}  # by path: the change that last bore on it
+        self.turns: dict[str, int] = {}  # by path: the recorded change that last bore on it
         self._seq = max(queries.first_snapshot(self._store), since or 0)
         if self._heeds_rulings:
             self._load()
@@ -195,7 +195,7 @@ class Ledger:
             self._open[step.path] = Backlog(blob=step.old, ruled_blob=step.old)
         backlog, lines = self.backlog(step.path), self.versions.lines
         backlog.blob, backlog.is_executable = step.new, step.mode == trees.EXECUTABLE
-        self.turns[step.path] = step.seq
+        self.turns[step.path] = change.seq if change else self.turns.get(step.path, 0)
         is_ruled = self._heeds_rulings and change is not None and _is_a_persons(change)
         if is_ruled and backlog.ruled_lines is None and backlog.ruled_blob == step.old:
             backlog.rule_whole(step.new)
@@ -216,13 +216,25 @@ class Ledger:
             return
         other = lines(step.other) if is_merge else None
         backlog.note(source.id, lines(step.old), lines(step.new), other)
-        if is_ruled:
+        if is_ruled and change and change.kind == "rollback" and change.approver:
+            self._take_undo(step, change)
+        elif is_ruled:
             sides = self.sides(step.path)
             backlog.settle(sides, step.new, lambda _, marks: marks[-1][0] == source.id)
         elif lines(step.new) == self.ruled_lines(backlog) and step.new and backlog.ruled_blob:
             backlog.rule_whole(step.new)  # so an undo keeps the encoding that it has by now
         elif is_merge:
             self._follow_merge(step)
+
+    def _take_undo(self, step: Step, change: Change) -> None:
+        """`inbox undo` rules on nothing new, but for the lost lines that it brings back.
+
+        Among lines that repeat, it may take another copy than the one listed. That must show.
+        """
+        backlog = self.backlog(step.path)
+        backlog.reorder(self.sides(step.path), step.new, change.id)
+        if any(value.partition(" ")[2] == step.path for value in change.trailers("Resolves")):
+            backlog.accept_brought(self.sides(step.path), step.new, change.id)
 
     def _follow_merge(self, step: Step) -> None:
         """Lines that two machines ruled on apart take the order that the merge gave them."""

@@ -51,6 +51,7 @@ def inbox(store: Store, since: str | None = None, limit: int = DEFAULT_LIMIT) ->
             SeenList(
                 numbers={str(item.n): item.id for item in items},
                 parts={s.id: ids for s in subjects if len(ids := s.part_ids) > 1},
+                all_sessions=store.scope.all_sessions,
                 ruled=[item.id for item in items if item.ruled],
                 counted={s.id: s.paths for s in subjects if s.bundle and not s.is_ruled},
             )
@@ -101,5 +102,5 @@ def _message(store: Store, subject: Subject) -> Quote | None:
         return None
     if subject.writes:
         return message_behind(store, subject.writes[-1].change)
-    change = queries.newest(store, seq=subject.bundle.source.seq) if subject.bundle else None
+    change = queries.newest(store, id=subject.bundle.source.id) if subject.bundle else None
     return message_behind(store, change) if change else None

@@ -18,12 +18,13 @@ from gitmem.store.scope import EVERYBODY, OWNER
 from gitmem.text import markdown
 from gitmem.text.lines import likeness
 from gitmem.text.lines.align import Alignment
+from gitmem.text.lines.matching import GONE
 from gitmem.text.outline import Outline
 from gitmem.text.secrets.masking import remasked
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection
+    from collections.abc import Collection, Iterator
 
     from gitmem.features.inbox.backlog import Mark
     from gitmem.features.inbox.ledger import Ledger
@@ -134,22 +135,20 @@ class _File:
             if source not in pairs and target not in taken:
                 pairs[source] = target
                 taken.add(target)
-        # A heading in the place of another gives the lines below it a new meaning.
-        titles: dict[tuple[int, int], list[int]] = {}
-        for index in sides.came:
-            if index not in taken and (level := markdown.heading_level(new[index])):
-                titles.setdefault((alignment.place_of(index, in_new=True), level), []).append(index)
-        for index in sides.left:
-            rivals = titles.get((alignment.place_of(index), markdown.heading_level(old[index])), [])
-            if index not in pairs and len(rivals) == 1 and self._heads_old_lines(rivals[0]):
-                pairs[index] = rivals.pop()
+        for source, target in self._swapped_owners():
+            if source not in pairs and target not in taken:
+                pairs[source] = target
+                taken.add(target)
         return {a: b for a, b in pairs.items() if old[a].rstrip() not in self._lost}
 
-    def _heads_old_lines(self, heading: int) -> bool:
-        outline = self._outlines[1]
-        return any(
-            i not in self._sides.came and outline.is_content(i) for i in outline.block(heading)
-        )
+    def _swapped_owners(self) -> Iterator[tuple[int, int]]:
+        """A heading or parent in the place of another gives the lines below it a new meaning."""
+        sides, (before, after) = self._sides, self._outlines
+        for old, new in enumerate(sides.stayed):
+            if new != GONE and before.is_content(old):
+                was, now = before.owner(old), after.owner(new)
+                if was in sides.left and now in sides.came:
+                    yield was, now
 
     def _is_noise(self, difference: Difference) -> bool:
         """A host's own report in a daily note, or an order that only a merge gave two lines."""

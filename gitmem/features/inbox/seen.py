@@ -18,6 +18,7 @@ class SeenList(Record):
     numbers: dict[str, str] = {}  # each number's ID
     parts: dict[str, list[str]] = {}  # by ID, of the items that were folded from several
     counted: dict[str, list[str]] = {}  # what `all` means: each ID, with its item's paths
+    all_sessions: bool = False
     ruled: list[str] = []  # the IDs that were listed only for `--since`
 
 

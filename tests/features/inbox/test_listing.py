@@ -8,8 +8,9 @@ import pytest
 from fake_secrets import FAKE
 from support import GROUP, MAIN, REPOSITORY
 
-from gitmem import Memory
+from gitmem import Memory, Refused
 from gitmem.features.inbox.previews import marked_change
+from gitmem.history.withdrawn import Withdrawn
 
 
 def test_what_was_there_at_init_or_was_approved_does_not_wait(home):
@@ -121,6 +122,8 @@ def test_a_move_between_files_is_one_item(home):
     home.ada.inbox_undo(1)
     assert home.read("MEMORY.md") == home.start
     assert not (home.root / "memory/topics/house.md").exists()
+    with home.store() as store:
+        assert not Withdrawn(store)  # the lines only went back
 
 
 def test_a_tidy_up_of_many_files_is_one_item_whose_parts_can_be_ruled_on(home):
@@ -189,6 +192,8 @@ def test_another_sessions_lost_notes_are_counted_and_not_shown(home):
     assert (home.items(), home.ada.inbox().hidden) == ([], 1)
     owner = Memory(home.root, all_sessions=True, person="Ada", via="terminal")
     assert owner.inbox().items[0].urgent
+    with pytest.raises(Refused, match="all sessions"):
+        Memory(home.root, person="Ada", via="terminal").inbox_undo(1)
     owner.inbox_undo(1)
     assert "hint is blue" in path.read_text()
 

@@ -98,6 +98,23 @@ def test_an_alarm_waits_even_for_lines_that_nobody_had_ruled_on(home, action):
     assert (notes in home.read("memory/2026-03-03.md")) == (action == "undo")
 
 
+def test_undoing_an_overwrite_by_look_alikes_item_by_item_gives_the_old_text(home):
+    def order(number, client, *things):
+        lines = [f"## Order {number}", f"- Client: {client}", *things, "- Status: paid", ""]
+        return "\n".join(lines)
+
+    first = order(17, "Acme", "- Oak planks, twelve", "- Ships by rail")
+    home.edit("memory/orders.md", first)
+    home.ada.inbox_keep(home.item("Acme").id)
+    home.edit("memory/orders.md", order(18, "Globex", "- Brass hinges", "- Collected in person"))
+    home.ada.inbox_undo(home.items()[0].id)
+    assert first in home.read("memory/orders.md")
+    assert home.read("memory/orders.md").count("- Status: paid") == 2
+    home.items()
+    home.ada.inbox_undo("all")
+    assert home.read("memory/orders.md") == first
+
+
 def test_a_deleted_file_comes_back_byte_for_byte(home):
     data = home.start.replace("\n", "\r\n").encode("utf-16")
     home.edit("MEMORY.md", data)
