@@ -79,7 +79,7 @@ class Changes:
             for part in parts
             if not part.alarm and (part.is_lost or (part.is_whole and part.kind == REMOVED))
         ]
-        removed = [self.store.secrets.mask_text(line) for line in change.lost]
+        removed = list(change.lost)
         listed = set(removed)
         removed += [line for part in taken for line in part.removed if line not in listed]
         sources = [self.source(part.change) for part in taken] or [self._raiser(change.path)]
