@@ -232,9 +232,9 @@ class Ledger:
         Among lines that repeat, it may take another copy than the one listed. That must show.
         """
         backlog = self.backlog(step.path)
-        backlog.reorder(self.sides(step.path), step.new, change.id)
+        backlog.reorder(self.sides(step.path), step.new, change.id or "")
         if any(value.partition(" ")[2] == step.path for value in change.trailers("Resolves")):
-            backlog.accept_brought(self.sides(step.path), step.new, change.id)
+            backlog.accept_brought(self.sides(step.path), step.new, change.id or "")
 
     def _follow_merge(self, step: Step) -> None:
         """Lines that two machines ruled on apart take the order that the merge gave them."""

@@ -14,6 +14,7 @@ from gitmem.text.plain import shorten
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from gitmem.features.inbox.backlog import Sides
     from gitmem.features.inbox.changes import Changes
     from gitmem.features.inbox.items import Part
     from gitmem.history.versions import Versions
@@ -54,32 +55,39 @@ def _revert_file(change: Transaction, changes: Changes, path: str, parts: list[P
         data = source if is_plain else live.rewritten(sides.old)
         change.write(path, data, executable=backlog.is_executable)
         return []
-    lines, entries = sides.old, changes.store.layout.is_entry_file(path)
-    stuck: list[str] = []
-    left = {index for part in parts for index in part.left}
-    came = {index for part in parts for index in part.came}
-    if len(left) < len(sides.left) or len(came) < len(sides.came):
-        dropped = sides.with_their_blanks(came)
-        placed = put_back(Alignment(sides.old, sides.new), left, dropped, entries=entries)
-        lines = placed.lines
-        stuck += [
-            f"{_quote(sides.old[i])} has no place where it means the same" for i in placed.unplaced
-        ]
-        stuck += [
-            f"{_quote(sides.new[i])} stays, since later lines hang on it"
-            for i in placed.kept
-            if not is_structure(sides.new[i])  # such a heading now waits with those lines
-        ]
-    ruled = {sides.old[index].rstrip() for index in sides.left}
-    if any(part.alarm and not ruled.issuperset(map(str.rstrip, part.removed)) for part in parts):
-        # Lines that came after the last ruling were lost along with the others.
+    lines, unplaced, needed = _without(sides, parts, changes.store.layout.is_entry_file(path))
+    if any(part.alarm for part in parts):
         for loss in Watch(changes.versions).examine([path]):
-            lines, unplaced = loss.mended(lines)
-            stuck += [f"{_quote(line)} has no place where it means the same" for line in unplaced]
+            lines, homeless = loss.mended(lines)
+            unplaced += homeless
     if source is None and not any(map(str.strip, lines)):
         change.write(path, None)
     elif source and live.masked == live.data and lines == Document(source).lines:
         change.write(path, source, executable=backlog.is_executable)
     else:
         change.write(path, live.rewritten(lines, Document(source) if source else None))
-    return [f"{path}: {problem}." for problem in stuck]
+    mask = changes.store.secrets.mask_text
+    return [
+        *(f"{path}: {_quote(mask(x))} has no place where it means the same." for x in unplaced),
+        *(f"{path}: {_quote(x)} stays, since other lines hang on it." for x in needed),
+    ]
+
+
+def _without(
+    sides: Sides, parts: list[Part], entries: bool
+) -> tuple[list[str], list[str], list[str]]:
+    """The new lines; those that could not come back; and those that could not go.
+
+    The lines of an alarm are left for the watchdog, which knows the place of each.
+    """
+    came = {index for part in parts for index in part.came}
+    if came == set(sides.came) and {i for part in parts for i in part.left} == set(sides.left):
+        return sides.old, [], []
+    left = {index for part in parts if not part.alarm for index in part.left}
+    if not (left or came):
+        return sides.new, [], []
+    dropped = sides.with_their_blanks(came)
+    placed = put_back(Alignment(sides.old, sides.new), left, dropped, entries=entries)
+    # A heading that stays now waits with the lines under it, which is no failure.
+    needed = [sides.new[index] for index in placed.kept if not is_structure(sides.new[index])]
+    return placed.lines, [sides.old[index] for index in placed.unplaced], needed
