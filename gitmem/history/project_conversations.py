@@ -39,6 +39,7 @@ class Conversation(Record):
     key: str
     began: float
     ended: float = 0  # 0 while it is open, and if it was killed
+    cwd: str  # at its latest event
     file: str
 
 
@@ -47,11 +48,12 @@ def _name(file: str) -> str:
 
 
 def _read(store: Store, name: str) -> Conversation | None:
+    text = os.fsdecode(disk.read(store.state.path(name)) or b"")
     try:
-        host, key, began, ended, file = os.fsdecode(disk.read(store.state.path(name)) or b"").split(
-            "\n", 4
+        host, key, began, ended, cwd, file = text.split("\0")
+        return Conversation(
+            host=host, key=key, began=float(began), ended=float(ended), cwd=cwd, file=file
         )
-        return Conversation(host=host, key=key, began=float(began), ended=float(ended), file=file)
     except ValueError:
         return None
 
@@ -60,16 +62,18 @@ def known(store: Store, file: str | None) -> Conversation | None:
     return _read(store, _name(file)) if file else None
 
 
-def note(store: Store, host: str, *, has_ended: bool = False) -> None:
+def note(store: Store, host: str, cwd: str, *, has_ended: bool = False) -> None:
     """Remember the caller's conversation. Nothing is synced: the next event would do it again."""
     file, now = store.caller.transcript, time.time()
     if file and file != os.devnull:
         old = known(store, file)
         began, key = old.began if old else now, store.scope.require_session()
-        new = Conversation(host=host, key=key, began=began, ended=now * has_ended, file=file)
+        new = Conversation(
+            host=host, key=key, began=began, ended=now * has_ended, cwd=cwd, file=file
+        )
         if new != old:
             disk.make_folders(store.state.path(_FOLDER))
-            text = "\n".join(map(str, vars(new).values()))
+            text = "\0".join(map(str, vars(new).values()))
             disk.replace(store.state.path(_name(file)), os.fsencode(text), durable=False)
 
 

@@ -14,7 +14,8 @@ from gitmem.git.checkouts import checkout_of
 from gitmem.opening import open_store
 from gitmem.record import Record, Result
 from gitmem.store import create
-from gitmem.store.host import module_of
+from gitmem.store.folders import is_guarded
+from gitmem.store.host import Folder, module_of
 from gitmem.store.housekeeping import wrong_repository_settings
 from gitmem.store.scope import Caller
 from gitmem.store.state import GIT_DIR, has_history
@@ -64,23 +65,26 @@ class Plan(Result):
             if os.path.isdir(f"{folder.root}/.gitmem") and create.is_kept_by_a_host(folder.root):
                 move = partial(create.move_history_outside, folder.root)
                 self.step(f"move the history of {folder.root} out of that folder", move)
-            self._start(folder.root, folder.label, prepare)
+            self._start(folder.root, folder, prepare)
 
-    def _start(self, root: str, label: str | None, prepare: Callable[[], None] | None) -> None:
+    def _start(self, root: str, other: Folder | None, prepare: Callable[[], None] | None) -> None:
         told: list[str] = []
 
         def start() -> None:
-            create.create(root, self.host, is_hosts_own=label is not None)
+            if other:
+                create.create_other(other, self.host)
+            else:
+                create.create(root, self.host)
             if prepare:
                 prepare()
             with open_store(root, Caller(progress=self.progress)) as store:
-                imported = init_for_host(store, is_project=label is None).imported
+                imported = init_for_host(store, is_project=other is None).imported
             self.warnings += store.warnings
             if imported:
                 told.append(f"import {count(imported, 'commit')} from its repository")
 
-        if not has_history(root):
-            name = f"{label}, {root}" if label else f"{root} (gitmem init)"
+        if not (is_guarded(other) if other else has_history(root)):
+            name = f"{other.label}, {root}" if other else f"{root} (gitmem init)"
             self.step(f"start the history of {name}", start)
         elif not self.dry_run:
             start()

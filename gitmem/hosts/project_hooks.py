@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from gitmem.features.setup.other_folders import start_missing
 from gitmem.features.turn import lifecycle, projects
 from gitmem.history import project_conversations
 from gitmem.history.authors import Chat
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 
 TOOL_EVENTS = ("PreToolUse", "PostToolUse")
 EVENTS = ("SessionStart", "UserPromptSubmit", *TOOL_EVENTS, "Stop", "PreCompact", "SessionEnd")
+# The agent may enter a new worktree at any time.
+_OPENING_EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse")
 SECONDS = 8  # then the hook gives up by itself, so that it can say why
 
 
@@ -85,7 +88,10 @@ class ProjectHook:
     def _work(self, store: Store, writes: list[FileChange]) -> Outcome:
         event, chat = self.event, self.chat
         project = projects.entered(store, chat)
-        project_conversations.note(project, chat.host, has_ended=event.name == "SessionEnd")
+        cwd = os.path.realpath(event.need("cwd"))
+        project_conversations.note(project, chat.host, cwd, has_ended=event.name == "SessionEnd")
+        if event.name in _OPENING_EVENTS:
+            start_missing(project, chat.host, cwd)
         match event.name:
             case "SessionStart":
                 return self._start(project)
@@ -103,12 +109,13 @@ class ProjectHook:
                 return projects.close(project, chat)
 
     def _start(self, project: Store) -> Outcome:
-        from gitmem.features.setup.other_folders import start_missing
+        from gitmem.features.setup import widening
         from gitmem.store.users_git import hide_sessions
 
         self.prepare(project)
         hide_sessions(project.root, project.layout)
-        start_missing(project, self.chat.host)
+        if widening.new_hosts(project):  # the hooks are those of a release that knew fewer files
+            widening.take_in(project)
         goes_on = self.event.text("source") in ("resume", "compact")
         opening = projects.opening_context(project, self.chat, goes_on)
         return opening.replace(context=f"{opening.context}\n{self.guidance(project)}".strip())

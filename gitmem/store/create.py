@@ -9,7 +9,8 @@ import shutil
 from gitmem.errors import BadInput, GitmemError
 from gitmem.git import libgit
 from gitmem.store import settings
-from gitmem.store.host import USED_BY, Profile, profiles_of, serves_many_chats
+from gitmem.store.folders import WORKTREE_ID
+from gitmem.store.host import USED_BY, Folder, Profile, profiles_of, serves_many_chats
 from gitmem.store.layout import SOURCE_CODE, Layout
 from gitmem.store.scope import Caller
 from gitmem.store.settings import CONFIG_PATH, LOCAL_PATH
@@ -74,6 +75,16 @@ def create(root: str, host: str | None = None, is_hosts_own: bool = False) -> No
         disk.sync([f"{home}/.gitmem", home, os.path.dirname(home)])
     finally:
         os.close(held)
+
+
+def create_other(folder: Folder, host: str) -> None:
+    """For another folder of a project. An earlier worktree's history is set aside, and kept."""
+    state, home = State(folder.root), home_of(folder.root)
+    earlier = state.read(WORKTREE_ID)
+    if home != folder.root and earlier not in (None, folder.worktree_id):
+        os.rename(home, f"{home}-{earlier}")
+    create(folder.root, host, is_hosts_own=True)
+    State(folder.root).write(WORKTREE_ID, folder.worktree_id or None)
 
 
 def _write_settings(root: str, home: str, profiles: list[Profile]) -> None:

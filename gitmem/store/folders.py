@@ -8,13 +8,15 @@ from __future__ import annotations
 import os
 
 from gitmem.store.host import Folder, all_hosts, installed_hosts
-from gitmem.store.state import has_history
+from gitmem.store.state import GIT_DIR, State, home_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from gitmem.store.workspace import Store
+
+WORKTREE_ID = "worktree-id"  # a state file
 
 
 def named_by_hosts(root: str, only: str | None = None) -> list[Folder]:
@@ -29,10 +31,21 @@ def named_by_hosts(root: str, only: str | None = None) -> list[Folder]:
     return [folder for folder in found.values() if folder.root != root]
 
 
+def is_guarded(folder: Folder) -> bool:
+    """Whether it has a whole repository, and not that of a worktree which stood there before."""
+    is_whole = os.path.isfile(f"{home_of(folder.root)}/{GIT_DIR}/HEAD")
+    return is_whole and State(folder.root).read(WORKTREE_ID) in (None, folder.worktree_id)
+
+
+def is_in_use(folder: Folder, cwd: str | None) -> bool:
+    """By a conversation that works in `cwd`. Other worktrees are other conversations' affair."""
+    return not folder.worktree_id or f"{cwd}/".startswith(f"{folder.root}/")
+
+
 def others(store: Store) -> Iterator[tuple[Folder, Store]]:
     """Those that have a history, each open for the same caller until the next is asked for."""
     for folder in named_by_hosts(store.root):
-        if has_history(folder.root):
+        if is_guarded(folder):
             other = open_other(store, folder.root)
             try:
                 yield folder, other
@@ -64,7 +77,7 @@ def shown_path(project: str, root: str, path: str) -> str:
 def root_of(store: Store, given: str) -> str:
     """The folder that holds a path as `shown_path` gives it; the project's for any other path."""
     full = os.path.realpath(os.path.join(store.root, os.path.expanduser(given)))
-    roots = [folder.root for folder in named_by_hosts(store.root) if has_history(folder.root)]
+    roots = [folder.root for folder in named_by_hosts(store.root) if is_guarded(folder)]
     holding = [root for root in (store.root, *roots) if f"{full}/".startswith(f"{root}/")]
     return max(holding, key=len, default=store.root)
 

@@ -74,6 +74,7 @@ class Folder(Record):
 
     root: str  # with links resolved; it need not exist
     label: str  # "Claude Code's auto-memory"
+    worktree_id: str = ""  # tells a worktree from an earlier one in the same place
 
 
 class Host(Protocol):

@@ -11,6 +11,7 @@ import time
 
 from gitmem.errors import GitmemError
 from gitmem.record import Notice
+from gitmem.store import folders
 from gitmem.store.host import INSTALLED, Host, all_hosts, installed_hosts
 from gitmem.store.state import State
 from gitmem.store.users_git import has_pointer, is_pointer_in_the_way
@@ -69,11 +70,24 @@ def installed(store: Store, host: str) -> dict[str, Any]:
 
 
 def notices(store: Store) -> list[Notice]:
-    found = [*_failures(store), *_pointer(store)]
+    found = [*_failures(store), *_pointer(store), *_unguarded(store)]
     for host in all_hosts():
         if record := installed(store, host.name):
             found += list(_broken(store, host.name, record)) or _silent(store, host, record)
     return [*found, *(notice for host in all_hosts() for notice in host.notices(store))]
+
+
+def _unguarded(store: Store) -> Iterator[Notice]:
+    """A worktree's history starts with the first conversation in it."""
+    for host in sorted(installed_hosts(store.root)):
+        for folder in folders.named_by_hosts(store.root, host):
+            is_due = os.path.isdir(folder.root) and not folder.worktree_id
+            if is_due and installed(store, host) and not folders.is_guarded(folder):
+                yield Notice(
+                    code="folder-unguarded",
+                    message=f"There is no history yet of {folder.label}, {folder.root}.",
+                    hint=f"To start it, run: gitmem install {host}",
+                )
 
 
 def _pointer(store: Store) -> Iterator[Notice]:

@@ -59,8 +59,10 @@ def project_at(folder: str | None) -> str | None:
 
 def _all_folders(project: Store) -> Iterator[Store]:
     yield project
-    for _, other in folders.others(project):
-        yield other
+    seen = project_conversations.known(project, project.caller.transcript)
+    for folder, other in folders.others(project):
+        if folders.is_in_use(folder, seen.cwd if seen else None):
+            yield other
 
 
 def _shown(project: Store, store: Store, lines: list[str]) -> list[str]:

@@ -117,7 +117,8 @@ class ClaudeCode(Host):
         for top in checkout.worktrees() if checkout else ():
             place = top + root[len(checkout.top) :] if checkout else top
             if os.path.isdir(place) and not os.path.isdir(f"{place}/.gitmem"):
-                found.append(Folder(root=place, label="a worktree"))
+                made = str(int(disk.changed_at(f"{top}/.git")))
+                found.append(Folder(root=place, label="a worktree", worktree_id=made))
         return found
 
     # Transcripts

@@ -1,6 +1,7 @@
 """What Claude Code loads is guarded, or named."""
 
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -153,6 +154,19 @@ def test_a_worktree_is_guarded_and_shares_the_projects_notes(installed):
     assert alarms(installed) == []
 
 
+def test_a_worktree_entered_on_the_way_is_no_heir_to_an_earlier_one_of_its_name(installed):
+    tree, talk = Workspace(installed.root / ".claude/worktrees/fix"), installed.talk("one")
+    talk.cwd = tree.root
+    git(installed.root, "worktree", "add", "-q", "--detach", tree.root)
+    os.utime(tree.root / ".git", (1000, 1000))
+    talk.write(tree.root / "CLAUDE.local.md", RULES)
+    assert "lost" in context(talk.write(tree.root / "CLAUDE.local.md", "x\n"))
+    git(installed.root, "worktree", "remove", "--force", tree.root)
+    git(installed.root, "worktree", "add", "-q", "--detach", tree.root)
+    assert alarms(installed) == []
+    assert "CLAUDE" not in json.dumps(talk.prompt("Once more")) and alarms(installed) == []
+
+
 @pytest.fixture
 def on_a_branch(installed):
     git(installed.root, "checkout", "-qb", "shop")
@@ -186,3 +200,13 @@ def test_what_git_really_took_is_a_loss(on_a_branch, loss):
         on_a_branch.write("CLAUDE.md", RULES)
         on_a_branch.commit()
     assert alarms(on_a_branch) == ["CLAUDE.md"]
+
+
+def test_correct_and_forget_name_the_other_folder_that_holds_the_words(installed):
+    installed.append("CLAUDE.md", "- Deploys go through staging.\n")
+    installed.auto.write("MEMORY.md", INDEX)
+    installed.memory.snapshot()
+    corrected = installed.cli("correct", "through staging", "--to", "straight out", "--by", "Ada")
+    assert corrected.code == 1 and shown(installed.auto.root / "MEMORY.md") in corrected.out
+    forgotten = installed.cli("forget", "--text", "Deploys go through staging", "--dry-run")
+    assert str(installed.auto.root) in forgotten.out

@@ -52,10 +52,20 @@ def test_the_earlier_hooks_go_on_and_take_in_the_auto_memory(project):
     install_as_released(project, None)
     project.memory.wal("The cache is Redis")
     project.auto.write("MEMORY.md", "- Deploys go through staging.\n")
+    assert list(notices(project)) == ["folder-unguarded"]
     talk = project.talk("one")
     assert "The cache is Redis" in context(talk.opening) and notices(project) == {}
     (project.auto.root / "MEMORY.md").unlink()
     assert "MEMORY.md" in talk.fire("Stop")["systemMessage"]
+
+
+def test_a_history_that_cannot_be_started_is_named_and_stops_no_hook(project, monkeypatch):
+    install_as_released(project, None)
+    project.auto.write("MEMORY.md", "- Deploys go through staging.\n")
+    monkeypatch.setenv("XDG_DATA_HOME", str(project.root / "CLAUDE.md"))  # no folder
+    project.expected_findings.add("folder-unguarded")
+    assert "# Memory" in context(project.talk("one").opening)
+    assert list(notices(project)) == ["folder-unguarded"]
 
 
 @pytest.mark.parametrize("by", ["installer", "earlier hooks"])
