@@ -13,6 +13,8 @@ from gitmem.text.plain import one_line, shell_word, shorten
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from gitmem.history.versions import Versions
 
 _PLACES_LISTED = 10
@@ -49,7 +51,7 @@ def find(versions: Versions, words: str) -> Target:
     best = [target for target in found if rank(target) == first]
     # A removed line has no number to pick it by, so copies of it count as one.
     if best[1:] and (not best[0].remover or len({target.text for target in best}) > 1):
-        raise _ambiguous(best)
+        raise _ambiguous(best, versions.store.secrets.mask_text)
     return best[0]
 
 
@@ -91,10 +93,10 @@ def _last_removed(versions: Versions, wanted: str) -> list[Target]:
     return found
 
 
-def _ambiguous(targets: list[Target]) -> BadInput:
+def _ambiguous(targets: list[Target], mask: Callable[[str], str]) -> BadInput:
     is_removed = targets[0].remover is not None
     rows = [
-        f"  {t.path}{'' if is_removed else f':{t.index + 1}'}  {shorten(one_line(t.text), 100)}"
+        f"  {t.path}{'' if is_removed else f':{t.index + 1}'}  {shorten(one_line(mask(t.text)), 100)}"
         for t in targets[:_PLACES_LISTED]
     ]
     if more := len(targets[_PLACES_LISTED:]):
