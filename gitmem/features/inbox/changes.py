@@ -14,7 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitmem.features.watchdog.findings import Finding
 
-_CACHE = "inbox-parts-3"
+_CACHE = "inbox-parts-4"
 
 
 class Changes:
@@ -66,7 +66,8 @@ class Changes:
     def _is_copy(self, path: str) -> bool:
         """A chat that the host saved is no memory, but its first lines are all that says so."""
         backlog = self.ledger.backlog(path)
-        if is_loaded(self.store, path):
+        is_guests = any(self.source(change).is_guest for change in backlog.last)
+        if is_guests or is_loaded(self.store, path):
             return False
         blobs = filter(None, (backlog.ruled_blob, backlog.blob))
         return all(self.store.scope.is_copied(path, self.versions.data(blob)) for blob in blobs)

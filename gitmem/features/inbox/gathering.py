@@ -14,6 +14,7 @@ from gitmem.features.inbox.items import (
     Overview,
     Pair,
     id_of,
+    is_loaded,
     is_others_chat,
 )
 from gitmem.features.inbox.ledger import prepare, source_of
@@ -190,7 +191,7 @@ class Folder:
         shown: list[Part] = []
         hidden: list[Part] = []
         for part in parts:
-            is_own = not is_limited or changes.source(part.change).session == scope.session
+            is_own = not is_limited or self._is_own(changes.source(part.change).session, part)
             is_seen = scope.all_sessions or (is_own and audiences.issuperset(part.audiences))
             (shown if is_seen else hidden).append(part)
         if hidden and not is_ruled:
@@ -199,6 +200,11 @@ class Folder:
             Subject(self._project, self.store.root, bundle=bundle, is_ruled=is_ruled)
             for bundle in folding.folded(changes, shown, self._has_room)
         ]
+
+    def _is_own(self, session: str | None, change: Part | HeldWrite) -> bool:
+        """Whether this chat wrote all that would be shown. What it took out was the owner's."""
+        quotes_owner = bool(change.removed) and is_loaded(self.store, change.path)
+        return session == self.store.scope.session and not quotes_owner
 
     def ruled_since(self, seq: int) -> list[Subject]:
         """What differs from the state after that change, and waits no longer."""
@@ -216,7 +222,7 @@ class Folder:
         for write in held.waiting(self.store):
             alike.setdefault(write.id, []).append(write)
         for writes in reversed(alike.values()):
-            is_own = writes[-1].change.session == self.store.scope.session
+            is_own = self._is_own(writes[-1].change.session, writes[-1])
             if is_own or not is_others_chat(self.store):
                 yield Subject(self._project, self.store.root, writes=writes)
             else:

@@ -67,10 +67,12 @@ class _File:
         for lines in (self._old, self._new):
             data = "\n".join(lines).encode(errors="replace")
             audience = scope.audience_of(self._path, data)
-            if audience == OWNER and not scope.is_copied(self._path, data):
+            if is_open:
+                each = [EVERYBODY] * len(lines)
+            elif audience == OWNER and not scope.is_copied(self._path, data):
                 each = [audience for audience, _ in scope.lines_with_audience(self._path, data)]
             else:
-                each = [EVERYBODY if is_open else audience] * len(lines)
+                each = [audience] * len(lines)
             found.append(each + [audience] * (len(lines) - len(each)))
         return found[0], found[1]
 
@@ -154,7 +156,7 @@ class _File:
         """A host's own report in a daily note, or an order that only a merge gave two lines."""
         old, new = difference
         if self._is_daily and OWNER in self._audience(difference):
-            return True
+            return not self._guests([difference])  # anybody can type a host's markers
         if old is None or new is None or self._old[old].rstrip() != self._new[new].rstrip():
             return False
         if self.changes_whole or self._marks(difference)[-1] != UNKNOWN_MARK:
@@ -175,6 +177,11 @@ class _File:
         is_moved = old is not None and new is not None and self._old[old] == self._new[new]
         marks = [*came, *went] if is_moved else [*went, *came]
         return [mark for mark in marks if mark != UNKNOWN_MARK] or marks
+
+    def _guests(self, differences: list[Difference]) -> list[str]:
+        """The guests' changes that had a hand in these."""
+        changes = {mark[0] for difference in differences for mark in self._marks(difference)}
+        return [c for c in changes - {UNKNOWN_MARK[0]} if self._ledger.source(c).is_guest]
 
     # Sorting them into items
 
@@ -258,8 +265,7 @@ class _File:
         added = [self._new[index] for index in came]
         if kind in (ADDED, REMOVED) and left and came:
             kind = CHANGED
-        changes = {mark[0] for difference in differences for mark in self._marks(difference)}
-        guests = [c for c in changes - {UNKNOWN_MARK[0]} if self._ledger.source(c).is_guest]
+        guests = self._guests(differences)
         withdrawals = [w for w in self._returns.values() if w.change_id == returned]
         is_new = self._backlog.ruled_blob is None and not self._old
         return Part(
