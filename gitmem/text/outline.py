@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from gitmem.lean import cached_property, parse_json
 from gitmem.text.markdown import preamble_end
-from gitmem.text.outline_blocks import blocks_of
+from gitmem.text.outline_blocks import blocks_of, is_label
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -332,9 +332,7 @@ class Outline:
     def _leads(self, paragraph: range, first_item: int) -> bool:
         if self.body_start == 1 and not self._levels:
             return False  # a session's state lines stand straight above its entries
-        text = self.lines[paragraph[-1]].strip()
-        is_label = text.rstrip("*_").endswith((":", "：")) or text[:2] == text[-2:] == "**"
-        return is_label or paragraph.start + 1 == first_item
+        return is_label(self.lines[paragraph[-1]]) or paragraph.start + 1 == first_item
 
     def _trimmed(self, span: range) -> range:
         end = min(span.stop, len(self.lines))

@@ -49,19 +49,39 @@ def blocks_of(lines: Sequence[str], start: int) -> list[Block]:
         if not (index > start and is_plain[index] and is_plain[index - 1] and is_plain[index + 1])
     ]
     last_end = next((i for i in reversed(shown) if "-->" in lines[i]), -1)
-    text = "".join(f"{_for_parser(lines[i], i <= last_end)}\n" for i in shown)
+    numbers, text = [], []
+    for index in shown:
+        if index > start and _ends_list(lines[index - 1], lines[index]):
+            numbers.append(index - 1)
+            text.append("\n")
+        numbers.append(index)
+        text.append(f"{_for_parser(lines[index], index <= last_end)}\n")
+    numbers.append(len(lines))
     parser = _parser()
     tokens: list[Token] = []
-    parser.block.parse(text, parser, {}, tokens)
-    numbers = [*shown, len(lines)]
+    parser.block.parse("".join(text), parser, {}, tokens)
     blocks = []
     for token in tokens:
         if token.map and (kind := _KINDS.get(token.type)):
-            first, end = token.map[0], min(token.map[1], len(shown))
+            first, end = token.map[0], min(token.map[1], len(text))
             is_run = kind == "item" and numbers[first + 1] > numbers[first] + 1
             stop = numbers[first + 1] if is_run else numbers[max(end - 1, first)] + 1
             blocks.append(Block("items" if is_run else kind, range(numbers[first], stop), token))
     return blocks
+
+
+def is_label(line: str) -> bool:
+    """Whether a line of text announces what follows, as `Steps:` and `**Order 17**` do."""
+    text = line.strip()
+    return text.rstrip("*_").endswith((":", "：")) or text[:2] == text[-2:] == "**"
+
+
+def _ends_list(above: str, line: str) -> bool:
+    """Markdown takes a label or a table straight after an item for more of that item."""
+    is_in_list = above[:2] in ("- ", "* ", "+ ", "  ") or above[:1].isdigit()
+    if not is_in_list or line[:1].isspace() or line[:2] in ("- ", "* ", "+ ") or line[:1].isdigit():
+        return False
+    return is_label(line) or (line.startswith("|") and "|" not in above)
 
 
 def _plain_items(lines: Sequence[str]) -> list[bool]:

@@ -61,6 +61,11 @@ def test_units_and_content():
     ]
 
 
+def test_a_label_straight_after_a_list_leads_the_next_one():
+    outline = Outline(["**Order 17**", "- paid", "**Order 18**", "- open", "", "- Ring Bo"])
+    assert outline.owners() == [None, 0, None, 2, None, None]
+
+
 def test_entries_are_units():
     outline = Outline(["One", "# goes on", "§", "Two"])
     assert outline.entries == [range(2), range(3, 4)]

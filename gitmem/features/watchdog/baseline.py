@@ -104,7 +104,7 @@ class Replay:
         missing = before.against(after.lines, self._layout, self._path)
         lines = list(missing.sides.new)
         content = [index for index in missing.content if loses or index in before.missed]
-        if len(content) == 1 and missing.is_corrected(content[0]):
+        if missing.are_updated(content):
             content = []
         lost = [i for i in missing.with_headings(content) if loses or i in before.missed]
         homeless = [line for line in (*before.homeless, *after.homeless) if line not in lines]

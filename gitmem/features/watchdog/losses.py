@@ -86,8 +86,7 @@ class Loss:
             return
         wanted = self.baseline.missed if self.is_displaced else range(len(old))
         content = [index for index in missing.content if index in wanted and index not in moved]
-        # With nothing lost around it, a line that differs in one fact was corrected.
-        self._content = [] if len(content) == 1 and missing.is_corrected(content[0]) else content
+        self._content = [] if missing.are_updated(content) else content
         lost = [i for i in missing.with_headings(self._content) if i in wanted and i not in moved]
         has_left = self._is_empty and not lost  # for another file, which has a key line of its own
         self.lost = [0, *lost] if self.lost_its_key and not has_left else lost
@@ -190,7 +189,7 @@ class Loss:
         if gone == len(said) or gone - written >= _NET_LINES:
             return True
         stubs = {i: j for i, j in self._missing.stubs.items() if i not in self.moved}
-        left = sum(len(self.sides.new[index]) for index in stubs.values())
+        left = sum(len(places.new.lines[index]) for index in stubs.values())
         letters = sum(len(old[index]) for index in self._content) - left
         is_most_text = letters > max(
             _LONG_TEXT, settings.alarm_share * sum(len(old[i]) for i in said)

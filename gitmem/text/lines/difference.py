@@ -57,6 +57,8 @@ class Difference:
         self.is_changed = False  # some word that carries meaning went, or a "not" came
         self.is_cut = False  # the new form is only the start of the old one
         self.facts = 0
+        self.is_recounted = False  # only numbers went, or a unit such as "PM"
+        self.has_same_words = False
         # Secret rules change, so one version may hold a mask where another holds the text.
         self.is_masking = bool(remasked({0: old}, {0: new}))
         if self.is_masking:
@@ -78,6 +80,8 @@ class Difference:
         is_turned = _NEGATIONS.intersection(old_words) != _NEGATIONS.intersection(new_words)
         is_ticked = ("[ ]" in old) != ("[ ]" in new)  # a change, but it is the same task
         self.is_changed = bool(gone) or is_turned or is_ticked
+        self.has_same_words = old_words == new_words
+        self.is_recounted = all(_is_figure(before[i]) or before[i].isupper() for i in gone)
         self.is_cut = bool(gone) and _is_start_of(new_words, old_words)
         letters = sum(len(old_words[index]) for index in gone)
         if is_turned or gone.intersection(pinned) or letters >= _CLAUSE * len("".join(before)):

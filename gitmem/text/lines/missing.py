@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
+import re
+
 from gitmem.lean import cached_property
+from gitmem.text.lines.align import Alignment
+from gitmem.text.lines.broken_units import lines_of_broken_units
 from gitmem.text.lines.difference import is_cut_short
-from gitmem.text.lines.matching import GONE
+from gitmem.text.lines.matching import GONE, match
 from gitmem.text.lines.places import TOP, Places
 from gitmem.text.lines.placing import Placed, put_back
+from gitmem.text.lines.weave import weave
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection
 
-    from gitmem.text.lines.align import Alignment
-
 _MAX_SEARCH = 50_000_000  # characters that the search for re-wrapped lines may read
 _SHORTEST_WRAP = 20  # characters; fewer are found in a text by chance
+_STATUS_LINES = 3
+_STAMP = r"^\D+:\D{1,4}\d{4}-\d\d-\d\d\D{1,3}\d\d?:\d\d"  # as in "Last checked: 2026-03-02 17:15"
 _MAX_STUB_PAIRS = 250_000
 
 
@@ -34,10 +39,16 @@ class Missing:
         self._entries, self._missed, self._is_diary = entries, missed, is_diary
 
     @cached_property
+    def _closing(self) -> list[int]:
+        """The lines that go back in any case, since they close a broken fence or table."""
+        return lines_of_broken_units(self.sides)
+
+    @cached_property
     def places(self) -> Places:
-        return Places(
-            self.sides, entries=self._entries, missed=self._missed, is_diary=self._is_diary
-        )
+        sides = self.sides
+        if self._closing:
+            sides = Alignment(sides.old, weave(sides, self._closing))
+        return Places(sides, entries=self._entries, missed=self._missed, is_diary=self._is_diary)
 
     @cached_property
     def is_untouched(self) -> bool:
@@ -54,7 +65,8 @@ class Missing:
         doubles = self._doubles(gone)
         gone = [index for index in gone if index not in doubles]
         rewrapped = self._rewrapped(gone)
-        return [index for index in gone if index not in rewrapped]
+        closing = filter(places.old.is_content, self._closing)
+        return sorted({*gone, *closing} - rewrapped)
 
     def with_headings(self, content: Collection[int]) -> list[int]:
         """These lines, and the headings that are lost with them or on their own.
@@ -65,6 +77,7 @@ class Missing:
             return []
         places, old = self.places, self.places.old
         gone = [index for index in old.all_headings() if index not in places.pairs]
+        content = {*content, *(index for index in self._closing if old.lines[index].strip())}
         if not gone:
             return sorted(content)
         orphans = (index for index in places.pairs if places.is_orphan(index))
@@ -74,19 +87,30 @@ class Missing:
         lost.update(h for i in above if i is not None for h in (i, *old.headings(i)))
         return sorted({*content, *lost.intersection(gone)})
 
-    def is_corrected(self, index: int) -> bool:
-        """Whether a line in its place differs from it in one fact at most."""
-        if index not in self.places.look_alikes or index in self._missed:
+    def are_updated(self, lost: list[int]) -> bool:
+        """Whether these, as all that is missing, were brought up to date and so are no loss.
+
+        That is one line that differs in one fact, or the figures of a short status report.
+        """
+        if not lost or len(lost) > _STATUS_LINES or any(i in self._missed for i in lost):
             return False
-        difference = self.places.difference(index)
-        return difference.facts < 2 and not difference.is_cut
+        places = self.places
+        if not all(index in places.look_alikes for index in lost):
+            return False
+        differences = [places.difference(index) for index in lost]
+        if any(difference.is_cut for difference in differences):
+            return False
+        if len(lost) == 1 and differences[0].facts < 2:
+            return True
+        is_report = not self._is_diary and any(re.search(_STAMP, places.old.lines[i]) for i in lost)
+        return is_report and all(difference.is_recounted for difference in differences)
 
     @cached_property
     def stubs(self) -> dict[int, int]:
         """The lines that were cut short or blanked, each with what is left of it."""
         if not self.content:
             return {}
-        places, old, new = self.places, self.sides.old, self.sides.new
+        places, old, new = self.places, self.sides.old, self.places.new.lines
         fresh: dict[tuple[int, str], list[int]] = {}
         for index, owner in places.new_owners.items():
             if places.is_fresh(index):
@@ -121,10 +145,18 @@ class Missing:
 
     def restored(self, lost: Collection[int]) -> Placed:
         """The new version with these lines back, and the rules and gaps that went with them."""
-        bring = {*lost, *self.front_matter}
-        if not bring:
-            return put_back(self.places, ())
-        return put_back(self.places, self._with_structure(bring), self._replaceable(bring))
+        bring = {*lost, *self.front_matter}.difference(self._closing)
+        placed = put_back(self.places, self._with_structure(bring), self._replaceable(bring))
+        if not self._closing:
+            return placed
+        closed = self.places.sides
+        kept = enumerate(match(self.sides.new, closed.new))
+        back = ((index, closed.stayed[index]) for index in self._closing)
+        shifted = placed.shifted
+        return placed.replace(
+            positions=placed.positions | {i: shifted[j] for i, j in back if j in shifted},
+            shifted={i: shifted[j] for i, j in kept if j in shifted},
+        )
 
     def _replaceable(self, bring: set[int]) -> list[int]:
         """A stub gives way to its whole line, unless it is part of other text written since."""
@@ -156,7 +188,7 @@ class Missing:
     def _is_missing_structure(self, index: int) -> bool:
         places, old = self.places, self.places.old
         if index not in places.old_owners:
-            return self.sides.stayed[index] == GONE
+            return places.sides.stayed[index] == GONE
         if old.is_generated(index):  # the host's present block stands for the old one
             return old.lines[old.unit(index).start] not in self.sides.new
         is_structure = index >= old.body_start and not (old.is_content(index) or old.level(index))

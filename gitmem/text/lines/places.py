@@ -343,7 +343,9 @@ class Places:
         if (entry := entry_id(self.sides.old[index])) and entry == entry_id(self.sides.new[guess]):
             return True
         if self.is_replaced(index):
-            return difference.is_masking
+            return difference.is_masking or (
+                difference.has_same_words and self.old.level(index) > 0
+            )
         if index in self._missed:
             return not difference.is_changed
         heading = _or_top(self.old.heading(index))

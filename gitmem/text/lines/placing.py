@@ -94,6 +94,8 @@ class _Rebuilding:
         self._in_place: set[Node] = set()  # old lines that stand where their later form stood
         self._take_apart()
         self._wanted = self._with_owners(bring.intersection(places.old_owners))
+        self._asked = bring
+        self._slid: set[tuple[int, Node]] = set()  # an old owner, and where its lines are now
         self._bring()
         for parent, arrivals in self._arrivals.items():
             parent.take_in(arrivals)
@@ -194,7 +196,16 @@ class _Rebuilding:
         owner = self._places.old_owners[index]
         if node.parent.is_dropped(self.drop):
             return node.parent is not self._counterpart(owner)
-        return owner in self._of_old and self._places.is_orphan(index)
+        if owner in self._of_old:
+            return self._places.is_orphan(index)
+        # With the lines above it gone, a list may have slid under another one's label.
+        has_stayed = node.lines[0].new == self._places.sides.stayed[index]
+        is_under_old = any(line.old is not None for line in node.parent.lines)
+        if not (has_stayed and is_under_old) or self._counterpart(owner) in (None, node.parent):
+            return False
+        if index - 1 in self._asked:
+            self._slid.add((owner, node.parent))
+        return (owner, node.parent) in self._slid
 
     def _brought(self, unit: range, parent: Node | None) -> Node:
         index = unit.start
@@ -249,8 +260,12 @@ class _Rebuilding:
         assert node.came_from is not None
         where = self._tries.get(node.came_from, _NEAR)
         position = {_LAST: len(parent.children), _FIRST: 0}.get(where, position)
+        paragraph = self._old.paragraph(node.came_from)
+        last_position, last = self._arrivals.get(parent, [(0, node)])[-1]
+        if last.came_from == node.came_from - 1 and last.came_from in paragraph:
+            position = last_position  # a paragraph's lines go together
         # Nothing lands in the middle of a paragraph that it was no part of.
-        is_wrapped = self._old.paragraph(node.came_from).start < node.came_from
+        is_wrapped = paragraph.start < node.came_from
         while not is_wrapped and 0 < position < len(parent.children):
             following = parent.children[position].lines[0].new
             if following is None or self._new.paragraph(following).start == following:

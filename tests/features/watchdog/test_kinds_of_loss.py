@@ -90,6 +90,12 @@ LONG = "The surveyor comes on the third, and must be paid before the offer runs 
             "```sh/cd app/rm -r logs/```",
             "```sh/cd app/make clean/make deploy/```/```sh/cd app/rm -r logs/```",
         ),
+        ("## Deploy/```sh/make/make test/```/## Rules/- Ask/- Wait", "## Deploy/```sh/make", None),
+        (
+            "## Deploy/- a/- b/- c/```/make/```/## Rules/- Ask",
+            "## Deploy/make/```/## Rules/- Ask",
+            None,
+        ),
         ("Tea./§/Jam,/and rum./§/Gin.", "Kites.", "Tea./§/Jam,/and rum./§/Gin./§/Kites."),
     ],
 )
@@ -267,3 +273,11 @@ def test_a_lost_line_is_shown_under_the_present_secret_rules(ws):
     assert "- Key [gitmem:redacted:" in ran.out and VALUE["github-token"] not in ran.out
     ws.memory.snapshot(accept=True)
     ws.expected_findings.add("secret-in-history")
+
+
+def test_new_figures_in_a_status_report_are_no_loss(ws):
+    report = (
+        "# Mail/Last checked: 2026-12-2{0} 17:1{0} UTC/The inbox was read. New: {0}. Skipped: 1{0}."
+    )
+    assert overwrite(ws, TOPIC, report.format(4), report.format(5)).lost == []
+    assert overwrite(ws, DAILY, report.format(4), report.format(5)).alarm
