@@ -343,9 +343,8 @@ class Places:
         if (entry := entry_id(self.sides.old[index])) and entry == entry_id(self.sides.new[guess]):
             return True
         if self.is_replaced(index):
-            return difference.is_masking or (
-                difference.has_same_words and self.old.level(index) > 0
-            )
+            is_heading = 0 < self.old.level(index) == self.new.level(guess)
+            return difference.is_masking or (is_heading and difference.has_same_words)
         if index in self._missed:
             return not difference.is_changed
         heading = _or_top(self.old.heading(index))
