@@ -1,15 +1,17 @@
+import json
 import shutil
 import time
 
 import pytest
 from fake_secrets import FAKE, VALUE
-from support import GROUP, MAIN
+from support import GROUP, MAIN, REPOSITORY
 from transcript_stores import ClaudeChat, JsonlChat, SqliteChat
 
 from gitmem import Memory
 from gitmem.features.search import search
 from gitmem.store.secrets import Secrets
 
+STORES = REPOSITORY.parent / "shared" / "stores"
 REMARK = "The spare key is under the blue gnome."
 
 
@@ -157,3 +159,18 @@ def test_each_of_a_projects_conversations_has_its_own_resume_command(folder, tmp
     found = Memory(folder.root).search("retry limit", said=True).said
     assert [m.resume for m in found][:1] == ["claude --resume first"]
     assert "business" not in repr(found) and said(folder.memory, "log") == ["Log each retry."]
+
+
+@pytest.mark.skipif(not STORES.is_dir(), reason="the real stores are not here")
+@pytest.mark.parametrize("store", ["2026.9.6", "2026.7.1"])
+def test_real_stores_give_each_key_what_it_said_and_no_others(ws, tmp_path, monkeypatch, store):
+    state = shutil.copytree(STORES / store, tmp_path / "state")
+    monkeypatch.setenv("OPENCLAW_STATE_DIR", str(state))
+    for key, entries in json.loads((state / "expected.json").read_text())["sessions"].items():
+        unheard = ("silent", "abandoned", "trimmed")
+        asked = [e for e in entries if e["kind"] == "user" and not any(map(e.get, unheard))]
+        first, last, is_kept = asked[0]["text"], asked[-1]["text"], entries[-1]["kind"] != "delete"
+        found = ws.session(key).search(last, said=True).said
+        assert (last in [message.text for message in found]) == is_kept
+        assert {message.session for message in found} <= {key}
+        assert (first in said(ws.owner, first)) == is_kept  # an archive may name no key

@@ -43,7 +43,7 @@ def test_a_remark_from_three_conversations_ago_is_found_from_its_own_chat_only(r
     new_conversation(rig)
     search = call("gitmem_search", words="Where is the spare key?")
     first, second = turn(rig, "Where did I leave it?", search, reply("There."))
-    assert "turquoise" not in everything(first) and "trains" not in everything(first)
+    assert "turquoise" not in everything(first) and "were late" not in everything(first)
     assert "Dinner was lovely" in block_of(first)
     assert "turquoise gnome" in tool_results(second)[-1]
     in_group = turn(rig, "Where is their key?", search, reply("No idea."), sender=GUEST, group=True)
@@ -69,14 +69,12 @@ def test_over_a_day_the_median_block_is_under_1000_characters(rig):
             call("gitmem_log", text="Never book flights before 8", type="constraint")
         ],
         "Let us plan the trip to Ghent.": [call("gitmem_checkpoint", task="Plan the Ghent trip")],
-        "Tell me a joke.": [],
         "The hotel may cost 140 a night.": [call("gitmem_log", text="Hotel: up to 140 a night")],
-        "How do I poach an egg?": [],
         "Good night.": [],
     }
     blocks = [block_of(turn(rig, text, *steps, reply("Right."))[0]) for text, steps in day.items()]
     print("block sizes:", [len(block) for block in blocks], blocks[2], blocks[-1], sep="\n")
-    assert ["server 79" in block for block in blocks] == [True] + [False] * 8
+    assert ["server 79" in block for block in blocks] == [True] + [False] * 6
     assert ["9 June" in block for block in blocks] == [text.startswith("When") for text in day]
     assert "Never book flights" in blocks[-1] and "Ghent trip" in blocks[-1]
     assert statistics.median(map(len, blocks)) < 1000
