@@ -47,7 +47,7 @@ def _summary(item: FileChange) -> str:
         "written twice": item.doubled_lines,
     }
     if item.alarm and not item.lost_lines:
-        return item.reason or ""
+        return (item.reason or "").partition(":")[0]
     parts = [f"{number} {what}" for what, number in numbers.items() if number]
     return (
         f"lines: {', '.join(parts)}"

@@ -165,6 +165,20 @@ def test_accepting_on_one_machine_ends_only_its_own_alarm(ws, other, order):
     assert lost(ws) == lost(other) == sorted(facts("Acme", "ACMEx", "Ac").splitlines())
 
 
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_entries_return_after_a_sync_gave_their_file_name_away(ws, other, order, is_deleted):
+    path = ws.session(HOME).wal("Dinner").path
+    (ws.root / path).unlink() if is_deleted else ws.write(path, ws.lines(path)[0] + "\n")
+    ws.memory.snapshot()
+    assert other.session(WORK).wal("Ship").path == path
+    sync(*(ws, other)[::order])
+    assert other.owner.verify().alarms == 1
+    other.memory.restore()
+    sync(other, ws)
+    assert (entries(ws, HOME), entries(ws, WORK), lost(ws)) == (["Dinner."], ["Ship."], [])
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_remembered_findings_equal_fresh_ones(ws, seed):
     rng = random.Random(seed)
