@@ -79,7 +79,7 @@ class Parts:
         lines, others = [f"- {path}: {lost[path]}" for path in seen], []
         hidden, alarmed = len(lost) - len(seen), set(lost)
         for item in urgent_items(store.acting_as(in_owners_chat=True)):
-            paths = {file.path for file in item.files if file.removed}
+            paths = {file.path for file in item.files if file.removed or item.kind == REMOVED}
             paths = paths if item.kind == REMOVED else paths & watch.standing.keys()
             if not paths:
                 others.append(f"- {item.title}: {item.summary}")
