@@ -74,17 +74,12 @@ def shown_path(project: str, root: str, path: str) -> str:
     return f"~{full[len(home) :]}" if full.startswith(f"{home}/") else full
 
 
-def root_of(store: Store, given: str) -> str:
-    """The folder that holds a path as `shown_path` gives it; the project's for any other path."""
-    full = os.path.realpath(os.path.join(store.root, os.path.expanduser(given)))
-    roots = [folder.root for folder in named_by_hosts(store.root) if is_guarded(folder)]
-    holding = [root for root in (store.root, *roots) if f"{full}/".startswith(f"{root}/")]
-    return max(holding, key=len, default=store.root)
-
-
 def place_of(project: Store, given: str) -> tuple[str, str]:
-    """The folder that holds a path as a person gave it, and the path to give to that folder."""
-    root = project.root if "\0" in given else root_of(project, given)
-    if root == project.root:
-        return root, given
-    return root, os.path.realpath(os.path.join(project.root, os.path.expanduser(given)))
+    """The folder that holds a path as `shown_path` gives it, and the path to give that folder."""
+    if "\0" in given:
+        return project.root, given
+    full = os.path.realpath(os.path.join(project.root, os.path.expanduser(given)))
+    roots = [folder.root for folder in named_by_hosts(project.root) if is_guarded(folder)]
+    holding = [root for root in (project.root, *roots) if f"{full}/".startswith(f"{root}/")]
+    root = max(holding, key=len, default=project.root)
+    return root, given if root == project.root else full
