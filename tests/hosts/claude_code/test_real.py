@@ -99,10 +99,11 @@ def test_the_auto_memory_is_where_gitmem_looks_and_has_the_cap_that_it_names(cla
     index = folder / "memory/MEMORY.md"
     index.parent.mkdir(exist_ok=True)
     index.write_text("".join(f"- Fact {number}.\n" for number in range(1, 203)))
-    request = claude.say("Tidy up", use("Bash", command=f"rm -r {index.parent}"), "Done.")[0]
+    request = claude.say("What do you know", "Much.")[0]
     assert "Fact 200." in request and "Fact 202." not in request and "has 202 lines" in request
+    shutil.rmtree(index.parent)
+    claude.say("And now", "Little.")
     assert "memory/MEMORY.md" in claude.told
-    shutil.rmtree(index.parent, ignore_errors=True)
     assert claude.gitmem("restore", cwd=claude.project).code == 0
     assert len(index.read_text().splitlines()) == 202
 
