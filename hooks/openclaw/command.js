@@ -69,7 +69,7 @@ async function fileTools(host, ctx) {
       if (!named("apply_patch")) throw new Error("apply_patch is not among the agent's tools.");
       const added = content.split("\n").map((line) => `+${line}\n`);
       const patch = `*** Delete File: ${path}\n*** Add File: ${path}\n${added.join("")}`;
-      await write(path, content);
+      await write(path, `${content}\n`); // the tool passes over a write that changes nothing
       try {
         await execute(named("apply_patch"), { input: `*** Begin Patch\n${patch}*** End Patch` });
       } finally {
