@@ -14,7 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitmem.features.watchdog.findings import Finding
 
-_CACHE = "inbox-parts-4"
+_CACHE = "inbox-parts-5"
 
 
 class Changes:
@@ -48,18 +48,20 @@ class Changes:
         valid_for = (VERSION, withdrawn.stamp, vars(store.settings))
         saved = (store.cache.load(_CACHE, valid_for) if is_cached else None) or {}
         now = {}
-        for path in ledger.paths():
+        for path, in_ledger in ledger.states().items():
             lost = [line.rstrip() for f in self._alarms.get(path, ()) for line in f.change.lost]
-            backlog = ledger.backlog(path)
-            ruled = id_of(backlog.ruled_lines) if backlog.ruled_lines else backlog.ruled_blob
-            state = (ledger.turns[path], ruled, backlog.blob, lost)
+            state = (in_ledger, lost)
             if path in saved and saved[path][0] == state:
                 now[path] = saved[path]
-            elif not store.layout.why_untracked(path) and not self._is_copy(path):
+            elif store.layout.why_untracked(path):
+                continue
+            elif ledger.backlog(path).is_clear or self._is_copy(path):
+                now[path] = state, []
+            else:
                 from gitmem.features.inbox.parts import parts_of
 
                 now[path] = state, [vars(p) for p in parts_of(ledger, path, withdrawn, lost)]
-        if is_cached and now != saved:
+        if is_cached and (len(now) != len(saved) or any(now[p] is not saved.get(p) for p in now)):
             store.cache.save(_CACHE, valid_for, now)
         return {path: [Part(**fields) for fields in parts] for path, (_, parts) in now.items()}
 

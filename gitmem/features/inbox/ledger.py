@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import marshal
 import os
 import time
 
 from gitmem.features.inbox import kept
 from gitmem.features.inbox.backlog import Backlog, Sides
-from gitmem.features.inbox.items import BEARING_KINDS, is_listed
+from gitmem.features.inbox.items import BEARING_KINDS, id_of, is_listed
 from gitmem.git import trees
 from gitmem.history import queries
 from gitmem.history.authors import SHELL, UNKNOWN, author_of
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
     from gitmem.store.workspace import Store
 
 LIVE_ID = ""  # stands for the change that the unrecorded edits will be
-_CACHE = "inbox-ledger-5"
+_CACHE = "inbox-ledger-6"
 _SECONDS_UNSAVED = 2
 
 
@@ -68,6 +69,17 @@ def _is_a_persons(change: Change) -> bool:
     return is_own_doing and bool(change.approver or change.origin == "human-directed")
 
 
+def _shelved(backlog: Backlog) -> dict[str, Any]:
+    """Packed, since few of a thousand files are opened in one call."""
+    marks = (*backlog.came.values(), *backlog.went.values())
+    ruled = backlog.ruled_blob if backlog.ruled_lines is None else id_of(backlog.ruled_lines)
+    return {
+        "state": None if backlog.is_clear else (backlog.blob, ruled),
+        "changes": {mark[0] for some in marks for mark in some}.union(backlog.last),
+        "packed": marshal.dumps(vars(backlog)),
+    }
+
+
 def prepare(store: Store) -> None:
     """Go through a long history before the lock is taken, so that it holds up no writer."""
     store.catch_up()
@@ -84,28 +96,32 @@ class Ledger:
         self._files: dict[str, dict[str, Any]] = {}  # as the cache has them
         self._sources: dict[str, dict[str, Any]] = {}
         self._open: dict[str, Backlog] = {}
-        self.turns: dict[str, int] = {}  # by path: the recorded change that last bore on it
+        self._live: dict[str, Step] = {}
+        self._turns: dict[str, int] = {}  # by path: the recorded change that last bore on it
         self._seq = max(queries.first_snapshot(self._store), since or 0)
         if self._heeds_rulings:
             self._load()
-        if self._walk() and self._heeds_rulings:
+        if self._walk():
             self._save()
-        for step in versions.live_steps.values():
-            if is_listed(self._store, step.path):
-                self._take(step, None)
+        # Taken in only when a file's backlog is asked for, since its parts may be cached.
+        self._live = {p: s for p, s in versions.live_steps.items() if is_listed(self._store, p)}
+        self._sources[LIVE_ID] = vars(source_of(None))
 
-    def paths(self) -> list[str]:
-        """The files that differ from what was ruled on."""
-        files = self._files | {path: vars(backlog) for path, backlog in self._open.items()}
-        return sorted(
-            path
-            for path, file in files.items()
-            if file["blob"] != file["ruled_blob"] or file["ruled_lines"] is not None
-        )
+    def states(self) -> dict[str, object]:
+        """For each file that may differ from what was ruled on, all that its parts depend on."""
+        found: dict[str, object] = {}
+        for path in sorted({*self._files, *self._live}):
+            file, step = self._files.get(path), self._live.get(path)
+            if step or (file and file["state"]):
+                state = file and file["state"]
+                found[path] = self._turns.get(path), state, step and (step.old, step.new)
+        return found
 
     def backlog(self, path: str) -> Backlog:
+        if step := self._live.pop(path, None):
+            self._take(step, None)
         if path not in self._open:
-            self._open[path] = Backlog(**self._files[path])
+            self._open[path] = Backlog(**marshal.loads(self._files[path]["packed"]))
         return self._open[path]
 
     def source(self, change_id: str) -> Source:
@@ -123,7 +139,7 @@ class Ledger:
     def changes_whole(self, path: str, *blobs: str | None) -> bool:
         """Whether this is no prose, so that its lines cannot be ruled on one by one."""
         versions = self.versions
-        return any(
+        return not is_prose(path) or any(
             not is_prose(path, lines := versions.lines(blob))
             or (not lines and is_binary(versions.data(blob)))
             for blob in blobs
@@ -139,7 +155,7 @@ class Ledger:
         if saved := self._store.cache.load(_CACHE, self._valid_for()):
             seq, commit, files, sources, turns = saved
             if queries.newest(self._store, seq=seq, commit=commit):
-                self._seq, self._files, self._sources, self.turns = seq, files, sources, turns
+                self._seq, self._files, self._sources, self._turns = seq, files, sources, turns
 
     def _save(self) -> None:
         for path, backlog in self._open.items():
@@ -148,17 +164,14 @@ class Ledger:
                 backlog.last = []
             else:
                 backlog.prune(self.ruled_lines(backlog), self.versions.lines(backlog.blob))
-            self._files[path] = vars(backlog)
-        named = {
-            mark[0]
-            for file in self._files.values()
-            for marks in (*file["came"].values(), *file["went"].values())
-            for mark in marks
-        }.union(*(file["last"] for file in self._files.values()))
+            self._files[path] = _shelved(backlog)
+        named = set().union(*(file["changes"] for file in self._files.values()))
         self._sources = {name: fields for name, fields in self._sources.items() if name in named}
-        commit = queries.change(self._store, self._seq).commit
-        saved = (self._seq, commit, self._files, self._sources, self.turns)
-        self._store.cache.save(_CACHE, self._valid_for(), saved)
+        self._open = {}
+        if self._heeds_rulings:
+            commit = queries.change(self._store, self._seq).commit
+            saved = (self._seq, commit, self._files, self._sources, self._turns)
+            self._store.cache.save(_CACHE, self._valid_for(), saved)
 
     # Going through history
 
@@ -195,7 +208,8 @@ class Ledger:
             self._open[step.path] = Backlog(blob=step.old, ruled_blob=step.old)
         backlog, lines = self.backlog(step.path), self.versions.lines
         backlog.blob, backlog.is_executable = step.new, step.mode == trees.EXECUTABLE
-        self.turns[step.path] = change.seq if change else self.turns.get(step.path, 0)
+        if change:
+            self._turns[step.path] = change.seq
         is_ruled = self._heeds_rulings and change is not None and _is_a_persons(change)
         if is_ruled and backlog.ruled_lines is None and backlog.ruled_blob == step.old:
             backlog.rule_whole(step.new)
@@ -252,7 +266,7 @@ class Ledger:
             backlog = self.backlog(path)
             entry = trees.lookup(self._store.repo.objects, tree, path)
             blob = entry[1] if entry else None
-            self.turns[path] = change.seq
+            self._turns[path] = change.seq
             if names == kept.WHOLE_FILE:
                 backlog.rule_whole(blob)
             else:

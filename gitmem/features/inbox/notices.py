@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import xxhash
+
 from gitmem.errors import Refused
 from gitmem.features.check import caps, hook_health
 from gitmem.features.sync import both_kept
@@ -16,13 +18,14 @@ from gitmem.version import VERSION
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
+    from typing import Any
 
     from gitmem.history.versions import Versions
     from gitmem.store.workspace import Store
 
 SPLIT_HINT = "Move the detail into memory/topics/, and keep one line for each topic."
 _PROMPT_CHARACTERS = 20_000
-_CACHE = "inbox-masks-1"
+_CACHE = "inbox-masks-2"
 
 
 def needing_a_hand(versions: Versions, project: str) -> list[Notice]:
@@ -41,7 +44,7 @@ def _past_caps(store: Store) -> list[Notice]:
     if store.profiles or any(host.caps(store) for host in all_hosts()):
         return found
     try:
-        characters = sum(len(line) + 1 for line in store.read(ROUTING_TABLE).lines)
+        characters = sum(len(line) + 1 for line in read_lines(store.worktree.read(ROUTING_TABLE)))
     except (Refused, OSError):  # `status` lists it as skipped
         return []
     if characters <= _PROMPT_CHARACTERS:
@@ -59,25 +62,38 @@ def _live_secrets(versions: Versions) -> Iterator[Notice]:
     blobs = (
         {path: entry[1] for path, entry in versions.found.files.items()} if versions.found else {}
     )
-    known = store.cache.load(_CACHE, VERSION) or {}
+    valid_for = (VERSION, store.settings.allow_secrets)
+    saved: Any = store.cache.load(_CACHE, valid_for) or ({}, {})
+    had_mask, earlier = saved
     has_mask = {
-        blob: known[blob] if blob in known else _has_mask(versions.data(blob))
+        blob: had_mask[blob] if blob in had_mask else _has_mask(versions.data(blob))
         for blob in blobs.values()
     }
-    if has_mask != known:
-        store.cache.save(_CACHE, VERSION, has_mask)
+    # Loading the secret rules costs as much as the rest of the list, so their answers are kept.
+    answers: dict[int, list[str]] = {}
+    holders = []
     for path in sorted(path for path, blob in blobs.items() if has_mask[blob]):
-        document = store.read(path)
-        numbers = [str(i + 1) for i in range(len(document.lines)) if document.holds_secret(i)]
-        if numbers and path != CONFIG_PATH and store.scope.sees(path, document.data):
-            where = ", ".join(numbers[:5]) + (", …" if len(numbers) > 5 else "")
-            yield Notice(
-                code="live-secret",
-                message=f"{path} holds a secret (line {where}). History has only a mask for it, "
-                "but the agent reads the file.",
-                hint="Move it out of the notes. If it is no secret, add it to allow_secrets in "
-                f"{CONFIG_PATH}.",
-            )
+        data = store.worktree.read(path) or b""
+        digest = xxhash.xxh3_128_intdigest(data)
+        answers[digest] = earlier[digest] if digest in earlier else _secret_lines(store, data)
+        if answers[digest] and path != CONFIG_PATH and store.scope.sees(path, data):
+            holders.append((path, answers[digest]))
+    if (has_mask, answers) != (had_mask, earlier):
+        store.cache.save(_CACHE, valid_for, (has_mask, answers))
+    for path, numbers in holders:
+        where = ", ".join(numbers[:5]) + (", …" if len(numbers) > 5 else "")
+        yield Notice(
+            code="live-secret",
+            message=f"{path} holds a secret (line {where}). History has only a mask for it, "
+            "but the agent reads the file.",
+            hint="Move it out of the notes. If it is no secret, add it to allow_secrets in "
+            f"{CONFIG_PATH}.",
+        )
+
+
+def _secret_lines(store: Store, data: bytes) -> list[str]:
+    document = store.document(data)
+    return [str(index + 1) for index in range(len(document.lines)) if document.holds_secret(index)]
 
 
 def _has_mask(data: bytes | None) -> bool:

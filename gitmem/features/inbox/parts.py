@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gitmem.features.inbox.backlog import UNKNOWN_MARK
+from gitmem.features.inbox.backlog import UNKNOWN_MARK, Sides
 from gitmem.features.inbox.items import (
     ADDED,
     CHANGED,
@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     Difference = tuple[int | None, int | None]
     Key = tuple[str, str, str]  # kind, change, and the withdrawal that has returned
 
+_MOST_DATA_BYTES = 16 * 1024  # of a file that is no prose; past it, its lines are not listed
 _SHORTEST_DOUBLE = 20  # characters; shorter lines repeat by nature
 
 
@@ -48,11 +49,15 @@ class _File:
         self._ledger, self._path, self._withdrawn, self._lost = ledger, path, withdrawn, lost
         self._store = ledger.versions.store
         self._backlog = backlog = ledger.backlog(path)
-        self._sides = ledger.sides(path)
+        self.changes_whole = ledger.changes_whole(path, backlog.ruled_blob, backlog.blob)
+        versions = (
+            ledger.versions.data(blob) or b"" for blob in (backlog.ruled_blob, backlog.blob)
+        )
+        is_bulk = self.changes_whole and max(map(len, versions)) > _MOST_DATA_BYTES
+        self._sides = Sides(backlog, [], []) if is_bulk else ledger.sides(path)
         self._old, self._new = self._sides.old, self._sides.new
         self._is_daily = self._store.layout.is_daily_note(path)
         self._returns: dict[str, Withdrawal] = {}
-        self.changes_whole = ledger.changes_whole(path, backlog.ruled_blob, backlog.blob)
 
     @cached_property
     def _outlines(self) -> tuple[Outline, Outline]:
@@ -82,7 +87,9 @@ class _File:
         part = self._part((kind, backlog.last[-1], ""), self._differences())
         guests = [name for name in backlog.last if self._ledger.source(name).is_guest]
         bound = id_of([self._path, backlog.ruled_blob or "", backlog.blob or ""])
-        return [part.replace(id=bound, is_whole=True, guest=guests[-1] if guests else None)]
+        audience = self._store.scope.audience_of(self._path, None)
+        guest, audiences = guests[-1] if guests else None, part.audiences or [audience]
+        return [part.replace(id=bound, is_whole=True, guest=guest, audiences=audiences)]
 
     def parts(self) -> list[Part]:
         differences = self._differences()

@@ -156,7 +156,12 @@ class _Ruling:
         live = changes.versions.live_steps.keys() & chosen.keys()
         trailers: list[tuple[str, str | None]] = []
         # The unrecorded edits become a change of their own, which the ruling can name.
-        sides = {path: ledger.sides(path) for path in chosen if path in ledger.turns}
+        by_line = [
+            path
+            for path, parts in chosen.items()
+            if self._keeps and any((p.left or p.came) and not p.is_whole for p in parts)
+        ]
+        sides = {path: ledger.sides(path) for path in by_line}
         edit = "" if self._delivery.dry_run else change.record_edits(sorted(live)).id or ""
         for path, parts in chosen.items() if self._keeps else ():
             left = [index for part in parts for index in part.left]

@@ -70,6 +70,7 @@ def test_a_code_block_is_never_split(home):
 def test_a_file_that_is_no_prose_changes_whole(home):
     for path, first, second in (
         ("memory/state.json", '{\n "a": 1,\n "b": 2\n}\n', '{\n "a": 5,\n "c": 2\n}\n'),
+        ("memory/rows.csv", "1,a\n" * 5000, "2,b\n" * 5000),
         ("memory/plan.png", b"\0\0\1\2" * 9, b"\0\0\3\4" * 9),
     ):
         home.edit(path, first)
