@@ -5,13 +5,13 @@ from __future__ import annotations
 from gitmem.errors import Refused
 from gitmem.record import Notice
 from gitmem.store.host import Cap, all_hosts
+from gitmem.text.document import Document
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from gitmem.store.workspace import Store
-    from gitmem.text.document import Document
 
 
 def notices(store: Store) -> Iterator[Notice]:
@@ -19,7 +19,7 @@ def notices(store: Store) -> Iterator[Notice]:
     told = set()
     for cap in (cap for host in all_hosts() for cap in host.caps(store)):
         try:
-            size = _size(store.read(cap.path), cap)
+            size = _size(Document(store.worktree.read(cap.path)), cap)
         except (Refused, OSError):  # `status` lists it as skipped
             continue
         if size > cap.most and cap.path not in told:
