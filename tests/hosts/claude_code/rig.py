@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 SUMMARY = "<summary>The user and the assistant talked.</summary>"
-_STREAM = ["--output-format", "stream-json", "--verbose"]
 
 
 def use(tool, **arguments):
@@ -41,7 +40,7 @@ class Claude:
         self._steps, first = list(steps), len(self.requests)
         words = ["--allowedTools", tools, *["--continue"] * resume]
         done = subprocess.run(
-            ["claude", "-p", text, "--permission-mode", "default", *words, *_STREAM, *flags],
+            ["claude", "-p", text, "--permission-mode", "default", *words, *flags],
             cwd=self.project,
             env=self.env,
             stdin=subprocess.DEVNULL,
@@ -50,11 +49,16 @@ class Claude:
             timeout=300,
         )
         assert done.returncode == 0, done.stdout + done.stderr
-        lines = [json.loads(line) for line in done.stdout.splitlines()]
-        self.answer = lines[-1].get("result")
-        # What hooks had to say to the user, which the model does not get.
-        self.told = "\n".join(str(x.get("content")) for x in lines if x["type"] == "system")
+        self.answer = done.stdout.strip()
         return [json.dumps(r["messages"]) for r in self.requests[first:] if r.get("tools")]
+
+    @property
+    def told(self):
+        """What hooks have said to the user in any conversation. The model does not get it."""
+        files = self.project.parent.glob(".claude/projects/*/*.jsonl")
+        rows = [json.loads(line) for file in files for line in file.read_bytes().splitlines()]
+        attached = [row.get("attachment", {}) for row in rows]
+        return "\n".join(a["content"] for a in attached if a.get("type") == "hook_system_message")
 
     def complete(self, request):
         self.requests.append(request)
