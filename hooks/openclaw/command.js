@@ -16,8 +16,14 @@ export function registerCommand(host) {
     acceptsArgs: true,
     requireAuth: true,
     requiredScopes: ["operator.admin"], // requireAuth alone admits every allowed sender
-    handler: (ctx) => answer(host, ctx),
+    handler: (ctx) => answer(host, { ...ctx, sessionKey: turnsKey(host.api.config, ctx) }),
   });
+}
+
+/** Under the global scope a turn runs as `global`, but a command still names the main session. */
+function turnsKey(config, { sessionKey, agentId }) {
+  const { scope, mainKey = "main" } = config?.session ?? {};
+  return scope === "global" && sessionKey === `agent:${agentId}:${mainKey}` ? "global" : sessionKey;
 }
 
 async function answer(host, ctx) {

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from gitmem.store.workspace import Store
 
 _BY_HAND = (
-    "Ask the agent to write the file as it is, and then to delete it and add it again in one "
+    "Ask the agent to make a small edit to the file, and then to delete it and add it again in one "
     "apply_patch."
 )
 

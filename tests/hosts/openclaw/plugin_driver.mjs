@@ -13,8 +13,9 @@ function sendText({ to, text }) {
   sent.push({ to, text });
 }
 const { default: plugin } = await import(process.argv[2]);
+const config = { commands: { ownerAllowFrom: ["telegram:1001"] } };
 plugin.register({
-  config: { commands: { ownerAllowFrom: ["telegram:1001"] } },
+  config,
   runtime: {
     agent: { session: { getSessionEntry: () => entry } },
     channel: { outbound: { loadAdapter: () => ({ sendText }) } },
@@ -25,7 +26,7 @@ plugin.register({
 });
 const results = [];
 for (const [hook, event, ctx] of JSON.parse(readFileSync(0, "utf8"))) {
-  ({ entry, isOffline } = ctx);
+  ({ entry, isOffline, settings: config.session } = ctx);
   results.push((await hooks[hook](event, ctx)) ?? null);
 }
 process.stdout.write(JSON.stringify(results), () => process.exit());

@@ -105,6 +105,14 @@ def test_a_flush_is_known_by_its_messages_and_a_sub_agent_by_its_caller(claw, dr
     assert planted.who == 'for a guest in the Telegram group "Choir"'
 
 
+def test_under_the_global_scope_a_command_finds_the_proposal_of_the_owners_turns(claw, drive):
+    memory = claw.session("global")
+    memory.distill_propose(memory.wal("Tea at four").id, to="memory/topics/a.md")
+    asked = {"senderIsOwner": True, "agentId": "main", "args": "approve", "from": "telegram:1001"}
+    drive(("command", {}, asked | {"settings": {"scope": "global"}}))
+    assert "Tea at four" in claw.read("memory/topics/a.md")
+
+
 def test_the_guard_holds_when_gitmem_does_not_answer(claw, drive):
     set_guard(claw, "guests")
     settings = {"path": str(claw.root / ".gitmem/local.toml")}
