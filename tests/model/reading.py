@@ -2,7 +2,7 @@
 
 import re
 
-MARK = re.compile(r"zq\d+x")
+MARK = re.compile(r"\bzq\d{1,3}x\b")  # a word of its own, and no part of a random ID
 FIELD = "- Status: open"
 RULE = "|---|---|"
 
