@@ -228,7 +228,8 @@ class World:
                 self.facts[mark].has_field = False
         elif what == "removed":
             for mark in marks:
-                while mark and self.facts[mark].state == REMOVED:  # its owners come along
+                while mark and self.facts[mark].state == REMOVED:  # its owners come along, bare
+                    self.facts[mark].has_field &= mark in marks
                     self.facts[mark].state, mark = HERE, self.facts[mark].owner
         elif (fact := self.facts[marks[0]]).state != LOST and fact.home == marks[2]:
             self.facts[marks[0]] = Fact("entry", marks[1])
