@@ -185,12 +185,6 @@ def own_steps(store: Store, seq: int) -> list[Step]:
     return store.repo.index.steps("seq = ? AND (kind != 'merge' OR old IS NOT new)", seq)
 
 
-def undirected_edits(store: Store, after: int) -> list[Step]:
-    """The outside edits that no person is known to have directed."""
-    condition = f"kind IN {OUTSIDE_KINDS} AND seq > ? AND origin IS NOT 'human-directed'"
-    return store.repo.index.steps(condition, after)
-
-
 def uncommon_steps_under(store: Store, folder: str) -> list[Step]:
     """All but those of entries and checkpoints, which are nearly all."""
     below = "path > ? AND path < ? AND kind NOT IN ('wal', 'checkpoint')"

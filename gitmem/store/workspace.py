@@ -17,7 +17,7 @@ from gitmem.store.users_git import keep_bare
 from gitmem.store.worktree import Worktree
 from gitmem.system import disk, process
 from gitmem.text.document import Document
-from gitmem.text.formats.keys import check_key, file_stem, key_of
+from gitmem.text.formats.keys import check_key
 from gitmem.text.plain import shell_word
 
 TYPE_CHECKING = False
@@ -260,20 +260,6 @@ class Store:
         """Tell whoever waits how far long work has come."""
         if self.caller.progress:
             self.caller.progress(task, done, total)
-
-    def path_for(self, key: str, folder: str) -> str:
-        """The session's file in `folder`, or the first free name for one."""
-        for path in self.worktree.files_of(key, folder):
-            return path
-        number = 1
-        while True:
-            path = f"{folder}{file_stem(key)}{f'--{number}' if number > 1 else ''}.md"
-            # A file that was deleted by accident keeps its name, so that it can come back.
-            if not self.worktree.exists(path):
-                item = self.repo.recorded(path)
-                if item is None or key_of(self.repo.objects.read(item[1])) == key:
-                    return path
-            number += 1
 
     def draft(self, kind: str, gist: str, *trailers: tuple[str, str | None]) -> Draft:
         """A draft in the caller's name. Only the agent's own notes are presumed to be its."""
