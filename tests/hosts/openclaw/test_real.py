@@ -41,7 +41,7 @@ def test_the_agent_gets_the_block_the_tools_the_skill_and_its_session(rig):
         reply("Noted."),
     )
     assert rig.answer.startswith("Noted.")
-    assert "# Memory (gitmem)" in everything(requests[0])
+    assert "constraint with gitmem_log." in everything(requests[0])  # there are no notes yet
     listed = {tool["function"]["name"] for tool in requests[0]["tools"]}
     assert {name for name in listed if "gitmem" in name} == {
         f"gitmem_{name}"
@@ -227,7 +227,7 @@ def test_the_hook_pack_does_without_a_plugin(tmp_path):
         in_group = turn(
             rig, "Hello all", reply("Hello."), sender=GUEST, group=True, last_event="turn-end"
         )
-        assert "# Memory (gitmem)" in system_prompt(in_group[0])
+        assert f"wal TEXT --session {GROUP}" in system_prompt(in_group[0])
         assert PRIVATE not in json.dumps(in_group)
         rig.say("/new")
         assert DECISION in system_prompt(turn(rig, "Hello anew", reply("Hello."))[0])
