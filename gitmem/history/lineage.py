@@ -17,13 +17,15 @@ from gitmem.text.formats.entries import entry_id
 from gitmem.text.formats.message import OUTSIDE_KINDS, is_id, make_id
 from gitmem.text.lines import likeness
 from gitmem.text.lines.matching import GONE
-from gitmem.text.outline import is_prose
+from gitmem.text.merging.nodes import is_field
+from gitmem.text.outline import Outline, is_prose
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
     from gitmem.history.versions import Versions
+    from gitmem.text.lines.align import Alignment
 
 Place = tuple[Step, int]  # a line of the version that a step left
 UNDO_KINDS = ("restore", "rollback")
@@ -44,6 +46,20 @@ class LineChange(Record):
     step: Step
     index: int
     action: str
+
+
+def _in_other_records(sides: Alignment, indexes: list[int]) -> set[int]:
+    """Lines such as `- Status: paid` whose parent went, and which only a new record repeats."""
+    fields = [i for i in indexes if sides.stayed[i] != GONE and is_field(sides.old[i])]
+    if not (fields and sides.left and sides.came):
+        return set()
+    old, new = Outline(sides.old), Outline(sides.new)
+    parents = {index: (old.parent(index), new.parent(sides.stayed[index])) for index in fields}
+    return {
+        index
+        for index, (was, now) in parents.items()
+        if was is not None and sides.follow(was) == GONE and now in sides.added
+    }
 
 
 class Lineage:
@@ -92,7 +108,11 @@ class Lineage:
                     continue
                 sides = self._versions.sides(source, step.new)
                 gone = []
+                others = _in_other_records(sides, [index for index, _ in held[source]])
                 for index, followed in held[source]:
+                    if index in others:
+                        gone.append((index, followed))
+                        continue
                     if sides.stayed[index] == GONE:
                         self.taken.add((step.seq, path, index))
                     if (now := sides.follow(index)) != GONE:

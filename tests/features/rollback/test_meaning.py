@@ -78,6 +78,13 @@ CASES = {
         "- a¦¦**Order**¦- large¦¦2. Ship¦   - by boat",
         ["**Order**", "2. Ship"],
     ),
+    "the same words in a record that took its place": (
+        "- Oven",
+        "- Oven¦- Boots¦  - Status: paid",
+        "- Oven¦- Kettle¦  - Status: paid",
+        "- Oven¦- Kettle¦  - Status: paid",
+        [],
+    ),
     "a gap that later text needs": ("Tea", "Tea¦¦Oak", "Tea¦¦Rain", "Tea¦¦Rain", []),
 }
 
