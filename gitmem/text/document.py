@@ -166,5 +166,7 @@ class Document:
                 body, end = moved[line].pop(0), newline
             else:
                 body, end = known.get(line) or self._encode(line), newline
+                if source is None and index + 1 == len(lines) == len(self.lines):
+                    end = self._ends[index] and newline  # a reworded last line ends as it did
             parts += (body, end.encode(self._codec))
         return b"".join(parts) + self._odd_byte

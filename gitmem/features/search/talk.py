@@ -38,7 +38,11 @@ def listed_talk(store: Store) -> dict[str, tuple[Host | None, Found]]:
     if file and os.path.isfile(file) and all(found.source != file for _, found in listed):
         listed.append((None, as_found("", file, key)))
     if refusals and not listed:
-        raise refusals[0]
+        first = refusals[0]
+        if first.code == "no-transcript-store":  # its hint names an option that search lacks
+            hint = "Run this in the agent's workspace, or set agents_dir in .gitmem/local.toml."
+            raise BadInput(first.code, first.message, hint)
+        raise first
     store.warnings += [each.message for each in refusals if each.code != "no-transcript-store"]
     listed.sort(key=lambda each: each[1].updated or "", reverse=True)
     return {

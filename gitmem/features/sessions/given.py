@@ -22,7 +22,7 @@ def text(store: Store, value: str, what: str) -> str:
         )
     cleaned = tidy(value)
     if not cleaned:
-        raise BadInput("empty-text", f"The {what} is empty.", "Give the words to keep, in quotes.")
+        raise BadInput("empty-text", f"The {what} is empty.", "Give its words, in quotes.")
     store.secrets.refuse(
         value, *{cleaned, one_line(cleaned)} - {value}
     )  # it may be stored on one line

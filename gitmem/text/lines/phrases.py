@@ -16,6 +16,7 @@ ERASED = "[gitmem:erased]"
 _DISTINCTIVE_LENGTH = 16
 _SHORTEST_START = 4  # of a phrase, before a cut; less than this tells nothing
 _MANY = 8
+_CODECS = ("utf-8", "utf-16-le", "utf-16-be", "gbk", "cp1252", "cp1250", "cp1251", "cp932", "cp949")
 _ESCAPABLE = "!>#`~-=:"
 CUT = re.compile(r"…|\s?\[\.\.\. \d+ bytes cut\]")
 _COMMENTS = r"(?: <!-- [a-z]+:[^\n]*? -->)+(?=\n)"  # they end an item's first line
@@ -116,7 +117,7 @@ class Phrases:
         """For binary files and mixed encodings, where any other length would shift the rest."""
         hits = 0
         for phrase in self._words:
-            for codec in ("utf-8", "utf-16-le", "utf-16-be", "gbk", "cp1252"):
+            for codec in _CODECS:
                 try:
                     raw = phrase.encode(codec)
                 except UnicodeEncodeError:

@@ -8,7 +8,14 @@ from __future__ import annotations
 
 import re
 
-from gitmem.text.secrets.values import is_jumbled, is_stand_in, looks_random, regex
+from gitmem.text.secrets.values import (
+    NOT_A_WORD,
+    is_jumbled,
+    is_stand_in,
+    looks_random,
+    randomness,
+    regex,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -89,6 +96,13 @@ def _url_password(text: str, match: re.Match[str]) -> int | None:
     return None if is_port or is_stand_in(value) else match.end("value")
 
 
+def _chosen(text: str, match: re.Match[str]) -> int | None:
+    value = match["value"]
+    if regex("[0-9.]+:[0-9:]+").fullmatch(value):  # ports, as a container is given them
+        return None
+    return None if randomness(value) < NOT_A_WORD or is_stand_in(value) else match.end("value")
+
+
 def _card(text: str, match: re.Match[str]) -> int | None:
     digits = match["value"].replace(" ", "").replace("-", "")
     if not regex(_CARD_ISSUERS).fullmatch(digits):
@@ -122,6 +136,7 @@ CHECKS: dict[str, Callable[[str, re.Match[str]], int | None]] = {
     "jwt": _jwt,
     "basic": _basic,
     "url-password": _url_password,
+    "chosen": _chosen,
     "card": _card,
     "iban": _iban,
     "ssn": _ssn,

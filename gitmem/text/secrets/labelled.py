@@ -48,7 +48,7 @@ _STATEMENT = _SUFFIX + _OWNER + _CLOSE + _REMARK + _CHANGED + _SIGN + _OPEN + _V
 _FLAG = "(?P<suffix>)(?P<verb>)(?P<sign> )" + _VALUE
 _CANDIDATE = rf"""(?<![^\s"'`“‘(*:=>{_UNSPACED}])[^\s"'`”’“‘()*:=|,;\\{_UNSPACED}]{{8,}}=*"""
 _CLAUSE_END = r"[.!?;] |[。；！？|\n\x00-\x08\udc80-\udcff]|<!--|-->|\\n"
-_POINTS_AT_VALUE = r"""(?:[:=：→—–是为為は]|->|\s-|\b(?:is|as|to|now))[\s*"'`“‘]*$|[`"“]$"""
+_POINTS_AT_VALUE = r"""(?:[:=：→—–是为為は]|->|\s[-/]|\b(?:is|as|to|now))[\s*"'`“‘]*$|[`"“]$"""
 _SETS = r"(?i)\b(?:chang|set|reset|updat|switch|rotat)\w* (?:[\w'-]+ ){0,3}$"
 # With one of these in between, the value is something about the secret.
 _ABOUT = (

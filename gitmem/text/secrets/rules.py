@@ -167,6 +167,20 @@ RULES = (
         r"""://[^\s:/"`]*+:(?P<value>[^\s/"`]+)@[\w\[]""",
         "url-password",
     ),
+    Rule(
+        PASSWORD,
+        "words",
+        ("curl",),
+        r"""curl [^\n]{0,200}?(?<= )(?:-u ?|--user[ =])["']?[^\s:]{1,64}:(?P<value>[^\s"'`]+)""",
+        "url-password",
+    ),
+    Rule(
+        PASSWORD,
+        "words",
+        ("mysql", "mariadb", "sshpass"),
+        r"""(?:(?:mysql|mariadb)[^\n|;&]{0,200}? -p|sshpass -p ?)["']?(?P<value>[^\s"'`]+)""",
+        "chosen",
+    ),
     # Personal numbers
     Rule(
         "card-number",
@@ -251,5 +265,5 @@ def prefixed_rules(text: str) -> list[Rule]:
 
 RULE_NAMES = (
     *dict.fromkeys([*(rule.name for rule in RULES), *(row[0] for row in _MORE_PREFIXES)]),
-    *(PASSWORD, ASSIGNMENT),
+    ASSIGNMENT,
 )

@@ -135,6 +135,17 @@ def test_a_text_goes_in_any_encoding_and_the_other_bytes_stay(ws, codec):
     assert_erased(ws, WORD)
 
 
+@pytest.mark.parametrize(
+    ("codec", "word"),
+    [("cp1251", "Генте"), ("cp1250", "Łódź"), ("cp932", "ひみつ"), ("cp949", "비밀")],
+)
+def test_a_text_goes_from_a_code_page_that_gitmem_cannot_show(ws, codec, word):
+    ws.record("memory/a.md", f"- first\n- in {word} today\n".encode(codec))
+    ws.memory.forget(text=word, yes=True)
+    stars = b"*" * len(word.encode(codec))
+    assert (ws.root / "memory/a.md").read_bytes() == b"- first\n- in " + stars + b" today\n"
+
+
 def test_a_text_goes_where_it_was_escaped_folded_or_cut_short(ws):
     text = f'{WORD} <!-- "x" --> C:\\dir\n# second line of a rather long text that gets cut'
     ws.share(f"Said that {text} there")

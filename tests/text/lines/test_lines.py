@@ -108,3 +108,9 @@ def test_legacy_lines_are_read_and_nothing_is_written_as_a_question_mark():
     document = Document("crème créée\n".encode("cp1252") + "抹茶菜单\n".encode("gbk"))
     assert document.lines == ["crème créée", "抹茶菜单"]
     assert read_lines(document.rewritten([*document.lines, "борщ 🍰"]))[-1] == "борщ 🍰"
+
+
+@pytest.mark.parametrize("codec", ["utf-8", "utf-16"])
+def test_a_reworded_last_line_gains_no_line_end(codec):
+    document = Document("# A\r\n- tea".encode(codec))
+    assert document.rewritten(["# A", "- coffee"]) == "# A\r\n- coffee".encode(codec)

@@ -39,6 +39,10 @@ LABELLED = {
         "The password was renewed yesterday: {}",
         "user: ada, pass: {}",
         "Password → {}",
+        "login/password: admin / {}",
+        "curl -s -u ada:{} https://nas.example",
+        "mysql -u root -p{} shop",
+        "sshpass -p '{}' ssh nas",
     ],
     HEX_KEY: [
         "WEATHER_KEY={}",
@@ -70,6 +74,9 @@ def test_a_labelled_value_is_found(around, value):
 def test_talk_about_secrets_and_code_pass():
     harmless = [
         "Never read the password to FaceTime",
+        "curl -u ada:$PASS https://nas.example; curl -u user:password https://nas.example",
+        "docker run --name mysql -p 3306:3306 mysql; mysql -u root -p shop; mysql -p$PW",
+        "docker run --name mysql -p3306:3306 mysql",
         "Set a rule: never paste a password to ChatGPT",
         "Never send the password to GPT-4o or to ada99@example.com",
         "不要把密码发给 ChatGPT",
