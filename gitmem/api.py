@@ -503,11 +503,11 @@ class Memory:
 
         return self._run(review, path_text(path), by, _delivery(dry_run, handover, direct))
 
-    def report(self, output: types.Path = "gitmem-report.html") -> types.Report:
-        """Write the history as one HTML file."""
+    def report(self, output: types.Path | None = None) -> types.Report:
+        """Write the history as one HTML file: by default here, but out of your git's sight."""
         from gitmem.features.report.report import report
 
-        return self._run(report, os.fspath(output))
+        return self._run(report, path_text(output))
 
     def git(self, arguments: types.Texts = ()) -> int:
         """Run git on the history, on this process's terminal. Returns git's exit code."""

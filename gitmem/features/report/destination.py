@@ -5,12 +5,23 @@ from __future__ import annotations
 import os
 
 from gitmem.errors import BadInput, Refused
+from gitmem.store.create import enclosing_repository
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitmem.store.workspace import Store
 
+_NAME = "gitmem-report.html"
 _ELSEWHERE = "Name another file, for example: gitmem report -o ~/gitmem-report.html"
+
+
+def default(store: Store) -> str:
+    """In the current folder, unless `git add -A` would publish it from there."""
+    here = os.path.realpath(".")
+    is_in_project = store.layout.is_software_project and f"{here}/".startswith(f"{store.root}/")
+    if is_in_project or enclosing_repository(here):
+        return f"{store.home}/.gitmem/{_NAME}"
+    return checked(store, _NAME)
 
 
 def checked(store: Store, given: str) -> str:

@@ -35,8 +35,8 @@ class Report(Result):
     left_out: list[Notice]
 
 
-def report(store: Store, output: str) -> Report:
-    path = destination.checked(store, output)
+def report(store: Store, output: str | None) -> Report:
+    path = destination.default(store) if output is None else destination.checked(store, output)
     reading = Reading(store, Limits())
     verified, offered = verify(store), pending(store)
     alarms = sum(change.alarm for change in verified.changes)

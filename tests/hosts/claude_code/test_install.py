@@ -98,3 +98,13 @@ def test_the_rules_that_it_suggests_make_the_block_ask(project):
     project.write(SHARED, json.dumps({"permissions": {"allow": rules}}))
     assert project.install()["warnings"] == []
     assert "wal TEXT" in context(project.talk("one").opening)
+
+
+@pytest.mark.parametrize("below", [".", "docs"])
+def test_git_is_offered_no_report(installed, monkeypatch, below):
+    installed.memory.wal("My review is on Friday", private=True)
+    (installed.root / below).mkdir(exist_ok=True)
+    monkeypatch.chdir(installed.root / below)
+    assert installed.memory.report().path == str(installed.root / ".gitmem/gitmem-report.html")
+    assert "My review is on Friday" in installed.read(".gitmem/gitmem-report.html")
+    assert git(installed.root, "status", "--porcelain") == ""
