@@ -30,6 +30,7 @@ class Backlog(Record):
     came: dict[str, list[Mark]] = {}
     went: dict[str, list[Mark]] = {}
     was: dict[str, str] = {}  # a reworded line's first form
+    corrected: dict[str, str] = {}  # the form that a person's correction gave a waiting line
 
     @property
     def is_clear(self) -> bool:
@@ -72,7 +73,29 @@ class Backlog(Record):
             text = old[source].rstrip()
             inherited[target] = list(self.came.get(text, ()))
             self.was[new[target].rstrip()] = self.was.get(text, text)
+            if text in self.corrected:
+                self.corrected[new[target].rstrip()] = self.corrected[text]
         return inherited
+
+    def carry_over(self, waiting: Sides, corrected: list[str]) -> list[str]:
+        """A waiting line stays its writer's when a person corrects some of its words.
+
+        Returns the text before the correction, with only those lines corrected.
+        """
+        old, lines = waiting.new, []
+        for old_gap, new_gap in Sides(self, old, corrected).gaps():
+            forms = _forms(old, old_gap, corrected, new_gap)
+            for index in old_gap:
+                if index not in waiting.came or index not in forms:
+                    lines.append(old[index])
+                    continue
+                text, line = old[index].rstrip(), corrected[forms[index]]
+                self.came.setdefault(line.rstrip(), []).extend(waiting.came[index])
+                self.was[line.rstrip()] = self.was.get(text, text)
+                self.corrected[line.rstrip()] = line
+                lines.append(line)
+            lines += old[old_gap.stop : old_gap.stop + 1]
+        return lines
 
     def settle(
         self, sides: Sides, blob: str | None, is_ruled: Callable[[str, list[Mark]], bool]
@@ -91,6 +114,7 @@ class Backlog(Record):
                 known[text] = [mark for mark in known.get(text, ()) if mark not in marked[index]]
         for index in came:
             self.was.pop(sides.new[index].rstrip(), None)
+            self.corrected.pop(sides.new[index].rstrip(), None)
         self._accept(sides, blob, left, came)
 
     def reorder(self, sides: Sides, blob: str | None, mover: str | None = None) -> None:
@@ -124,6 +148,17 @@ class Backlog(Record):
         self.came = {text: marks for text, marks in self.came.items() if marks and text in after}
         self.went = {text: marks for text, marks in self.went.items() if marks and text in before}
         self.was = {text: first for text, first in self.was.items() if text in after}
+        self.corrected = {text: form for text, form in self.corrected.items() if text in after}
+
+
+def _forms(old: list[str], old_gap: range, new: list[str], new_gap: range) -> dict[int, int]:
+    """Which line a correction made of which. It works in place, however unlike the two are."""
+    if len(old_gap) == len(new_gap):
+        return dict(zip(old_gap, new_gap, strict=True))
+    from gitmem.text.lines.align import Alignment
+
+    sides = Alignment([old[index] for index in old_gap], [new[index] for index in new_gap])
+    return {old_gap[source]: new_gap[target] for source, target in sides.reworded.items()}
 
 
 def unmatched(
@@ -150,7 +185,7 @@ class Sides:
     def mixed(self, old_lines: Collection[int], new_lines: Collection[int]) -> list[str]:
         """The lines that both sides have, and of the others only those given."""
         result: list[str] = []
-        for old_gap, new_gap in self._gaps():
+        for old_gap, new_gap in self.gaps():
             is_old = any(index in old_lines for index in old_gap)
             is_new = all(index in new_lines for index in new_gap if index in self.came)
             olds = _with_blanks(self.old, old_gap, old_lines, is_old)
@@ -161,10 +196,10 @@ class Sides:
 
     def with_their_blanks(self, new_lines: Collection[int]) -> list[int]:
         """These new lines, and the blank ones that came with them."""
-        gaps = (gap for _, gap in self._gaps() if gap)
+        gaps = (gap for _, gap in self.gaps() if gap)
         return [index for gap in gaps for index in _with_blanks(self.new, gap, new_lines, False)]
 
-    def _gaps(self) -> Iterator[tuple[range, range]]:
+    def gaps(self) -> Iterator[tuple[range, range]]:
         """What stands on each side before each common line, and after the last."""
         old = new = 0
         for index, place in [*enumerate(self.stayed), (len(self.old), len(self.new))]:

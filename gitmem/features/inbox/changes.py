@@ -14,7 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitmem.features.watchdog.findings import Finding
 
-_CACHE = "inbox-parts-5"
+_CACHE = "inbox-parts-6"
 
 
 class Changes:

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from gitmem.store.workspace import Store
 
 LIVE_ID = ""  # stands for the change that the unrecorded edits will be
-_CACHE = "inbox-ledger-6"
+_CACHE = "inbox-ledger-7"
 _SECONDS_UNSAVED = 2
 
 
@@ -67,6 +67,11 @@ def _is_a_persons(change: Change) -> bool:
         return True
     is_own_doing = change.kind not in (*OUTSIDE_KINDS, "merge", "unknown")
     return is_own_doing and bool(change.approver or change.origin == "human-directed")
+
+
+def _is_correction(change: Change | None) -> bool:
+    """Of some words only. An approved entry that replaces a line is a whole new one."""
+    return bool(change and change.trailers("Corrects") and not change.trailers("Source-Entry"))
 
 
 def _shelved(backlog: Backlog) -> dict[str, Any]:
@@ -224,12 +229,16 @@ class Ledger:
         self._sources[source.id] = vars(source)
         guests = [name for name in backlog.last if self._sources[name]["is_guest"]]
         backlog.last = [*guests[-1:], source.id]
+        is_correction = is_ruled and _is_correction(change)
         if self.changes_whole(step.path, step.old, step.new):
-            if is_ruled:
+            if is_ruled and not is_correction:
                 backlog.rule_whole(step.new)
             return
-        other = lines(step.other) if is_merge else None
-        backlog.note(source.id, lines(step.old), lines(step.new), other)
+        old, other = lines(step.old), lines(step.other) if is_merge else None
+        if is_correction:
+            waiting = Sides(backlog, self.ruled_lines(backlog), old)
+            old = backlog.carry_over(waiting, lines(step.new))
+        backlog.note(source.id, old, lines(step.new), other)
         if is_ruled and change and change.kind == "rollback" and change.approver:
             self._take_undo(step, change)
         elif is_ruled:

@@ -14,6 +14,8 @@ from gitmem.text.plain import shorten
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Collection
+
     from gitmem.features.inbox.backlog import Sides
     from gitmem.features.inbox.changes import Changes
     from gitmem.features.inbox.items import Part
@@ -55,7 +57,17 @@ def _revert_file(change: Transaction, changes: Changes, path: str, parts: list[P
         data = source if is_plain else live.rewritten(sides.old)
         change.write(path, data, executable=backlog.is_executable)
         return []
-    lines, unplaced, needed = _without(sides, parts, changes.store.layout.is_entry_file(path))
+    # Where wrong words are back in a line that still waits, only they go: the correction stays.
+    forms = {
+        index: backlog.corrected[text]
+        for part in parts
+        for index in (part.came if part.withdrawals else ())
+        if backlog.corrected.get(text := sides.new[index].rstrip(), text).rstrip() != text
+    }
+    rest = [_apart_from(part, forms) for part in parts]
+    lines, unplaced, needed = _without(sides, rest, changes.store.layout.is_entry_file(path))
+    by_text = {sides.new[index]: form for index, form in forms.items()}
+    lines = [by_text.get(line, line) for line in lines]
     if any(part.alarm for part in parts):
         for loss in Watch(changes.versions).examine([path]):
             lines, homeless = loss.mended(lines)
@@ -71,6 +83,14 @@ def _revert_file(change: Transaction, changes: Changes, path: str, parts: list[P
         *(f"{path}: {_quote(mask(x))} has no place where it means the same." for x in unplaced),
         *(f"{path}: {_quote(x)} stays, since other lines hang on it." for x in needed),
     ]
+
+
+def _apart_from(part: Part, came: Collection[int]) -> Part:
+    paired = {old for old, new in part.pairs if new in came}
+    return part.replace(
+        left=[index for index in part.left if index not in paired],
+        came=[index for index in part.came if index not in came],
+    )
 
 
 def _without(
