@@ -15,7 +15,7 @@ from gitmem.features.inbox.listing import Inbox, ShownItem
 from gitmem.features.inbox.review import Concern, Review, Unapproved
 from gitmem.features.inbox.ruling import Ruled
 from gitmem.features.inbox.status import Status
-from gitmem.features.recover.recovery import Conversation, Conversations, Recovered
+from gitmem.features.recover.recovery import Conversation, Conversations, Quoted, Recovered
 from gitmem.features.report.report import Report
 from gitmem.features.rollback.plan import RolledBack
 from gitmem.features.search.said import Said
@@ -33,6 +33,7 @@ from gitmem.features.sync.sync import Synced
 from gitmem.features.turn.startup import Startup
 from gitmem.features.turn.upkeep import Heartbeat, Maintained, SessionCare
 from gitmem.features.watchdog.findings import FileChange
+from gitmem.features.watchdog.lost_writes import LostWrite
 from gitmem.features.watchdog.restore import LineRef, Restored
 from gitmem.features.watchdog.verify import Snapshot, Verification
 from gitmem.history.asked import Quote
@@ -72,11 +73,11 @@ __all__ = [
     "Checkpointed", "Cloned", "Concern", "Conversation", "Conversations", "Corrected", "Declined",
     "Diff", "Entry", "EntryType", "FileChange", "FilePatch", "Finding", "Forgotten", "HandedFile",
     "Heartbeat", "Hit", "Hits", "Hunk", "Imported", "Inbox", "Initialized", "Item", "ItemFile",
-    "Items", "Kind", "KnowledgeState", "LineRef", "Link", "Log", "LogEntry", "Logged", "Maintained",
-    "Notice", "Numbers", "Origin", "Overview", "Pair", "PatchLine", "Path", "Paths", "Pending",
-    "Progress", "Proposal", "Proposed", "ProposedItem", "Pulled", "Pushed", "Quote", "Receipt",
-    "Recovered", "Report", "Restored", "Result", "Review", "Role", "RolledBack", "Ruled", "Said",
-    "SessionCare", "SessionChanged", "SessionRow", "SessionView", "Sessions", "Shown", "ShownItem",
-    "Skipped", "Snapshot", "Startup", "Status", "Story", "Synced", "Texts", "Trigger", "Unapproved",
-    "Verification", "When",
+    "Items", "Kind", "KnowledgeState", "LineRef", "Link", "Log", "LogEntry", "Logged", "LostWrite",
+    "Maintained", "Notice", "Numbers", "Origin", "Overview", "Pair", "PatchLine", "Path", "Paths",
+    "Pending", "Progress", "Proposal", "Proposed", "ProposedItem", "Pulled", "Pushed", "Quote",
+    "Quoted", "Receipt", "Recovered", "Report", "Restored", "Result", "Review", "Role",
+    "RolledBack", "Ruled", "Said", "SessionCare", "SessionChanged", "SessionRow", "SessionView",
+    "Sessions", "Shown", "ShownItem", "Skipped", "Snapshot", "Startup", "Status", "Story", "Synced",
+    "Texts", "Trigger", "Unapproved", "Verification", "When",
 ]  # fmt: skip

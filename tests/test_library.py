@@ -12,6 +12,7 @@ from support import REPOSITORY
 import gitmem
 from gitmem import BadInput, Memory, types
 from gitmem.features.sessions.checkpoint import TRIGGERS
+from gitmem.record import Record
 from gitmem.text.formats.entries import ENTRY_TYPES
 from gitmem.text.formats.message import KINDS, ORIGINS
 
@@ -33,6 +34,18 @@ def test_every_hint_resolves_and_every_result_can_be_imported(method):
     result = typing.get_type_hints(method)["return"]
     assert result is int or getattr(gitmem, result.__name__) is result
     assert next(iter(inspect.signature(method).parameters)) == "self"
+
+
+def test_the_fields_of_every_result_have_types_that_can_be_imported():
+    def within(hint):
+        return [hint, *(each for part in typing.get_args(hint) for each in within(part))]
+
+    def is_record(hint):
+        return isinstance(hint, type) and not typing.get_args(hint) and issubclass(hint, Record)
+
+    records = set(filter(is_record, vars(types).values()))
+    hints = [hint for record in records for hint in typing.get_type_hints(record).values()]
+    assert {each for hint in hints for each in within(hint) if is_record(each)} <= records
 
 
 def test_the_literals_are_what_gitmem_accepts():

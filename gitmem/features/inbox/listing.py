@@ -8,13 +8,13 @@ from gitmem.features.inbox.gathering import Gathered
 from gitmem.features.inbox.items import CHANGED, REMOVED, Item, is_others_chat
 from gitmem.features.inbox.seen import Seen, SeenList
 from gitmem.history import queries
+from gitmem.history.asked import Quote, message_behind
 from gitmem.record import Result
 from gitmem.text.plain import one_line, shorten
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitmem.features.inbox.gathering import Subject
-    from gitmem.history.asked import Quote
     from gitmem.store.workspace import Store
 
 DEFAULT_LIMIT = 10
@@ -96,8 +96,6 @@ def show(store: Store, name: str) -> ShownItem:
 
 
 def _message(store: Store, subject: Subject) -> Quote | None:
-    from gitmem.history.asked import message_behind
-
     if subject.root != store.root:
         return None
     if subject.writes:

@@ -12,6 +12,7 @@ from gitmem.features.sessions.notebook import Notebook, cursor_of
 from gitmem.features.watchdog.lost_writes import LostWrite, LostWrites
 from gitmem.history import conversations
 from gitmem.history.session_files import file_of
+from gitmem.lean import LazyModule
 from gitmem.record import Receipt, Record, Result
 from gitmem.text import markdown
 from gitmem.text.formats.checkpoint import DELTA, SECTIONS, TASK, Checkpoint
@@ -23,10 +24,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from gitmem.history.patches import FilePatch
+    from gitmem.history import patches
     from gitmem.store.workspace import Store
     from gitmem.text.formats.entries import Entry
     from gitmem.transcripts.model import FileWrite, Transcript
+else:
+    patches = LazyModule("gitmem.history.patches")
 
 LABEL = "Quoted from the transcript. This is history, not new requests."
 _MOST_READ = 10_000
@@ -55,7 +58,7 @@ class Recovered(Receipt):
     source: str = ""
     path: str | None = None
     dry_run: bool = False
-    files: list[FilePatch] = []  # of a dry run
+    files: list[patches.FilePatch] = []  # of a dry run
 
 
 class Request(Record):
@@ -246,9 +249,7 @@ def _save(store: Store, key: str, result: Recovered, dry_run: bool) -> Recovered
         path = path or file_of(store, key, store.layout.checkpoints)
         change.write_lines(path, checkpoint.lines)
         if dry_run:
-            from gitmem.history.patches import preview
-
-            return result.replace(path=path, dry_run=True, files=preview(change)[0])
+            return result.replace(path=path, dry_run=True, files=patches.preview(change)[0])
         gist = f"{count(len(result.messages), 'message')} recovered"
         receipt = change.commit(store.draft("checkpoint", gist, ("Trigger", "recover")))
     return result.replace(**vars(receipt), path=path)

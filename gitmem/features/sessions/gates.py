@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import time
 
+from gitmem.lean import LazyModule
 from gitmem.record import Receipt
 from gitmem.text.document import read_lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitmem.errors import GitmemError
-    from gitmem.history.patches import FilePatch
+    from gitmem.history import patches
     from gitmem.store.workspace import Store
+else:
+    patches = LazyModule("gitmem.history.patches")
 
 BREAKER = "breaker"
 FAILURES_TO_OPEN = 3
@@ -25,7 +28,7 @@ class Checkpointed(Receipt):
     cursor_moved: bool = False
     done: list[str] = []
     dry_run: bool = False
-    files: list[FilePatch] = []  # of a dry run
+    files: list[patches.FilePatch] = []  # of a dry run
 
 
 def count_messages(store: Store, more: int = 0) -> int:
