@@ -465,7 +465,7 @@ class Memory:
 
     def why(self, target: types.Path) -> types.Story:
         """The story of `PATH:LINE`, or of the line that holds a text."""
-        from gitmem.features.audit.why import why
+        from gitmem.features.audit.in_project import why
 
         return self._run(why, os.fspath(target))
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from gitmem.features.watchdog.restore import LineRef
     from gitmem.history.delivery import Applied
     from gitmem.history.patches import FilePatch
-    from gitmem.record import Receipt
+    from gitmem.record import Notice, Receipt
 
 _DRY_RUN = "Dry run: nothing was changed."
 
@@ -105,6 +105,11 @@ def leftovers(masked: Sequence[LineRef], skipped: Sequence[str]) -> Iterator[Lin
         yield from line_refs(masked)
     for reason in skipped:
         yield [yellow("Skipped: "), reason]
+
+
+def other_folders(notices: Sequence[Notice]) -> Iterator[Line]:
+    for notice in notices:
+        yield [yellow(notice.message), ": ", bold(notice.hint)]
 
 
 def items(listed: Sequence[ProposedItem]) -> Iterator[Line]:

@@ -19,7 +19,9 @@ def show_forget(result: Forgotten) -> Iterator[Line]:
     if result.declined:
         yield "Nothing was erased."
         return
-    if not result.found_any:
+    if result.other_folders and not result.found_any:
+        yield "Nothing to erase in this folder."
+    elif not result.found_any:
         yield "Nothing to erase: no tracked file and no change holds it."
     elif result.dry_run:
         yield from views.patches(result.files)
@@ -36,6 +38,7 @@ def show_forget(result: Forgotten) -> Iterator[Line]:
     if result.remaining:
         yield yellow("The words stay in:")
         yield from (f"  {place}" for place in result.remaining)
+    yield from views.other_folders(result.other_folders)
     if result.found_any:
         yield "Out of reach:"
         yield from (f"  {place}" for place in result.out_of_reach)

@@ -12,9 +12,10 @@ from gitmem.features.forget.plan import Tracer, of_secrets, of_text
 from gitmem.features.search.erasing import leave_out
 from gitmem.git import trees
 from gitmem.git.refs import MAIN
+from gitmem.history import project_folders
 from gitmem.history.delivery import warn_of_direct_writes
 from gitmem.history.patches import FilePatch, visible_patches
-from gitmem.record import Receipt, Record
+from gitmem.record import Notice, Receipt, Record
 from gitmem.store import create, folders, handover, switching
 from gitmem.store.host import all_hosts
 from gitmem.store.scan import scan
@@ -52,6 +53,7 @@ class Forgotten(Receipt):
     rewritten: int = 0  # commits with a new hash
     dropped_refs: list[str] = []  # they led to commits outside main
     remaining: list[str] = []  # where in this workspace the words still stand
+    other_folders: list[Notice] = []  # those of the project that hold it too
     out_of_reach: list[str] = []
     needs_sync: bool = False
 
@@ -68,7 +70,7 @@ class Forgotten(Receipt):
         )
 
     def has_findings(self) -> bool:
-        return bool(self.remaining)
+        return bool(self.remaining or self.other_folders)
 
 
 class _Request(Record):
@@ -89,10 +91,40 @@ def forget(
     secrets: bool = False,
 ) -> Forgotten:
     request = _request(store, entry, from_session, path, text, secrets)
-    result = _erase(store, request, yes, dry_run)
+    flags = " --dry-run" if dry_run else " --yes" if yes else ""
+    if path is not None:
+        _require_own_path(store, path, flags)
+    # Before the erasure, so that a fault over there cannot hide what was done here.
+    holding = list(_holding_folders(store, text, flags)) if request.action == "text" else []
+    result = _erase(store, request, yes, dry_run).replace(other_folders=holding)
     if text and not (dry_run or result.declined):
         leave_out(store, text, result.id)
     return result
+
+
+def _require_own_path(project: Store, path: str, flags: str) -> None:
+    root, full = folders.place_of(project, path)
+    if root != project.root:
+        raise BadInput(
+            "other-folder",
+            f"That path lies in {root}, which has a history of its own. Nothing was erased.",
+            f"Run: gitmem -C {shell_word(root)} forget --path {shell_word(full)}{flags}",
+        )
+
+
+def _holding_folders(project: Store, text: str | None, flags: str) -> Iterator[Notice]:
+    """The project's other folders that hold the text; without one, those that hold secrets."""
+    if text is None:
+        what = "--secrets"
+    elif text.isprintable() and project.secrets.mask_text(text) == text:
+        what = f"--text {shell_word(text)}"
+    else:
+        what = "--text -"  # a secret is not printed
+    for folder, store in folders.others(project):
+        request = _request(store, None, None, None, text, secrets=text is None)
+        preview = _erase(store, request, is_confirmed=False, dry_run=True)
+        if preview.found_any or preview.remaining:
+            yield project_folders.notice(folder, "It still stands in", f"forget {what}{flags}")
 
 
 def _erase(store: Store, request: _Request, is_confirmed: bool, dry_run: bool) -> Forgotten:
@@ -247,7 +279,7 @@ class _Work:
                 if oid not in rewriter.commits and not switching.is_change_tag(name)
             ),
             remaining=list(self._remaining(edits)),
-            out_of_reach=list(_out_of_reach(store)),
+            out_of_reach=list(_out_of_reach(store, self._request)),
             needs_sync=store.state.read("remote") is not None,
         )
 
@@ -357,11 +389,12 @@ def _start_of(path: str) -> bytes | None:
     return None
 
 
-def _out_of_reach(store: Store) -> Iterator[str]:
+def _out_of_reach(store: Store, request: _Request) -> Iterator[str]:
     yield "the conversation's transcript"
     for host in all_hosts():
         yield from host.own_copies(store)
-    for folder, _ in folders.others(store):
+    # A text is looked for in the other folders, so those that hold it are named apart.
+    for folder, _ in folders.others(store) if request.action != "text" else ():
         again = f"gitmem -C {shell_word(folder.root)} forget"
         yield f"{folder.label}, which has a history of its own (there, run: {again} ...)"
     if outer := create.enclosing_repository(store.root):
