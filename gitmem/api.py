@@ -447,19 +447,19 @@ class Memory:
         self, target: types.Path | None = None, *, at: types.When | None = None
     ) -> types.Shown:
         """A change, or a file as it is or was."""
-        from gitmem.features.audit.log import show
+        from gitmem.features.audit.in_project import show
 
         return self._run(show, path_text(target), when(at))
 
     def diff(self, targets: types.Paths = (), *, since: types.When | None = None) -> types.Diff:
         """Unrecorded edits; or all since a change or a time; or between two changes."""
-        from gitmem.features.audit.log import diff
+        from gitmem.features.audit.in_project import diff
 
         return self._run(diff, texts(targets), when(since))
 
     def blame(self, path: types.Path) -> types.Blame:
         """The change that last touched each line."""
-        from gitmem.features.audit.log import blame
+        from gitmem.features.audit.in_project import blame
 
         return self._run(blame, os.fspath(path))
 
@@ -531,7 +531,7 @@ class Memory:
         direct: bool = False,
     ) -> types.RolledBack:
         """Undo changes line by line, keeping all that came later."""
-        from gitmem.features.rollback.rollback import rollback
+        from gitmem.features.rollback.in_project import rollback
 
         return self._run(
             rollback,

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from unittest import mock
 
 from gitmem import Memory
 from gitmem.cli.dispatch import dispatch
@@ -64,7 +65,9 @@ class Workspace:
         return Memory(self.root, session=key)
 
     def cli(self, *arguments, stdin=b""):
-        return run_in_process("-C", self.root, *arguments, stdin=stdin)
+        """As for someone whose workspace this is, so that hints carry no -C."""
+        with mock.patch.dict(os.environ, GITMEM_DIR=str(self.root)):
+            return run_in_process("-C", self.root, *arguments, stdin=stdin)
 
     def spawn(self, *arguments, stdin=b"", env=None):
         """The command as a real process."""

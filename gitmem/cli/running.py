@@ -8,6 +8,7 @@ import sys
 from gitmem.api import Memory
 from gitmem.cli import screen
 from gitmem.errors import BadInput, GitmemError, StorageFault, storage_fault
+from gitmem.store.workspace import find_root
 from gitmem.system import process
 from gitmem.text.document import decode_leniently, is_binary
 from gitmem.text.plain import one_line
@@ -52,27 +53,42 @@ def run(command: Command, directory: str | None, values: dict[str, Any]) -> int:
         if as_json:
             screen.print_json(result.as_dict())
         else:
-            screen.print_lines(command.show(result) if command.show else ())
-            notes = ([screen.yellow("note: "), text] for text in result.warnings)
-            screen.print_lines(notes, sys.stderr)
+            far = _far_workspace(directory)
+            screen.print_lines(screen.aimed_at(far, command.show(result) if command.show else ()))
+            notes = ([screen.yellow("note: "), screen.hint(text)] for text in result.warnings)
+            screen.print_lines(screen.aimed_at(far, notes), sys.stderr)
             if command.follow_up and is_person and sys.stdout.isatty():
                 return command.follow_up(memory, result)
         return int(result.has_findings())
     except GitmemError as error:
-        return fail(error, as_json)
+        return fail(error, as_json, directory)
     except OSError as error:
-        return fail(storage_fault(error), as_json)
+        return fail(storage_fault(error), as_json, directory)
     except Exception as error:
         if os.environ.get("GITMEM_DEBUG"):
             raise
         # The error's own text is left out, since it may quote a note or a secret.
         hint = "Run `gitmem check`. With GITMEM_DEBUG=1 set, the command shows where it failed."
-        return fail(
-            StorageFault("internal", f"gitmem failed ({type(error).__name__}).", hint), as_json
-        )
+        fault = StorageFault("internal", f"gitmem failed ({type(error).__name__}).", hint)
+        return fail(fault, as_json, directory)
 
 
-def fail(error: GitmemError, as_json: bool) -> int:
+def _far_workspace(directory: str | None) -> str | None:
+    """The workspace after -C, if a command without -C would not find it."""
+    if directory is None:
+        return None
+    named = _workspace_at(directory)
+    return None if named == _workspace_at(None) else named
+
+
+def _workspace_at(directory: str | None) -> str | None:
+    try:
+        return find_root(directory)
+    except (GitmemError, OSError, ValueError):
+        return None
+
+
+def fail(error: GitmemError, as_json: bool, directory: str | None = None) -> int:
     from gitmem.text.secrets.detect import mask
 
     message, hint = one_line(mask(error.message)), one_line(mask(error.hint))
@@ -80,7 +96,8 @@ def fail(error: GitmemError, as_json: bool) -> int:
         screen.print_json({"error": {"code": error.code, "message": message, "hint": hint}})
     # A message may list things on indented lines of their own.
     shown = "\n  ".join(map(one_line, mask(error.message).split("\n  ")))
-    screen.print_lines([[screen.red("gitmem: "), shown], hint], sys.stderr)
+    lines: list[screen.Line] = [[screen.red("gitmem: "), shown], screen.hint(hint)]
+    screen.print_lines(screen.aimed_at(_far_workspace(directory), lines), sys.stderr)
     return error.exit_code
 
 

@@ -22,6 +22,7 @@ class Styled(str):
     """Text with a colour, which only a terminal gets to see."""
 
     code = ""
+    is_hint = False  # gitmem's own advice, and no note's text
 
 
 def _styled(text: str, code: str) -> Styled:
@@ -52,6 +53,33 @@ def yellow(text: str) -> str:
 
 def cyan(text: str) -> str:
     return _styled(text, "36")
+
+
+def hint(text: str) -> str:
+    styled = _styled(text, text.code if isinstance(text, Styled) else "0")
+    styled.is_hint = True
+    return styled
+
+
+def aimed_at(root: str | None, lines: Iterable[Line]) -> Iterable[Line]:
+    """With `-C root` in each command to type, which stands in bold or in a hint."""
+    if root is None:
+        return lines
+    return (
+        [_aimed_at(root, part) for part in ([line] if isinstance(line, str) else line)]
+        for line in lines
+    )
+
+
+def _aimed_at(root: str, part: str) -> str:
+    if not isinstance(part, Styled) or "gitmem " not in part:
+        return part
+    from gitmem.text.hints import command_in, hint_in
+
+    if part.is_hint:
+        return _styled(hint_in(root, part), part.code)
+    is_command = part.code == "1" and part.startswith("gitmem ")
+    return bold(command_in(root, part)) if is_command else part
 
 
 def next_step(text: str, command: str) -> Line:

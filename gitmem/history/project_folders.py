@@ -35,16 +35,15 @@ def holder_of(
         return
     found = [_place_of(project, place) for place in places]
     roots = {root for root, _ in found if root != project.root}
-    roots.update(filter(None, (_root_of_change(project, name) for name in changes)))
+    of_changes = {root for name in changes if (root := _root_of_change(project, name))}
+    # A bare `CLAUDE.md` is the project's, unless a change says which folder is meant.
+    roots |= of_changes or {root for root, _ in found}
     if len(roots) > 1:
         problem = "These lie in different folders, each with a history of its own."
         raise BadInput("bad-call", problem, "Name those of one folder at a time.")
     if roots <= {project.root}:
         yield project, list(places)
         return
-    if not changes and any(root == project.root for root, _ in found):
-        problem = "Only some of these files lie in this folder, which has a history of its own."
-        raise BadInput("bad-call", problem, "Name those of one folder at a time.")
     store = folders.open_other(project, roots.pop())
     project.warnings.append(f"This is from the history of {store.root}.")
     try:

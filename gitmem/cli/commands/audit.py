@@ -39,7 +39,8 @@ def show_diff(result: Diff) -> Iterator[Line]:
     yield from views.patches(result.files)
     yield from views.hidden(result.hidden, "file")
     if not (result.files or result.hidden):
-        yield "No difference."
+        yield "No difference in this folder." if result.other_folders else "No difference."
+    yield from views.other_folders(result.other_folders)
 
 
 def show_one(result: Shown) -> Iterator[Line]:

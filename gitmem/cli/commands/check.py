@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gitmem.cli.declare import Command, switch
-from gitmem.cli.screen import dim, green, red
+from gitmem.cli.screen import dim, green, hint, red
 from gitmem.text.plain import count
 
 TYPE_CHECKING = False
@@ -18,7 +18,7 @@ def show_check(result: Checked) -> Iterator[Line]:
     for finding in result.findings:
         yield [green("repaired  ") if finding.repaired else red("found     "), finding.message]
         if not finding.repaired:
-            yield ["          ", dim(finding.hint)]
+            yield ["          ", hint(dim(finding.hint))]
     if left := sum(not finding.repaired for finding in result.findings):
         yield f"{count(left, 'finding')} to see to."
     else:

@@ -72,7 +72,7 @@ def show_plan(result: Plan) -> Iterator[Line]:
         if items:
             yield screen.bold(f"{title}:")
             yield from (f"  {item}" for item in items)
-    yield "Dry run: nothing was changed." if result.dry_run else result.next or ""
+    yield "Dry run: nothing was changed." if result.dry_run else screen.hint(result.next or "")
 
 
 _HOST = argument("host", f"One of: {', '.join(FOLDERS)}.", is_required=True)

@@ -24,7 +24,7 @@ def show_report(result: Report) -> Iterator[Line]:
         yield yellow(f"Waiting for you: {count(result.waiting, 'item')}.")
     if result.left_out:
         yield dim("Left out:")
-        yield from table(([dim(n.message), dim(n.hint)] for n in result.left_out), "  ")
+        yield from table(([dim(n.message), bold(n.hint)] for n in result.left_out), "  ")
     yield ["Open it in a browser: ", bold(Path(result.path).as_uri())]
 
 

@@ -8,7 +8,7 @@ from gitmem.errors import BadInput
 from gitmem.history import names, queries
 from gitmem.history.patches import FilePatch, visible_patches
 from gitmem.history.versions import Versions
-from gitmem.record import Record, Result
+from gitmem.record import Notice, Record, Result
 from gitmem.store.scope import other_session
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.text.document import decode_leniently, is_binary
@@ -48,6 +48,7 @@ class Log(Result):
 class Diff(Result):
     files: list[FilePatch] = []
     hidden: int = 0
+    other_folders: list[Notice] = []  # those of the project that were not compared
 
 
 class Shown(Diff):

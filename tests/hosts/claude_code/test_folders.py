@@ -44,3 +44,27 @@ def test_why_and_a_forgotten_path_lead_to_the_right_folder(remembering):
     ran = remembering.cli("forget", "--path", file, "--yes")
     assert ran.code == 2 and file.exists()
     assert follow(ran, "forget").code == 0 and not file.exists()
+
+
+def test_a_change_is_found_in_the_folder_that_made_it(remembering):
+    remembering.auto.append("MEMORY.md", "- The heron is a stork.\n")
+    compared = remembering.cli("diff", "--since", "1 hour ago")
+    assert "No difference." not in compared.out and "stork" in follow(compared, "diff").out
+    remembering.memory.inbox()
+    undone = remembering.memory.inbox_undo(1, by="Ada")
+    assert remembering.auto.read("MEMORY.md") == FACT
+    assert "stork" in remembering.cli("show", undone.tag).out
+    assert remembering.cli("rollback", undone.tag).code == 0
+    assert "stork" in remembering.auto.read("MEMORY.md")
+    assert follow(remembering.cli("why", "stork"), "rollback").code == 0
+    assert remembering.auto.read("MEMORY.md") == FACT
+
+
+def test_a_hint_under_dash_c_works_from_where_it_was_printed(remembering):
+    there = ["-C", remembering.auto.root]
+    proposed = run_in_process(*there, "correct", "boiler room", "--to", "attic: gitmem log")
+    assert "attic: gitmem log" in proposed.out  # a note's words are no hint
+    assert follow(proposed, "distill approve").code == 0
+    assert "attic" in remembering.auto.read("MEMORY.md")
+    assert f"`gitmem -C {remembering.auto.root} log`" in run_in_process(*there, "show", "zzzzzz").err
+    assert "`gitmem log`" in run_in_process("-C", ".", "show", "zzzzzz").err
