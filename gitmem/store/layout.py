@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from gitmem.store.first_run import FIRST_RUN_FILE
 from gitmem.store.settings import CONFIG_PATH, Settings
 from gitmem.text.path_patterns import Patterns
 
@@ -27,7 +28,10 @@ SOURCE_CODE = (
     *(".py", ".pyc", ".pyi", ".js", ".jsx", ".mjs", ".ts", ".tsx", ".go", ".rs", ".rb", ".php"),
     *(".c", ".h", ".cc", ".cpp", ".hpp", ".cs", ".java", ".kt", ".scala", ".swift", ".zig"),
 )
-_INSTRUCTIONS = [*sorted(ROOT_FILES - {ROUTING_TABLE, "LEARNINGS.md"}), "users/*/USER.md"]
+_INSTRUCTIONS = [
+    *sorted(ROOT_FILES - {ROUTING_TABLE, "LEARNINGS.md"}),
+    *("users/*/USER.md", FIRST_RUN_FILE),
+]
 _DEFAULT_FILES = Patterns([*ROOT_FILES, *_INSTRUCTIONS])
 _DATABASES = tuple(
     f".{kind}{sidecar}"
