@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from gitmem.cli import views
 from gitmem.cli.declare import Command, argument, switch
 from gitmem.cli.screen import cyan, dim, next_step, yellow
 from gitmem.text.plain import count, shell_word
@@ -50,6 +51,9 @@ def show_sync(result: Synced) -> Iterator[Line]:
     if result.both_kept:
         yield yellow(f"Reworded on both sides, and kept twice: {count(result.both_kept, 'line')}.")
         yield next_step("To see where", "status")
+    yield from views.other_folders(result.other_folders)
+    if result.other_folders:
+        yield dim("Each folder has its own history, and needs a repository of its own.")
 
 
 def show_clone(result: Cloned) -> Iterator[Line]:

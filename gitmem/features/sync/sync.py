@@ -11,13 +11,16 @@ from gitmem.features.sync.checkout import Receiver
 from gitmem.features.sync.joining import Joined, join
 from gitmem.git.refs import MAIN
 from gitmem.git.remote import Remote, checked_url, without_password
-from gitmem.record import Receipt
-from gitmem.store import switching
+from gitmem.history import project_folders
+from gitmem.record import Notice, Receipt
+from gitmem.store import folders, switching
 from gitmem.store.scan import Skipped, scan, unrecorded
 from gitmem.text.plain import count
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from gitmem.git.commits import Commit
     from gitmem.git.draft_objects import DraftObjects
     from gitmem.store.workspace import Store
@@ -40,6 +43,7 @@ class Synced(Receipt):
     erasures_sent: int = 0
     tags_pushed: int = 0
     skipped: list[Skipped] = []
+    other_folders: list[Notice] = []  # those of the project that this did not copy
 
 
 def sync(store: Store, url: str | None, yes: bool, tags: bool) -> Synced:
@@ -61,6 +65,7 @@ def sync(store: Store, url: str | None, yes: bool, tags: bool) -> Synced:
     if result.remote != url:
         store.warnings.append("The password is not remembered. Give it to a git credential helper.")
     _record_edits(store, result)
+    result.other_folders = list(_not_copied(store))
     refusals: list[tuple[str | None, str]] = []
     for attempt in range(_ATTEMPTS):
         with switching.drafting(store) as objects:
@@ -81,6 +86,14 @@ def sync(store: Store, url: str | None, yes: bool, tags: bool) -> Synced:
         refusals.append(refusal)
         time.sleep(random.uniform(0, 0.05 * 1.6**attempt))
     raise StorageFault("busy", f"{result.remote} keeps changing.", "Nothing is lost. Sync again.")
+
+
+def _not_copied(project: Store) -> Iterator[Notice]:
+    for folder, store in folders.others(project):
+        if store.state.read(REMOTE):
+            yield project_folders.notice(folder, "This did not copy", "sync")
+        else:
+            yield project_folders.notice(folder, "There is no copy of", "sync ANOTHER_URL")
 
 
 def _is_confirmed(store: Store, name: str) -> bool:

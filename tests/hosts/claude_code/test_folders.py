@@ -4,7 +4,7 @@ import re
 import shlex
 
 import pytest
-from support import run_in_process
+from support import git, run_in_process
 
 FACT = "- The heron nests in the boiler room.\n"
 
@@ -68,3 +68,14 @@ def test_a_hint_under_dash_c_works_from_where_it_was_printed(remembering):
     assert "attic" in remembering.auto.read("MEMORY.md")
     assert f"`gitmem -C {remembering.auto.root} log`" in run_in_process(*there, "show", "zzzzzz").err
     assert "`gitmem log`" in run_in_process("-C", ".", "show", "zzzzzz").err
+
+
+def test_sync_names_the_folders_that_it_did_not_copy(remembering, tmp_path):
+    for name in ("project.git", "auto.git"):
+        git(tmp_path, "init", "-q", "--bare", "-b", "main", name)
+    command = f"gitmem -C {remembering.auto.root} sync"
+    ran = remembering.cli("sync", tmp_path / "project.git", "--yes")
+    assert ran.code == 0 and f"{command} ANOTHER_URL\n" in ran.out
+    assert remembering.auto.cli("sync", tmp_path / "auto.git", "--yes").code == 0
+    assert git(tmp_path / "auto.git", "show", "main:MEMORY.md") == FACT
+    assert f"{command}\n" in remembering.cli("sync").out
