@@ -21,9 +21,11 @@ if TYPE_CHECKING:
 class Alignment:
     """Two versions side by side. Each old line stayed, moved, was reworded or was removed."""
 
-    def __init__(self, old: Sequence[str], new: Sequence[str]) -> None:
+    def __init__(
+        self, old: Sequence[str], new: Sequence[str], stayed: list[int] | None = None
+    ) -> None:
         self.old, self.new = old, new
-        self.stayed = match(old, new)
+        self.stayed = match(old, new) if stayed is None else stayed
 
     def follow(self, index: int) -> int:
         """Where old line `index` is now, reworded or not, or GONE."""

@@ -5,17 +5,18 @@ from __future__ import annotations
 import re
 
 from gitmem.lean import cached_property
-from gitmem.text.lines.align import Alignment
-from gitmem.text.lines.broken_units import lines_of_broken_units
+from gitmem.text.lines.broken_units import Closed
+from gitmem.text.lines.cuts import has_unpaired_fence
 from gitmem.text.lines.difference import is_cut_short
-from gitmem.text.lines.matching import GONE, match
+from gitmem.text.lines.matching import GONE
 from gitmem.text.lines.places import TOP, Places
 from gitmem.text.lines.placing import Placed, put_back
-from gitmem.text.lines.weave import weave
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection
+
+    from gitmem.text.lines.align import Alignment
 
 _MAX_SEARCH = 50_000_000  # characters that the search for re-wrapped lines may read
 _SHORTEST_WRAP = 20  # characters; fewer are found in a text by chance
@@ -39,15 +40,17 @@ class Missing:
         self._entries, self._missed, self._is_diary = entries, missed, is_diary
 
     @cached_property
-    def _closing(self) -> list[int]:
+    def _closed(self) -> Closed:
+        return Closed(self.sides)
+
+    @property
+    def _closing(self) -> Collection[int]:
         """The lines that go back in any case, since they close a broken fence or table."""
-        return lines_of_broken_units(self.sides)
+        return self._closed.positions
 
     @cached_property
     def places(self) -> Places:
-        sides = self.sides
-        if self._closing:
-            sides = Alignment(sides.old, weave(sides, self._closing))
+        sides = self._closed.sides
         return Places(sides, entries=self._entries, missed=self._missed, is_diary=self._is_diary)
 
     @cached_property
@@ -77,7 +80,9 @@ class Missing:
             return []
         places, old = self.places, self.places.old
         gone = [index for index in old.all_headings() if index not in places.pairs]
-        content = {*content, *(index for index in self._closing if old.lines[index].strip())}
+        torn = (index for index in self._closed.torn if places.sides.stayed[index] == GONE)
+        broken = (*self._closing, *torn)
+        content = {*content, *(index for index in broken if old.lines[index].strip())}
         if not gone:
             return sorted(content)
         orphans = (index for index in places.pairs if places.is_orphan(index))
@@ -145,13 +150,21 @@ class Missing:
 
     def restored(self, lost: Collection[int]) -> Placed:
         """The new version with these lines back, and the rules and gaps that went with them."""
-        bring = {*lost, *self.front_matter}.difference(self._closing)
-        placed = put_back(self.places, self._with_structure(bring), self._replaceable(bring))
+        placed, old, new = self._placed(lost), self.sides.old, self.sides.new
+        if has_unpaired_fence(placed.lines) and not any(map(has_unpaired_fence, (old, new))):
+            # A stray mark would turn all that follows into code.
+            shifted = {index: index for index in range(len(new))}
+            return Placed(lines=list(new), unplaced=sorted(lost), shifted=shifted)
+        return placed
+
+    def _placed(self, lost: Collection[int]) -> Placed:
+        torn = self._closed.torn
+        bring = {*lost, *self.front_matter}.difference(self._closing, torn)
+        placed = put_back(self.places, self._with_structure(bring) - torn, self._replaceable(bring))
+        placed = placed.replace(unplaced=sorted({*placed.unplaced, *torn.intersection(lost)}))
         if not self._closing:
             return placed
-        closed = self.places.sides
-        kept = enumerate(match(self.sides.new, closed.new))
-        back = ((index, closed.stayed[index]) for index in self._closing)
+        kept, back = self._closed.shifted.items(), self._closed.positions.items()
         shifted = placed.shifted
         return placed.replace(
             positions=placed.positions | {i: shifted[j] for i, j in back if j in shifted},

@@ -10,6 +10,7 @@ from collections import Counter
 
 from gitmem.lean import cached_property
 from gitmem.text.formats.entries import entry_id
+from gitmem.text.lines.counts import Counts
 from gitmem.text.lines.difference import Difference, is_cut_short, plain_forms
 from gitmem.text.lines.matching import GONE
 from gitmem.text.outline import ENTRY_SEPARATOR, Outline, has_entries
@@ -142,12 +143,12 @@ class Places:
         }
 
     @cached_property
-    def _old_counts(self) -> _Counts:
-        return _Counts(self.old, self.old_owners, {*self._still_said, *self.wrapped})
+    def _old_counts(self) -> Counts:
+        return Counts(self.old, self.old_owners, {*self._still_said, *self.wrapped})
 
     @cached_property
-    def _new_counts(self) -> _Counts:
-        return _Counts(self.new, self.new_owners, {*self._still_said.values(), *self._new_wrapped})
+    def _new_counts(self) -> Counts:
+        return Counts(self.new, self.new_owners, {*self._still_said.values(), *self._new_wrapped})
 
     def _is_replaced(self, heading: int) -> bool:
         old, new = self._old_counts, self._new_counts
@@ -215,10 +216,35 @@ class Places:
             while twins and twins[-1] in self._taken:
                 twins.pop()
             found = twins[-1] if twins else GONE
-        if found == GONE or found in self._taken:
+        if found == GONE or found in self._taken or self._is_namesake(index, found):
             return False
         self._add(index, found)
         return True
+
+    def _is_namesake(self, index: int, new_index: int) -> bool:
+        """Whether a new heading only has this one's name, and none of its lines."""
+        if not self.old.level(index) or self.sides.stayed[index] == new_index:
+            return False
+        below = [i for i in self.old.block(index)[1:] if self.old.is_content(i)]
+        block = self.new.block(new_index)
+        if not below or any(self._guesses.get(i, GONE) in block for i in below):
+            return False
+        is_elsewhere = self._home(index) != self.new_owners[new_index]
+        has_left_lines = any(self.sides.stayed[i] != GONE for i in below)
+        return has_left_lines or (is_elsewhere and self.old_owners[index] in self.homes)
+
+    def _continues_other(self, unit: range, new_start: int) -> bool:
+        """Whether a table with the same head has the rows of another one."""
+        rows = (self._claims.get(j) for j in self.new.unit(new_start)[2:])
+        inside = {row in unit for row in rows if row is not None and self.old.unit_kind(row)}
+        return inside == {False}
+
+    def _is_emptied(self, fence: range) -> bool:
+        first, last = self.sides.stayed[fence[0]], self.sides.stayed[fence[-1]]
+        now = range(first, last + 1)
+        return (
+            first != GONE and self.new.unit(first) == now and not any(map(self.new.is_content, now))
+        )
 
     def _pair_unit(self, start: int, free: dict[tuple[int, str], list[int]]) -> None:
         """Two units are one if they share most lines. Two code blocks are never joined."""
@@ -239,7 +265,11 @@ class Places:
         twins = free.get((TOP if home is None else home, self.old_forms[start]), [])[::-1]
         if kind in ("table", "generated", "front matter") and home is not None:
             candidates += [other for other in twins if self.new.unit_kind(other) == kind]
+        if kind == "fence" and self._is_emptied(unit):
+            candidates.append(self.sides.stayed[start])
         for other in candidates:
+            if kind == "table" and self._continues_other(unit, other):
+                continue
             if kind == "table" and self.sides.old[start].count("|") != self.sides.new[other].count(
                 "|"
             ):
@@ -255,6 +285,8 @@ class Places:
     def _pair_owner(self, index: int, children: list[int]) -> None:
         """A heading or parent is known by its words, or else by the lines that hang on it."""
         guess = self._guesses.get(index)
+        if guess is not None and self._is_namesake(index, guess):
+            guess = None
         if guess is not None and guess not in self._taken and self._may_stand_at(index, guess):
             is_same = self._is_identical(index, guess) or not self.difference(index).is_changed
             if is_same and self._may_pair(index) and self._is_alike(index, guess):
@@ -325,12 +357,17 @@ class Places:
         if new_owner in self._taken or (new_owner == TOP and not self._is_replaced(TOP)):
             return True
         if self._is_replaced(TOP):
-            return False
+            return new_owner == TOP and self._is_start_of_rest(index, new_index)
         rivals = {self._rivals.get(above) for above in self.old.ancestors(index)}
         if not rivals.isdisjoint(self.new.ancestors(new_index)):
             return False
         has_moved_whole = owner != TOP and self._old_counts.share(owner) >= _RENAMED
         return owner in self.homes or has_moved_whole or self._new_counts.share(new_owner) > 2 / 3
+
+    def _is_start_of_rest(self, index: int, new_index: int) -> bool:
+        """Whether the note's top was cut off, with nothing written above this line."""
+        came = self.sides.came
+        return self.sides.stayed[index] == new_index and (not came or came[0] > new_index)
 
     def _may_pair(self, index: int) -> bool:
         """Whether the guess for a line is that line in other words, and not a look-alike."""
@@ -358,27 +395,6 @@ class Places:
             self._add(index, guess)
         elif self._home(index) == self.new_owners[guess]:
             self.look_alikes[index] = guess
-
-
-class _Counts:
-    """For each heading and parent: how many lines say something under it, and how many are kept."""
-
-    def __init__(self, outline: Outline, owners: dict[int, int], kept: Collection[int]) -> None:
-        self._total: Counter[int] = Counter()
-        self._kept: Counter[int] = Counter()
-        for index, owner in reversed(owners.items()):
-            is_content = outline.is_content(index)
-            self._total[owner] += self._total.get(index, 0) + is_content
-            self._kept[owner] += self._kept.get(index, 0) + (is_content and index in kept)
-
-    def total(self, owner: int) -> int:
-        return self._total[owner]
-
-    def gone(self, owner: int) -> int:
-        return self._total[owner] - self._kept[owner]
-
-    def share(self, owner: int) -> float:
-        return self._kept[owner] / self._total[owner] if self._total[owner] else 1
 
 
 def _wrapped_texts(outline: Outline) -> dict[range, str]:

@@ -203,7 +203,8 @@ class _Rebuilding:
         is_under_old = any(line.old is not None for line in node.parent.lines)
         if not (has_stayed and is_under_old) or self._counterpart(owner) in (None, node.parent):
             return False
-        if index - 1 in self._asked:
+        above = next((i for i in reversed(range(index)) if self._old.lines[i].strip()), 0)
+        if not self._asked.isdisjoint([index - 1, above, *self._old.ancestors(above)]):
             self._slid.add((owner, node.parent))
         return (owner, node.parent) in self._slid
 

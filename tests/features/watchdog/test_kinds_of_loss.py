@@ -281,3 +281,14 @@ def test_new_figures_in_a_status_report_are_no_loss(ws):
     )
     assert overwrite(ws, TOPIC, report.format(4), report.format(5)).lost == []
     assert overwrite(ws, DAILY, report.format(4), report.format(5)).alarm
+
+
+def test_a_table_that_cannot_be_closed_is_reported_and_stays_in_alarm(ws):
+    before = "|Who|Owes|/|-|-|/|Ada|12|/|Bob|70|/|Cy|5|"
+    after = "|Who|Owes|/Ask about the kites./|Cy|5|"
+    assert overwrite(ws, DAILY, before, after).alarm
+    result = ws.memory.restore()
+    assert result.has_findings()
+    assert "could not be put back" in result.skipped[0]
+    assert ws.read(DAILY) == note(after)
+    assert ws.memory.verify().alarms == 1

@@ -3,6 +3,7 @@ import random
 import pytest
 
 from gitmem.text.lines.align import Alignment
+from gitmem.text.lines.missing import Missing
 from gitmem.text.lines.placing import put_back
 from gitmem.text.outline import Outline
 
@@ -99,3 +100,77 @@ def test_two_notes_woven_together_keep_every_place(seed):
         assert result.lines[now] == outline.lines[index]
         assert woven.place(now) == outline.place(index)
         assert woven.unit_kind(now) == outline.unit_kind(index)
+
+
+def restored(old, new):
+    missing = Missing(Alignment(old, new))
+    return missing.restored(missing.with_headings(missing.content))
+
+
+CUTS = {
+    "a fence's end, with another fence appended": (
+        "```/mount/",
+        "fsck/```/",
+        "",
+        "/Then:/```/ls/```",
+    ),
+    "one of two fences": ("- disk//", "```/mount/```//", "```/ls/```", ""),
+    "from one fence into the next": ("```/mount/", "fsck/```//Then://```/ls/", "pwd/```", ""),
+    "a fence above one with the same language": (
+        "## Disk//",
+        "```sh/mount/```///",
+        "```sh/ls/```",
+        "",
+    ),
+    "all that a fence held": ("- disk//```/", "mount/fsck/", "```//- tape", ""),
+    "the first of two tables with one head": (
+        "Oslo//",
+        "|Who|Owes|/|-|-|/|Ada|12|//",
+        "Rome//|Who|Owes|/|-|-|/|Bob|70|",
+        "",
+    ),
+    "a table's rows and the gap below": (
+        "|Who|Owes|/|-|-|/",
+        "|Ada|12|//",
+        "|Pet|Age|/|-|-|/|Rex|3|",
+        "",
+    ),
+    "a table's rule, above a label": ("|Who|Owes|/", "|-|-|/|Ada|12|//", "**Pets**/- Rex", ""),
+    "a parent below a labelled list": ("**Ada**/- tea/", "/- Bob/", "  - rum/- Cy", ""),
+    "what parted a label from a later list": ("**Ada**/", "- tea//**Bob**/- rum/", "/- kites", ""),
+    "a section whose name is appended elsewhere": (
+        "# Acme/- big/",
+        "## Terms/- discount/",
+        "# Globex/- small",
+        "/## Terms/- prepaid",
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", CUTS)
+def test_what_was_cut_returns_where_it_was(kind):
+    above, cut, below, appended = CUTS[kind]
+    result = restored((above + cut + below).split("/"), (above + below + appended).split("/"))
+    expected = (above + cut + below + appended).split("/")
+    assert ([*filter(None, result.lines)], result.unplaced) == ([*filter(None, expected)], [])
+    assert places(result.lines) == places(expected)
+
+
+def places(lines):
+    outline = Outline(lines)
+    return [(lines[i], outline.place(i), outline.unit_kind(i)) for i in outline.content]
+
+
+@pytest.mark.parametrize("seed", range(150))
+def test_a_cut_note_gets_each_line_back_once_and_in_its_place(seed):
+    rng = random.Random(seed)
+    old = random_note(rng) + random_note(rng)
+    start = rng.choice([index for index, line in enumerate(old) if line])
+    appended = ["", "# Later", "", *random_note(rng)] if seed % 3 else []
+    new = old[:start] + old[start + rng.randint(1, 9) :] + appended
+    result = restored(old, new)
+    assert result.unplaced == []
+    unique = {line for line in old if old.count(line) == 1 and line not in appended}
+    before, after = ([p for p in places(side) if p[0] in unique] for side in (old, result.lines))
+    assert sorted(after) == sorted(before)
+    assert set(new) - {""} <= set(result.lines)
