@@ -11,6 +11,7 @@ from gitmem.features.watchdog.moves import excuse_moves
 from gitmem.history.session_files import file_of
 from gitmem.history.versions import LIVE
 from gitmem.lean import cached_property
+from gitmem.store.first_run import FIRST_RUN_FILE
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.text import markdown
 from gitmem.text.document import is_binary
@@ -159,7 +160,7 @@ class Loss:
 
     def alarm_reason(self) -> str | None:
         layout, settings = self._versions.store.layout, self._versions.store.settings
-        if self.path == CONFIG_PATH:
+        if self.path in (CONFIG_PATH, FIRST_RUN_FILE):
             return None
         if self.is_wiped:
             return "deleted" if self.current is None else "emptied"
