@@ -9,10 +9,11 @@ import shutil
 from typing import TYPE_CHECKING, Any
 
 from gitmem.errors import BadInput
+from gitmem.hosts.swaps import Swap, between, reversed_in
 from gitmem.system import disk
 
 if TYPE_CHECKING:
-    from collections.abc import Collection
+    from collections.abc import Collection, Sequence
 
     from gitmem.hosts.installing import Plan
 
@@ -26,6 +27,7 @@ class HooksFile:
         self.path = path
         self._ours = re.compile(rf"(?s)(.*[/ '])?gitmem'? hook {re.escape(host)}")
         self._text, self.settings = _read(path)
+        self.swaps: list[Swap] = []  # what `add` did to the text, for `remove`
 
     def has_ours(self) -> bool:
         return bool(self.places_of_ours())
@@ -54,10 +56,12 @@ class HooksFile:
             if group not in present:
                 present[:] = [*self._without_ours(present), group]
         if json.dumps(self.settings) != before:
-            plan.step(f"add hooks to {self.path}: {', '.join(groups)}", self._write)
+            text = self._written_anew()
+            self.swaps = [] if self._text is None else [between(self._text, text)]
+            plan.step(f"add hooks to {self.path}: {', '.join(groups)}", lambda: self._write(text))
         return [name for name, is_absent in absent.items() if is_absent]
 
-    def remove(self, plan: Plan, made: Collection[str] | None) -> None:
+    def remove(self, plan: Plan, made: Collection[str] | None, swaps: Sequence[Swap] = ()) -> None:
         """Without a record of what `add` made, as in a clone, whatever is left empty goes."""
         if not self.has_ours():
             return
@@ -72,7 +76,15 @@ class HooksFile:
         if not self.settings and "file" in made:
             plan.step(f"remove {self.path}", lambda: self._delete("folder" in made))
         else:
-            plan.step(f"take gitmem's hooks out of {self.path}", self._write)
+            undone = reversed_in(self._text or "", swaps)
+            text = undone if self._is_meant_by(undone) else self._written_anew()
+            plan.step(f"take gitmem's hooks out of {self.path}", lambda: self._write(text))
+
+    def _is_meant_by(self, text: str) -> bool:
+        try:
+            return bool(_parse(text) == self.settings)
+        except ValueError:
+            return False
 
     def _without_ours(self, groups: list[Group]) -> list[Group]:
         kept = []
@@ -85,7 +97,7 @@ class HooksFile:
                 kept.append({**group, "hooks": others})
         return kept
 
-    def _write(self) -> None:
+    def _written_anew(self) -> str:
         """With the old file's indentation and line ends."""
         old = self._text or "\n"
         indent = re.search(r"\n([ \t]+)\S", old)
@@ -97,7 +109,10 @@ class HooksFile:
         )
         text = text.replace("\n", "\r\n" if "\r\n" in old else "\n") + old[len(old.rstrip()) :]
         mark = "\ufeff" if old.startswith("\ufeff") else ""
-        replace_settings(self.path, (mark + text).encode(errors="backslashreplace"))
+        return mark + text
+
+    def _write(self, text: str) -> None:
+        replace_settings(self.path, text.encode(errors="backslashreplace"))
 
     def _delete(self, with_folder: bool) -> None:
         os.unlink(self.path)
@@ -123,7 +138,7 @@ def _read(path: str) -> tuple[str | None, dict[str, Any]]:
     hint = "Correct it in an editor, then run this again. Nothing was changed."
     try:
         text = None if data is None else data.decode()
-        settings = json.loads((text or "").removeprefix("\ufeff").strip() or "{}")
+        settings = _parse(text or "")
     except ValueError as error:
         raise BadInput("bad-settings", f"{path} is not valid JSON: {error}.", hint) from None
     hooks = settings.get("hooks", {}) if isinstance(settings, dict) else None
@@ -133,6 +148,10 @@ def _read(path: str) -> tuple[str | None, dict[str, Any]]:
     ):
         raise BadInput("bad-settings", f"{path} is not in the form that its host reads.", hint)
     return text, settings
+
+
+def _parse(text: str) -> Any:
+    return json.loads(text.removeprefix("\ufeff").strip() or "{}")
 
 
 def _are_objects(value: object) -> bool:

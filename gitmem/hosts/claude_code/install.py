@@ -47,7 +47,7 @@ def install(plan: Plan, place: Place, no_plugin: bool) -> None:
     shared.remove(plan, _made(earlier, SHARED_SETTINGS))
     _keep_from_git(plan, root)
     record = {"command": shipped.command(), "place": LOCAL_SETTINGS, "made": sorted(set(made))}
-    plan.note(root, record)
+    plan.note(root, {**record, "swaps": [*earlier.get("swaps", ()), *local.swaps]})
     line = f"{shipped.command_line()} hook {plan.host}"
     plan.permissions = [f"Claude Code runs `{line}` without asking; no tool permission is added"]
     plan.next = "Start a new conversation in that folder, then run: gitmem status"
@@ -99,6 +99,6 @@ def uninstall(plan: Plan, place: Place) -> None:
     if disk.read(f"{root}/{_IGNORE}") == _IGNORED:
         plan.step(f"remove {root}/{_IGNORE}", partial(disk.remove, f"{root}/{_IGNORE}"))
     for name, file in files.items():
-        file.remove(plan, _made(earlier, name))
+        file.remove(plan, _made(earlier, name), earlier.get("swaps", ()))
     if earlier:
         plan.note(root, None)

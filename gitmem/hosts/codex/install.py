@@ -17,6 +17,7 @@ from gitmem.hosts.codex.hook import WRITING_TOOL
 from gitmem.hosts.codex.host import HOST
 from gitmem.hosts.hooks_file import HooksFile
 from gitmem.hosts.project_hooks import hook_groups
+from gitmem.hosts.swaps import Swap
 from gitmem.record import Record
 from gitmem.store.state import State, has_history
 
@@ -30,6 +31,7 @@ _SESSION_END_SECONDS = 3  # Codex allows no more, and warns of a longer time at 
 class _Shared(Record):
     projects: list[str] = []
     made: list[str] | None = None  # what was not in `hooks.json` before the first install
+    swaps: list[Swap] = []
 
 
 def install(plan: Plan, place: Place, no_plugin: bool) -> None:
@@ -48,7 +50,7 @@ def install(plan: Plan, place: Place, no_plugin: bool) -> None:
     made = hooks.add(plan, _groups())
     if not plan.dry_run:
         projects, made = sorted({*shared.projects, root}), sorted({*(shared.made or ()), *made})
-        _write_shared(_Shared(projects=projects, made=made))
+        _write_shared(_Shared(projects=projects, made=made, swaps=[*shared.swaps, *hooks.swaps]))
     plan.note(root, {"command": shipped.command(), "place": hooks.path})
     plan.permissions = [f"Codex runs `{line}` once you trust it; gitmem does not trust it for you"]
     is_trusted = json.dumps(hooks.settings) == before and not trust.lacking(hooks)
@@ -63,7 +65,7 @@ def uninstall(plan: Plan, place: Place) -> None:
     others = [project for project in shared.projects if project != root and plan.noted(project)]
     if not others:
         _warn_of_moved_hooks(plan, hooks)
-        hooks.remove(plan, shared.made)
+        hooks.remove(plan, shared.made, shared.swaps)
     elif plan.noted(root):
         plan.changes.append(f"switch gitmem's hooks off in {root}")
     if others:

@@ -14,9 +14,9 @@ import yaml
 
 from gitmem.errors import BadInput
 from gitmem.hosts.hermes import config
+from gitmem.hosts.swaps import Swap, reversed_in
 
 Hook = dict[str, Any]
-Swap = tuple[str, str]  # some text, and what took its place
 _OURS = re.compile(r"(?s)(.*[/ '])?gitmem'? hook hermes")
 
 
@@ -92,9 +92,7 @@ def without_hooks(text: str, swaps: list[Swap], path: str) -> str:
     if not ours_in(settings):
         return text
     wanted = _without_ours(settings)
-    undone = text
-    for old, new in reversed(swaps):
-        undone = undone.replace(new, old, 1)
+    undone = reversed_in(text, swaps)
     try:
         left = config.parse(undone, path)
         if not ours_in(left) and _means_the_same(left, wanted):

@@ -108,3 +108,23 @@ def test_git_is_offered_no_report(installed, monkeypatch, below):
     assert installed.memory.report().path == str(installed.root / ".gitmem/gitmem-report.html")
     assert "My review is on Friday" in installed.read(".gitmem/gitmem-report.html")
     assert git(installed.root, "status", "--porcelain") == ""
+
+
+COMPACT = '{\n  "permissions": {"allow": ["Bash(ls)"]}\n}\n'
+
+
+@pytest.mark.parametrize("settings", [COMPACT, '\ufeff{"a":"\\u00e9 é","hooks":{ }}\r\n', ""])
+def test_uninstalling_gives_back_the_exact_settings(project, settings):
+    project.write(LOCAL, settings.encode())
+    project.install()
+    project.install()
+    project.cli("uninstall", "claude-code")
+    assert (project.root / LOCAL).read_bytes() == settings.encode()
+
+
+def test_uninstalling_keeps_what_was_set_since(project):
+    project.write(LOCAL, COMPACT)
+    project.install()
+    project.write(LOCAL, project.read(LOCAL).replace("Bash(ls)", "Bash(pwd)"))
+    project.cli("uninstall", "claude-code")
+    assert json.loads(project.read(LOCAL)) == {"permissions": {"allow": ["Bash(pwd)"]}}
