@@ -674,6 +674,13 @@ class Memory:
         return self._run(sync, path_text(url), yes, tags)
 
 
+def memory_for(directory: types.Path | None, caller: Caller) -> Memory:
+    """Internal: for gitmem's own hooks, which know more of a chat than `Memory` can be told."""
+    memory = Memory(directory)
+    memory._caller = caller
+    return memory
+
+
 def _delivery(dry_run: bool, handover: bool, direct: bool) -> Delivery:
     from gitmem.history.delivery import Delivery
 
