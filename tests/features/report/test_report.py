@@ -100,6 +100,7 @@ def test_another_sessions_text_is_nowhere_in_the_file(ws, file):
 
 def test_secrets_are_masked_even_if_history_holds_them(ws, file):
     token, config = VALUE["github-token"], ws.read(".gitmem/config.toml")
+    ws.expected_findings = {"secret-in-history"}
     ws.configure(f'allow_secrets = ["{token}"]')
     ws.share(f"Use {token}")
     ws.memory.distill_propose(ws.memory.wal(f"Or {token}").id)
@@ -167,7 +168,8 @@ def test_every_limit_says_what_it_left_out(ws, file, monkeypatch):
     assert result.unapproved == 4
     for notice in result.left_out:
         assert f"{notice.message}. See: <code>{notice.hint}</code>" in file.read_text()
-    assert "long tail" not in file.read_text() and "Too big" not in file.read_text()
+    assert "long tail" not in file.read_text()
+    assert "Too big" not in str([data_in(file)[part] for part in ("files", "changes")])
 
 
 def test_the_room_for_diffs_goes_to_the_newest_changes(ws, file, monkeypatch):

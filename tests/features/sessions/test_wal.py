@@ -150,6 +150,7 @@ def test_the_allow_list(ws):
 
 def test_a_line_that_is_masked_from_now_on_is_not_lost(ws):
     settings, value = ws.read(".gitmem/config.toml"), VALUE["github-token"]
+    ws.expected_findings = {"secret-in-history"}
     ws.configure(f'allow_secrets = ["{value}"]')
     ws.memory.wal(f"Use {value}")
     ws.record("MEMORY.md", f"- {value}\n")
