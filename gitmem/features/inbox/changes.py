@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from gitmem.features.inbox import intrusions
 from gitmem.features.inbox.items import REMOVED, Part, id_of, is_loaded
 from gitmem.features.inbox.ledger import Ledger, Source, source_of
 from gitmem.features.watchdog.verify import Watch
@@ -36,6 +37,10 @@ class Changes:
             for finding in findings:
                 by_path[path] = self._with_alarm(by_path.get(path, []), finding)
         self.parts = [part for parts in by_path.values() for part in parts]
+        for part, change in intrusions.waiting(versions) if since is None else ():
+            self._sources[part.change] = source_of(change)
+            if part.added or part.path not in self._alarms:
+                self.parts.append(part)
 
     def source(self, change_id: str) -> Source:
         if change_id not in self._sources:

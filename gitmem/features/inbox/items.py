@@ -86,6 +86,7 @@ class Part(Record):
     is_lost: bool = False
     alarm: str | None = None  # the watchdog's reason
     withdrawals: list[dict[str, Any]] = []  # those that have returned
+    intrusion: list[list[str]] = []  # another chat's session file, before and after a guest's edit
 
 
 def is_listed(store: Store, path: str) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gitmem.errors import Refused
+from gitmem.features.inbox import intrusions
 from gitmem.features.watchdog import restore
 from gitmem.features.watchdog.verify import Watch
 from gitmem.git.objects import blob_id
@@ -40,6 +41,13 @@ def revert(change: Transaction, changes: Changes, chosen: dict[str, list[Part]])
         if any(part.left or part.came or part.is_whole for part in parts):
             require_unchanged(change, changes.versions, path)
             skipped += _revert_file(change, changes, path, parts)
+        elif planted := [part for part in parts if part.intrusion]:
+            require_unchanged(change, changes.versions, path)
+            lines = intrusions.taken_back(change.read(path).lines, planted)
+            if any(part.alarm for part in parts):
+                lines, unplaced = _mended(changes, path, lines)
+                skipped += _without_place(changes, path, unplaced)
+            change.write_lines(path, lines)
         else:  # an alarm for lines that were never ruled on, or in a session's file
             skipped += restore.mend(change, [path])[1]
     return skipped
@@ -69,20 +77,32 @@ def _revert_file(change: Transaction, changes: Changes, path: str, parts: list[P
     by_text = {sides.new[index]: form for index, form in forms.items()}
     lines = [by_text.get(line, line) for line in lines]
     if any(part.alarm for part in parts):
-        for loss in Watch(changes.versions).examine([path]):
-            lines, homeless = loss.mended(lines)
-            unplaced += homeless
+        lines, homeless = _mended(changes, path, lines)
+        unplaced += homeless
     if source is None and not any(map(str.strip, lines)):
         change.write(path, None)
     elif source and live.masked == live.data and lines == Document(source).lines:
         change.write(path, source, executable=backlog.is_executable)
     else:
         change.write(path, live.rewritten(lines, Document(source) if source else None))
-    mask = changes.store.secrets.mask_text
     return [
-        *(f"{path}: {_quote(mask(x))} has no place where it means the same." for x in unplaced),
+        *_without_place(changes, path, unplaced),
         *(f"{path}: {_quote(x)} stays, since other lines hang on it." for x in needed),
     ]
+
+
+def _mended(changes: Changes, path: str, lines: list[str]) -> tuple[list[str], list[str]]:
+    """With the lines that an alarm lists as lost; and those of them that have no place."""
+    unplaced = []
+    for loss in Watch(changes.versions).examine([path]):
+        lines, homeless = loss.mended(lines)
+        unplaced += homeless
+    return lines, unplaced
+
+
+def _without_place(changes: Changes, path: str, lines: list[str]) -> list[str]:
+    mask = changes.store.secrets.mask_text
+    return [f"{path}: {_quote(mask(x))} has no place where it means the same." for x in lines]
 
 
 def _apart_from(part: Part, came: Collection[int]) -> Part:

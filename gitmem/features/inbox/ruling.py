@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from gitmem.errors import BadInput, Refused
-from gitmem.features.inbox import choosing, kept, reverting
+from gitmem.features.inbox import choosing, intrusions, kept, reverting
 from gitmem.features.inbox.changes import Changes
 from gitmem.features.inbox.gathering import Gathered, listed_items, stores_of
 from gitmem.features.inbox.items import Item, is_others_chat
@@ -172,6 +172,7 @@ class _Ruling:
                 trailers.append(
                     (kept.KEPT, f"{kept.names_of(sides[path], left, came, edit)} {path}")
                 )
+            trailers += [(kept.KEPT, intrusions.kept_value(p)) for p in parts if p.intrusion]
             trailers += [(REINSTATES, w["name"]) for part in parts for w in part.withdrawals]
         alarmed = [path for path, parts in chosen.items() if any(part.alarm for part in parts)]
         if not self._keeps:

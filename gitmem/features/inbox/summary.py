@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from gitmem.store.index import Change, Step
     from gitmem.store.workspace import Store
 
-_CACHE = "inbox-summary-1"
+_CACHE = "inbox-summary-2"
 _MOST_FOLLOWED = 20
 
 
@@ -78,13 +78,14 @@ def _follow(store: Store, summary: Summary) -> bool:
 
 
 def _follow_step(store: Store, summary: Summary, change: Change, step: Step) -> bool:
+    from gitmem.features.inbox.intrusions import is_intrusion
     from gitmem.history.authors import SHELL, is_from_guest
     from gitmem.history.withdrawn import Withdrawn
 
     if step.path in summary.urgent_paths:
         return False
     if not is_listed(store, step.path):
-        return True
+        return not is_intrusion(store, change, step)
     old, new = (read_lines(store.repo.objects.blob(blob)) for blob in (step.old, step.new))
     is_guests = is_from_guest(change)
     is_past_guard = store.settings.guard == "all" and change.trailers("Written-By") == [SHELL]

@@ -22,6 +22,7 @@ from gitmem.lean import cached_property
 from gitmem.text import markdown
 from gitmem.text.formats import session_state
 from gitmem.text.formats.checkpoint import DECISIONS, DELTA
+from gitmem.text.formats.entries import parse_entries
 from gitmem.text.plain import count
 from gitmem.text.times import DAY, local_day
 
@@ -50,7 +51,17 @@ class Parts:
 
     @cached_property
     def _entries(self) -> list[tuple[str, range, Entry]]:
-        return self._notebook.entries()
+        return [
+            (path, span, entry)
+            for path in self._notebook.paths
+            for span, entry in parse_entries(
+                self.screen.without_planted(self._store.read(path).lines)
+            )
+        ]
+
+    @cached_property
+    def _state_lines(self) -> list[str]:
+        return self.screen.without_planted(self._notebook.lines)
 
     def faults(self) -> list[str]:
         if fault := self._store.fault:
@@ -97,7 +108,7 @@ class Parts:
         notebook = self._notebook
         lines = ["Note-taking is paused at the user's request."] if notebook.is_paused else []
         for field, label in session_state.LABELS.items():
-            for text in session_state.values(notebook.lines, field):
+            for text in session_state.values(self._state_lines, field):
                 if not self.screen.withdrawal(text, notebook.path):
                     lines += markdown.item_lines(text, f"{label}: ")
         return lines
@@ -112,7 +123,7 @@ class Parts:
                 checkpoint.remove(span)
         has_delta = self._delta is not None or transcript_if_any(self._store, notebook.key)
         lines = checkpoint.readable(without=DELTA if has_delta else None)
-        bare = [line.partition(" <!-- id:")[0] for line in lines]
+        bare = [line.partition(" <!-- id:")[0] for line in self.screen.without_planted(lines)]
         return [line for line in bare if not self.screen.withdrawal(line, notebook.path)]
 
     def entries(self, *, rules: bool | None = None) -> list[str]:
@@ -132,7 +143,7 @@ class Parts:
         return lines
 
     def delta(self) -> list[str]:
-        lines = self._unsaved() if self._delta is None else self._delta
+        lines = self._unsaved() if self._delta is None else self.screen.without_planted(self._delta)
         return [self.screen.without_withdrawn(line, self._notebook.path) for line in lines]
 
     def _unsaved(self) -> list[str]:
@@ -155,9 +166,9 @@ class Parts:
         return [*(f"({note})" for note in notes), *recovery.quoted_lines(found.messages)]
 
     def topics(self) -> list[str]:
-        store, notebook = self._store, self._notebook
+        store = self._store
         hinted = [entry.topic for _, _, entry in reversed(self._entries) if entry.topic]
-        named = dict.fromkeys([*session_state.values(notebook.lines, "topics"), *hinted])
+        named = dict.fromkeys([*session_state.values(self._state_lines, "topics"), *hinted])
         paths = [
             name
             if name.endswith(".md")

@@ -7,11 +7,15 @@ from gitmem.history.withdrawn import Withdrawn
 from gitmem.lean import cached_property
 from gitmem.store.host import all_hosts
 from gitmem.store.scope import EVERYBODY
+from gitmem.text.formats.entries import parse_entry
+from gitmem.text.markdown import is_bullet
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitmem.history.withdrawn import Withdrawal
     from gitmem.store.workspace import Store
+
+_SHORTEST_COPY = 8  # characters; shorter words stand in other lines by chance
 
 
 class Screen:
@@ -32,6 +36,23 @@ class Screen:
         by_path = {} if self._has_no_history else guests_lines(self._store)
         return {line.strip() for lines in by_path.values() for line in lines}
 
+    @cached_property
+    def _planted(self) -> tuple[set[str], set[str]]:
+        """The lines that a guest put into sessions' files, and what they say as entries."""
+        by_path = {} if self._has_no_history else guests_lines(self._store)
+        is_private = self._store.layout.is_private
+        lines = {x.strip() for path, found in by_path.items() if is_private(path) for x in found}
+        texts = (parse_entry([line]).text if is_bullet(line) else line for line in lines)
+        return lines, {text for text in texts if len(text) >= _SHORTEST_COPY}
+
+    def is_planted(self, line: str) -> bool:
+        """Of a line in a session's files. A checkpoint copies an entry in another form."""
+        lines, texts = self._planted
+        return line.strip() in lines or any(text in line for text in texts)
+
+    def without_planted(self, lines: list[str]) -> list[str]:
+        return [line for line in lines if not self.is_planted(line)]
+
     def untrusted(self, paths: list[str]) -> set[str]:
         asked = all_hosts() if paths else []
         return {path for host in asked for path in host.untrusted(self._store, paths)}
@@ -50,7 +71,8 @@ class Screen:
         return self._withdrawn.find(text, path) if self._withdrawn else None
 
     def passes(self, path: str, line: str) -> bool:
-        is_guests = not self._store.layout.is_private(path) and line.strip() in self._guests
+        is_private = self._store.layout.is_private(path)
+        is_guests = self.is_planted(line) if is_private else line.strip() in self._guests
         return not (is_guests or self.withdrawal(line, path))
 
     def without_withdrawn(self, line: str, path: str) -> str:

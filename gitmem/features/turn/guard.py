@@ -28,6 +28,11 @@ def refusal(store: Store, chat: Chat, by_path: dict[str, list[FileChange]]) -> s
     """Hold the guarded files' changes, and say so to the agent. None lets the call go ahead."""
     from gitmem.store import handover
 
+    if not chat.is_owners and any(_is_another_chats(store, path) for path in by_path):
+        return (
+            "gitmem: this call changed no file. Other conversations' notes cannot be written "
+            f"from here; use gitmem_log for this one's. {_NO_OTHER_WAY}"
+        )
     # A hand-over is a change that a person approved, and that the agent was told to write.
     approved = handover.waiting_for(store) if chat.is_owners else []
     layout = store.layout
@@ -41,6 +46,14 @@ def refusal(store: Store, chat: Chat, by_path: dict[str, list[FileChange]]) -> s
         return None
     fates = [_hold(store, chat, path, by_path[path]) for path in guarded]
     return " ".join(["gitmem: this call changed no file.", *fates, _NO_OTHER_WAY])
+
+
+def _is_another_chats(store: Store, path: str) -> bool:
+    """A new file counts too, since its first line could give it to any session."""
+    if not path.startswith(store.layout.private_folders):
+        return False
+    key = store.worktree.key_of(path) if store.worktree.exists(path) else None
+    return key is None or key != store.scope.session
 
 
 def settings_refusal(store: Store, files: list[str]) -> str | None:
