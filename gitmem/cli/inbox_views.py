@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gitmem.cli import views
-from gitmem.cli.screen import bold, dim, green, next_step, red, yellow
+from gitmem.cli.screen import bold, dim, green, hint, next_step, red, yellow
 from gitmem.cli.undone import undone
 from gitmem.features.inbox import previews
 from gitmem.features.inbox.items import HELD, NOTICE, PROPOSAL
@@ -38,9 +38,9 @@ def item_lines(items: Sequence[Item], beside: Sequence[Item] = ()) -> Iterator[L
         lines = previews.preview(item, most, _LINE_WIDTH)
         yield from ([indent, _PAINTS[line[0]](line)] for line in lines)
         if more := previews.more_lines(item, most):
-            yield [indent, dim(f"(and {more:,} more: gitmem inbox show {_name(item)})")]
+            yield [indent, hint(dim(f"(and {more:,} more: gitmem inbox show {_name(item)})"))]
         if item.hint:
-            yield [indent, item.hint]
+            yield [indent, hint(item.hint)]
 
 
 def _name(item: Item) -> str:
@@ -51,7 +51,7 @@ def whole_item(result: ShownItem) -> Iterator[Line]:
     item = result.item
     yield [*([red("! ")] if item.urgent else []), bold(item.title), "  ", item.summary]
     if item.hint:
-        yield item.hint
+        yield hint(item.hint)
     if result.message:
         guess = " (probably)" if result.message.link == "inferred" else ""
         yield dim(f'After{guess}: "{one_line(result.message.text)}"')

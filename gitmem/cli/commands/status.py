@@ -5,7 +5,7 @@ from __future__ import annotations
 from gitmem.cli import overview, views
 from gitmem.cli.commands.watchdog import ways_out
 from gitmem.cli.declare import ALL_SESSIONS, Command
-from gitmem.cli.screen import dim, green, next_step, red, table, yellow
+from gitmem.cli.screen import dim, green, hint, next_step, red, table, yellow
 from gitmem.text.plain import count
 
 TYPE_CHECKING = False
@@ -55,7 +55,7 @@ def show_status(result: Status) -> Iterator[Line]:
     yield from views.hidden(result.hidden, "item")
     for notice in result.notices:
         yield yellow(notice.message)
-        yield f"  {notice.hint}"
+        yield hint(f"  {notice.hint}")
     if result.has_findings():
         yield next_step("See what is lost", "verify")
         yield from ways_out()
