@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, Any
 
-from gitmem.api import Memory
+from gitmem.api import Memory, memory_for
 from gitmem.errors import BadInput, GitmemError, Refused
 from gitmem.features.turn import writes
 from gitmem.history import names, queries
@@ -67,7 +67,7 @@ class _Command:
 
     @property
     def _memory(self) -> Memory:
-        return Memory.for_caller(self._event.root, self._owner)
+        return memory_for(self._event.root, self._owner)
 
     def run(self) -> Json:
         args = self._event.text("args") or ""

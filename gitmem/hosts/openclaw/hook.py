@@ -181,7 +181,7 @@ def _warning(store: Store, intended: list[FileChange]) -> str | None:
 
 
 def _tool(event: HookCall, source: Source) -> Json:
-    from gitmem.api import Memory
+    from gitmem.api import memory_for
     from gitmem.hosts import tools
     from gitmem.hosts.openclaw.chat_words import reworded
 
@@ -190,6 +190,6 @@ def _tool(event: HookCall, source: Source) -> Json:
         return {"text": "This thread is incognito, so nothing is noted.", "is_error": True}
     # A tool may record edits on its way, and would not know whose they are.
     event.run(source.caller(), lifecycle.record_turn, source.chat)
-    memory = Memory.for_caller(event.root, source.caller())
+    memory = memory_for(event.root, source.caller())
     text, is_error = tools.call(memory, name, event.fields.get("arguments"), event.render, reworded)
     return {"text": text, "is_error": is_error}
