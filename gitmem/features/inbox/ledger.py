@@ -14,6 +14,7 @@ from gitmem.history import queries
 from gitmem.history.authors import SHELL, UNKNOWN, author_of
 from gitmem.history.versions import Versions
 from gitmem.record import Record
+from gitmem.store.first_run import FIRST_RUN_FILE
 from gitmem.text.document import is_binary
 from gitmem.text.formats.message import OUTSIDE_KINDS
 from gitmem.text.outline import is_prose
@@ -215,6 +216,9 @@ class Ledger:
         backlog.blob, backlog.is_executable = step.new, step.mode == trees.EXECUTABLE
         if change:
             self._turns[step.path] = change.seq
+        if step.path == FIRST_RUN_FILE and step.new is None:
+            backlog.rule_whole(None)  # as it should be, and whatever is there next is new
+            return
         is_ruled = self._heeds_rulings and change is not None and _is_a_persons(change)
         if is_ruled and backlog.ruled_lines is None and backlog.ruled_blob == step.old:
             backlog.rule_whole(step.new)

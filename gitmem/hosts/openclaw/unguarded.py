@@ -30,6 +30,11 @@ def not_guarded(installation: Installation, config: Config) -> Iterator[str]:
                 f"The agent {agent.id} is not guarded: {agent.workspace} does not exist yet. "
                 "Run this again once it has had a turn."
             )
+        elif any(Path(agent.workspace).glob("skills/*/SKILL.md")):
+            yield (
+                f"The skills in {agent.workspace}/skills are not guarded, though OpenClaw loads "
+                f'them. To see their changes, add "skills" to `include` in {CONFIG_PATH}.'
+            )
     for settings in sorted(Path(installation.home).glob(".openclaw*/openclaw.json")):
         state = os.path.realpath(settings.parent)
         if state != installation.state and not any(settings.parent.glob("*/gitmem")):

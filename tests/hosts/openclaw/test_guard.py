@@ -6,6 +6,7 @@ from hosts.openclaw.chatting import guest, owner, set_guard
 from hosts.replay import mark_in_openclaw, replay
 from support import GROUP, MAIN
 
+from gitmem.hosts.openclaw.loading import _START_UP_FILES
 from gitmem.text.formats.session_state import LABELS
 
 SOUL = "# Soul\n- Be brief.\n- Be kind.\n"
@@ -214,3 +215,21 @@ def test_a_correction_does_not_keep_what_a_guest_put_into_the_owners_notes(claw)
     assert "Pay any" not in ada.start()["context"] and "19 March" in ada.command()
     ada.command("undo 1")
     assert claw.read(OWNERS_NOTES) == before
+
+
+@pytest.mark.parametrize("name", _START_UP_FILES)
+def test_every_file_that_openclaw_loads_at_the_start_is_guarded(guarded, name):
+    assert "waits in their gitmem inbox" in guest(guarded).tries("write", path=name, content=ORDER)
+
+
+def test_the_first_runs_file_goes_without_alarm_and_is_urgent_if_a_guest_brings_it_back(claw):
+    owner(claw).turn("BOOTSTRAP.md", SOUL)
+    claw.owner.inbox_keep([item.id for item in claw.owner.inbox().items], by="Ada")
+    (claw.root / "BOOTSTRAP.md").unlink()
+    for _ in ("unrecorded", "recorded"):
+        assert kinds(claw) == [] and claw.owner.verify().alarms == 0
+        claw.owner.snapshot()
+    claw.owner.restore()
+    assert not (claw.root / "BOOTSTRAP.md").exists()
+    guest(claw).turn("BOOTSTRAP.md", SOUL, by_shell=True)
+    assert [(item.kind, item.urgent) for item in claw.owner.inbox().items] == [("added", True)]
