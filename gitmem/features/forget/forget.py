@@ -279,7 +279,7 @@ class _Work:
                 if oid not in rewriter.commits and not switching.is_change_tag(name)
             ),
             remaining=list(self._remaining(edits)),
-            out_of_reach=list(_out_of_reach(store, self._request)),
+            out_of_reach=list(_out_of_reach(store)),
             needs_sync=store.state.read("remote") is not None,
         )
 
@@ -389,12 +389,11 @@ def _start_of(path: str) -> bytes | None:
     return None
 
 
-def _out_of_reach(store: Store, request: _Request) -> Iterator[str]:
+def _out_of_reach(store: Store) -> Iterator[str]:
     yield "the conversation's transcript"
     for host in all_hosts():
         yield from host.own_copies(store)
-    # A text is looked for in the other folders, so those that hold it are named apart.
-    for folder, _ in folders.others(store) if request.action != "text" else ():
+    for folder, _ in folders.others(store):
         again = f"gitmem -C {shell_word(folder.root)} forget"
         yield f"{folder.label}, which has a history of its own (there, run: {again} ...)"
     if outer := create.enclosing_repository(store.root):
