@@ -78,13 +78,6 @@ class Memory:
             progress=progress,
         )
 
-    @classmethod
-    def for_caller(cls, directory: types.Path | None, caller: Caller) -> Memory:
-        """For gitmem's own hooks, which know more of a chat than the arguments above can say."""
-        memory = cls(directory)
-        memory._caller = caller
-        return memory
-
     @property
     def root(self) -> str:
         """The workspace's folder."""
