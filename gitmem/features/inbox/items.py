@@ -101,7 +101,8 @@ def is_loaded(store: Store, path: str) -> bool:
 
 def is_others_chat(store: Store) -> bool:
     """Whether the caller is in a host's chat that somebody else than the owner may read."""
-    return not store.scope.is_owners and (store.scope.session or "").startswith("agent:")
+    key = store.scope.session or ""
+    return not store.scope.is_owners and (key.startswith("agent:") or key == "global")
 
 
 def id_of(texts: Iterable[str]) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from gitmem.features.inbox.items import is_others_chat
 from gitmem.features.search import fulltext
 from gitmem.features.search.fulltext import LARGE_DATA, NOTE
 from gitmem.record import Record
@@ -47,6 +48,8 @@ class Lookup:
         first, second, third, fourth = [*store.scope.audiences(), None, None, None][:4]
         self._scope = {"first": first, "second": second, "third": third, "fourth": fourth}
         self._sees_all = store.scope.all_sessions
+        # Any number that hidden lines have a part in would say which words they hold.
+        self._is_others_chat = is_others_chat(store)
         for database in self.databases:
             database.execute("CREATE TEMP TABLE IF NOT EXISTS fresh (file INTEGER PRIMARY KEY)")
         if self._kept:
@@ -87,7 +90,8 @@ class Lookup:
                 total, seen = total + 1, seen + is_visible
                 matches += [match] if is_visible else []
         matches.sort(key=lambda match: (not match.present, match.kind, len(match.text)))
-        return matches[: limit or None], int(seen), total - int(seen)
+        hidden = 0 if self._is_others_chat else total - int(seen)
+        return matches[: limit or None], int(seen), hidden
 
     def _fresh_hits(self, query: str) -> Iterator[tuple[Match, bool]]:
         select = f"SELECT {_COLUMNS}, audience, {_VISIBLE} {_MATCHING}"
@@ -108,7 +112,8 @@ class Lookup:
 
     def uses(self, query: str, most: int = -1) -> int:
         """In how many lines it stands or stood. Counting may stop at `most`."""
-        sql = "SELECT count(*) FROM (SELECT 1 FROM words(:query) LIMIT :most)"
+        lines = f"{_MATCHING} AND {_VISIBLE}" if self._is_others_chat else "FROM words(:query)"
+        sql = f"SELECT count(*) FROM (SELECT 1 {lines} LIMIT :most)"
         return sum(self._rows(each, sql, query=query, most=most)[0][0] for each in self.databases)
 
     def holding(
