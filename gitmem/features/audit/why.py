@@ -7,6 +7,7 @@ from itertools import islice
 from gitmem.errors import GitmemError
 from gitmem.features.audit import why_target
 from gitmem.features.audit.log import UNRECORDED, LogEntry, log_entry
+from gitmem.features.inbox.items import hides_past
 from gitmem.git import trees
 from gitmem.history import conversations, names, queries
 from gitmem.history.asked import EVENTS_SEARCHED, Quote, message_behind
@@ -122,6 +123,8 @@ class Storyteller:
         blob = step.old if action == "removed" else step.new
         text = self._versions.lines(blob)[event.index]
         is_visible = store.scope.sees(step.path, self._versions.data(blob))
+        if hides_past(store, step.path):
+            is_visible &= text in self._versions.lines(self._versions.current(step.path))
         author = author_of(change)
         link = Link(
             **vars(entry),

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import lru_cache
 
 from gitmem.errors import BadInput
+from gitmem.features.inbox.items import hides_past
 from gitmem.history import queries
 from gitmem.record import Record
 from gitmem.store.index import Step
@@ -84,6 +85,8 @@ def _last_removed(versions: Versions, wanted: str) -> list[Target]:
     for step in reversed(steps):
         if found and found[0].remover and found[0].remover.seq != step.seq:
             break
+        if hides_past(store, step.path):
+            continue
         is_removal = step.old and holding(step.old) and not holding(step.new)
         if is_removal and store.scope.sees(step.path, versions.data(step.old)):
             found += [

@@ -105,6 +105,11 @@ def is_others_chat(store: Store) -> bool:
     return not store.scope.is_owners and (key.startswith("agent:") or key == "global")
 
 
+def hides_past(store: Store, path: str) -> bool:
+    """Whether the caller may not see what went from this file: the owner took it out of sight."""
+    return is_others_chat(store) and is_loaded(store, path)
+
+
 def id_of(texts: Iterable[str]) -> str:
     """Letters only, so that no ID can be taken for a number."""
     number = xxhash.xxh3_64_intdigest("\0".join(texts).encode(errors="replace"))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gitmem.features.inbox.items import is_others_chat
+from gitmem.features.inbox.items import hides_past, is_others_chat
 from gitmem.features.search import fulltext
 from gitmem.features.search.fulltext import LARGE_DATA, NOTE
 from gitmem.record import Record
@@ -21,7 +21,10 @@ _MATCHING = (
     "FROM words CROSS JOIN lines ON lines.id = words.rowid CROSS JOIN files ON files.id = file"
     " WHERE words MATCH :query"
 )
-_VISIBLE = "(:all OR audience IN (:first, :second, :third, :fourth))"
+_VISIBLE = (
+    "((:all OR audience IN (:first, :second, :third, :fourth))"
+    " AND (present OR NOT :limited OR NOT hides_past(path)))"
+)
 _IS_FRESH = "file IN (SELECT file FROM temp.fresh)"
 _COLUMNS = "path, text, present, came, went, kind"
 
@@ -50,7 +53,9 @@ class Lookup:
         self._sees_all = store.scope.all_sessions
         # Any number that hidden lines have a part in would say which words they hold.
         self._is_others_chat = is_others_chat(store)
+        self._hides_past = lambda path: hides_past(store, from_raw(path))
         for database in self.databases:
+            database.create_function("hides_past", 1, self._hides_past)
             database.execute("CREATE TEMP TABLE IF NOT EXISTS fresh (file INTEGER PRIMARY KEY)")
         if self._kept:
             insert = "INSERT OR IGNORE INTO temp.fresh SELECT id FROM files WHERE path = ?"
@@ -61,7 +66,7 @@ class Lookup:
             self._memory.close()
 
     def _rows(self, database: sqlite3.Connection | None, sql: str, **values: Any) -> list[Any]:
-        given = {"all": self._sees_all, **self._scope, **values}
+        given = {"all": self._sees_all, "limited": self._is_others_chat, **self._scope, **values}
         return database.execute(sql, given).fetchall() if database else []
 
     # Lines that hold all the words
@@ -102,7 +107,8 @@ class Lookup:
             yield _match(row).replace(came=known[3]), bool(row[-1])
         for row in earlier.values():
             if row[2] or row[4]:
-                yield _match(row).replace(present=False), bool(row[-1])
+                is_visible = bool(row[-1]) and not self._hides_past(row[0])
+                yield _match(row).replace(present=False), is_visible
 
     # Lines that hold one term
 

@@ -26,3 +26,23 @@ def test_no_answer_depends_on_a_private_entry(claw, session):
     assert answers() == before
     calls(group, "log", text="The choir sings on Friday")
     assert "1 line of other sessions" in calls(ada, "search", words="choir")
+
+
+@pytest.mark.parametrize("is_recorded", [True, False])
+@pytest.mark.parametrize("path", ["MEMORY.md", "SOUL.md"])
+def test_a_group_reads_no_line_that_went_from_a_loaded_file(claw, path, is_recorded):
+    stays = "# Notes\n- Tea is at four.\n- Bins go out on Tuesday.\n"
+    visit = "- I see the doctor in Ghent every Monday"
+    claw.record(path, f"{stays}- I take lithium for bipolar disorder.\n{visit} for lithium.\n")
+    claw.record("memory/garden.md", "- Prune the roses.\n- Water the figs.\n")
+    claw.record("memory/garden.md", "- Prune the roses.\n")
+    (claw.record if is_recorded else claw.write)(path, f"{stays}{visit}.\n")
+    for tool, arguments in [
+        ("search", {"words": "bipolar", "history": True}),
+        ("why", {"target": "bipolar"}),
+        ("why", {"target": "the doctor"}),
+    ]:
+        assert "lithium" not in calls(guest(claw), tool, **arguments)
+        assert "lithium" in calls(owner(claw), tool, **arguments)
+    assert "lithium" not in calls(guest(claw), "search", words="bipolar zebra", history=True)
+    assert "Water the figs" in calls(guest(claw), "search", words="figs", history=True)
