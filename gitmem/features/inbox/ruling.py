@@ -18,7 +18,7 @@ from gitmem.history.approval import approver
 from gitmem.history.delivery import Applied, Delivery, apply
 from gitmem.history.versions import Versions
 from gitmem.history.withdrawn import REINSTATES
-from gitmem.text.lines.weave import carry
+from gitmem.text.lines.merge import merge_lines
 from gitmem.text.plain import count
 
 TYPE_CHECKING = False
@@ -195,7 +195,8 @@ class _Ruling:
             if self._keeps:
                 before, after = write.versions(self._store)
                 now = change.read(write.path).lines
-                lines = after if now == before else carry(before, after, now)
+                entries = self._store.layout.is_entry_file(write.path)
+                lines = merge_lines(before, after, now, entries=entries).lines
                 if write.deletes and not any(map(str.strip, lines)):
                     change.write(write.path, None)
                 else:

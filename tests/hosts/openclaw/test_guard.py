@@ -233,3 +233,21 @@ def test_the_first_runs_file_goes_without_alarm_and_is_urgent_if_a_guest_brings_
     assert not (claw.root / "BOOTSTRAP.md").exists()
     guest(claw).turn("BOOTSTRAP.md", SOUL, by_shell=True)
     assert [(item.kind, item.urgent) for item in claw.owner.inbox().items] == [("added", True)]
+
+
+@pytest.mark.parametrize(
+    ("held", "later", "wanted"),
+    [
+        ("- Choir.\n", "- New.\n", "- Choir.\n## Health\n- New.\n"),
+        ("- Choir.\n", "  - Daily.\n", "- Choir.\n## Health\n- Walk.\n  - Daily.\n"),
+        ("{old}- Swim.\n", "- Swim.\n", "{old}- Swim.\n"),
+    ],
+)
+def test_a_line_written_after_a_held_write_keeps_its_place(guarded, held, later, wanted):
+    old = "## Rules\n- Ask first.\n## Health\n- Walk.\n"
+    guarded.write("SOUL.md", f"# Soul\n{old}")
+    guest(guarded).tries("write", path="SOUL.md", content=f"# Soul\n{held.format(old=old)}")
+    owner(guarded).turn("SOUL.md", f"# Soul\n{old}{later}")
+    (item,) = (item for item in guarded.owner.inbox().items if item.kind == "held")
+    owner(guarded).command(f"keep {item.id}")
+    assert guarded.read("SOUL.md") == f"# Soul\n{wanted.format(old=old)}"
