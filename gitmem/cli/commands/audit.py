@@ -111,7 +111,7 @@ def show_why(result: Story) -> Iterator[Line]:
     for link, line in zip(result.chain, table(rows, "  "), strict=True):
         yield line
         if (link.path, link.text) != shown:
-            words = "(another session's notes)" if link.text is None else shorten(link.text, 160)
+            words = "(not shown in this session)" if link.text is None else shorten(link.text, 160)
             yield dim(f"      {link.path}: {words}")
         shown = (link.path, link.text or "")
         if said := link.message:
