@@ -291,13 +291,10 @@ class Lineage:
                 for index, text in texts.items()
                 if index not in found and not markdown.is_structure(text)
             }
-            for index, position in likeness.moves(wanted, offered).items():
-                # Across changes, only the very same words are evidence of a move.
-                is_same = likeness.fingerprint(wanted[index]) == likeness.fingerprint(
-                    offered[position]
-                )
-                if is_same or (seq == step.seq and step.kind != "rollback"):
-                    found[index] = places[position]
+            # Across changes, only the very same words are evidence of a move.
+            may_be_reworded = seq == step.seq and step.kind != "rollback"
+            for index, position in likeness.moves(wanted, offered, may_be_reworded).items():
+                found[index] = places[position]
         return found
 
     def _find_whole_files(self, seq: int, made: bool) -> dict[str | None, Step]:

@@ -16,6 +16,7 @@ MAX_FILE_BYTES = 2 * 1024 * 1024
 ROUTING_TABLE = "MEMORY.md"
 EXCLUDED = "excluded in the settings"
 STAGED_SUFFIX = ".gitmem-staged"
+REPORT = "gitmem-report.html"
 ROOT_FILES = frozenset(
     f"{name}.md"
     for name in (

@@ -23,6 +23,7 @@ from gitmem.git.program import run_git
 from gitmem.git.refs import MAIN, packed_refs
 from gitmem.store import journal
 from gitmem.store.journal import FileUpdate, Intent
+from gitmem.store.layout import REPORT
 from gitmem.system import disk, lock
 from gitmem.system.attributes import set_mode
 from gitmem.text.formats.message import KINDS, is_id
@@ -282,6 +283,7 @@ def _purge(store: Store, place: str, main: str, tip: str, refs: bytes) -> None:
     }
     _empty(states, set(os.listdir(states)) - stale | {os.path.basename(place)})
     _empty(store.cache.folder, set())
+    disk.remove(f"{store.home}/.gitmem/{REPORT}")
 
 
 def _empty(folder: str, kept: set[str]) -> None:

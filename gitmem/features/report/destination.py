@@ -6,12 +6,12 @@ import os
 
 from gitmem.errors import BadInput, Refused
 from gitmem.store.create import enclosing_repository
+from gitmem.store.layout import REPORT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitmem.store.workspace import Store
 
-_NAME = "gitmem-report.html"
 _ELSEWHERE = "Name another file, for example: gitmem report -o ~/gitmem-report.html"
 
 
@@ -20,8 +20,8 @@ def default(store: Store) -> str:
     here = os.path.realpath(".")
     is_in_project = store.layout.is_software_project and f"{here}/".startswith(f"{store.root}/")
     if is_in_project or enclosing_repository(here):
-        return f"{store.home}/.gitmem/{_NAME}"
-    return checked(store, _NAME)
+        return f"{store.home}/.gitmem/{REPORT}"
+    return checked(store, REPORT)
 
 
 def checked(store: Store, given: str) -> str:

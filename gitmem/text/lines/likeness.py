@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from functools import lru_cache
 from itertools import pairwise
 
 import xxhash
@@ -38,6 +39,7 @@ def words(text: str) -> list[str]:
     return re.findall(WORD, text.casefold())
 
 
+@lru_cache(maxsize=_MANY_LINES)
 def fingerprint(text: str) -> int:
     """Equal for texts that differ only in case, spacing, bullet or final stop."""
     bare = re.sub(r"^(?:[-*+]|\d{1,3}[.)])\s+", "", text.strip())
@@ -50,19 +52,25 @@ def _content(line: str) -> str:
     return parse_entry([line]).statement if is_bullet(line) and " — " in line else line
 
 
+@lru_cache(maxsize=_MANY_LINES)  # one change's lines are offered to each file that it touched
+def _reading(text: str) -> tuple[str | None, list[str], frozenset[str], int]:
+    # A key line says whose file this is, so another key is never the same line.
+    in_order = [] if text.startswith(KEY_LINE_START) else words(_content(text))
+    distinct = frozenset(in_order)
+    return entry_id(text), in_order, distinct, _weight(distinct)
+
+
+@lru_cache(maxsize=_ALL_PAIRS)
+def _trigrams(text: str) -> set[str]:
+    spaced = f" {' '.join(_reading(text)[1])} "
+    return {spaced[index : index + 3] for index in range(len(spaced) - 2)}
+
+
 class _Line:
     def __init__(self, text: str) -> None:
         self.text = text
-        self.id = entry_id(text)
-        # A key line says whose file this is, so another key is never the same line.
-        self.in_order = [] if text.startswith(KEY_LINE_START) else words(_content(text))
-        self.words = frozenset(self.in_order)
-        self.weight = _weight(self.words)
+        self.id, _, self.words, self.weight = _reading(text)
         self.own_words: frozenset[str] | None = None  # set if its neighbours share the rest
-
-    def trigrams(self) -> set[str]:
-        spaced = f" {' '.join(self.in_order)} "
-        return {spaced[index : index + 3] for index in range(len(spaced) - 2)}
 
     def is_extended_by(self, other: _Line) -> bool:
         return len(self.words) > 1 and self.words <= other.words
@@ -81,7 +89,7 @@ def _mark_templates(lines: Collection[_Line], context: Iterable[str]) -> None:
 
 def _weight(some: Iterable[str]) -> int:
     """Long words say more than `the` and `is`."""
-    return sum(min(len(word), 8) if word < "\u3040" else 3 for word in some)
+    return sum([3 if word >= "\u3040" else 8 if len(word) > 8 else len(word) for word in some])
 
 
 def _likeness(old: _Line, new: _Line, by_letters: float = 0) -> float:
@@ -99,9 +107,9 @@ def _likeness(old: _Line, new: _Line, by_letters: float = 0) -> float:
 
 def _scores(old: dict[int, _Line], new: dict[int, _Line]) -> Iterator[tuple[float, int, int]]:
     if len(old) * len(new) <= _ALL_PAIRS:
-        new_grams = {j: line.trigrams() for j, line in new.items()}
+        new_grams = {j: _trigrams(line.text) for j, line in new.items()}
         for i, line in old.items():
-            grams = line.trigrams()
+            grams = _trigrams(line.text)
             for j, other in new.items():
                 by_letters = 2 * len(grams & new_grams[j]) / (len(grams) + len(new_grams[j]) or 1)
                 yield _likeness(line, other, by_letters), i, j
@@ -145,6 +153,8 @@ def rewordings(
 
     Equal places mean "between the same unchanged lines"; `context` holds those nearby.
     """
+    if not (old_texts and new_texts):
+        return {}
     old_places, new_places = old_places or {}, new_places or {}
     pairs = remasked(old_texts, new_texts)
     if len(old_texts) + len(new_texts) > _MANY_LINES:
@@ -195,13 +205,17 @@ def rewordings(
     return pairs
 
 
-def moves(gone: Mapping[int, str], arrived: Mapping[int, str]) -> dict[int, int]:
-    """Pair lines that left one file with lines that arrived in another, reworded or not."""
+def moves(
+    gone: Mapping[int, str], arrived: Mapping[int, str], may_be_reworded: bool = True
+) -> dict[int, int]:
+    """Pair lines that left one file with lines that arrived in another."""
     places: dict[int, list[int]] = {}
     for index, text in reversed(list(arrived.items())):
         if text.strip() and not text.startswith(KEY_LINE_START):
             places.setdefault(fingerprint(text), []).append(index)
     pairs = {i: free.pop() for i, text in gone.items() if (free := places.get(fingerprint(text)))}
+    if not may_be_reworded:
+        return pairs
     return pairs | rewordings(
         {i: text for i, text in gone.items() if i not in pairs and text.strip()},
         {j: arrived[j] for free in places.values() for j in free},

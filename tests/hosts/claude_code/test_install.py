@@ -108,6 +108,8 @@ def test_git_is_offered_no_report(installed, monkeypatch, below):
     assert installed.memory.report().path == str(installed.root / ".gitmem/gitmem-report.html")
     assert "My review is on Friday" in installed.read(".gitmem/gitmem-report.html")
     assert git(installed.root, "status", "--porcelain") == ""
+    installed.memory.forget(text="review is on Friday", yes=True)
+    assert not (installed.root / ".gitmem/gitmem-report.html").exists()
 
 
 COMPACT = '{\n  "permissions": {"allow": ["Bash(ls)"]}\n}\n'
