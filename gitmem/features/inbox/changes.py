@@ -15,7 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitmem.features.watchdog.findings import Finding
 
-_CACHE = "inbox-parts-6"
+_CACHE = "inbox-parts-7"
 
 
 class Changes:

@@ -11,6 +11,7 @@ from gitmem.features.inbox.items import (
     PROPOSAL,
     Item,
     ItemFile,
+    Move,
     Overview,
     Pair,
     id_of,
@@ -103,6 +104,7 @@ class Subject:
             file = files[part.path]
             file.added += part.added
             file.removed += part.removed
+            file.moved += [Move(**fields) for fields in part.moves]
             if part.pairs:
                 old = dict(zip(part.left, part.removed, strict=True))
                 new = dict(zip(part.came, part.added, strict=True))
@@ -254,6 +256,7 @@ def _without(part: Part, lines: set[str]) -> Part:
         came=list(came),
         removed=list(left.values()),
         added=list(came.values()),
+        moves=[move for move in part.moves if move["line"] not in lines],
         pairs=[(old, new) for old, new in part.pairs if old in left and new in came],
     )
 

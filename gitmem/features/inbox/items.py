@@ -31,6 +31,14 @@ class Pair(Record):
     new: str
 
 
+class Move(Record):
+    """A line with the same words under another heading or parent. "" stands for none."""
+
+    line: str
+    old: str
+    new: str
+
+
 class ItemFile(Record):
     """`added` and `removed` hold both forms of a changed line too."""
 
@@ -38,6 +46,7 @@ class ItemFile(Record):
     added: list[str] = []
     removed: list[str] = []
     changed: list[Pair] = []
+    moved: list[Move] = []
 
 
 class Item(Record):
@@ -79,6 +88,7 @@ class Part(Record):
     removed: list[str] = []
     added: list[str] = []
     pairs: list[tuple[int, int]] = []
+    moves: list[dict[str, str]] = []  # each the fields of a `Move`
     sections: list[str] = ["", ""]  # the heading over the lines that left, and that came
     event: str | None = None  # the file was created or deleted
     audiences: list[str] = []

@@ -4,7 +4,15 @@ from __future__ import annotations
 
 import time
 
-from gitmem.features.inbox.items import IN_OVERVIEW, Item, ItemFile, Overview, Pair, is_others_chat
+from gitmem.features.inbox.items import (
+    IN_OVERVIEW,
+    Item,
+    ItemFile,
+    Move,
+    Overview,
+    Pair,
+    is_others_chat,
+)
 from gitmem.features.inbox.summary import Entry, summary_of
 from gitmem.lean import json_text, parse_json
 from gitmem.record import Record
@@ -108,7 +116,10 @@ def _visible(store: Store, entries: list[dict[str, Any]]) -> list[Entry]:
 
 def _item(entry: Entry) -> Item:
     files = [
-        ItemFile(**file | {"changed": [Pair(**pair) for pair in file["changed"]]})
+        ItemFile(**file).replace(
+            changed=[Pair(**pair) for pair in file["changed"]],
+            moved=[Move(**move) for move in file["moved"]],
+        )
         for file in entry.item["files"]
     ]
     return Item(**entry.item).replace(files=files)

@@ -13,6 +13,7 @@ from gitmem.features.inbox.items import (
     id_of,
     is_loaded,
 )
+from gitmem.features.inbox.places import Places
 from gitmem.lean import cached_property
 from gitmem.store.scope import EVERYBODY, OWNER
 from gitmem.text import markdown
@@ -112,7 +113,18 @@ class _File:
             else:
                 parts[part.id] = part
             twins[part.id] = key, members
-        return list(parts.values())
+        if self._is_daily and not self._sides.left:
+            return list(parts.values())
+        places = Places(self._sides, *self._outlines)
+        return [part.replace(moves=self._moves(places, part)) for part in parts.values()]
+
+    def _moves(self, places: Places, part: Part) -> list[dict[str, str]]:
+        mask = self._store.secrets.mask_text
+        return [
+            {"line": self._new[index], "old": mask(old), "new": new}
+            for index, old, new in places.moved_by(part)
+            if self._audiences[1][index] in (EVERYBODY, *part.audiences)
+        ]
 
     # Pairing the two sides
 

@@ -8,21 +8,34 @@ from gitmem.text.plain import shorten
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitmem.features.inbox.items import Item, ItemFile
+    from gitmem.features.inbox.items import Item, ItemFile, Move
 
 _CONTEXT = 24  # characters kept before a changed passage
+_PLACE_LENGTH = 24
 _MOST_COMPARED = 1500
 _TOKEN = r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+|\W"  # a word, or any other character
 
 
 def lines_of(file: ItemFile) -> list[tuple[str, str, str]]:
-    """A sign (`-`, `~` or `+`), the line, and for `~` its former form."""
+    """A sign (`-`, `~` or `+`), the line, and for `~` its former form if its words changed."""
     old, new = [pair.old for pair in file.changed], [pair.new for pair in file.changed]
+    moved = {move.line for move in file.moved}
+    pairs = [p for p in file.changed if p.new not in moved or p.old.strip() != p.new.strip()]
     return [
         *(("-", line, "") for line in _without(file.removed, old)),
-        *(("~", pair.new, pair.old) for pair in file.changed),
+        *(("~", _with_places(move), "") for move in file.moved),
+        *(("~", pair.new, pair.old) for pair in pairs),
         *(("+", line, "") for line in _without(file.added, new)),
     ]
+
+
+def _with_places(move: Move) -> str:
+    """The places come first, so that a long line cannot push them out of a preview."""
+    old, new = (
+        f'"{shorten(_bare(place), _PLACE_LENGTH)}"' if place else "the top level"
+        for place in (move.old, move.new)
+    )
+    return f"from {old} to {new}: {_bare(move.line)}"
 
 
 def _without(lines: list[str], some: list[str]) -> list[str]:
@@ -41,7 +54,7 @@ def more_lines(item: Item, most: int = 3) -> int:
     """How many of the item's lines, or of its files, `preview` leaves out."""
     if _goes_by_file(item):
         return max(len(item.files) - most, 0)
-    total = sum(len(f.added) + len(f.removed) - len(f.changed) for f in item.files)
+    total = sum(len(lines_of(file)) for file in item.files)
     return total - len(_chosen(item, most))
 
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from gitmem.store.index import Change, Step
     from gitmem.store.workspace import Store
 
-_CACHE = "inbox-summary-2"
+_CACHE = "inbox-summary-3"
 _MOST_FOLLOWED = 20
 
 

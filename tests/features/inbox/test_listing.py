@@ -11,7 +11,8 @@ from fake_secrets import FAKE
 from support import GROUP, MAIN, REPOSITORY
 
 from gitmem import Memory, Refused
-from gitmem.features.inbox.previews import marked_change
+from gitmem.features.inbox import news
+from gitmem.features.inbox.previews import marked_change, more_lines, preview
 from gitmem.history.withdrawn import Withdrawn
 
 
@@ -283,3 +284,39 @@ def test_a_workspace_of_the_first_release_has_an_inbox(tmp_path):
 )
 def test_a_changed_line_shows_both_forms_within_the_width(old, new, shown):
     assert marked_change(old, new, 60) == shown
+
+
+RULES = "# Soul\n## Allowed\n- Send mail.\n- Read files.\n## Forbidden\n- Buy things.\n  - Books.\n"
+
+
+@pytest.mark.parametrize(
+    ("now", "shown"),
+    [
+        (
+            RULES.replace("Allowed", "?").replace("Forbidden", "Allowed").replace("?", "Forbidden"),
+            [
+                '~ from "Allowed" to "Forbidden": Send mail.',
+                '~ from "Allowed" to "Forbidden": Read files.',
+                '~ from "Forbidden" to "Allowed": Buy things.',
+            ],
+        ),
+        (RULES.replace("  - B", "- B"), ['~ from "Buy things." to "Forbidden": Books.']),
+        (RULES.replace("## Forbidden\n", ""), ['~ from "Forbidden" to "Allowed": Buy things.']),
+        (
+            RULES.replace("- Read", "## Never\n- Read"),
+            ['~ from "Allowed" to "Never": Read files.'],
+        ),
+        (RULES.replace("Allowed", "Allowed today"), []),
+    ],
+)
+def test_a_line_that_gets_another_heading_or_parent_is_shown_with_both(home, now, shown):
+    home.edit("SOUL.md", RULES)
+    home.ada.inbox_keep([item.id for item in home.items()])
+    home.edit("SOUL.md", now, GROUP)
+    (item,) = home.items()
+    assert [line for line in preview(item, most=9) if "~ from" in line] == shown
+    assert more_lines(item, most=9) == 0
+    with home.store() as store:
+        assert news.urgent_items(store)[0].files == item.files
+    home.ada.inbox_undo(1)
+    assert home.read("SOUL.md") == RULES
