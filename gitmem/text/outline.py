@@ -297,7 +297,9 @@ class Outline:
                 self._add_table(span)
             elif block.kind == "comment" and len(span) > 1:
                 self._add_unit("comment", span)
-            if block.is_top:
+            if block.is_top and block.kind == "table":
+                label = range(self.unit(span.start).stop, span.stop)  # the text straight after it
+            elif block.is_top:
                 label = span if block.kind == "paragraph" else None
 
     def _add_fence(self, span: range, block: Block) -> None:

@@ -136,6 +136,12 @@ CUTS = {
         "",
     ),
     "a table's rule, above a label": ("|Who|Owes|/", "|-|-|/|Ada|12|//", "**Pets**/- Rex", ""),
+    "what parted a table from a label": (
+        "|Who|Owes|/|-|-|/|Ada|12|/",
+        "/# Pets/",
+        "**Rex**/- old",
+        "",
+    ),
     "a parent below a labelled list": ("**Ada**/- tea/", "/- Bob/", "  - rum/- Cy", ""),
     "what parted a label from a later list": ("**Ada**/", "- tea//**Bob**/- rum/", "/- kites", ""),
     "a section whose name is appended elsewhere": (
