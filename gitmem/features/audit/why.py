@@ -7,7 +7,6 @@ from itertools import islice
 from gitmem.errors import GitmemError
 from gitmem.features.audit import why_target
 from gitmem.features.audit.log import UNRECORDED, LogEntry, log_entry
-from gitmem.features.inbox.items import hides_past
 from gitmem.git import trees
 from gitmem.history import conversations, names, queries
 from gitmem.history.asked import EVENTS_SEARCHED, Quote, message_behind
@@ -16,6 +15,7 @@ from gitmem.history.lineage import Lineage, LineChange
 from gitmem.history.versions import LIVE, Versions
 from gitmem.record import Result
 from gitmem.store.index import Step
+from gitmem.store.sight import hides_past
 from gitmem.text.formats.entries import entry_id, parse_entries, parse_entry
 from gitmem.text.formats.keys import file_stem, key_of
 from gitmem.text.formats.message import OUTSIDE_KINDS

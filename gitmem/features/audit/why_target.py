@@ -5,10 +5,10 @@ from __future__ import annotations
 from functools import lru_cache
 
 from gitmem.errors import BadInput
-from gitmem.features.inbox.items import hides_past
 from gitmem.history import queries
 from gitmem.record import Record
 from gitmem.store.index import Step
+from gitmem.store.sight import hides_past
 from gitmem.text.lines.likeness import fingerprint
 from gitmem.text.plain import one_line, shell_word, shorten
 
@@ -99,7 +99,8 @@ def _last_removed(versions: Versions, wanted: str) -> list[Target]:
 def _ambiguous(targets: list[Target], mask: Callable[[str], str]) -> BadInput:
     is_removed = targets[0].remover is not None
     rows = [
-        f"  {t.path}{'' if is_removed else f':{t.index + 1}'}  {shorten(one_line(mask(t.text)), 100)}"
+        f"  {t.path}{'' if is_removed else f':{t.index + 1}'}  "
+        f"{shorten(one_line(mask(t.text)), 100)}"
         for t in targets[:_PLACES_LISTED]
     ]
     if more := len(targets[_PLACES_LISTED:]):

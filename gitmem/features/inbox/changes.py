@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from gitmem.features.inbox import intrusions
-from gitmem.features.inbox.items import REMOVED, Part, id_of, is_loaded
+from gitmem.features.inbox.items import REMOVED, Part, id_of
 from gitmem.features.inbox.ledger import Ledger, Source, source_of
 from gitmem.features.watchdog.verify import Watch
 from gitmem.history import queries
 from gitmem.history.versions import Versions
 from gitmem.history.withdrawn import Withdrawn
+from gitmem.store.sight import is_loaded
 from gitmem.version import VERSION
 
 TYPE_CHECKING = False

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from gitmem.features.inbox.items import ADDED, CHANGED, REMOVED, RETURNED, id_of, is_loaded
+from gitmem.features.inbox.items import ADDED, CHANGED, REMOVED, RETURNED, id_of
+from gitmem.store.sight import is_loaded
 from gitmem.text.markdown import is_structure
 
 TYPE_CHECKING = False

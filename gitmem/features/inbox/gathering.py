@@ -15,13 +15,12 @@ from gitmem.features.inbox.items import (
     Overview,
     Pair,
     id_of,
-    is_loaded,
-    is_others_chat,
 )
 from gitmem.features.inbox.ledger import prepare, source_of
 from gitmem.history import queries
 from gitmem.history.versions import Versions
 from gitmem.store import folders
+from gitmem.store.sight import is_loaded, is_others_chat
 from gitmem.text.plain import count
 from gitmem.text.times import from_stamp, to_second
 

@@ -104,22 +104,6 @@ def is_listed(store: Store, path: str) -> bool:
     return not (path == CONFIG_PATH or store.layout.is_private(path) or store.scope.is_copied(path))
 
 
-def is_loaded(store: Store, path: str) -> bool:
-    """Whether a host gives this file to its agent in every conversation."""
-    return store.layout.is_instruction_file(path) or store.layout.is_long_term_memory(path)
-
-
-def is_others_chat(store: Store) -> bool:
-    """Whether the caller is in a host's chat that somebody else than the owner may read."""
-    key = store.scope.session or ""
-    return not store.scope.is_owners and (key.startswith("agent:") or key == "global")
-
-
-def hides_past(store: Store, path: str) -> bool:
-    """Whether the caller may not see what went from this file: the owner took it out of sight."""
-    return is_others_chat(store) and is_loaded(store, path)
-
-
 def id_of(texts: Iterable[str]) -> str:
     """Letters only, so that no ID can be taken for a number."""
     number = xxhash.xxh3_64_intdigest("\0".join(texts).encode(errors="replace"))

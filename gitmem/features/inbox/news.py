@@ -4,18 +4,11 @@ from __future__ import annotations
 
 import time
 
-from gitmem.features.inbox.items import (
-    IN_OVERVIEW,
-    Item,
-    ItemFile,
-    Move,
-    Overview,
-    Pair,
-    is_others_chat,
-)
+from gitmem.features.inbox.items import IN_OVERVIEW, Item, ItemFile, Move, Overview, Pair
 from gitmem.features.inbox.summary import Entry, summary_of
 from gitmem.lean import json_text, parse_json
 from gitmem.record import Record
+from gitmem.store.sight import is_others_chat
 from gitmem.text.plain import count
 from gitmem.text.times import local_day
 

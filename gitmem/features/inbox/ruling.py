@@ -8,7 +8,7 @@ from gitmem.errors import BadInput, Refused
 from gitmem.features.inbox import choosing, intrusions, kept, reverting
 from gitmem.features.inbox.changes import Changes
 from gitmem.features.inbox.gathering import Gathered, listed_items, stores_of
-from gitmem.features.inbox.items import Item, is_others_chat
+from gitmem.features.inbox.items import Item
 from gitmem.features.inbox.ledger import prepare
 from gitmem.features.inbox.seen import Seen
 from gitmem.features.sharing import distill
@@ -18,6 +18,7 @@ from gitmem.history.approval import approver
 from gitmem.history.delivery import Applied, Delivery, apply
 from gitmem.history.versions import Versions
 from gitmem.history.withdrawn import REINSTATES
+from gitmem.store.sight import is_others_chat
 from gitmem.text.lines.merge import merge_lines
 from gitmem.text.plain import count
 

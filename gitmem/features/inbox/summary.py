@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import time
 
-from gitmem.features.inbox.items import BEARING_KINDS, is_listed, is_loaded
+from gitmem.features.inbox.items import BEARING_KINDS, is_listed
 from gitmem.history import queries
 from gitmem.record import Record
+from gitmem.store.sight import is_loaded
 from gitmem.text.document import read_lines
 from gitmem.text.formats.message import OUTSIDE_KINDS
 from gitmem.text.times import local_day

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from gitmem.features.inbox.items import hides_past, is_others_chat
 from gitmem.features.search import fulltext
 from gitmem.features.search.fulltext import LARGE_DATA, NOTE
 from gitmem.record import Record
+from gitmem.store.sight import hides_past, is_others_chat
 from gitmem.text.plain import from_raw, raw
 
 TYPE_CHECKING = False
@@ -53,13 +53,16 @@ class Lookup:
         self._sees_all = store.scope.all_sessions
         # Any number that hidden lines have a part in would say which words they hold.
         self._is_others_chat = is_others_chat(store)
-        self._hides_past = lambda path: hides_past(store, from_raw(path))
+        self._store = store
         for database in self.databases:
             database.create_function("hides_past", 1, self._hides_past)
             database.execute("CREATE TEMP TABLE IF NOT EXISTS fresh (file INTEGER PRIMARY KEY)")
         if self._kept:
             insert = "INSERT OR IGNORE INTO temp.fresh SELECT id FROM files WHERE path = ?"
             self._kept.executemany(insert, [(raw(path),) for path in fresh])
+
+    def _hides_past(self, path: bytes) -> bool:
+        return hides_past(self._store, from_raw(path))
 
     def close(self) -> None:
         if self._memory:

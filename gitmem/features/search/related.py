@@ -76,7 +76,7 @@ class Ranking:
             if effort.is_thorough and not uses and not named:
                 from gitmem.features.search.spelling import near_spellings
 
-                query, forms = near_spellings(lookup, word)
+                query, forms = near_spellings(lookup.databases, word, lambda q: lookup.uses(q, 1))
                 uses, trust = lookup.uses(query) if query else 0, GUESSED
             if uses or named:
                 weight = trust * rarity(uses, self.size) if uses else 0

@@ -11,6 +11,7 @@ from gitmem.features.search.words import EXCERPT_CHARS, all_of, any_of, excerpt,
 from gitmem.history.withdrawn import Withdrawn
 from gitmem.record import Record
 from gitmem.store.scope import NOBODY
+from gitmem.store.sight import is_others_chat
 from gitmem.text.times import to_second
 
 TYPE_CHECKING = False
@@ -75,6 +76,11 @@ class _Query:
     def _count(self, query: str, *values: object) -> int:
         return int(self._database.execute(query, values).fetchone()[0])
 
+    def _uses(self, query: str) -> int:
+        """A guest's results must not depend on what was said elsewhere."""
+        messages = self._matching if is_others_chat(self._store) else "FROM words(?)"
+        return self._count(f"SELECT count(*) {messages}", query)
+
     def _holding(self, query: str, most: int, among: list[Place] | None = None) -> set[Place]:
         sql = f"SELECT conversation, position, id, size {self._matching}"
         if among is not None:
@@ -89,9 +95,9 @@ class _Query:
         terms, shown = [], words.split()
         for word, forms in terms_of(words).items():
             query, trust = any_of(forms), 1.0
-            if not (uses := self._count("SELECT count(*) FROM words(?)", query)):
-                (query, forms), trust = near_spellings([self._database], word), GUESSED
-                uses = self._count("SELECT count(*) FROM words(?)", query) if query else 0
+            if not (uses := self._uses(query)):
+                (query, forms), trust = near_spellings([self._database], word, self._uses), GUESSED
+                uses = self._uses(query) if query else 0
             if uses:
                 terms.append((uses, trust * rarity(uses, size), query))
                 shown = [*(shown if len(terms) > 1 else []), *forms]

@@ -10,22 +10,25 @@ from gitmem.lean import sqlite3
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitmem.features.search.lookup import Lookup
+    from collections.abc import Callable, Iterable
 
 _SHORTEST = 5  # one letter off, a shorter word is nearly always another word
 _LIKENESS = 0.8
 _MOST = 3
 
 
-def near_spellings(lookup: Lookup, word: str) -> tuple[str, list[str]]:
+def near_spellings(
+    databases: Iterable[sqlite3.Connection], word: str, finds: Callable[[str], object] = bool
+) -> tuple[str, list[str]]:
     """An FTS5 query for the nearest indexed words with the same first letter, and those words.
 
-    A number is never guessed at: another number is another fact.
+    A number is never guessed at: another number is another fact. `finds` says whether a query
+    finds a line that the caller may see.
     """
     if len(word) < _SHORTEST or not word.isalpha():
         return "", []
     indexed: set[str] = set()
-    for database in lookup.databases:
+    for database in databases:
         database.execute(
             "CREATE VIRTUAL TABLE IF NOT EXISTS temp.stems USING fts5vocab (main, words, row)"
         )
@@ -40,7 +43,7 @@ def near_spellings(lookup: Lookup, word: str) -> tuple[str, list[str]]:
             matcher.set_seq1(term)
             if len(term) >= _SHORTEST - 1 and term.isalpha() and _is_near(matcher):
                 likeness[term] = max(likeness.get(term, 0), matcher.ratio())
-    known = [term for term in likeness if lookup.uses(f"{phrase(term)} *", 1)]  # to this caller
+    known = [term for term in likeness if finds(f"{phrase(term)} *")]
     nearest = sorted(known, key=lambda term: (-likeness[term], term))[:_MOST]
     nearest = [term for term in nearest if likeness[term] > likeness[nearest[0]] - 0.05]
     # As prefixes, because a stem that is looked up is stemmed once more.
