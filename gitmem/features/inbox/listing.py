@@ -5,11 +5,12 @@ from __future__ import annotations
 from gitmem.errors import BadInput
 from gitmem.features.inbox import choosing
 from gitmem.features.inbox.gathering import Gathered
-from gitmem.features.inbox.items import CHANGED, REMOVED, Item, is_others_chat
+from gitmem.features.inbox.items import CHANGED, REMOVED, Item
 from gitmem.features.inbox.seen import Seen, SeenList
 from gitmem.history import queries
 from gitmem.history.asked import Quote, message_behind
 from gitmem.record import Result
+from gitmem.store.sight import is_others_chat
 from gitmem.text.plain import one_line, shorten
 
 TYPE_CHECKING = False

@@ -75,7 +75,7 @@ def test_the_agents_search_falls_back_when_no_note_is_a_hit(ws, chat):
 def test_without_a_store_the_fallback_is_silent_and_the_flag_is_an_error(ws):
     assert ws.memory.search("gnome", or_said=True).warnings == []
     ran = ws.cli("search", "gnome", "--said")
-    assert ran.code == 2 and "OPENCLAW_STATE_DIR" in ran.err
+    assert ran.code == 2 and "agents_dir" in ran.err
 
 
 def test_secrets_are_masked_before_they_are_indexed(ws, chat):
