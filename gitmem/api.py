@@ -422,10 +422,10 @@ class Memory:
         limit: int = 20,
     ) -> types.Log:
         """Changes, newest first. A `limit` of 0 gives all."""
-        from gitmem.features.audit.log import log
+        from gitmem.features.audit.in_project import changes
 
         return self._run(
-            log,
+            changes,
             kind=kind,
             from_session=from_session,
             path=path_text(path),

@@ -10,7 +10,7 @@ from gitmem.features.audit.why import Link, Story
 from gitmem.features.check.check import Checked, Finding
 from gitmem.features.correct.correct import Corrected
 from gitmem.features.forget.forget import Forgotten
-from gitmem.features.inbox.items import Item, ItemFile, Overview, Pair
+from gitmem.features.inbox.items import Item, ItemFile, Move, Overview, Pair
 from gitmem.features.inbox.listing import Inbox, ShownItem
 from gitmem.features.inbox.review import Concern, Review, Unapproved
 from gitmem.features.inbox.ruling import Ruled
@@ -74,9 +74,9 @@ __all__ = [
     "Diff", "Entry", "EntryType", "FileChange", "FilePatch", "Finding", "Forgotten", "HandedFile",
     "Heartbeat", "Hit", "Hits", "Hunk", "Imported", "Inbox", "Initialized", "Item", "ItemFile",
     "Items", "Kind", "KnowledgeState", "LineRef", "Link", "Log", "LogEntry", "Logged", "LostWrite",
-    "Maintained", "Notice", "Numbers", "Origin", "Overview", "Pair", "PatchLine", "Path", "Paths",
-    "Pending", "Progress", "Proposal", "Proposed", "ProposedItem", "Pulled", "Pushed", "Quote",
-    "Quoted", "Receipt", "Recovered", "Report", "Restored", "Result", "Review", "Role",
+    "Maintained", "Move", "Notice", "Numbers", "Origin", "Overview", "Pair", "PatchLine", "Path",
+    "Paths", "Pending", "Progress", "Proposal", "Proposed", "ProposedItem", "Pulled", "Pushed",
+    "Quote", "Quoted", "Receipt", "Recovered", "Report", "Restored", "Result", "Review", "Role",
     "RolledBack", "Ruled", "Said", "SessionCare", "SessionChanged", "SessionRow", "SessionView",
     "Sessions", "Shown", "ShownItem", "Skipped", "Snapshot", "Startup", "Status", "Story", "Synced",
     "Texts", "Trigger", "Unapproved", "Verification", "When",

@@ -33,6 +33,7 @@ def show_log(result: Log) -> Iterator[Line]:
     if older := result.omitted - result.hidden:
         yield dim(f"{count(older, 'older change')} not shown; add --limit 0.")
     yield from views.hidden(result.hidden, "change")
+    yield from views.other_folders(result.other_folders)
 
 
 def show_diff(result: Diff) -> Iterator[Line]:

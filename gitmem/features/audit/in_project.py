@@ -13,9 +13,24 @@ from gitmem.text.plain import shell_word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitmem.features.audit.log import Blame, Diff, Shown
+    from typing import Any
+
+    from gitmem.features.audit.log import Blame, Diff, Log, Shown
     from gitmem.features.audit.why import Story
+    from gitmem.record import Notice
     from gitmem.store.workspace import Store
+
+
+def changes(project: Store, /, *, path: str | None, **filters: Any) -> Log:
+    """A path picks its folder. Without one, the other folders are named."""
+    if path is not None:
+        with holder_of(project, places=[path]) as (store, (its_path,)):
+            return log.log(store, path=its_path, **filters)
+    return log.log(project, **filters).replace(other_folders=_left_out(project, "log"))
+
+
+def _left_out(project: Store, command: str) -> list[Notice]:
+    return [notice(folder, "This leaves out", command) for folder, _ in folders.others(project)]
 
 
 def show(project: Store, target: str | None, at: str | None) -> Shown:
@@ -37,8 +52,7 @@ def diff(project: Store, targets: list[str], since: str | None) -> Diff:
         if targets or (since and names.lookup(store, since)):
             return result
     again = f"diff --since {shell_word(since)}" if since else "diff"
-    left_out = [notice(folder, "This leaves out", again) for folder, _ in folders.others(project)]
-    return result.replace(other_folders=left_out)
+    return result.replace(other_folders=_left_out(project, again))
 
 
 def why(project: Store, target: str) -> Story:

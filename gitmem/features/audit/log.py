@@ -43,6 +43,7 @@ class Log(Result):
     changes: list[LogEntry]
     omitted: int  # all that match but are not listed, the hidden ones included
     hidden: int
+    other_folders: list[Notice] = []  # those of the project whose changes are not listed
 
 
 class Diff(Result):

@@ -23,13 +23,13 @@ def lines_of(file: ItemFile) -> list[tuple[str, str, str]]:
     pairs = [p for p in file.changed if p.new not in moved or p.old.strip() != p.new.strip()]
     return [
         *(("-", line, "") for line in _without(file.removed, old)),
-        *(("~", _with_places(move), "") for move in file.moved),
+        *(("~", with_places(move), "") for move in file.moved),
         *(("~", pair.new, pair.old) for pair in pairs),
         *(("+", line, "") for line in _without(file.added, new)),
     ]
 
 
-def _with_places(move: Move) -> str:
+def with_places(move: Move) -> str:
     """The places come first, so that a long line cannot push them out of a preview."""
     old, new = (
         f'"{shorten(_bare(place), _PLACE_LENGTH)}"' if place else "the top level"

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from gitmem.errors import Refused
 from gitmem.features.inbox.gathering import Gathered
 from gitmem.features.inbox.items import HELD, NOTICE, PROPOSAL
+from gitmem.features.inbox.previews import with_places
 from gitmem.features.sessions.notebook import Notebook, all_keys
 from gitmem.history.withdrawn import Withdrawn
 from gitmem.store.layout import EXCLUDED
@@ -37,7 +38,8 @@ def inbox(reading: Reading, files: list[Data]) -> list[Data]:
 def _item(reading: Reading, item: Item) -> Data:
     """What a person is to approve is never shortened."""
     is_offer = item.kind in (PROPOSAL, HELD)
-    room, is_cut, files = reading.limits.listed_lines, False, []
+    room = most = reading.limits.listed_lines
+    is_cut, files = False, []
     for file in item.files:
         sides: Data = {}
         for name, lines in (("removed", file.removed), ("added", file.added)):
@@ -47,6 +49,7 @@ def _item(reading: Reading, item: Item) -> Data:
             room = max(0, room - len(lines))
             reading.omitted["item-lines"] += len(lines) - len(sides[name])
             is_cut |= len(lines) > len(sides[name])
+        sides["moved"] = reading.lines([with_places(move) for move in file.moved])[:most]
         files.append({"path": reading.text(file.path), **sides})
     verbs = () if item.kind == NOTICE else ("show", "keep", "undo")
     return {

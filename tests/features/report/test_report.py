@@ -144,6 +144,16 @@ def test_stories_follow_both_sides_of_a_merge(ws, file, tmp_path):
     assert assert_stories_are_whys(ws.memory, file) == {"added", "distilled", "logged"}
 
 
+def test_a_line_under_another_heading_is_shown_with_both(ws, file):
+    ws.record("MEMORY.md", "## Allowed\n- Read mail.\n\n## Forbidden\n- Send mail.\n- Pay.\n")
+    ws.owner.inbox()
+    ws.owner.inbox_keep(["all"], by="Ada")
+    ws.record("MEMORY.md", "## Allowed\n- Read mail.\n- Pay.\n\n## Forbidden\n- Send mail.\n")
+    ws.memory.report(file)
+    [item] = data_in(file)["inbox"]
+    assert item["files"][0]["moved"] == ['from "Forbidden" to "Allowed": Pay.']
+
+
 def test_every_limit_says_what_it_left_out(ws, file, monkeypatch):
     ws.record("memory/2026-01-02.md", "".join(f"- Lost line number {n}.\n" for n in range(5)))
     ws.write("memory/picture.png", bytes(range(9)) * 9)

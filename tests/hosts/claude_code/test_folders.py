@@ -54,6 +54,11 @@ def test_a_change_is_found_in_the_folder_that_made_it(remembering):
     undone = remembering.memory.inbox_undo(1, by="Ada")
     assert remembering.auto.read("MEMORY.md") == FACT
     assert "stork" in remembering.cli("show", undone.tag).out
+    assert undone.tag in follow(remembering.cli("log"), "log").out
+    assert (
+        remembering.memory.log(path=remembering.auto.root / "MEMORY.md").changes[0].tag
+        == undone.tag
+    )
     assert remembering.cli("rollback", undone.tag).code == 0
     assert "stork" in remembering.auto.read("MEMORY.md")
     assert follow(remembering.cli("why", "stork"), "rollback").code == 0
@@ -66,7 +71,9 @@ def test_a_hint_under_dash_c_works_from_where_it_was_printed(remembering):
     assert "attic: gitmem log" in proposed.out  # a note's words are no hint
     assert follow(proposed, "distill approve").code == 0
     assert "attic" in remembering.auto.read("MEMORY.md")
-    assert f"`gitmem -C {remembering.auto.root} log`" in run_in_process(*there, "show", "zzzzzz").err
+    assert (
+        f"`gitmem -C {remembering.auto.root} log`" in run_in_process(*there, "show", "zzzzzz").err
+    )
     assert "`gitmem log`" in run_in_process("-C", ".", "show", "zzzzzz").err
 
 

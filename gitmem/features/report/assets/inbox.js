@@ -52,12 +52,13 @@ function inboxCard(item) {
 
 function changedFile(item, file) {
   const lines = [
+    ...file.moved.map((text) => ["~", text]),
     ...file.removed.map((text) => ["-", text]),
     ...file.added.map((text) => ["+", text]),
   ];
   const draw = ([sign, text]) =>
     el(
-      sign === "+" ? "div.said.added" : "div.said.removed",
+      { "+": "div.said.added", "-": "div.said.removed", "~": "div.said" }[sign],
       el("span.sign", sign),
       el("span.text", text),
     );
