@@ -1,4 +1,4 @@
-"""Users, processes and signals. `pwd`, `getpass` and `signal` load on use: few calls need them."""
+"""Users, processes and signals. Their modules load on use, since few calls need them."""
 
 from __future__ import annotations
 
@@ -41,10 +41,13 @@ def user_name() -> str:
 
 def start_detached(module: str, *arguments: str) -> None:
     """Run a module of ours in a process of its own, which outlives this one."""
+    import subprocess
+
     # A shell that exits at once leaves us no child to wait for.
     script = '"$0" -P -m "$@" </dev/null >/dev/null 2>&1 &'
     command = ["/bin/sh", "-c", script, sys.executable, module, *arguments]
-    os.waitpid(os.posix_spawn(command[0], command, os.environ, setsid=True), 0)
+    # Not `os.posix_spawn`: some builds of Python, such as conda's, cannot start a session with it.
+    subprocess.run(command, start_new_session=True, check=False)
 
 
 def lower_priority() -> None:

@@ -15,7 +15,7 @@ from transcript_stores import ClaudeChat, SqliteChat
 
 ALWAYS = {"__future__", "errno", "fcntl", "gc", "gitmem", "xxhash"}
 WRITING = {"_sha1", "bisect", "itertools", "mmap", "zlib"}
-READING = {"_datetime", "_json", "_sqlite3", "binascii", "collections", "math"}
+READING = {"_datetime", "_json", "_sqlite3", "binascii", "collections", "io", "math"}
 COMPARING = {"functools", "heapq", "keyword", "operator", "reprlib", "types"}
 TIME_LIMIT = {"collections", "enum", "itertools", "signal"} | COMPARING
 EVERYTHING = WRITING | READING | COMPARING

@@ -39,7 +39,8 @@ class Screen:
     @cached_property
     def _planted(self) -> tuple[set[str], set[str]]:
         """The lines that a guest put into sessions' files, and what they say as entries."""
-        by_path = {} if self._has_no_history else guests_lines(self._store)
+        # A fault stops the inbox, and must not cost a session its own notes.
+        by_path = {} if self._store.fault else guests_lines(self._store)
         is_private = self._store.layout.is_private
         lines = {x.strip() for path, found in by_path.items() if is_private(path) for x in found}
         texts = (parse_entry([line]).text if is_bullet(line) else line for line in lines)
