@@ -46,7 +46,9 @@ def test_a_remark_from_three_conversations_ago_is_found_from_its_own_chat_only(r
     assert "turquoise" not in everything(first) and "were late" not in everything(first)
     assert "Dinner was lovely" in block_of(first)
     assert "turquoise gnome" in tool_results(second)[-1]
-    in_group = turn(rig, "Where is their key?", search, reply("No idea."), sender=GUEST, group=True)
+    in_group = turn(
+        rig, "Where do they hide it?", search, reply("No idea."), sender=GUEST, group=True
+    )
     assert "Nothing found" in tool_results(in_group[-1])[-1]
     assert "turquoise" not in everything(in_group[-1])
     (said,) = ask(rig, "search", "turquoise", "--said")["said"]
