@@ -49,7 +49,8 @@ def test_a_remark_from_three_conversations_ago_is_found_from_its_own_chat_only(r
     in_group = turn(
         rig, "Where do they hide it?", search, reply("No idea."), sender=GUEST, group=True
     )
-    assert "Nothing found" in tool_results(in_group[-1])[-1]
+    assert "Said in conversation" in tool_results(second)[-1]
+    assert "Said in conversation" not in tool_results(in_group[-1])[-1]
     assert "turquoise" not in everything(in_group[-1])
     (said,) = ask(rig, "search", "turquoise", "--said")["said"]
     assert (said["role"], said["session"]) == ("user", MAIN) and said["time"] and said["resume"]
