@@ -270,18 +270,17 @@ class Lineage:
     def _counterparts(self, step: Step, texts: dict[int, str], forward: bool) -> dict[int, Place]:
         """Pair lines with those that other files gained (`forward`) or lost, at the time."""
         found: dict[int, Place] = {}
-        is_checkpoint = self._store.layout.is_checkpoint
+        is_checkpoint = cache(self._store.layout.is_checkpoint)  # asked for each line on offer
+        is_in_checkpoint = is_checkpoint(step.path)
         for seq in (step.seq, *self._nearby(step)):
             whole = self._whole_files(seq, forward).get(step.old if forward else step.new)
             is_rename = whole and whole.path != step.path and not (step.old and step.new)
-            if whole and is_rename and is_checkpoint(whole.path) == is_checkpoint(step.path):
+            if whole and is_rename and is_checkpoint(whole.path) == is_in_checkpoint:
                 return {index: (whole, index) for index in texts}  # each line is in its place
             places: list[Place] = []
             offered: dict[int, str] = {}
             for other, index, text in self._offers(seq, forward):
-                if other.path != step.path and is_checkpoint(other.path) == is_checkpoint(
-                    step.path
-                ):
+                if other.path != step.path and is_checkpoint(other.path) == is_in_checkpoint:
                     offered[len(places)] = text
                     places.append((other, index))
             if not offered:
