@@ -180,3 +180,12 @@ def test_a_cut_note_gets_each_line_back_once_and_in_its_place(seed):
     before, after = ([p for p in places(side) if p[0] in unique] for side in (old, result.lines))
     assert sorted(after) == sorted(before)
     assert set(new) - {""} <= set(result.lines)
+
+
+def test_two_lost_fences_do_not_share_the_marks_of_a_new_one():
+    old = "## A//```sh/# ant/ape/```//## B//```sh/# bee/bug/```/".split("/")
+    new = "## C/- cat//```sh/# cow/cod/```/".split("/")
+    missing = Missing(Alignment(old, new))
+    lines = missing.restored(missing.with_headings(missing.content)).lines
+    expected = [line for line in (*old, *new) if line]
+    assert [line for line in lines if line] == expected
