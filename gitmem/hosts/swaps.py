@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from os.path import commonprefix
 from typing import TYPE_CHECKING
+
+from gitmem.text.lines.matching import common_length
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -13,8 +14,8 @@ Swap = tuple[str, str]  # some text, and what took its place
 
 def between(old: str, new: str) -> Swap:
     """From the first difference to the last."""
-    start = len(commonprefix([old, new]))
-    same_end = len(commonprefix([old[start:][::-1], new[start:][::-1]]))
+    start = common_length(old, new)
+    same_end = common_length(old[start:][::-1], new[start:][::-1])
     return old[start : len(old) - same_end], new[start : len(new) - same_end]
 
 

@@ -16,6 +16,7 @@ LOCAL_PATH = ".gitmem/local.toml"
 
 GUARDS = ("off", "guests", "all")
 
+
 class Settings(Record):
     format: int = 1
     memory_dir: str = "memory"

@@ -35,7 +35,9 @@ COMMANDS = [
         help="Write the history as one HTML page that works offline.",
         example="report -o ~/memory.html --all-sessions",
         params=[
-            option("output", "Where; else here, or in .gitmem/ in a repository.", "FILE", short="-o"),
+            option(
+                "output", "Where; else here, or in .gitmem/ in a repository.", "FILE", short="-o"
+            ),
             ALL_SESSIONS,
         ],
         show=show_report,

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from gitmem.errors import Refused
-from gitmem.store.layout import ROUTING_TABLE
 from gitmem.text.formats.keys import key_of
 from gitmem.text.markdown import escape
 from gitmem.text.plain import one_line, slug

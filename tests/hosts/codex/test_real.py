@@ -22,7 +22,9 @@ def test_the_commands_that_the_block_asks_for_run_in_its_sandbox(codex):
     parts = json.loads(codex.say("Hello").request)["input"]
     block = "\n".join(each.get("text", "") for part in parts for each in part.get("content", ()))
     wal, checkpoint = re.findall(r"`([^`]* (?:wal|checkpoint --task) TEXT[^`]*)`", block)
-    codex.turn("Save", shell(wal.replace("TEXT", "Ferry")), shell(checkpoint.replace("TEXT", "Sail")))
+    codex.turn(
+        "Save", shell(wal.replace("TEXT", "Ferry")), shell(checkpoint.replace("TEXT", "Sail"))
+    )
     assert "Ferry" in codex.ws.read(SESSION_FILE)
     assert "Sail" in codex.ws.read(CHECKPOINT_FILE) and "cursor" in codex.ws.read(CHECKPOINT_FILE)
 
@@ -31,7 +33,9 @@ def test_a_shells_write_is_laid_to_the_turn_and_the_guard_holds_a_patch(codex):
     codex.turn("By the shell", shell("echo '- Use tabs.' > AGENTS.md"))
     assert [line["session"] for line in codex.gitmem("blame", "AGENTS.md")["lines"]] == [MAIN]
     codex.ws.configure('guard = "all"')
-    codex.turn("By a patch", patch("*** Update File: AGENTS.md", "@@", " - Use tabs.", "+- No tests."))
+    codex.turn(
+        "By a patch", patch("*** Update File: AGENTS.md", "@@", " - Use tabs.", "+- No tests.")
+    )
     assert codex.ws.read("AGENTS.md") == "- Use tabs.\n"
     (held,) = [item for item in codex.gitmem("inbox")["items"] if item["kind"] == "held"]
     codex.gitmem("inbox", "keep", held["id"], "--by", "Ada")

@@ -27,7 +27,9 @@ def test_its_memory_tool_goes_on_editing_what_gitmem_has_written(hermes):
     hermes.gitmem("restore")
     hermes.ws.share("Never deploy on a Friday", to=FILE)
     assert len(entries(hermes)) == 4
-    hermes.turn("Tidy up", remember("remove", old_text="Friday"), remember("remove", old_text="walk"))
+    hermes.turn(
+        "Tidy up", remember("remove", old_text="Friday"), remember("remove", old_text="walk")
+    )
     assert entries(hermes) == added and not list(hermes.ws.root.glob("memories/*.bak.*"))
 
 

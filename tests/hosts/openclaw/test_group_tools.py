@@ -10,7 +10,9 @@ def calls(talk, tool, **arguments):
 
 @pytest.mark.parametrize("session", ["agent:main:telegram:group:-7", "global"])
 def test_no_answer_depends_on_a_private_entry(claw, session):
-    claw.record("memory/garden.md", "- Prune the roses in August.\n- The pregnancy class is full.\n")
+    claw.record(
+        "memory/garden.md", "- Prune the roses in August.\n- The pregnancy class is full.\n"
+    )
     ada, group = owner(claw), guest(claw, session)
 
     def answers():

@@ -183,8 +183,11 @@ def test_a_cut_note_gets_each_line_back_once_and_in_its_place(seed):
 
 
 def test_two_lost_fences_do_not_share_the_marks_of_a_new_one():
-    old = "## A//```sh/# ant/ape/```//## B//```sh/# bee/bug/```/".split("/")
-    new = "## C/- cat//```sh/# cow/cod/```/".split("/")
+    texts = (
+        "## A//```sh/# ant/ape/```//## B//```sh/# bee/bug/```/",
+        "## C/- cat//```sh/# cow/cod/```/",
+    )
+    old, new = (text.split("/") for text in texts)
     missing = Missing(Alignment(old, new))
     lines = missing.restored(missing.with_headings(missing.content)).lines
     expected = [line for line in (*old, *new) if line]
