@@ -31,16 +31,19 @@ class Screen:
         return None if self._has_no_history else Withdrawn(self._store)
 
     @cached_property
+    def _guests_by_path(self) -> dict[str, set[str]]:
+        return {} if self._has_no_history else guests_lines(self._store)
+
+    @cached_property
     def _guests(self) -> set[str]:
         """In whichever file: a line stays a guest's when it is moved or copied."""
-        by_path = {} if self._has_no_history else guests_lines(self._store)
-        return {line.strip() for lines in by_path.values() for line in lines}
+        return {line.strip() for lines in self._guests_by_path.values() for line in lines}
 
     @cached_property
     def _planted(self) -> tuple[set[str], set[str]]:
         """The lines that a guest put into sessions' files, and what they say as entries."""
         # A fault stops the inbox, and must not cost a session its own notes.
-        by_path = {} if self._store.fault else guests_lines(self._store)
+        by_path = {} if self._store.fault else self._guests_by_path
         is_private = self._store.layout.is_private
         lines = {x.strip() for path, found in by_path.items() if is_private(path) for x in found}
         texts = (parse_entry([line]).text if is_bullet(line) else line for line in lines)
