@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from gitmem.lean import cached_property, parse_json
 from gitmem.text.markdown import preamble_end
-from gitmem.text.outline_blocks import blocks_of, is_label
+from gitmem.text.outline_blocks import blocks_of, is_field, is_label
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -196,6 +196,12 @@ class Outline:
     def is_item(self, index: int) -> bool:
         """Whether a list item starts on this line."""
         return index in self._items
+
+    def is_detail(self, index: int) -> bool:
+        """Whether the line only speaks of its parent or heading, as `Status: paid` does."""
+        if self.unit_kind(index) or self.owner(index) is None:
+            return False
+        return self._parents[index] is not None or is_field(self.lines[index])
 
     def is_generated(self, index: int) -> bool:
         """Whether the line is in a block that a host writes between its own markers."""

@@ -21,6 +21,7 @@ _KINDS = {
     "hr": "rule",
     "blockquote_open": "quote",
 }
+_FIELD_LENGTH = 60  # characters; a longer line is a sentence, and can stand anywhere
 _parsers: list[MarkdownIt] = []
 
 
@@ -74,6 +75,12 @@ def is_label(line: str) -> bool:
     """Whether a line of text announces what follows, as `Steps:` and `**Order 17**` do."""
     text = line.strip()
     return text.rstrip("*_").endswith((":", "：")) or text[:2] == text[-2:] == "**"
+
+
+def is_field(line: str) -> bool:
+    """Whether a line is a short name with a short value, as on a form."""
+    name, _, value = line.replace("：", ": ").replace("**", "").partition(": ")
+    return not name.startswith("#") and bool(value.strip()) and len(name + value) <= _FIELD_LENGTH
 
 
 def _ends_list(above: str, line: str) -> bool:

@@ -353,6 +353,9 @@ class Places:
         owner, new_owner = self.old_owners[index], self.new_owners[new_index]
         if self._home(index) == new_owner:
             return True
+        is_detail = self.old.is_detail(index)
+        if is_detail and self._went_without_moving(index, new_index):
+            return False
         # Where it went must be a place that was there, or one made of lines that were.
         if new_owner in self._taken or (new_owner == TOP and not self._is_replaced(TOP)):
             return True
@@ -361,8 +364,19 @@ class Places:
         rivals = {self._rivals.get(above) for above in self.old.ancestors(index)}
         if not rivals.isdisjoint(self.new.ancestors(new_index)):
             return False
-        has_moved_whole = owner != TOP and self._old_counts.share(owner) >= _RENAMED
-        return owner in self.homes or has_moved_whole or self._new_counts.share(new_owner) > 2 / 3
+        if self._new_counts.share(new_owner) > 2 / 3:
+            return True
+        if owner in self.homes:
+            return not is_detail  # under a new record, it is that record's own
+        return self._old_counts.share(owner) >= _RENAMED
+
+    def _went_without_moving(self, index: int, new_index: int) -> bool:
+        """Whether a line was lost in an earlier edit, or in this one with the rest of its record."""
+        if index in self._missed:
+            return True
+        owner = self.old_owners[index]
+        has_slid = self.sides.stayed[index] == new_index
+        return not (has_slid or owner in self.homes or self._old_counts.share(owner) > 0.5)
 
     def _is_start_of_rest(self, index: int, new_index: int) -> bool:
         """Whether the note's top was cut off, with nothing written above this line."""

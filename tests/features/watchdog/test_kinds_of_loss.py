@@ -4,6 +4,9 @@ import pytest
 from fake_secrets import FAKE, VALUE
 from support import git
 
+from gitmem.opening import open_store
+from gitmem.store.scope import Caller
+
 DAILY, TOPIC = "memory/2026-12-25.md", "memory/topics/home.md"
 
 
@@ -150,6 +153,44 @@ BLOCK = "<!-- openclaw:dreaming:rem:start -->/{}/<!-- openclaw:dreaming:rem:end 
 def test_what_loses_nothing(ws, path, before, after):
     change = overwrite(ws, path, before, after)
     assert (change.alarm, change.lost) == (False, [])
+
+
+def edit_on_record(ws, text):
+    """An edit that history holds, and no snapshot has taken in."""
+    ws.write(TOPIC, note(text))
+    with open_store(str(ws.root), Caller()) as store, store.transaction() as change:
+        change.record_edits([TOPIC])
+
+
+DETAILS = {
+    "nested": ("- Gate{}/  - Hinge oiled", "/  - still open", "/- Shed/  - still open/  - Roof on"),
+    "field": ("## Order 17{}/- To Ada", "/- Status: paid", "/## Order 18/- Status: paid/- To Bob"),
+    "chinese": ("## 订单十七{}/- 给王伟", "/- 状态：已付", "/## 订单十八/- 状态：已付/- 给李娜"),
+}
+
+
+@pytest.mark.parametrize("kind", DETAILS)
+@pytest.mark.parametrize("is_one_edit", [True, False])
+def test_a_new_record_with_the_same_detail_does_not_stand_for_a_lost_one(ws, kind, is_one_edit):
+    record, detail, later = DETAILS[kind]
+    ws.record(TOPIC, note(record.format(detail)))
+    if not is_one_edit:
+        edit_on_record(ws, record.format(""))
+    ws.write(TOPIC, note(record.format("") + later))
+    assert [change.lost for change in ws.memory.verify().changes] == [[detail[1:]]]
+    ws.memory.restore(TOPIC)
+    assert ws.read(TOPIC) == note(record.format(detail) + later)
+
+
+@pytest.mark.parametrize("is_one_edit", [True, False])
+def test_a_lost_detail_is_not_back_when_an_older_record_gains_the_same_words(ws, is_one_edit):
+    ws.record(TOPIC, note("- Gate/  - still open/  - Hinge oiled/- Shed/  - Roof on"))
+    if not is_one_edit:
+        edit_on_record(ws, "- Shed/  - Roof on")
+    ws.write(TOPIC, note("- Shed/  - Roof on/  - still open"))
+    ws.memory.restore()
+    expected = "- Gate/  - still open/  - Hinge oiled/- Shed/  - Roof on/  - still open"
+    assert ws.read(TOPIC) == note(expected)
 
 
 def test_another_days_note_off_the_same_form_returns_under_its_own_date(ws):
