@@ -1,4 +1,4 @@
-"""The standard library's C halves, for the per-message path.
+"""What spares the per-message path its imports, above all the standard library's C halves.
 
 `json` imports `re`, `hashlib` loads OpenSSL, `sqlite3` imports `datetime` and `functools`
 imports `collections`. Together they take as long as a whole write, and none of that is
@@ -7,12 +7,15 @@ used. Tests hold each stand-in here to the module that it stands in for.
 
 from __future__ import annotations
 
+import os
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import datetime
     import sqlite3
     from functools import cached_property
     from hashlib import sha1
+    from importlib.machinery import ModuleSpec
     from typing import Any
 else:
 
@@ -39,6 +42,7 @@ else:
 
 __all__ = [
     "LazyModule",
+    "OwnModules",
     "cached_property",
     "datetime",
     "json_text",
@@ -56,6 +60,26 @@ class LazyModule:
 
     def __getattr__(self, name: str) -> Any:
         return getattr(__import__(self._name, fromlist=["_"]), name)
+
+
+class OwnModules:
+    """Finds gitmem's source files by their names, where Python would first list each folder."""
+
+    @staticmethod
+    def find_spec(name: str, path: Any, _target: object = None) -> ModuleSpec | None:
+        if not name.startswith("gitmem."):
+            return None
+        stem = f"{path[0]}/{name.rpartition('.')[2]}"
+        # A package comes first, as it does for Python.
+        for file, folders in ((f"{stem}/__init__.py", [stem]), (f"{stem}.py", None)):
+            if os.access(file, os.R_OK):
+                # The classes of this module's own spec: `importlib` takes long to import.
+                spec_class: Any = type(__spec__)
+                loader_class: Any = type(__spec__.loader)
+                spec: ModuleSpec = spec_class(name, loader_class(name, file), origin=file)
+                spec.has_location, spec.submodule_search_locations = True, folders
+                return spec
+        return None
 
 
 class _Lenient:

@@ -1,11 +1,15 @@
 import hashlib
 import json
+import pkgutil
 import sqlite3
+from importlib import import_module
+from importlib.machinery import PathFinder
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import gitmem
 from gitmem import lean
 
 values = st.recursive(
@@ -30,3 +34,12 @@ def test_bad_json_raises_the_librarys_error(text):
 def test_the_other_halves():
     assert lean.sha1(b"a").digest() == hashlib.sha1(b"a").digest()
     assert (lean.sqlite3.connect, lean.sqlite3.Error) == (sqlite3.connect, sqlite3.Error)
+
+
+def test_own_modules_are_found_as_python_finds_them():
+    names = [module.name for module in pkgutil.walk_packages(gitmem.__path__, "gitmem.")]
+    assert {"gitmem.cli", "gitmem.text.lines.align"} < set(names)
+    for name in (*names, "gitmem.nothing"):
+        path = import_module(name.rpartition(".")[0]).__path__
+        assert lean.OwnModules.find_spec(name, path) == PathFinder.find_spec(name, path)
+    assert lean.OwnModules.find_spec("json", None) is None

@@ -6,6 +6,7 @@ import gc
 import os
 import sys
 
+from gitmem.lean import OwnModules
 from gitmem.system import process
 
 
@@ -14,6 +15,7 @@ def main() -> None:
         # File names must read the same in every locale, or one would seem deleted.
         process.restart_in_utf8_mode()
     gc.set_threshold(50_000)  # imports make many objects and no garbage
+    sys.meta_path.insert(0, OwnModules)
     from gitmem.cli.dispatch import dispatch
 
     try:

@@ -5,12 +5,11 @@ from __future__ import annotations
 import os
 
 from gitmem.hosts.openclaw.rows import FORMAT
-from gitmem.hosts.openclaw.sessions_folder import family
+from gitmem.hosts.openclaw.sessions_folder import family, file_segment
 from gitmem.lean import sqlite3
-from gitmem.transcripts import lines, rows, times
+from gitmem.transcripts import rows, times
 from gitmem.transcripts.branch import BranchTranscript, Segment
 from gitmem.transcripts.database import ReadOnlyDatabase
-from gitmem.transcripts.jsonl import FileSegment
 from gitmem.transcripts.rows import Row
 
 TYPE_CHECKING = False
@@ -19,6 +18,7 @@ if TYPE_CHECKING:
 
     from gitmem.hosts.openclaw.sessions_folder import SessionsFolder
     from gitmem.transcripts.branch import Warn
+    from gitmem.transcripts.jsonl import FileSegment
     from gitmem.transcripts.model import Cursor
 
 NEWEST_SCHEMA = 23
@@ -110,7 +110,9 @@ class TableSegment(Segment):
         try:
             event, frame = connection.execute(query, (self.session_id, seq)).fetchone() or ("", "")
             if event is None:
-                event = lines.unpack_row(frame) if isinstance(frame, bytes) else ""
+                from gitmem.transcripts.lines import unpack_row
+
+                event = unpack_row(frame) if isinstance(frame, bytes) else ""
         except sqlite3.DataError:
             event = None
         except sqlite3.OperationalError:
@@ -139,9 +141,10 @@ class DatabaseTranscript(BranchTranscript):
         self._key = key
         self._session_id = session
         self._cold: dict[str, FileSegment] = {}
-        current = self._current()
-        if isinstance(current, FileSegment) and os.path.exists(current.path):
-            self.source = current.path
+        self._current()
+        for cold in self._cold.values():
+            if os.path.exists(cold.path):
+                self.source = cold.path
 
     def _current(self) -> Segment:
         self._database.failed = False  # it may have been busy only for a moment
@@ -160,7 +163,7 @@ class DatabaseTranscript(BranchTranscript):
                 session_id,
             ) or (None, None)
             blob = blob if isinstance(blob, bytes) else None
-            self._cold[name] = FileSegment(path, session_id, [FORMAT], self.warn, blob)
+            self._cold[name] = file_segment(path, session_id, self.warn, blob)
             self._cold[name].generation = generation
         return self._cold[name]
 
@@ -217,7 +220,7 @@ class DatabaseTranscript(BranchTranscript):
             session_id,
         )
         if found and isinstance(found[1], bytes):
-            return FileSegment(str(found[0]), session_id, [FORMAT], self.warn, found[1])
+            return file_segment(str(found[0]), session_id, self.warn, found[1])
         return None
 
     def _was_copied(self, earlier: Segment, later: Segment) -> bool:

@@ -7,7 +7,7 @@ import os
 from gitmem.errors import BadInput
 from gitmem.hosts.openclaw import agents
 from gitmem.hosts.openclaw.installation import from_environment
-from gitmem.hosts.openclaw.sessions_folder import IndexedTranscript, SessionsFolder, family
+from gitmem.hosts.openclaw.sessions_folder import SessionsFolder, family
 from gitmem.system import disk
 from gitmem.transcripts import times
 from gitmem.transcripts.model import Found, Transcript
@@ -116,6 +116,8 @@ def _in_database(database: Database, folder: SessionsFolder, keys: list[str]) ->
 
 
 def _in_index(folder: SessionsFolder, keys: list[str], warn: Warn) -> Transcript | None:
+    from gitmem.hosts.openclaw.indexed import IndexedTranscript
+
     index = folder.index()
     if index is None:
         warn(

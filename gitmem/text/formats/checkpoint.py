@@ -17,6 +17,7 @@ TASK, TODOS, DONE = "Current Task", "Task Stack", "This Session Completed"
 DECISIONS, DELTA, NOTES = "Key Decisions", "Recovered Delta", "Notes & Blockers"
 _ICONS = {TASK: "🎯", TODOS: "📋", DONE: "✅", DECISIONS: "🔑", DELTA: "📡", NOTES: "⚠️"}
 SECTIONS = tuple(_ICONS)
+_ENDINGS = {name.lower(): name for name in SECTIONS}
 
 _TITLE = "# Session Checkpoint"
 _UPDATED, _CURSOR = "_last_updated:", "<!-- cursor:"
@@ -27,7 +28,10 @@ def section_named(line: str) -> str | None:
     if not line.startswith("#"):
         return None
     words = line.lower().replace(" and ", " & ").rstrip(": ")
-    return next((name for name in SECTIONS if words.endswith(name.lower())), None)
+    for ending, name in _ENDINGS.items():
+        if words.endswith(ending):
+            return name
+    return None
 
 
 def is_frame(line: str) -> bool:

@@ -371,7 +371,7 @@ class Places:
         return self._old_counts.share(owner) >= _RENAMED
 
     def _went_without_moving(self, index: int, new_index: int) -> bool:
-        """Whether a line was lost in an earlier edit, or in this one with the rest of its record."""
+        """Whether a line was lost in an earlier edit, or in this one along with its record."""
         if index in self._missed:
             return True
         owner = self.old_owners[index]
