@@ -90,9 +90,8 @@ def pack_reader(objects_dir: str) -> Reader:
     return read
 
 
-def hunks(old: list[str], new: list[str]) -> str:
-    """The hunks of a unified diff between two lists of lines."""
-    before, after = ("".join(f"{line}\n" for line in side).encode() for side in (old, new))
-    patch = pygit2.Patch.create_from(before, after, flag=DiffOption.FORCE_TEXT)
+def hunks(old: bytes, new: bytes) -> str:
+    """The hunks of a unified diff between two texts in UTF-8."""
+    patch = pygit2.Patch.create_from(old, new, flag=DiffOption.FORCE_TEXT)
     _, marker, rest = patch.data.decode().partition("\n@@ ")
     return marker[1:] + rest

@@ -17,8 +17,8 @@ from gitmem.text.formats.entries import entry_id
 from gitmem.text.formats.message import OUTSIDE_KINDS, is_id, make_id
 from gitmem.text.lines import likeness
 from gitmem.text.lines.matching import GONE
-from gitmem.text.merging.nodes import is_field
 from gitmem.text.outline import Outline, is_prose
+from gitmem.text.outline_blocks import is_field
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

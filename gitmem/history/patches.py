@@ -37,15 +37,18 @@ def change_name(old: object, new: object) -> str:
     return "deleted" if new is None else "created" if old is None else "modified"
 
 
+def _as_plain_text(data: bytes | None) -> bytes:
+    # unidiff and terminals both take a bare carriage return for a line's end.
+    return "\n".join([*read_lines(data), ""]).replace("\r", "␍").encode()
+
+
 def file_patch(path: str, old: bytes | None, new: bytes | None) -> FilePatch:
     """Compares decoded lines, so that UTF-16 reads as text and line ends make no noise."""
     from unidiff.patch import PatchSet
 
     from gitmem.git.libgit import hunks
 
-    # unidiff and terminals both take a bare carriage return for a line's end.
-    before, after = ([line.replace("\r", "␍") for line in read_lines(data)] for data in (old, new))
-    body = hunks(before, after)
+    body = hunks(_as_plain_text(old), _as_plain_text(new))
     parsed = [
         Hunk(
             old_start=hunk.source_start,

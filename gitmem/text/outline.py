@@ -199,7 +199,7 @@ class Outline:
 
     def is_detail(self, index: int) -> bool:
         """Whether the line only speaks of its parent or heading, as `Status: paid` does."""
-        if self.unit_kind(index) or self.owner(index) is None:
+        if self.unit_kind(index) or self.level(index) or self.owner(index) is None:
             return False
         return self._parents[index] is not None or is_field(self.lines[index])
 

@@ -21,7 +21,7 @@ _KINDS = {
     "hr": "rule",
     "blockquote_open": "quote",
 }
-_FIELD_LENGTH = 60  # characters; a longer line is a sentence, and can stand anywhere
+_FIELD = r"\W*[^:：]{1,30}(?::\W*\s|：)\s*\S+(?:\s+\S+){0,3}\s*"
 _parsers: list[MarkdownIt] = []
 
 
@@ -78,9 +78,10 @@ def is_label(line: str) -> bool:
 
 
 def is_field(line: str) -> bool:
-    """Whether a line is a short name with a short value, as on a form."""
-    name, _, value = line.replace("：", ": ").replace("**", "").partition(": ")
-    return not name.startswith("#") and bool(value.strip()) and len(name + value) <= _FIELD_LENGTH
+    """Such as `- Status: paid`, which says nothing without the lines around it."""
+    import re  # every turn loads this module, and few ask
+
+    return len(line) < 120 and bool(re.fullmatch(_FIELD, line))
 
 
 def _ends_list(above: str, line: str) -> bool:

@@ -71,6 +71,7 @@ class Moment(Versions):
         self.blobs = {path: item[1] for path, item in found.files.items()}
         for path, step in self.live_steps.items():
             self.blobs[path] = step.new or ""
+        self.data = lru_cache(maxsize=256)(self.data)  # type: ignore[method-assign]
         self.lines = lru_cache(maxsize=128)(self._lines)
         self.sides = lru_cache(maxsize=128)(self._sides)
         self._steps: dict[str, list[Step]] = {}

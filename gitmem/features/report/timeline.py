@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from gitmem.features.audit.log import log_entry
@@ -94,7 +93,6 @@ class _Diffs:
         self._room = reading.limits.diff_characters
         self._room_for_words = reading.limits.word_characters
         self.numbers: dict[str, int] = {}
-        self._blob = lru_cache(maxsize=32)(reading.store.repo.objects.blob)
 
     def of(self, change: Change) -> Data:
         reading, store = self._reading, self._reading.store
@@ -108,7 +106,7 @@ class _Diffs:
         ):
             if not (step.old or step.new):
                 continue
-            old, new = self._blob(step.old), self._blob(step.new)
+            old, new = reading.moment.data(step.old), reading.moment.data(step.new)
             if not store.scope.sees(step.path, old, new):
                 hidden += 1
                 continue

@@ -13,7 +13,7 @@ from gitmem.text.lines.align import Alignment
 from gitmem.text.lines.matching import GONE
 from gitmem.text.lines.places import Places
 from gitmem.text.lines.placing import Placed, put_back
-from gitmem.text.merging.nodes import is_field
+from gitmem.text.outline_blocks import is_field
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

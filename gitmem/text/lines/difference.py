@@ -15,7 +15,7 @@ from gitmem.text.secrets.masking import remasked
 _CJK = "\u3040-\u9fff"
 _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0eff\u1000-\u109f"
 # Python's \w leaves out vowel signs, and so would cut a Hindi or Thai word into letters.
-WORD = rf"[{_CJK}]|(?:[^\W{_CJK}]|[{_MARKS}])+"
+WORD = rf"[{_CJK}]|(?:[^\W{_CJK}]++|[{_MARKS}]++)++"
 _SIGN = r"[<>$%€£¥\u2600-\u27bf\U0001f300-\U0001faff]|(?<![\w-])[-+](?=\d)"
 _MARKER = r"^\s*(?:[-*+]|\d{1,3}[.)]|#{1,6})\s+(?:\[[ xX]\] )?"
 # An entry's own comments, or a word to say that the rest was left out.

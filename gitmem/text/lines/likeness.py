@@ -26,10 +26,13 @@ _IN_PLACE = 0.55  # enough where the old line stood, if no fewer lines came than
 _ELSEWHERE = 0.72
 _ALONE = 0.8  # for lines off one template, where nothing around them has stayed
 _MARGIN = 0.03  # by which a pair must beat its rivals, or lines off one template would pair
+_LEAST = _IN_PLACE - _MARGIN  # below this, a line is not even a rival
 _ALL_PAIRS = 2500  # up to here every pair is compared, and by letters as well as by words
+_LONG, _FEW_WORDS = 6, 0.15  # lines of so many words that share so few are unlike by letters too
 _CANDIDATES = 6
 _MANY_LINES = 4000  # beyond this, a rewording must keep its line's first or last characters
 _END = 20
+_REMEMBERED = 20_000
 
 
 def words(text: str) -> list[str]:
@@ -39,7 +42,7 @@ def words(text: str) -> list[str]:
     return re.findall(WORD, text.casefold())
 
 
-@lru_cache(maxsize=_MANY_LINES)
+@lru_cache(maxsize=_REMEMBERED)
 def fingerprint(text: str) -> int:
     """Equal for texts that differ only in case, spacing, bullet or final stop."""
     bare = re.sub(r"^(?:[-*+]|\d{1,3}[.)])\s+", "", text.strip())
@@ -52,7 +55,7 @@ def _content(line: str) -> str:
     return parse_entry([line]).statement if is_bullet(line) and " — " in line else line
 
 
-@lru_cache(maxsize=_MANY_LINES)  # one change's lines are offered to each file that it touched
+@lru_cache(maxsize=_REMEMBERED)  # one change's lines are offered to each file that it touched
 def _reading(text: str) -> tuple[str | None, list[str], frozenset[str], int]:
     # A key line says whose file this is, so another key is never the same line.
     in_order = [] if text.startswith(KEY_LINE_START) else words(_content(text))
@@ -87,32 +90,45 @@ def _mark_templates(lines: Collection[_Line], context: Iterable[str]) -> None:
                 line.own_words = line.words - common
 
 
-def _weight(some: Iterable[str]) -> int:
+@lru_cache(maxsize=_REMEMBERED)
+def _word_weight(word: str) -> int:
     """Long words say more than `the` and `is`."""
-    return sum([3 if word >= "\u3040" else 8 if len(word) > 8 else len(word) for word in some])
+    return 3 if word >= "\u3040" else min(len(word), 8)
 
 
-def _likeness(old: _Line, new: _Line, by_letters: float = 0) -> float:
-    score = 2 * _weight(old.words & new.words) / (old.weight + new.weight or 1)
+def _weight(some: Iterable[str]) -> int:
+    return sum(map(_word_weight, some))
+
+
+def _by_words(old: _Line, new: _Line) -> float:
+    return 2 * _weight(old.words & new.words) / (old.weight + new.weight or 1)
+
+
+def _by_letters(old: _Line, new: _Line) -> float:
+    ours, theirs = _trigrams(old.text), _trigrams(new.text)
+    return 2 * len(ours & theirs) / (len(ours) + len(theirs) or 1)
+
+
+def _likeness(old: _Line, new: _Line, by_words: float, by_letters: float = 0) -> float:
     if old.id and new.id:
-        return float(old.id == new.id and max(score, by_letters) >= 0.25)
+        return float(old.id == new.id and max(by_words, by_letters) >= 0.25)
     if old.is_extended_by(new):
-        return 0.8 + score / 5
+        return 0.8 + by_words / 5
     if old.own_words and old.own_words.isdisjoint(new.words):
         return 0
     if heading_level(old.text) and any(w.isdigit() for w in old.words - new.words):
         return 0  # another day's or another hour's heading
-    return max(score, by_letters)
+    return max(by_words, by_letters)
 
 
 def _scores(old: dict[int, _Line], new: dict[int, _Line]) -> Iterator[tuple[float, int, int]]:
     if len(old) * len(new) <= _ALL_PAIRS:
-        new_grams = {j: _trigrams(line.text) for j, line in new.items()}
         for i, line in old.items():
-            grams = _trigrams(line.text)
             for j, other in new.items():
-                by_letters = 2 * len(grams & new_grams[j]) / (len(grams) + len(new_grams[j]) or 1)
-                yield _likeness(line, other, by_letters), i, j
+                by_words = _by_words(line, other)
+                is_long = len(line.words) >= _LONG and len(other.words) >= _LONG
+                if by_words >= _FEW_WORDS or not is_long or line.id or line.is_extended_by(other):
+                    yield _likeness(line, other, by_words, _by_letters(line, other)), i, j
         return
     holders: dict[str, list[int]] = {}
     for j, line in new.items():
@@ -122,7 +138,7 @@ def _scores(old: dict[int, _Line], new: dict[int, _Line]) -> Iterator[tuple[floa
         rare = [holders[w] for w in (line.id, *sorted(line.words)) if w and w in holders]
         votes = Counter(j for group in rare if len(group) <= _CANDIDATES * 4 for j in group)
         for j, _ in votes.most_common(_CANDIDATES):
-            yield _likeness(line, new[j]), i, j
+            yield _likeness(line, new[j], _by_words(line, new[j])), i, j
 
 
 def _with_a_shared_end(
@@ -165,7 +181,7 @@ def rewordings(
     growth = Counter(new_places.values())
     growth.subtract(old_places.values())
     scores = sorted(
-        (s for s in _scores(old, new) if s[0] >= _IN_PLACE - _MARGIN),
+        (s for s in _scores(old, new) if s[0] >= _LEAST),
         key=lambda s: (-s[0], s[1], s[2]),
     )
     by_old: dict[int, list[tuple[float, int]]] = {}

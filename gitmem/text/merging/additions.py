@@ -10,7 +10,8 @@ from gitmem.record import Record
 from gitmem.text.formats.entries import entry_id, parse_entry
 from gitmem.text.lines.matching import common_length
 from gitmem.text.lines.phrases import is_distinctive
-from gitmem.text.merging.nodes import Node, is_field
+from gitmem.text.merging.nodes import Node
+from gitmem.text.outline_blocks import is_field
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

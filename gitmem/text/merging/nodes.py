@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 
 from gitmem.record import Record
@@ -10,6 +9,7 @@ from gitmem.text.lines.align import Alignment
 from gitmem.text.lines.matching import GONE
 from gitmem.text.lines.phrases import is_distinctive
 from gitmem.text.outline import ENTRY_SEPARATOR, Outline
+from gitmem.text.outline_blocks import is_field
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 ROOT = -1
 WHOLE_KINDS = ("fence", "comment", "front matter", "entry", "generated")
 _FENCES = ("```", "~~~")
-_FIELD = re.compile(r"\W*[^:：]{1,30}(?::\W*\s|：)\s*\S+(?:\s+\S+){0,3}\s*")
 
 
 class Node(Record):
@@ -29,11 +28,6 @@ class Node(Record):
     gap: tuple[str, ...] = ()  # the blank lines before it
     level: int = 0
     owner: int = ROOT
-
-
-def is_field(line: str) -> bool:
-    """Such as `- Status: paid`, which says nothing without the lines around it."""
-    return len(line) < 120 and bool(_FIELD.fullmatch(line))
 
 
 class Tree:
