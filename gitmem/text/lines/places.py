@@ -12,6 +12,7 @@ from gitmem.lean import cached_property
 from gitmem.text.formats.entries import entry_id
 from gitmem.text.lines.counts import Counts
 from gitmem.text.lines.difference import Difference, is_cut_short, plain_forms
+from gitmem.text.lines.likeness import words
 from gitmem.text.lines.matching import GONE
 from gitmem.text.outline import ENTRY_SEPARATOR, Outline, has_entries
 
@@ -308,8 +309,21 @@ class Places:
                 return
         if guess is not None and not self._is_identical(index, guess):
             self.look_alikes[index] = self._rivals[index] = guess
-        elif heirs and self._has_other_number(index, heirs[0]):
+        elif heirs and (
+            self._has_other_number(index, heirs[0]) or self._is_stranger(index, heirs[0])
+        ):
             self._rivals[index] = heirs[0]
+
+    def _is_stranger(self, index: int, new_index: int) -> bool:
+        """Whether a new parent has nothing of this one, as `- Globex` has of `- Acme`.
+
+        A heading, or a label such as `Steps:`, only names its list and may take any other name.
+        """
+        if new_index == TOP or new_index in self._claims or self.new.level(new_index):
+            return False
+        old, new = self.old_forms[index], self.new_forms[new_index]
+        is_name = self.old.level(index) or old.endswith((":", "："))
+        return not is_name and set(words(old)).isdisjoint(words(new))
 
     def _has_other_number(self, index: int, new_index: int) -> bool:
         if new_index == TOP or new_index in self._claims:

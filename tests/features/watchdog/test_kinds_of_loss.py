@@ -193,6 +193,24 @@ def test_a_lost_detail_is_not_back_when_an_older_record_gains_the_same_words(ws,
     assert ws.read(TOPIC) == note(expected)
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "lost"),
+    [
+        ("- Acme", "- Globex", 4),
+        ("- 王伟", "- 李娜", 4),
+        ("- Acme", "- Acme's British branch office", 1),
+        ("- Clients:", "- Accounts:", 1),
+    ],
+)
+def test_a_parent_that_another_replaced_returns_with_its_nested_lines(ws, before, after, lost):
+    nested = "/  - Discount: 10%/  - They pay late/    - by a month or so"
+    change = overwrite(ws, TOPIC, f"{RULES}/{before}{nested}", f"{RULES}/{after}{nested}")
+    returning = f"{before}{nested}".split("/")[:lost]
+    assert change.lost == returning
+    ws.memory.restore(TOPIC)
+    assert ws.read(TOPIC) == note("/".join([RULES, *returning, after + nested]))
+
+
 def test_another_days_note_off_the_same_form_returns_under_its_own_date(ws):
     form = "# 2026-12-2{0}/## Checks/- Mail: fine/- Disk: fine/- Sync: fine/- Net: up/- Load: {0}"
     assert overwrite(ws, DAILY, form.format(4), form.format(5)).alarm
