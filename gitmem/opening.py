@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gitmem.errors import storage_fault
+from gitmem.errors import StorageFault, storage_fault
 from gitmem.store.workspace import Store
 
 TYPE_CHECKING = False
@@ -12,11 +12,13 @@ if TYPE_CHECKING:
     from gitmem.store.scope import Caller
     from gitmem.store.workspace import Mode
 
+_SEE_WHAT_IS_LEFT = "Mend the cause. Before you repeat the command, see what was done: gitmem log"
+
 
 class open_store:
     """Opened afresh each time, so that no call works from another's stale settings.
 
-    An error of the operating system leaves as a `StorageFault`.
+    An error of the operating system leaves as a `StorageFault`, which names a change already made.
     """
 
     def __init__(self, root: str, caller: Caller, mode: Mode = "working") -> None:
@@ -31,7 +33,11 @@ class open_store:
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         self._store.close()
         if isinstance(error, OSError):
-            raise storage_fault(error) from error
+            fault = storage_fault(error)
+            if self._store.made:
+                done = f"{self._store.made[-1]} is recorded, but the rest could not be done"
+                fault = StorageFault(fault.code, f"{done}: {fault.message}", _SEE_WHAT_IS_LEFT)
+            raise fault from error
 
 
 def _inspect_edits(store: Store, edits: Mapping[str, bytes | None]) -> tuple[list[str], list[str]]:

@@ -80,6 +80,7 @@ class Store:
         self.cache = Cache(f"{self.home}/.gitmem/cache")
         self.shared = _Shared()
         self.warnings: list[str] = []
+        self.made: list[str] = []  # the tags of the caller's own changes so far
         self.unknown_settings: list[str] = []
         self.packs_in_background = True
         self.longest_wait = float("inf")  # for the lock, where a turn is waiting too
@@ -105,7 +106,8 @@ class Store:
         other = Store(
             root, self._caller.replace(session=self.scope.session), self._inspector, self.mode
         )
-        other.warnings, other.longest_wait = self.warnings, self.longest_wait
+        other.warnings, other.made = self.warnings, self.made
+        other.longest_wait = self.longest_wait
         return other
 
     def use(self, new: Settings) -> None:
@@ -288,5 +290,7 @@ class Store:
     def committed(self, commit: Commit) -> None:
         from gitmem.git.packing import start_if_due
 
+        if commit.tag and commit.kind != "edit":
+            self.made.append(commit.tag)
         if self.packs_in_background:
             start_if_due(self.git_dir)

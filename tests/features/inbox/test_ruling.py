@@ -1,5 +1,6 @@
 """Keeping and undoing."""
 
+import errno
 import os
 import pty
 import random
@@ -16,6 +17,7 @@ from traces import assert_erased
 from gitmem import Memory, Refused
 from gitmem.features.inbox import held, news
 from gitmem.history.withdrawn import Withdrawn
+from gitmem.store.state import State
 
 OFFSITE = "- The offsite is on 12 March in Ghent."
 
@@ -28,6 +30,25 @@ def test_undoing_a_removal_keeps_what_was_written_since(home):
     assert ran.code == 0 and "+ Never delete photos." in ran.out
     assert home.read("MEMORY.md") == home.start + "- Lunch is at noon.\n"
     assert home.changes() == [("added", ["- Lunch is at noon."], [])]
+
+
+@pytest.mark.parametrize("action", ["keep", "undo"])
+def test_a_disk_that_fills_after_the_ruling_does_not_deny_it(home, monkeypatch, action):
+    home.add("MEMORY.md", "- Lunch is at noon.")
+    home.cli("inbox")
+    write = State.write
+
+    def full_for_lists(state, name, *rest, **options):
+        if name == "inbox-lists":
+            raise OSError(errno.ENOSPC, "No space left on device")
+        write(state, name, *rest, **options)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(State, "write", full_for_lists)
+        ran = home.cli("inbox", action, "1", "--by", "Ada")
+    assert ran.code == 4
+    assert f"{home.memory.log().changes[0].tag} is recorded" in ran.err and "No space" in ran.err
+    assert home.changes() == []
 
 
 def test_one_change_can_be_kept_in_part(home):
