@@ -9,7 +9,7 @@ from gitmem.features.audit.log import Blame, BlameLine, Diff, Log, LogEntry, Sho
 from gitmem.features.audit.why import Link, Story
 from gitmem.features.check.check import Checked, Finding
 from gitmem.features.correct.correct import Corrected
-from gitmem.features.forget.forget import Forgotten
+from gitmem.features.forget.rewriting import Forgotten
 from gitmem.features.inbox.items import Item, ItemFile, Move, Overview, Pair
 from gitmem.features.inbox.listing import Inbox, ShownItem
 from gitmem.features.inbox.review import Concern, Review, Unapproved

@@ -9,10 +9,6 @@ import time
 from gitmem.errors import StorageFault
 from gitmem.system import disk, lock, process
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    pass
-
 LOCK = "packing"
 # One of the 256 object folders holds this many after about 1,000 commits.
 _DUE_PER_FOLDER = 17

@@ -8,16 +8,16 @@ import xxhash
 
 from gitmem.history import queries
 from gitmem.history.distilled import shared_lines
-from gitmem.history.session_files import identify
+from gitmem.history.moved_lines import MovedLines, Place
+from gitmem.history.returned_lines import UNDO_KINDS, ReturnedLines
 from gitmem.history.versions import LIVE
 from gitmem.record import Record
 from gitmem.store.index import Step
 from gitmem.text import markdown
 from gitmem.text.formats.entries import entry_id
-from gitmem.text.formats.message import OUTSIDE_KINDS, is_id, make_id
-from gitmem.text.lines import likeness
+from gitmem.text.formats.message import is_id, make_id
 from gitmem.text.lines.matching import GONE
-from gitmem.text.outline import Outline, is_prose
+from gitmem.text.outline import Outline
 from gitmem.text.outline_blocks import is_field
 
 TYPE_CHECKING = False
@@ -26,10 +26,6 @@ if TYPE_CHECKING:
 
     from gitmem.history.versions import Versions
     from gitmem.text.lines.align import Alignment
-
-Place = tuple[Step, int]  # a line of the version that a step left
-UNDO_KINDS = ("restore", "rollback")
-_NEARBY = 3  # a hook records the two halves of a move this few edits apart
 
 
 class FollowedLine:
@@ -71,12 +67,11 @@ class Lineage:
         # Thousands of lines ask the same questions, so a lineage holds for one state of history.
         self._change = cache(partial(queries.change, self._store))
         self._steps_of = cache(versions.steps_of)
-        self._whole_files = cache(self._find_whole_files)
-        self._offers = cache(self._find_offers)
+        self._counterparts = MovedLines(versions).counterparts
+        self.returned = ReturnedLines(versions).of
         self._current = cache(versions.current)
         self._distilled = cache(partial(shared_lines, versions))
         self._moves: dict[tuple[int, str], dict[int, Place]] = {}
-        self._returns: dict[tuple[int, str], dict[int, Place]] = {}
 
     # Forward
 
@@ -149,14 +144,6 @@ class Lineage:
             for followed in removed_lines.pop((remover.seq, old), ())
         ]
 
-    def returned(self, step: Step) -> dict[int, Place]:
-        """For each line that a restore or rollback put back: who removed it, and its old index."""
-        if step.kind not in UNDO_KINDS:
-            return {}
-        if (step.seq, step.path) not in self._returns:
-            self._returns[step.seq, step.path] = self._find_returned(step)
-        return self._returns[step.seq, step.path]
-
     def back_again(self, steps: list[Step]) -> dict[tuple[int, str, int], list[tuple[str, int]]]:
         """Lines that these steps removed and an undo has returned, and where they stand now.
 
@@ -181,46 +168,6 @@ class Lineage:
         for line, followed in found:
             places.setdefault(line, []).extend(followed.places)
         return places
-
-    def _find_returned(self, step: Step) -> dict[int, Place]:
-        sides = self._versions.sides(step.old, step.new)
-        waiting: dict[str, list[int]] = {}
-        for index in sides.came:
-            waiting.setdefault(sides.new[index], []).append(index)
-        found: dict[int, Place] = {}
-        for remover in self._possible_removers(step):
-            # Blank lines are everywhere, and no reason to read all of history.
-            if found and not any(text.strip() for text in waiting):
-                break
-            if not waiting.keys().isdisjoint(self._versions.lines(remover.old)):
-                removal = self._versions.sides(remover.old, remover.new)
-                for old in removal.left:
-                    text = removal.old[old]
-                    if text in waiting:
-                        found[waiting[text].pop(0)] = (remover, old)
-                        if not waiting[text]:
-                            del waiting[text]
-        return found
-
-    def _possible_removers(self, step: Step) -> Iterator[Step]:
-        """Newest first: the steps that this restore or rollback may have undone."""
-        layout, data = self._store.layout, self._versions.data
-        earlier = self._steps_of(step.path)
-        if file := identify(layout, step.path, data(step.new)):
-            others = (
-                other
-                for folder in set(layout.private_folders)
-                for other in queries.uncommon_steps_under(self._store, folder)
-                if other.path != step.path and identify(layout, other.path, data(other.old)) == file
-            )
-            earlier = sorted([*earlier, *others], key=lambda other: other.seq)
-        reverted = self._change(step.seq).trailers("Reverts")
-        for other in reversed(earlier):
-            if other.seq < step.seq and other.old:
-                change = self._change(other.seq)
-                # A restore names no change, and neither does an undo from the inbox.
-                if not reverted or (change.id or change.commit) in reverted:
-                    yield other
 
     def _arrivals(self, step: Step, gone: list[int]) -> dict[int, Place]:
         """Where lines that left a file in this step turned up in another."""
@@ -250,7 +197,7 @@ class Lineage:
         """For each entry of a distillation, the lines that it became, if it became any."""
         return self._distilled(seq)
 
-    # Moves between files
+    # Renamed files
 
     def renamed_to(self, step: Step) -> str | None:
         """Where a file that this step deleted went, in the same change."""
@@ -266,72 +213,6 @@ class Lineage:
                 return step.path
             path, after = target, later[-1].seq
         return path
-
-    def _counterparts(self, step: Step, texts: dict[int, str], forward: bool) -> dict[int, Place]:
-        """Pair lines with those that other files gained (`forward`) or lost, at the time."""
-        found: dict[int, Place] = {}
-        is_checkpoint = cache(self._store.layout.is_checkpoint)  # asked for each line on offer
-        is_in_checkpoint = is_checkpoint(step.path)
-        for seq in (step.seq, *self._nearby(step)):
-            whole = self._whole_files(seq, forward).get(step.old if forward else step.new)
-            is_rename = whole and whole.path != step.path and not (step.old and step.new)
-            if whole and is_rename and is_checkpoint(whole.path) == is_in_checkpoint:
-                return {index: (whole, index) for index in texts}  # each line is in its place
-            places: list[Place] = []
-            offered: dict[int, str] = {}
-            for other, index, text in self._offers(seq, forward):
-                if other.path != step.path and is_checkpoint(other.path) == is_in_checkpoint:
-                    offered[len(places)] = text
-                    places.append((other, index))
-            if not offered:
-                continue
-            wanted = {
-                index: text
-                for index, text in texts.items()
-                if index not in found and not markdown.is_structure(text)
-            }
-            # Across changes, only the very same words are evidence of a move.
-            may_be_reworded = seq == step.seq and step.kind != "rollback"
-            for index, position in likeness.moves(wanted, offered, may_be_reworded).items():
-                found[index] = places[position]
-        return found
-
-    def _find_whole_files(self, seq: int, made: bool) -> dict[str | None, Step]:
-        """By blob, the files that a change made, or else those that it deleted."""
-        return {
-            step.new if made else step.old: step
-            for step in reversed(self._versions.steps_in(seq))
-            if not (step.old if made else step.new)
-        }
-
-    def _find_offers(self, seq: int, gained: bool) -> list[tuple[Step, int, str]]:
-        """The lines that the files of a change gained, or else those that they lost."""
-        offers = []
-        for step in self._versions.steps_in(seq):
-            if (step.new if gained else step.old) and is_prose(step.path):
-                sides = self._versions.sides(step.old, step.new)
-                lines, indexes = (sides.new, sides.added) if gained else (sides.old, sides.removed)
-                offers += [(step, index, lines[index]) for index in indexes]
-        return offers
-
-    def _nearby(self, step: Step) -> list[int]:
-        """The outside edits recorded around this one, with no snapshot in between."""
-        if step.kind not in OUTSIDE_KINDS:
-            return []
-        nearby = []
-        if step.kind == "edit" and step.seq != LIVE:
-            later = queries.outside_changes_beside(self._store, step.seq, _NEARBY, later=True)
-            for seq, kind in [*later, (LIVE, "edit")][:_NEARBY]:
-                nearby.append(seq)
-                if kind == "snapshot":
-                    break
-        for seq, kind in queries.outside_changes_beside(
-            self._store, step.seq, _NEARBY, later=False
-        ):
-            if kind == "snapshot":
-                break
-            nearby.append(seq)
-        return nearby
 
     # Backward
 

@@ -6,7 +6,8 @@ from functools import cache
 
 from gitmem.git import program
 from gitmem.history import queries
-from gitmem.history.lineage import UNDO_KINDS, Lineage
+from gitmem.history.lineage import Lineage
+from gitmem.history.returned_lines import UNDO_KINDS
 from gitmem.history.versions import LIVE, Versions
 from gitmem.text.document import sniff
 

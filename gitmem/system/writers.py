@@ -7,11 +7,6 @@ import os
 
 from gitmem.system import disk
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    pass
-
-
 _SIGURG = 23
 
 

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from gitmem.cli.screen import Line
-    from gitmem.features.forget.forget import Forgotten
+    from gitmem.features.forget.rewriting import Forgotten
 
 
 def show_forget(result: Forgotten) -> Iterator[Line]:

@@ -18,7 +18,7 @@ from gitmem.text import markdown
 from gitmem.text.formats.checkpoint import DELTA, SECTIONS, TASK, Checkpoint
 from gitmem.text.plain import count, one_line, tidy
 from gitmem.text.times import from_stamp, parse_when, to_second
-from gitmem.transcripts.model import Message
+from gitmem.transcripts.model import Found, Message
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -74,13 +74,7 @@ class Request(Record):
     max_events: int | None = None  # stop reading after this many; `_MOST_READ` under a budget
 
 
-class Conversation(Record):
-    key: str | None
-    agent: str
-    state: str
-    source: str
-    updated: str | None
-    resume: str | None
+class Conversation(Found):
     unsaved: int | None
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from gitmem.features.forget.forget import warn_of_handover
+from gitmem.features.forget.rewriting import warn_of_handover
 from gitmem.features.sync import tree_merge
 from gitmem.features.sync.gate import Gate
 from gitmem.features.sync.live_secrets import with_secrets
