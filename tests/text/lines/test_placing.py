@@ -192,3 +192,9 @@ def test_two_lost_fences_do_not_share_the_marks_of_a_new_one():
     lines = missing.restored(missing.with_headings(missing.content)).lines
     expected = [line for line in (*old, *new) if line]
     assert [line for line in lines if line] == expected
+
+
+def test_no_line_returns_if_a_stray_mark_would_turn_the_rest_into_code():
+    new = ["```", "- ant", "```", "bee"]
+    result = restored(["```", "- ant", "```sh"], new)
+    assert (result.lines, result.unplaced) == (new, [2])
