@@ -8,6 +8,7 @@ used. Tests hold each stand-in here to the module that it stands in for.
 from __future__ import annotations
 
 import os
+import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,10 +25,23 @@ else:
         if name not in ("datetime", "sqlite3", "sha1"):
             raise AttributeError(name)
         try:
-            module = __import__(f"_{name}")
+            module = _import_sqlite() if name == "sqlite3" else __import__(f"_{name}")
         except ImportError:
             module = __import__("hashlib" if name == "sha1" else name)
         return module.sha1 if name == "sha1" else module
+
+    def _import_sqlite():
+        """`_sqlite3` imports `functools` for one `lru_cache`, so it gets the C half of that."""
+        if "functools" in sys.modules or "threading" in sys.modules:
+            return __import__("_sqlite3")  # nothing to save, or another thread might be fooled
+        from _functools import _lru_cache_wrapper as cached
+
+        stand_in = sys.modules["functools"] = type(sys)("functools")
+        stand_in.lru_cache = lambda size: lambda compute: cached(compute, size, False, tuple)
+        try:
+            return __import__("_sqlite3")
+        finally:
+            del sys.modules["functools"]
 
     class cached_property:
         def __init__(self, compute):

@@ -2,6 +2,8 @@ import hashlib
 import json
 import pkgutil
 import sqlite3
+import subprocess
+import sys
 from importlib import import_module
 from importlib.machinery import PathFinder
 
@@ -43,3 +45,17 @@ def test_own_modules_are_found_as_python_finds_them():
         path = import_module(name.rpartition(".")[0]).__path__
         assert lean.OwnModules.find_spec(name, path) == PathFinder.find_spec(name, path)
     assert lean.OwnModules.find_spec("json", None) is None
+
+
+def test_sqlite_works_without_functools_and_leaves_the_real_one_for_later():
+    script = """
+import sys
+from gitmem.lean import sqlite3
+assert "functools" not in sys.modules
+connection = sqlite3.connect(":memory:", cached_statements=2)
+assert [connection.execute(f"SELECT {n % 3}").fetchone()[0] for n in range(6)] == [0, 1, 2] * 2
+connection.close()
+import functools
+assert functools.reduce and functools.lru_cache(4)(abs).cache_info().maxsize == 4
+"""
+    subprocess.run([sys.executable, "-S", "-c", script], cwd=gitmem.__path__[0] + "/..", check=True)

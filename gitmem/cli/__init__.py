@@ -7,11 +7,12 @@ import os
 import sys
 
 from gitmem.lean import OwnModules
-from gitmem.system import process
 
 
 def main() -> None:
     if sys.getfilesystemencoding() != "utf-8" and not sys.flags.utf8_mode:
+        from gitmem.system import process
+
         # File names must read the same in every locale, or one would seem deleted.
         process.restart_in_utf8_mode()
     gc.set_threshold(50_000)  # imports make many objects and no garbage

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 
 from gitmem.errors import BadInput, GitmemError
-from gitmem.history import queries
 from gitmem.store.host import all_hosts
 
 TYPE_CHECKING = False
@@ -101,5 +100,7 @@ def memory_path(store: Store, given: str) -> str | None:
 
 def erased_until(store: Store) -> float | None:
     """When `forget` last ran. It keeps no trace of the text, so all before then is suspect."""
+    from gitmem.history import queries
+
     newest = queries.newest(store, kind="forget")
     return newest.time + 1 if newest else None

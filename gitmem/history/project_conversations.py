@@ -12,7 +12,6 @@ import time
 import xxhash
 
 from gitmem.errors import BadInput
-from gitmem.history import queries
 from gitmem.record import Record
 from gitmem.system import disk
 from gitmem.text.formats.message import action_of
@@ -106,6 +105,8 @@ def as_found(host: str, file: str, key: str | None, resume: str | None = None) -
 
 def _accounts(store: Store, key: str) -> list[tuple[Cursor, Change]]:
     """Newest first, back to when the session's notes were last deleted."""
+    from gitmem.history import queries
+
     deletions = queries.changes(store, kind="session", session=key)
     after = next((c.seq for c in deletions if action_of(c.message) == "delete"), 0)
     found = []
@@ -124,6 +125,7 @@ def _accounts(store: Store, key: str) -> list[tuple[Cursor, Change]]:
 
 
 def _task_in(store: Store, change: Change | None) -> list[str]:
+    from gitmem.history import queries
     from gitmem.text.document import read_lines
     from gitmem.text.formats.checkpoint import TASK, Checkpoint
 

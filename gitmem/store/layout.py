@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from gitmem.store.first_run import FIRST_RUN_FILE
 from gitmem.store.settings import CONFIG_PATH, Settings
 from gitmem.text.path_patterns import Patterns
 
@@ -17,6 +16,8 @@ ROUTING_TABLE = "MEMORY.md"
 EXCLUDED = "excluded in the settings"
 STAGED_SUFFIX = ".gitmem-staged"
 REPORT = "gitmem-report.html"
+# OpenClaw loads it for as long as it is there, and deletes it once the agent is set up.
+FIRST_RUN_FILE = "BOOTSTRAP.md"
 ROOT_FILES = frozenset(
     f"{name}.md"
     for name in (

@@ -143,6 +143,8 @@ class Document:
             return source.rewritten(lines)
         if lines[: len(self.lines)] == self.lines:
             kept = {index: index for index in range(len(self.lines))}
+        elif self.data == "\n".join([*self.lines, ""]).encode(errors="replace"):
+            kept = {}  # no line has bytes or an end of its own, so which is which does not matter
         else:
             from gitmem.text.lines.matching import match
 

@@ -14,7 +14,7 @@ from gitmem.history import queries
 from gitmem.history.authors import SHELL, UNKNOWN, author_of
 from gitmem.history.versions import Versions
 from gitmem.record import Record
-from gitmem.store.first_run import FIRST_RUN_FILE
+from gitmem.store.layout import FIRST_RUN_FILE
 from gitmem.text.document import is_binary
 from gitmem.text.formats.message import OUTSIDE_KINDS
 from gitmem.text.outline import is_prose

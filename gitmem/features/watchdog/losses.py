@@ -11,7 +11,7 @@ from gitmem.features.watchdog.moves import excuse_moves
 from gitmem.history.session_files import file_of
 from gitmem.history.versions import LIVE
 from gitmem.lean import cached_property
-from gitmem.store.first_run import FIRST_RUN_FILE
+from gitmem.store.layout import FIRST_RUN_FILE
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.text import markdown
 from gitmem.text.document import is_binary
