@@ -1,7 +1,8 @@
-"""`make bench`. Name parts to run only those: turn, bad_days, scale, sync, memory, throughput.
+"""`make bench`. Or name its parts: turn, bad_days, report, scale, sync, memory, throughput.
 
-GITMEM_BENCH_DIR keeps the generated histories between runs. SESSION_PERSISTENCE names a
-copy of that skill's folder, to time its scripts too.
+GITMEM_BENCH_DIR keeps the generated histories between runs. GITMEM_BENCH_REPOSITORY names a
+clone of leonardofhy/openclaw-workspace, for the report. SESSION_PERSISTENCE names a copy of
+that skill's folder, to time its scripts too.
 """
 
 import itertools
@@ -160,6 +161,16 @@ def turn(scratch):
     measure(cases, int(os.environ.get("ROUNDS", 21)))
 
 
+def report(scratch):
+    source, root = os.environ.get("GITMEM_BENCH_REPOSITORY"), scratch / "real"
+    if not source:
+        print("\nreport of a real workspace: not run, since GITMEM_BENCH_REPOSITORY is not set")
+        return
+    subprocess.run(["git", "clone", "--quiet", "--shared", source, root], check=True)
+    Memory(root).init(import_history=True)
+    measure([Case("report of a real workspace", [GITMEM, "report"], root, 105, prints=b"Wrote")], 5)
+
+
 def history(scratch, commits):
     kept = Path(os.environ.get("GITMEM_BENCH_DIR") or scratch) / f"history-{commits}"
     if not kept.exists():
@@ -279,7 +290,8 @@ def throughput(scratch):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (turn, bad_days, scale, sync, memory, throughput)}
+    every_part = (turn, bad_days, report, scale, sync, memory, throughput)
+    parts = {part.__name__: part for part in every_part}
     with tempfile.TemporaryDirectory() as folder:
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package is compiled
         os.environ["OPENCLAW_STATE_DIR"] = f"{folder}/no-openclaw"

@@ -35,6 +35,7 @@ class Limits(Record):
     tracing_seconds: float = 15.0
 
 
+_KEPT_BYTES = 64 * 2**20
 _OWNER = "gitmem report --all-sessions"
 # What can be left out: the thing counted, a sentence about it, and the command that shows it.
 _OMISSIONS = {
@@ -60,6 +61,8 @@ class Moment(Versions):
 
     def __init__(self, store: Store) -> None:
         super().__init__(store)
+        self._read: dict[str | None, bytes | None] = {}
+        self._bytes_read = 0
         # Asked before the lock is taken, since a long history may have to be indexed first.
         self.first_snapshot = queries.first_snapshot(store)
         with store.transaction():
@@ -71,10 +74,18 @@ class Moment(Versions):
         self.blobs = {path: item[1] for path, item in found.files.items()}
         for path, step in self.live_steps.items():
             self.blobs[path] = step.new or ""
-        self.data = lru_cache(maxsize=256)(self.data)  # type: ignore[method-assign]
         self.lines = lru_cache(maxsize=128)(self._lines)
         self.sides = lru_cache(maxsize=128)(self._sides)
         self._steps: dict[str, list[Step]] = {}
+
+    def data(self, blob: str | None) -> bytes | None:
+        """The diffs and the lines' stories read the same versions."""
+        if blob not in self._read:
+            if self._bytes_read > _KEPT_BYTES:
+                self._read, self._bytes_read = {}, 0
+            self._read[blob] = super().data(blob)
+            self._bytes_read += len(self._read[blob] or b"")
+        return self._read[blob]
 
     def steps_of(self, path: str, after: int = 0) -> list[Step]:
         if path not in self._steps:
