@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gitmem.record import Record
-from gitmem.text.document import is_binary, read_lines
+from gitmem.text.document import is_binary, plain_text, read_lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,6 +38,8 @@ def change_name(old: object, new: object) -> str:
 
 
 def _as_plain_text(data: bytes | None) -> bytes:
+    if data and data.endswith(b"\n") and plain_text(data):
+        return data
     # unidiff and terminals both take a bare carriage return for a line's end.
     return "\n".join([*read_lines(data), ""]).replace("\r", "␍").encode()
 

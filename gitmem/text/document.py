@@ -39,12 +39,23 @@ def read_lines(data: bytes | None) -> list[str]:
     """The lines without their ends, the same in every encoding. A binary has none."""
     if not data:
         return []
-    if b"\r" not in data and b"\0" not in data and not data.startswith(_BOMS[0][0]):
-        try:
-            return data.decode().removesuffix("\n").split("\n")
-        except UnicodeDecodeError:
-            pass
-    return Document(data).lines
+    text = plain_text(data)
+    if text is None:
+        return Document(data).lines
+    lines = text.split("\n")
+    if not lines[-1]:
+        lines.pop()
+    return lines
+
+
+def plain_text(data: bytes) -> str | None:
+    """The text, if the file is UTF-8 with nothing particular about its start or its line ends."""
+    if b"\r" in data or b"\0" in data or data.startswith(_BOMS[0][0]):
+        return None
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return None
 
 
 def _legacy_codec(line: bytes) -> str:

@@ -135,7 +135,7 @@ class _Diffs:
         before, after = read_lines(old), read_lines(new)
         changed = set(before).symmetric_difference(after)
         # In their order, since a secret can span lines.
-        text = "\n".join(line for line in (*before, *after) if line in changed)
+        text = "\n".join(filter(changed.__contains__, (*before, *after)))
         masked = self._reading.store.secrets.mask_text(text)
         found = set(visible(masked).lower().split()) - words
         self._room_for_words -= len(text) // _READ_PER_KEPT + sum(map(len, found))
