@@ -9,6 +9,7 @@ from __future__ import annotations
 from bisect import bisect_left
 
 from gitmem.lean import cached_property
+from gitmem.text.lines import twins
 from gitmem.text.lines.difference import Difference
 from gitmem.text.lines.likeness import rewordings
 from gitmem.text.lines.matching import GONE, match
@@ -26,6 +27,30 @@ class Alignment:
     ) -> None:
         self.old, self.new = old, new
         self.stayed = match(old, new) if stayed is None else stayed
+        self.revalued: dict[int, int] = {}  # of `reworded`, those that are known by their place
+        self._keys = old, new  # what is compared of each line
+        if stayed is None and self._may_cross_records():
+            self._pair_in_own_places()
+
+    def _may_cross_records(self) -> bool:
+        """Only if a line moved, or a heading or parent came or went above one that stayed."""
+        if self.new[: len(self.old)] == self.old:
+            return False
+        last = max(self.stayed)
+        if self.left and self.moved:
+            return True
+        if last == GONE:
+            return False
+        went = self.left[: bisect_left(self.left, self.stayed.index(last))]
+        came = self.came[: bisect_left(self.came, last)]
+        return twins.has_owner(self.old, went) or twins.has_owner(self.new, came)
+
+    def _pair_in_own_places(self) -> None:
+        pairs = {i: j for i, j in enumerate(self.stayed) if j != GONE} | self.moved
+        if keyed := twins.in_own_places(self.old, self.new, pairs):
+            self._keys, self.revalued = (keyed.old, keyed.new), keyed.revalued
+            self.stayed = match(*self._keys)
+            del self.left, self.came, self.moved
 
     def follow(self, index: int) -> int:
         """Where old line `index` is now, reworded or not, or GONE."""
@@ -52,27 +77,29 @@ class Alignment:
 
     @cached_property
     def moved(self) -> dict[int, int]:
+        old, new = self._keys
         places: dict[str, list[int]] = {}
-        left = {self.old[index].rstrip() for index in self.left}
+        left = {old[index].rstrip() for index in self.left}
         for index in reversed(self.came):
-            if (text := self.new[index].rstrip()) in left:
+            if (text := new[index].rstrip()) in left:
                 places.setdefault(text, []).append(index)
         places.pop("", None)
-        return {i: free.pop() for i in self.left if (free := places.get(self.old[i].rstrip()))}
+        return {i: free.pop() for i in self.left if (free := places.get(old[i].rstrip()))}
 
     @cached_property
     def reworded(self) -> dict[int, int]:
-        taken = set(self.moved.values())
-        old = {i: self.old[i] for i in self.left if i not in self.moved and self.old[i].strip()}
+        known = self.moved | self.revalued
+        taken = set(known.values())
+        old = {i: self.old[i] for i in self.left if i not in known and self.old[i].strip()}
         new = {i: self.new[i] for i in self.came if i not in taken and self.new[i].strip()}
         if not (old and new):
-            return {}
+            return self.revalued
         anchors, new_anchors = self._anchors
         old_places = {index: bisect_left(anchors, index) for index in old}
         new_places = {index: bisect_left(new_anchors, index) for index in new}
         nearby = {at for place in set(old_places.values()) for at in range(place - 3, place + 3)}
         context = [self.old[anchors[at]] for at in nearby if 0 <= at < len(anchors)]
-        return rewordings(old, new, old_places, new_places, context)
+        return rewordings(old, new, old_places, new_places, context) | self.revalued
 
     @cached_property
     def changed(self) -> dict[int, int]:

@@ -13,7 +13,7 @@ from gitmem.record import Record
 from gitmem.text.formats.checkpoint import Checkpoint
 from gitmem.text.formats.entries import entry_id
 from gitmem.text.lines.matching import GONE, match
-from gitmem.text.merging.additions import Block, joined, whole_records
+from gitmem.text.merging.additions import Block, joined, whole_records, without_repeated_runs
 from gitmem.text.merging.nodes import ROOT, WHOLE_KINDS, Node, Tree
 from gitmem.text.merging.units import merge_front_matter, merge_plain
 from gitmem.text.outline import ENTRY_SEPARATOR, has_entries
@@ -86,6 +86,7 @@ class _Merge:
         twins: dict[int, int] = {}
         for gap in runs[0].keys() & runs[1].keys():
             twins |= self._twins(runs[0][gap], runs[1][gap])
+        twins |= self._distant_twins(runs, twins)
         taken = set(twins.values())
         first, second = (
             {
@@ -94,6 +95,7 @@ class _Merge:
             }
             for side in runs
         )
+        second = without_repeated_runs(second, first)
         known = Counter(block.lines for run in first.values() for block in whole_records(run))
         blocks = []
         for gap, stayer in enumerate([*old, None]):
@@ -130,6 +132,19 @@ class _Merge:
             if name := self._name(self._second, number):
                 free.setdefault(name, []).append(number)
         return {n: same.pop(0) for n in one if (same := free.get(self._name(self._first, n)))}
+
+    def _distant_twins(
+        self, runs: list[dict[int, list[int]]], twins: dict[int, int]
+    ) -> dict[int, int]:
+        """The same in different places, as when both sides restored it. Names alone do not do."""
+        paired = {*twins, *twins.values()}
+        one, other = ([n for run in side.values() for n in run if n not in paired] for side in runs)
+        return {
+            number: twin
+            for number, twin in self._twins(one, other).items()
+            if self._first.nodes[number].kind != "heading"
+            or not self._first.texts_under(number).isdisjoint(self._second.texts_under(twin))
+        }
 
     def _name(self, side: Tree, number: int) -> tuple[str, ...]:
         node = side.nodes[number]

@@ -122,6 +122,7 @@ class Places:
         """Each old line's counterpart by its words alone."""
         stayed = self.sides.stayed
         guesses = {i: stayed[i] for i in self.old_owners if stayed[i] != GONE} | self.sides.moved
+        guesses |= self.sides.revalued
         used = set(guesses.values())
         if not self.new_form_set.isdisjoint(self.old_forms):
             free = {self.new_forms[j]: j for j in reversed(self.new_owners) if j not in used}

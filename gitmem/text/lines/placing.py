@@ -127,7 +127,10 @@ class _Rebuilding:
                 wanted.add(index := owner)
         for unit in self._old.units():
             if unit.start in wanted and not self._is_mended_inside(unit.start):
-                wanted.update(index for index in unit if index in owners)
+                is_head_only = (
+                    self._old.unit_kind(unit.start) == "table" and unit.start not in bring
+                )
+                wanted.update(i for i in (unit[:2] if is_head_only else unit) if i in owners)
                 index = unit.start
                 while (owner := owners[index]) != TOP and not self._fits_under(index, owner):
                     wanted.add(index := owner)
@@ -210,7 +213,7 @@ class _Rebuilding:
 
     def _brought(self, unit: range, parent: Node | None) -> Node:
         index = unit.start
-        lines = [Line(self._old.lines[i], i, None) for i in unit if i in self._places.old_owners]
+        lines = [Line(self._old.lines[i], i, None) for i in unit if i in self._wanted]
         node = Node.of(self._old, index, lines)
         later = self._later_form(index)
         if later and later.parent is parent and later.rank == node.rank:

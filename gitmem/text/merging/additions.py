@@ -58,12 +58,30 @@ def without_repeats(run: list[Block], known: Counter[tuple[str, ...]]) -> list[B
     return kept
 
 
+def without_repeated_runs(
+    runs: dict[int, list[Block]], others: dict[int, list[Block]]
+) -> dict[int, list[Block]]:
+    """A passage that the other side added word for word, in another place, stands once."""
+    elsewhere = [_lines(run) for place, run in others.items() if place not in runs]
+    kept = {}
+    for place, run in runs.items():
+        if len(lines := _lines(run)) > 1 and lines in elsewhere and is_distinctive("".join(lines)):
+            elsewhere.remove(lines)
+        else:
+            kept[place] = run
+    return kept
+
+
+def _lines(run: list[Block]) -> list[str]:
+    return [line for block in run for line in block.lines]
+
+
 def joined(one: list[Block], other: list[Block], known: Counter[tuple[str, ...]]) -> list[Block]:
     """Both runs. `known` holds the whole records that `one`'s side added under this heading."""
     shared = _shared_start(one, other)
     start, one, other = one[:shared], one[shared:], other[shared:]
     known.subtract(block.lines for block in whole_records(start))
-    ours, theirs = ([line for block in run for line in block.lines] for run in (one, other))
+    ours, theirs = _lines(one), _lines(other)
     if one and other and common_length(ours, theirs) == min(len(ours), len(theirs)):
         return [
             *start,

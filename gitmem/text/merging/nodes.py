@@ -72,6 +72,9 @@ class Tree:
             index, gap = end, []
         self.last_gap = tuple(gap)
 
+    def texts_under(self, number: int) -> set[tuple[str, ...]]:
+        return {self.nodes[child].lines for child in self.children.get(number, ())}
+
     def above(self, number: int) -> Iterator[int]:
         """A node's owners, the nearest first, and then ROOT."""
         while number != ROOT:
@@ -111,7 +114,8 @@ def _same_nodes(base: Tree, side: Tree) -> dict[int, int]:
             votes[new, old] += 1
     for (new, old), shared in list(votes.items()):
         inside = min(len(base.nodes[old].lines), len(side.nodes[new].lines)) - 2
-        if base.nodes[old].kind in ("fence", "entry") and 2 * shared < inside:
+        is_rewritten = base.nodes[old].kind in ("fence", "entry") and 2 * shared < inside
+        if is_rewritten or not _has_same_columns(_head(base, old), _head(side, new)):
             del votes[new, old]
     if all(0 in tree.nodes and tree.nodes[0].kind == "front matter" for tree in (base, side)):
         votes[0, 0] += 1
@@ -122,6 +126,23 @@ def _same_nodes(base: Tree, side: Tree) -> dict[int, int]:
         if new in same and _is_another_field(base, side, same, new):
             del same[new]
     return same
+
+
+def _head(tree: Tree, number: int) -> list[str]:
+    """The columns' names, for a table or one of its rows."""
+    node = tree.nodes[number]
+    if node.kind not in ("table", "row"):
+        return []
+    head = tree.nodes[node.owner] if node.kind == "row" else node
+    return [cell.strip(" *").casefold() for cell in head.lines[0].strip().strip("|").split("|")]
+
+
+def _has_same_columns(old: list[str], new: list[str]) -> bool:
+    """A column may get another name. With one more, or in another order, a row says otherwise."""
+    if not (old and new):
+        return True
+    is_in_place = (a == b or (a not in new and b not in old) for a, b in zip(old, new, strict=True))
+    return len(old) == len(new) and all(is_in_place)
 
 
 def _family(node: Node) -> str:

@@ -41,6 +41,34 @@ CASES = {
         "- Invoice 1041 for the shop¦  - boots¦- Invoice 2207 for the shop¦  - overdue",
         ["- Invoice 2207 for the shop"],
     ),
+    "the same value, which another record got later": (
+        "## Acme¦- Status: open¦## Globex¦- Status: open",
+        "## Acme¦- Status: paid¦## Globex¦- Status: open",
+        "## Acme¦- Status: late¦## Globex¦- Status: paid",
+        "## Acme¦- Status: late¦## Globex¦- Status: paid",
+        ["- Status: late"],
+    ),
+    "the same value, in a record that was added below": (
+        "- Acme¦  - Ann",
+        "- Acme¦  - Ann¦  - Status: open",
+        "- Acme¦  - Ann¦  - Status: paid¦- Globex¦  - Status: open",
+        "- Acme¦  - Ann¦  - Status: paid¦- Globex¦  - Status: open",
+        ["  - Status: paid"],
+    ),
+    "the same line, in a record that moved above": (
+        "## Acme¦- Ann¦## Globex¦- Bob",
+        "## Acme¦- Ann¦- gets 10% off¦## Globex¦- Bob",
+        "## Globex¦- Bob¦- gets 10% off¦## Acme¦- Ann¦- gets 10% off",
+        "## Globex¦- Bob¦- gets 10% off¦## Acme¦- Ann",
+        [],
+    ),
+    "one row of a table that has other columns by now": (
+        "| Who | Owes |¦|-|-|¦| Acme | 100 |¦| Initech | 5 |",
+        "| Who | Owes |¦|-|-|¦| Initech | 5 |",
+        "| Who | Town | Debt |¦|-|-|-|¦| Initech | Ely | 0 |",
+        "| Who | Owes |¦|-|-|¦| Acme | 100 |¦¦| Who | Town | Debt |¦|-|-|-|¦| Initech | Ely | 0 |",
+        [],
+    ),
     "a table's head": (
         "# T",
         "# T¦¦| Host |¦|---|¦| web |",
@@ -98,8 +126,9 @@ def test_structure(ws, name):
     ws.record(NOTE, now)
     result = ws.memory.rollback(change.id)
     assert ws.read(NOTE) == expected
-    assert [line.text for line in result.kept] == left and result.has_findings() == bool(left)
-    assert [ws.lines(NOTE)[line.line - 1] for line in result.kept] == left
+    named = [*result.kept, *result.reworded]
+    assert [line.text for line in named] == left and result.has_findings() == bool(left)
+    assert [ws.lines(NOTE)[line.line - 1] for line in named] == left
     assert ws.memory.rollback(change.id).commit is None
     if result.commit:
         ws.memory.rollback(result.id)
@@ -237,6 +266,21 @@ def test_a_line_that_came_back_keeps_its_age(ws, encoding):
         "- Oak is hard": first.id,
         "- Something else": later.id,
     }
+
+
+@pytest.mark.parametrize("steps", [("restore", "rename"), ("rename", "restore")])
+def test_a_restored_line_keeps_its_age_through_a_rename(ws, steps):
+    moved = "memory/topics/moved.md"
+    first = ws.record(NOTE, "# Garden\n- Roses in May\n- Tulips in April\n- Mow on Sunday\n")
+    ws.write(NOTE, "# Garden\n- Something else\n")
+    later = ws.memory.snapshot()
+    for step in steps:
+        if step == "restore":
+            ws.memory.restore()
+        else:
+            (ws.root / NOTE).rename(ws.root / moved)
+            ws.memory.snapshot()
+    assert [line.id for line in ws.memory.blame(moved).lines] == [first.id] * 4 + [later.id]
 
 
 def test_an_entry_that_came_back_under_another_name_is_still_its_changes(ws):

@@ -166,6 +166,50 @@ RECORDS = {
         "---¦day: 3¦---¦t",
         "---¦day: 3¦# day: 2¦---¦t",
     ),
+    "a value changes while the records change places": (
+        "## Acme¦- Status: open¦## Globex¦- Status: open",
+        "## Globex¦- Status: open¦## Acme¦- Status: open",
+        "## Acme¦- Status: paid¦## Globex¦- Status: open",
+        "## Globex¦- Status: open¦## Acme¦- Status: paid",
+    ),
+    "one record takes the value that another had": (
+        "- Acme¦  - Status: paid¦  - Ann¦- Globex¦  - Status: open¦  - Bob",
+        "- Globex¦  - Status: paid¦  - Bob¦- Acme¦  - Status: paid¦  - Ann",
+        "- Acme¦  - Status: late¦  - Ann¦- Globex¦  - Status: open¦  - Bob",
+        "- Globex¦  - Status: paid¦  - Bob¦- Acme¦  - Status: late¦  - Ann",
+    ),
+    "a row is not put under other columns": (
+        "| Who | Owes |¦|-|-|¦| Acme | 100 |",
+        "| Who | Limit | Owes |¦|-|-|-|¦| Acme | 500 | 100 |",
+        "| Who | Owes |¦|-|-|¦| Acme | 100 |¦| Globex | 900 |",
+        "| Who | Limit | Owes |¦|-|-|-|¦| Acme | 500 | 100 |¦¦"
+        "| Who | Owes |¦|-|-|¦| Globex | 900 |",
+    ),
+    "nor under swapped ones": (
+        "| Who | Owes | Paid |¦|-|-|-|¦| Acme | 1 | 2 |",
+        "| Who | Paid | Owes |¦|-|-|-|¦| Acme | 2 | 1 |",
+        "| Who | Owes | Paid |¦|-|-|-|¦| Acme | 1 | 2 |¦| Bo | 9 | 0 |",
+        "| Who | Paid | Owes |¦|-|-|-|¦| Acme | 2 | 1 |¦¦"
+        "| Who | Owes | Paid |¦|-|-|-|¦| Bo | 9 | 0 |",
+    ),
+    "a column may get another name": (
+        "| Client name | Town | Owes |¦|-|-|-|¦| Acme | Ely | 100 |",
+        "| Client name | Town | Debt |¦|-|-|-|¦| Acme | Ely | 100 |",
+        "| Client name | Town | Owes |¦|-|-|-|¦| Acme | Ely | 100 |¦| Bo | Rye | 9 |",
+        "| Client name | Town | Debt |¦|-|-|-|¦| Acme | Ely | 100 |¦| Bo | Rye | 9 |",
+    ),
+    "a section that both sides restored, in different places": (
+        "## Globex¦- ships",
+        "## Acme¦- pays¦```¦make¦```¦## Globex¦- ships",
+        "## Globex¦- ships¦## Acme¦- pays¦```¦make¦```¦- rang",
+        "## Acme¦- pays¦```¦make¦```¦- rang¦## Globex¦- ships",
+    ),
+    "a code block that both sides restored, in different places": (
+        "- ships",
+        "```¦make clean¦make deploy TARGET=staging¦```¦- ships",
+        "- ships¦```¦make clean¦make deploy TARGET=staging¦```",
+        "- ships¦```¦make clean¦make deploy TARGET=staging¦```",
+    ),
     "a tag is no heading": ("# A", "# A¦#todo x¦# B", "# A¦#todo y", "# A¦#todo x¦#todo y¦# B"),
 }
 
