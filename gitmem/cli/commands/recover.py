@@ -85,7 +85,7 @@ COMMANDS = [
             option("role", "Only user, or only assistant.", "ROLE"),
             option("since", "From this time on, in place of the checkpoint's mark.", "WHEN"),
             switch("across_resets", "Go on past /new and other resets."),
-            option("transcript", "Read this JSONL file.", "FILE"),
+            option("transcript", "Read this JSONL file, or Hermes's state.db.", "FILE"),
             DRY_RUN,
         ],
         show=show_recover,

@@ -1,12 +1,15 @@
 """Files that come into gitmem's sight after `init`, through a host or the setting `include`.
 
 Nobody has just written them, so they must not wait in the inbox as new, to be undone.
+Nor has anybody deleted those that another machine sent while no host here asked for them.
 """
 
 from __future__ import annotations
 
+from gitmem.features.sync.gate import Gate
+from gitmem.git import trees
 from gitmem.git.commits import Draft
-from gitmem.store import settings
+from gitmem.store import journal, settings, switching
 from gitmem.store.layout import Layout
 from gitmem.store.scan import scan, unrecorded
 from gitmem.system import disk
@@ -14,6 +17,7 @@ from gitmem.text.plain import count
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from gitmem.git.trees import TreeEntry
     from gitmem.store.workspace import Store
 
 _TAKEN_IN = "taken-in"  # with a dot and a host's name, a state file
@@ -30,13 +34,28 @@ def take_in(store: Store) -> None:
         if config := store.repo.recorded(settings.CONFIG_PATH):
             local = disk.read(store.worktree.on_disk(settings.LOCAL_PATH))
             earlier = settings.load(store.repo.objects.read(config[1]), local)
-            before = Layout(
-                store.settings.replace(include=earlier.include),
-                [profile for name, profile in store.profiles.items() if name not in hosts],
-            )
+            known = [profile for name, profile in store.profiles.items() if name not in hosts]
+            before = Layout(store.settings.replace(include=earlier.include), known)
             edits = unrecorded(store, scan(store))
+            without_hosts = Layout(store.settings, known)
+            absent = {path: old for path, (old, new) in edits.items() if old and not new}
+            _write_out(store, {p: old for p, old in absent.items() if not without_hosts.covers(p)})
             paths = [path for path, (old, _) in edits.items() if not (old or before.covers(path))]
             draft = Draft(kind="import", gist=f"{count(len(paths), 'file')} tracked from now on")
             change.commit(draft, outside=paths)
         for name in hosts:
             store.state.write(f"{_TAKEN_IN}.{name}", "")
+
+
+def _write_out(store: Store, recorded: dict[str, TreeEntry]) -> None:
+    head, objects = store.repo.head(), store.repo.objects
+    if not (head and recorded):
+        return
+    gate = Gate(store.root, disk.read(store.worktree.on_disk(settings.CONFIG_PATH)) or b"")
+    files = [
+        switching.file_update(store, path, None, objects.read(blob), mode == trees.EXECUTABLE)
+        for path, (mode, blob) in recorded.items()
+        if not gate.why_not(path)
+    ]
+    journal.publish(store, journal.Intent(content=objects.read(head.oid), files=files), head.oid)
+    store.warnings.append(f"Wrote {count(len(files), 'file')} that only another machine had.")

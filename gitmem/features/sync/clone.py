@@ -16,6 +16,7 @@ from gitmem.record import Result
 from gitmem.store import create, switching
 from gitmem.store.scan import Skipped
 from gitmem.store.settings import CONFIG_PATH
+from gitmem.store.state import has_history
 from gitmem.store.survey import FOREIGN
 from gitmem.store.transaction import draft_content, new_id
 from gitmem.store.workspace import Store
@@ -44,7 +45,7 @@ def clone(url: str, root: str, caller: Caller) -> Cloned:
         raise BadInput(
             "not-a-folder", f"{root} is not a folder.", "Name a folder to keep notes in."
         )
-    if os.path.lexists(f"{root}/.gitmem"):
+    if os.path.lexists(f"{root}/.gitmem") or has_history(root):
         raise Refused(
             "already-a-workspace",
             f"{root} is a gitmem workspace already.",

@@ -5,8 +5,9 @@ import json
 import pytest
 from hosts.claude_code.project import context
 from hosts.replay import notices
-from support import git
+from support import Workspace, git
 
+from gitmem import Memory, Refused
 from gitmem.hosts import shipped
 
 SHARED, LOCAL = ".claude/settings.json", ".claude/settings.local.json"
@@ -130,3 +131,30 @@ def test_uninstalling_keeps_what_was_set_since(project):
     project.write(LOCAL, project.read(LOCAL).replace("Bash(ls)", "Bash(pwd)"))
     project.cli("uninstall", "claude-code")
     assert json.loads(project.read(LOCAL)) == {"permissions": {"allow": ["Bash(pwd)"]}}
+
+
+def test_on_a_second_machine_it_writes_what_the_clone_could_not(installed, tmp_path):
+    files = {".claude/rules/style.md": "- Use tabs.\n", "web/CLAUDE.md": "- Build first.\n"}
+    for path, text in files.items():
+        installed.write(path, text)
+    remote, second = tmp_path / "remote.git", Workspace(tmp_path / "second")
+    git(tmp_path, "init", "-q", "--bare", "-b", "main", str(remote))
+    installed.memory.sync(str(remote), yes=True)
+    assert {each.path for each in Memory().clone(str(remote), second.root).skipped} == set(files)
+    assert second.cli("install", "claude-code").code == 0
+    assert second.memory.verify().changes == [] and second.owner.check().has_findings() is False
+    second.memory.sync()
+    installed.memory.sync()
+    for path, text in files.items():
+        assert installed.read(path) == second.read(path) == text
+
+
+def test_a_folder_whose_history_lies_elsewhere_is_not_cloned_into(installed, tmp_path):
+    remote = tmp_path / "remote.git"
+    git(tmp_path, "init", "-q", "--bare", "-b", "main", str(remote))
+    installed.auto.write("MEMORY.md", "- Tea\n")
+    installed.install()
+    installed.auto.memory.sync(str(remote), yes=True)
+    with pytest.raises(Refused, match="workspace already"):
+        Memory().clone(str(remote), installed.auto.root)
+    assert not (installed.auto.root / ".gitmem").exists()
