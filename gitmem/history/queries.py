@@ -191,6 +191,14 @@ def uncommon_steps_under(store: Store, folder: str) -> list[Step]:
     return store.repo.index.steps(below, raw(folder), raw(folder) + b"\xff")
 
 
+def outside_steps_under(store: Store, folder: str) -> list[Step]:
+    """By way of the changes, since few of them touch a folder of sessions."""
+    below = (
+        f"seq IN (SELECT seq FROM changes WHERE kind IN {OUTSIDE_KINDS}) AND +path BETWEEN ? AND ?"
+    )
+    return store.repo.index.steps(below, raw(folder), raw(folder) + b"\xff")
+
+
 def steps_that_may_set_key(store: Store, path: str) -> list[Step]:
     """A key line changes only when a file is made, or from outside."""
     condition = "path = ? AND (old IS NULL OR kind NOT IN ('wal', 'checkpoint'))"

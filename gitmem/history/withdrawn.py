@@ -166,10 +166,16 @@ def _taken(
         return
     sides = versions.sides(old, new)
     still_there = {line.strip() for line in sides.new}
-    staying = [_words(line) for line in still_there] if sides.left else []
-    for index in sides.left:
+    gone = {
+        index: _words(line)
+        for index in sides.left
+        if not (is_structure(line := sides.old[index]) or line.strip() in still_there)
+    }
+    # A stem starts as its word does, so most lines of a long note need not be taken apart.
+    starts = {word[:3] for words in gone.values() for word in words}
+    staying = [_words(x) for x in still_there if any(map(x.casefold().__contains__, starts))]
+    for index, words in gone.items():
         line = sides.old[index]
-        words = set() if is_structure(line) or line.strip() in still_there else _words(line)
         if len(words) < 2 or ERASED in line:
             continue
         vital = {word for word in words if any(map(str.isdigit, word))}

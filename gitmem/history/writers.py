@@ -51,7 +51,8 @@ class Writers:
         """By their text, who wrote the lines that this restore or rollback put back."""
         found = {}
         parent_of = cache(self._parent_of)
-        for step in queries.steps(self._store, path, seq=seq):
+        # git follows a rename, so the file may have had another name then.
+        for step in queries.steps(self._store, path, seq=seq) or self._versions.steps_in(seq):
             for remover, index in self._lineage.returned(step).values():
                 if remover.old:
                     writers = self.of(parent_of(remover.seq), remover.path, remover.old, remover)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from gitmem.text.lines.likeness import words
 
@@ -26,6 +27,7 @@ def gist(text: str) -> frozenset[str]:
     return frozenset(stem(word) for word in words(spelled) if word not in _FILLERS)
 
 
+@lru_cache(maxsize=4096)
 def stem(word: str) -> str:
     if number := re.fullmatch(r"0?(\d+)(?:st|nd|rd|th)?", word):
         return number[1]

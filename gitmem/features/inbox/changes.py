@@ -14,9 +14,11 @@ from gitmem.version import VERSION
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from gitmem.features.watchdog.findings import Finding
 
-_CACHE = "inbox-parts-7"
+_CACHE = "inbox-parts-8"
 
 
 class Changes:
@@ -51,8 +53,11 @@ class Changes:
     def _differences(self, is_cached: bool) -> dict[str, list[Part]]:
         store, ledger = self.store, self.ledger
         withdrawn = Withdrawn(store)
-        valid_for = (VERSION, withdrawn.stamp, vars(store.settings))
-        saved = (store.cache.load(_CACHE, valid_for) if is_cached else None) or {}
+        valid_for = (VERSION, vars(store.settings))
+        saved: dict[str, Any]
+        stamp, saved = (store.cache.load(_CACHE, valid_for) if is_cached else None) or ([], {})
+        if stamp != withdrawn.stamp:
+            saved = self._unaffected(saved) if stamp == withdrawn.stamp[: len(stamp)] else {}
         now = {}
         for path, in_ledger in ledger.states().items():
             lost = [line.rstrip() for f in self._alarms.get(path, ()) for line in f.change.lost]
@@ -67,9 +72,18 @@ class Changes:
                 from gitmem.features.inbox.parts import parts_of
 
                 now[path] = state, [vars(p) for p in parts_of(ledger, path, withdrawn, lost)]
-        if is_cached and (len(now) != len(saved) or any(now[p] is not saved.get(p) for p in now)):
-            store.cache.save(_CACHE, valid_for, now)
+        is_same = len(now) == len(saved) and all(now[path] is saved.get(path) for path in now)
+        if is_cached and not (is_same and stamp == withdrawn.stamp):
+            store.cache.save(_CACHE, valid_for, (withdrawn.stamp, now))
         return {path: [Part(**fields) for fields in parts] for path, (_, parts) in now.items()}
+
+    def _unaffected(self, saved: dict[str, Any]) -> dict[str, Any]:
+        """By further withdrawals: a line that was recorded before one cannot be its return."""
+        return {
+            path: (state, parts)
+            for path, (state, parts) in saved.items()
+            if path not in self.versions.live_steps and not any(p["withdrawals"] for p in parts)
+        }
 
     def _is_copy(self, path: str) -> bool:
         """A chat that the host saved is no memory, but its first lines are all that says so."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gitmem.features.inbox.items import ADDED, CHANGED, REMOVED, RETURNED, id_of
+from gitmem.lean import cached_property
 from gitmem.store.sight import is_loaded
 from gitmem.text.markdown import is_structure
 
@@ -40,7 +41,7 @@ class Bundle:
         kinds = {part.kind for part in self.parts}
         return kinds.pop() if len(kinds) == 1 else CHANGED
 
-    @property
+    @cached_property
     def paths(self) -> list[str]:
         return sorted({part.path for part in self.parts})
 

@@ -37,13 +37,12 @@ def waiting(versions: Versions) -> Iterator[tuple[Part, Change]]:
     """Those that nobody has kept, as far as the files still show them."""
     store = versions.store
     folders = dict.fromkeys(store.layout.private_folders)
-    steps = [step for folder in folders for step in queries.uncommon_steps_under(store, folder)]
-    for step in steps:
-        if step.kind not in OUTSIDE_KINDS:
-            continue
+    steps: list[Step] = []
+    for step in (step for top in folders for step in queries.outside_steps_under(store, top)):
         change = queries.change(store, step.seq)
         if not is_intrusion(store, change, step):
             continue
+        steps = steps or [s for top in folders for s in queries.uncommon_steps_under(store, top)]
         part = _part(versions, change, step, [later for later in steps if later.seq > step.seq])
         if part and not _is_kept(store, change, part):
             yield part, change

@@ -51,6 +51,17 @@ def test_a_disk_that_fills_after_the_ruling_does_not_deny_it(home, monkeypatch, 
     assert home.changes() == []
 
 
+def test_a_cached_item_becomes_a_return_when_its_line_is_withdrawn_elsewhere(home):
+    home.add("MEMORY.md", OFFSITE)
+    added = home.memory.log().changes[0]
+    home.write("memory/topics/travel.md", f"{OFFSITE}\n")
+    assert [kind for kind, *_ in home.changes()] == ["added", "added"]
+    home.ada.rollback(added.id)
+    cached = home.changes()
+    shutil.rmtree(home.root / ".gitmem/cache")
+    assert cached == home.changes() == [("returned", [OFFSITE], [])]
+
+
 def test_one_change_can_be_kept_in_part(home):
     text = home.start.replace("May", "June").replace("- Never delete photos.\n", "")
     home.write("MEMORY.md", f"{text}- Lunch is at noon.\n")
