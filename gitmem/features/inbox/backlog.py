@@ -177,7 +177,12 @@ class Sides:
 
     def __init__(self, backlog: Backlog, old: list[str], new: list[str]) -> None:
         self.old, self.new, self.was = old, new, backlog.was
-        self.stayed = match(old, new)
+        if new[: len(old)] == old:  # as after most changes, and then there is nothing to compare
+            self.stayed = list(range(len(old)))
+        else:
+            from gitmem.text.lines.align import Alignment
+
+            self.stayed = Alignment(old, new).stayed
         left, came = unmatched(old, new, self.stayed)
         self.left = _marked(old, left, backlog.went)
         self.came = _marked(new, came, backlog.came)

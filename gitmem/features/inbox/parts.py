@@ -136,7 +136,7 @@ class _File:
     def _pairs(self) -> dict[int, int]:
         sides, old, new = self._sides, self._old, self._new
         alignment = Alignment(old, new)
-        pairs = dict(alignment.moved)
+        pairs = alignment.moved | alignment.revalued
         free = {old[index].rstrip(): index for index in sides.left if index not in pairs}
         taken = set(pairs.values())
         for index in sides.came:  # reworded step by step, until little is left of its first form

@@ -49,7 +49,7 @@ class NoteDraft:
         now = Alignment(sides.old, self.lines)
         placing: Alignment | Places = now
         if self.lines != sides.new:
-            placing = Places(now, entries=self._entries)
+            placing = Places(now, entries=self._entries, by_names=True)
             wanted = self._missing(placing, wanted, going)
             if not (going or any(sides.old[index].strip() for index in wanted)):
                 return []

@@ -7,7 +7,7 @@ from collections import Counter
 
 from gitmem.errors import Refused
 from gitmem.features.forget.replay import replay
-from gitmem.features.sync import tree_merge
+from gitmem.features.sync import repairs, tree_merge
 from gitmem.features.sync.gate import is_storable
 from gitmem.features.sync.tree_merge import OURS, THEIRS, TreeMerge
 from gitmem.git import trees
@@ -160,7 +160,9 @@ def _united(
     parents, trailers = [ours, theirs], [(FOREIGN, oid) for oid in foreign]
     tree, change_id = their_tip.tree, new_id(now := time.time())
     if not is_behind:
-        merge = TreeMerge(objects, tree_merge.base_tree(objects, ours, theirs), our_tree, tree)
+        base = tree_merge.base_tree(objects, ours, theirs)
+        mended = repairs.on_both_sides(objects, ours, theirs)
+        merge = TreeMerge(objects, base, our_tree, tree, mended)
         tree, joined.both_kept = merge.tree, len(merge.both_kept)
         trailers += [("Both-Kept", value) for value in merge.both_kept]
         # Two losses that raised no alarm apart must not raise one by being added up.

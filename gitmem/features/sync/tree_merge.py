@@ -11,6 +11,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from gitmem.errors import BadInput
+from gitmem.features.sync.repairs import merged_after
 from gitmem.git import trees
 from gitmem.history.session_files import SessionFile, identify, with_key_line
 from gitmem.store import settings
@@ -31,6 +32,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+    from gitmem.features.sync.repairs import Repairs
     from gitmem.git.draft_objects import DraftObjects
     from gitmem.git.trees import TreeEntry
 
@@ -50,8 +52,15 @@ class Identity(NamedTuple):
 
 
 class TreeMerge:
-    def __init__(self, objects: DraftObjects, base: str | None, ours: str, theirs: str) -> None:
-        self._objects = objects
+    def __init__(
+        self,
+        objects: DraftObjects,
+        base: str | None,
+        ours: str,
+        theirs: str,
+        repairs: Repairs | None = None,
+    ) -> None:
+        self._objects, self._repairs = objects, repairs or {}
         self._trees = (base, ours, theirs)
         self.both_kept: list[str] = []  # as the trailer has them: LINE,LINE PATH
         self.revived: list[str] = []
@@ -290,6 +299,8 @@ class TreeMerge:
             )
             return with_one_cursor(merge_lines(base, ours, theirs), ours, theirs)
         entries = any(layout.is_entry_file(path) for layout in self._layouts)
+        if repaired := [read_lines(self._objects.read(b)) for b in self._repairs.get(path, ())]:
+            return merged_after(base, repaired, [ours, theirs], entries=entries)
         return merge_lines(base, ours, theirs, entries=entries)
 
     def _without_withdrawn(self, path: str, item: TreeEntry, base: TreeEntry | None) -> TreeEntry:

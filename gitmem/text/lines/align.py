@@ -33,21 +33,16 @@ class Alignment:
             self._pair_in_own_places()
 
     def _may_cross_records(self) -> bool:
-        """Only if a line moved, or a heading or parent came or went above one that stayed."""
+        """Only if a line moved, or if a heading or parent came or went."""
         if self.new[: len(self.old)] == self.old:
             return False
-        last = max(self.stayed)
         if self.left and self.moved:
             return True
-        if last == GONE:
-            return False
-        went = self.left[: bisect_left(self.left, self.stayed.index(last))]
-        came = self.came[: bisect_left(self.came, last)]
-        return twins.has_owner(self.old, went) or twins.has_owner(self.new, came)
+        return twins.has_owner(self.old, self.left) or twins.has_owner(self.new, self.came)
 
     def _pair_in_own_places(self) -> None:
-        pairs = {i: j for i, j in enumerate(self.stayed) if j != GONE} | self.moved
-        if keyed := twins.in_own_places(self.old, self.new, pairs):
+        stayed = {i: j for i, j in enumerate(self.stayed) if j != GONE}
+        if keyed := twins.in_own_places(self.old, self.new, stayed, self.moved):
             self._keys, self.revalued = (keyed.old, keyed.new), keyed.revalued
             self.stayed = match(*self._keys)
             del self.left, self.came, self.moved

@@ -16,6 +16,7 @@ _CJK = "\u3040-\u9fff"
 _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0eff\u1000-\u109f"
 # Python's \w leaves out vowel signs, and so would cut a Hindi or Thai word into letters.
 WORD = rf"[{_CJK}]|(?:[^\W{_CJK}]++|[{_MARKS}]++)++"
+_UNSPACED = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{4}"  # Thai, Lao, Burmese and Khmer
 _SIGN = r"[<>$%€£¥\u2600-\u27bf\U0001f300-\U0001faff]|(?<![\w-])[-+](?=\d)"
 _MARKER = r"^\s*(?:[-*+]|\d{1,3}[.)]|#{1,6})\s+(?:\[[ xX]\] )?"
 # An entry's own comments, or a word to say that the rest was left out.
@@ -82,7 +83,7 @@ class Difference:
         self.is_changed = bool(gone) or is_turned or is_ticked
         self.has_same_words = old_words == new_words
         self.is_recounted = all(_is_figure(before[i]) or before[i].isupper() for i in gone)
-        self.is_cut = bool(gone) and _is_start_of(new_words, old_words)
+        self.is_cut = bool(gone) and (_is_start_of(new_words, old_words) or _is_blanked(old, new))
         letters = sum(len(old_words[index]) for index in gone)
         if is_turned or gone.intersection(pinned) or letters >= _CLAUSE * len("".join(before)):
             runs = sum(is_gone for is_gone, _ in groupby(range(len(before)), gone.__contains__))
@@ -99,9 +100,19 @@ def _is_start_of(short: list[str], long: list[str]) -> bool:
     same = common_length(short, long)
     if same == len(short):
         return 0 < same < len(long)
-    is_last = same == len(short) - 1 and 0 < same < len(long)
+    is_last = same == len(short) - 1 and same < len(long)
+    if is_last and not same:
+        is_last = bool(re.match(_UNSPACED, short[0]))  # there, a whole sentence is one word
     is_inside = is_last and long[same].startswith(short[same])
     return is_inside and (same < len(long) - 1 or not _is_figure(short[same]))
+
+
+def _is_blanked(old: str, new: str) -> bool:
+    """Whether a table's row differs only by cells that are empty now."""
+    if not old.lstrip().startswith("|") or old.count("|") != new.count("|"):
+        return False
+    cells = zip(old.split("|"), new.split("|"), strict=True)
+    return bool(new.strip("| ")) and all(now.strip() in ("", was.strip()) for was, now in cells)
 
 
 def _is_figure(word: str) -> bool:

@@ -14,6 +14,7 @@ from gitmem.text.lines.counts import Counts
 from gitmem.text.lines.difference import Difference, is_cut_short, plain_forms
 from gitmem.text.lines.likeness import words
 from gitmem.text.lines.matching import GONE
+from gitmem.text.lines.twins import same_owners
 from gitmem.text.outline import ENTRY_SEPARATOR, Outline, has_entries
 
 TYPE_CHECKING = False
@@ -45,6 +46,7 @@ class Places:
 
     The lines `missed` were lost earlier, so a line that only resembles one does not stand for it.
     In a diary, a heading with another date or hour starts another record, however alike it is.
+    `by_names` is for an undo: a record that kept its name is the same, whatever it says by now.
     """
 
     def __init__(
@@ -54,6 +56,7 @@ class Places:
         entries: bool = False,
         missed: Collection[int] = (),
         is_diary: bool = False,
+        by_names: bool = False,
     ) -> None:
         entries = entries or has_entries(sides.old) or has_entries(sides.new)
         self.sides = sides
@@ -73,6 +76,11 @@ class Places:
         self._join_wrapped()
         self._taken: dict[int, int] = {}
         self._differences: dict[int, Difference] = {}
+        self._known_owners: dict[int, int] = {}
+        if by_names and sides.left and sides.came:
+            stayed = {i: j for i, j in enumerate(sides.stayed) if j != GONE}
+            pairs = stayed | sides.moved | sides.revalued
+            self._known_owners = same_owners(sides.old, sides.new, pairs)
         if self._guesses:
             self._pair()
 
@@ -294,6 +302,10 @@ class Places:
             if is_same and self._may_pair(index) and self._is_alike(index, guess):
                 self._add(index, guess)
                 return
+        named = self._known_owners.get(index, GONE)
+        if named in self.new_owners and named not in self._taken and self._is_alike(index, named):
+            self._add(index, named)
+            return
         if index in self._missed:
             return
         votes = Counter(self.new_owners[self._guesses[i]] for i in children if i in self._guesses)

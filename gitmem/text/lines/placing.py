@@ -48,7 +48,7 @@ def put_back(
             aligned.new[j] if j != GONE else aligned.old[i] for i, j in enumerate(aligned.stayed)
         ]
         return Placed(lines=lines, positions={i: i for i in bring}, shifted=stayed)
-    places = sides if isinstance(sides, Places) else Places(sides, entries=entries)
+    places = sides if isinstance(sides, Places) else Places(sides, entries=entries, by_names=True)
     tries: dict[int, int] = {}
     kept: set[int] = set()
     for _ in range(_ROUNDS):

@@ -62,6 +62,17 @@ def test_a_cached_item_becomes_a_return_when_its_line_is_withdrawn_elsewhere(hom
     assert cached == home.changes() == [("returned", [OFFSITE], [])]
 
 
+def test_an_undo_in_a_list_that_was_numbered_anew_reaches_its_own_record(home):
+    path, form = "memory/topics/orders.md", "1. {}\n   - Status: {}\n2. {}\n   - Status: {}\n"
+    home.write(path, form.format("Acme", "open", "Globex", "open"))
+    home.items()
+    home.ada.inbox_keep("all")
+    home.write(path, form.format("Globex", "open", "Acme", "paid"))
+    home.ada.inbox_undo(*(item.id for item in home.items() if "paid" in str(item.files)))
+    assert home.read(path).count("Acme\n   - Status: open\n") == 1
+    assert home.read(path).count("Globex\n   - Status: open\n") == 1
+
+
 def test_one_change_can_be_kept_in_part(home):
     text = home.start.replace("May", "June").replace("- Never delete photos.\n", "")
     home.write("MEMORY.md", f"{text}- Lunch is at noon.\n")

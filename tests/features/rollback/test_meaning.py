@@ -62,6 +62,27 @@ CASES = {
         "## Globex¦- Bob¦- gets 10% off¦## Acme¦- Ann",
         [],
     ),
+    "the same value, in a list that was numbered anew": (
+        "1. Acme¦   - Status: open¦2. Bo¦   - Status: open",
+        "1. Acme¦   - Status: paid¦2. Bo¦   - Status: open",
+        "1. Cy¦   - Status: paid¦2. Acme¦   - Status: paid¦3. Bo¦   - Status: open",
+        "1. Cy¦   - Status: paid¦2. Acme¦   - Status: open¦3. Bo¦   - Status: open",
+        [],
+    ),
+    "the same value, after a new title and a new order": (
+        "# Clients¦## Acme¦- Status: open¦## Globex¦- Status: open",
+        "# Clients¦## Acme¦- Status: paid¦## Globex¦- Status: open",
+        "# Buyers¦## Globex¦- Status: paid¦## Acme¦- Status: paid",
+        "# Buyers¦## Globex¦- Status: paid¦## Acme¦- Status: open",
+        [],
+    ),
+    "the same value, under a task that was ticked and moved": (
+        "- [ ] Acme¦  - Status: open¦- [ ] Globex¦  - Status: open",
+        "- [ ] Acme¦  - Status: paid¦- [ ] Globex¦  - Status: open",
+        "- [ ] Globex¦  - Status: paid¦- [x] Acme¦  - Status: paid",
+        "- [ ] Globex¦  - Status: paid¦- [x] Acme¦  - Status: open",
+        [],
+    ),
     "one row of a table that has other columns by now": (
         "| Who | Owes |¦|-|-|¦| Acme | 100 |¦| Initech | 5 |",
         "| Who | Owes |¦|-|-|¦| Initech | 5 |",

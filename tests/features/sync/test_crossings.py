@@ -175,3 +175,25 @@ def test_a_new_entry_keeps_the_key_line_that_the_other_machine_lost(fleet, ws, m
     a.memory.restore()
     fleet.settle()
     assert len(b.memory.session_show().entries) == 2
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        "## Globex\n- Status: open\n- Owner: Bob\n- Pays by wire\n",
+        "**Globex**\n- Status: open\n- Owner: Bob\n- Pays by wire\n",
+        "| Who | Role |\n|---|---|\n| Ann | buyer |\n| Bob | owner |\n",
+    ],
+)
+@pytest.mark.parametrize("repair", ["restore", "rollback"])
+def test_the_same_repair_on_both_machines_and_then_an_edit(fleet, ws, meet, record, repair):
+    start = "# Clients\n\n## Acme\n- Status: open\n"
+    ws.record(OLD, f"{start}\n{record}")
+    ws.write(OLD, start)
+    loss = ws.memory.snapshot()
+    a, b = fleet.start()
+    for machine in (a, b):
+        getattr(machine.memory, repair)(OLD if repair == "restore" else loss.id)
+    b.write(OLD, b.read(OLD).replace("Bob", "Carl"))
+    meet(a)
+    assert a.read(OLD) == f"{start}\n{record}".replace("Bob", "Carl")

@@ -226,6 +226,22 @@ def test_one_line_cut_short_is_lost_and_returns_in_place_of_its_stub(ws):
     assert ws.read(TOPIC) == note(before)
 
 
+HEAD = "| Name | Phone | City |/|---|---|---|"
+
+
+@pytest.mark.parametrize(
+    ("line", "stub"),
+    [
+        ("- สมชายแพ้ถั่วลิสงต้องระวังเวลาสั่งอาหาร", "- สมชายแพ้ถั่ว"),
+        (f"{HEAD}/| Ann Lee | 12345 | Rome |", f"{HEAD}/| Ann Lee | | Rome |"),
+    ],
+)
+def test_other_stubs_give_way_too(ws, line, stub):
+    overwrite(ws, TOPIC, f"{RULES}//{line}", f"{RULES}//{stub}")
+    ws.memory.restore(TOPIC)
+    assert ws.read(TOPIC) == note(f"{RULES}//{line}")
+
+
 def test_a_host_that_quotes_lost_lines_does_not_excuse_them(ws):
     lines = LOOK_ALIKES["english"][0]
     ws.record(DAILY, note(lines))

@@ -178,6 +178,24 @@ RECORDS = {
         "- Acme¦  - Status: late¦  - Ann¦- Globex¦  - Status: open¦  - Bob",
         "- Globex¦  - Status: paid¦  - Bob¦- Acme¦  - Status: late¦  - Ann",
     ),
+    "the same, with a new title and repeated subheadings": (
+        "# Clients¦## Acme¦### Bills¦- Status: open¦## Globex¦### Bills¦- Status: open",
+        "# Buyers¦## Globex¦### Bills¦- Status: open¦## Acme¦### Bills¦- Status: open",
+        "# Clients¦## Acme¦### Bills¦- Status: paid¦## Globex¦### Bills¦- Status: open",
+        "# Buyers¦## Globex¦### Bills¦- Status: open¦## Acme¦### Bills¦- Status: paid",
+    ),
+    "the same, with renamed sections and a tick": (
+        "## Rome¦- [ ] book a hotel¦## Oslo¦- [ ] book a hotel",
+        "## Oslo trip¦- [ ] book a hotel¦## Rome trip¦- [ ] book a hotel",
+        "## Rome¦- [x] book a hotel¦- see the Forum¦## Oslo¦- [ ] book a hotel",
+        "## Oslo trip¦- [ ] book a hotel¦## Rome trip¦- [x] book a hotel¦- see the Forum",
+    ),
+    "the same, in a list that is numbered anew": (
+        "1. Acme¦   - Status: open¦2. Globex¦   - Status: open¦3. Initech¦   - Status: open",
+        "1. Globex¦   - Status: open¦2. Initech¦   - Status: open",
+        "1. Acme¦   - Status: open¦2. Globex¦   - Status: paid¦3. Initech¦   - Status: open",
+        "1. Globex¦   - Status: paid¦2. Initech¦   - Status: open",
+    ),
     "a row is not put under other columns": (
         "| Who | Owes |¦|-|-|¦| Acme | 100 |",
         "| Who | Limit | Owes |¦|-|-|-|¦| Acme | 500 | 100 |",
