@@ -33,12 +33,15 @@ class Alignment:
             self._pair_in_own_places()
 
     def _may_cross_records(self) -> bool:
-        """Only if a line moved, or if a heading or parent came or went."""
+        """Only if a line moved or got another owner, or if owners both came and went."""
         if self.new[: len(self.old)] == self.old:
             return False
         if self.left and self.moved:
             return True
-        return twins.has_owner(self.old, self.left) or twins.has_owner(self.new, self.came)
+        sides = (self.old, self.left), (self.new, self.came)
+        return any(twins.own_other_lines(*side) for side in sides) or all(
+            twins.has_owner(*side) for side in sides
+        )
 
     def _pair_in_own_places(self) -> None:
         stayed = {i: j for i, j in enumerate(self.stayed) if j != GONE}

@@ -41,6 +41,19 @@ def has_owner(lines: Sequence[str], indexes: Iterable[int]) -> bool:
     )
 
 
+def own_other_lines(lines: Sequence[str], indexes: list[int]) -> bool:
+    """Whether a run of these lines holds the heading or parent of the line after it."""
+    lowest = None
+    for index, following in zip(indexes, [*indexes[1:], None], strict=False):
+        if lines[index].strip():
+            lowest = min(lowest or _rank(lines[index]), _rank(lines[index]))
+        if following != index + 1:
+            if lowest and lowest < _next_rank(lines, index):
+                return True
+            lowest = None
+    return False
+
+
 def in_own_places(
     old_lines: Sequence[str],
     new_lines: Sequence[str],
