@@ -11,6 +11,7 @@ from gitmem.history import queries
 from gitmem.history.versions import LIVE, Versions
 from gitmem.record import Notice, Record
 from gitmem.store.scan import scan, unrecorded
+from gitmem.text.document import plain_text
 from gitmem.text.plain import count, shell_word, shorten, visible
 
 if TYPE_CHECKING:
@@ -74,6 +75,7 @@ class Moment(Versions):
         self.blobs = {path: item[1] for path, item in found.files.items()}
         for path, step in self.live_steps.items():
             self.blobs[path] = step.new or ""
+        self._scanned = set(self.blobs.values())
         self.lines = lru_cache(maxsize=128)(self._lines)
         self.sides = lru_cache(maxsize=128)(self._sides)
         self._steps: dict[str, list[Step]] = {}
@@ -92,6 +94,10 @@ class Moment(Versions):
             steps = super().steps_of(path)
             self._steps[path] = [s for s in steps if s.seq <= self.last or s.seq == LIVE]
         return [s for s in self._steps[path] if s.seq > after] if after else self._steps[path]
+
+    def is_masked(self, blob: str | None) -> bool:
+        """Whether the scan has just masked this very text, by today's rules and settings."""
+        return blob in self._scanned and plain_text(self.data(blob) or b"") is not None
 
     def current(self, path: str) -> str | None:
         return self.blobs.get(path) or None
@@ -113,9 +119,15 @@ class Reading:
     def _text(self, text: str) -> str:
         return visible(self.store.secrets.mask_text(text))
 
-    def lines(self, lines: Sequence[str]) -> list[str]:
-        """Masked together, since a secret can span lines, and only then shortened."""
-        masked = self.store.secrets.mask_text("\n".join(lines)).split("\n") if lines else []
+    def masked(self, lines: Sequence[str], whole_of: str | None = None) -> Sequence[str]:
+        """Together, since a secret can span lines. `whole_of` names a blob that is just these."""
+        if not lines or self.moment.is_masked(whole_of):
+            return lines
+        return self.store.secrets.mask_text("\n".join(lines)).split("\n")
+
+    def lines(self, lines: Sequence[str], whole_of: str | None = None) -> list[str]:
+        """Masked, and only then shortened."""
+        masked = self.masked(lines, whole_of)
         most = self.limits.line_characters
         self._shortened.update(hash(line) for line in masked if len(line) > most)
         return [visible(shorten(line, most)) for line in masked]

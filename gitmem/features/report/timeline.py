@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from gitmem.features.report.reading import Data, Reading
-    from gitmem.store.index import Change
+    from gitmem.store.index import Change, Step
 
 _SAID_ALREADY = ("Gitmem-Id", "Gitmem-Kind", "Session-Key", "Origin")
 _CHARACTERS_PER_NUMBER = 7
@@ -113,10 +113,10 @@ class _Diffs:
             file: Data = {"path": reading.text(step.path), "change": change_name(old, new)}
             files.append(file)
             if lines_left > 0 and self._room > 0:
-                lines_left -= self._add_hunks(file, old, new, lines_left)
+                lines_left -= self._add_hunks(file, step, lines_left)
             if lines_left < 0 or "hunks" not in file:
                 is_cut = True
-                is_unsearched |= not (is_prose(step.path) and self._add_words(cut_words, old, new))
+                is_unsearched |= not (is_prose(step.path) and self._add_words(cut_words, step))
         reading.omitted["hidden-diffs"] += hidden
         reading.omitted["diffs"] += is_cut
         is_private = change.kind in PRIVATE_KINDS
@@ -128,25 +128,27 @@ class _Diffs:
         rare |= {"cutWords": " ".join(sorted(cut_words)), "isUnsearched": is_unsearched}
         return {"files": files} | {name: value for name, value in rare.items() if value}
 
-    def _add_words(self, words: set[str], old: bytes | None, new: bytes | None) -> bool:
+    def _add_words(self, words: set[str], step: Step) -> bool:
         """For the text filter, the words of a diff that is not shown whole. False without room."""
         if self._room_for_words <= 0:
             return False
-        before, after = read_lines(old), read_lines(new)
+        before, after = map(self._reading.moment.lines, (step.old, step.new))
         changed = set(before).symmetric_difference(after)
         # In their order, since a secret can span lines.
-        text = "\n".join(filter(changed.__contains__, (*before, *after)))
-        masked = self._reading.store.secrets.mask_text(text)
-        found = set(visible(masked).lower().split()) - words
+        lines = list(filter(changed.__contains__, (*before, *after)))
+        text = "\n".join(self._reading.masked(lines, whole_of=None if step.old else step.new))
+        found = set(visible(text).lower().split()) - words
         self._room_for_words -= len(text) // _READ_PER_KEPT + sum(map(len, found))
         words |= found
         return True
 
-    def _add_hunks(self, file: Data, old: bytes | None, new: bytes | None, most: int) -> int:
+    def _add_hunks(self, file: Data, step: Step, most: int) -> int:
         """Add up to `most` lines. Returns how many the diff has."""
+        old, new = map(self._reading.moment.data, (step.old, step.new))
         if not (old and new):  # all of it came or went, so there is nothing to compare
             lines, sign = read_lines(old or new), "-" if old else "+"
-            numbers = [self._number(text) for text in self._reading.lines(lines)[:most]]
+            texts = self._reading.lines(lines, whole_of=step.old if old else step.new)
+            numbers = [self._number(text) for text in texts[:most]]
             hunks = [[1, 1, sign * len(numbers), numbers]] if lines else []
             file |= {"removed" if old else "added": len(lines), "hunks": hunks}
             return len(lines)
