@@ -7,9 +7,10 @@ Nor has anybody deleted those that another machine sent while no host here asked
 from __future__ import annotations
 
 from gitmem.features.sync.gate import Gate
+from gitmem.features.sync.late_files import write_late
 from gitmem.git import trees
 from gitmem.git.commits import Draft
-from gitmem.store import journal, settings, switching
+from gitmem.store import settings
 from gitmem.store.layout import Layout
 from gitmem.store.scan import scan, unrecorded
 from gitmem.system import disk
@@ -48,14 +49,12 @@ def take_in(store: Store) -> None:
 
 
 def _write_out(store: Store, recorded: dict[str, TreeEntry]) -> None:
-    head, objects = store.repo.head(), store.repo.objects
+    head = store.repo.head()
     if not (head and recorded):
         return
     gate = Gate(store.root, disk.read(store.worktree.on_disk(settings.CONFIG_PATH)) or b"")
-    files = [
-        switching.file_update(store, path, None, objects.read(blob), mode == trees.EXECUTABLE)
-        for path, (mode, blob) in recorded.items()
-        if not gate.why_not(path)
-    ]
-    journal.publish(store, journal.Intent(content=objects.read(head.oid), files=files), head.oid)
-    store.warnings.append(f"Wrote {count(len(files), 'file')} that only another machine had.")
+    gate.settle_spellings(trees.files(store.repo.objects, head.tree))
+    files, skipped = write_late(store, gate, head.oid, recorded)
+    if files:
+        store.warnings.append(f"Wrote {count(len(files), 'file')} that only another machine had.")
+    store.warnings += [f"Not written here: {one.path}, since {one.reason}." for one in skipped]

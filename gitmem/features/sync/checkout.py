@@ -7,11 +7,11 @@ import os
 from gitmem.features.forget.rewriting import warn_of_handover
 from gitmem.features.sync import tree_merge
 from gitmem.features.sync.gate import Gate
+from gitmem.features.sync.late_files import write_late
 from gitmem.features.sync.live_secrets import with_secrets
 from gitmem.git import trees
 from gitmem.history.delivery import warn_of_direct_writes
-from gitmem.store import journal, switching
-from gitmem.store.scan import Skipped
+from gitmem.store import switching
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.store.worktree import Untracked
 from gitmem.system import spelling
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from gitmem.git.commits import Commit
     from gitmem.git.draft_objects import DraftObjects
     from gitmem.store.journal import FileUpdate
+    from gitmem.store.scan import Skipped
     from gitmem.store.workspace import Store
 
 _POWERFUL_SETTINGS = ("include", "memory_dir", "allow_secrets", "knowledge_approved_by")
@@ -59,7 +60,7 @@ class Receiver:
         if any(was is None for was, _ in self._changes.values()):
             gate.settle_spellings(trees.files(self._objects, self._tree))
         tracked = [path for path in self._changes if not gate.layout.why_untracked(path)]
-        blocked = {path for path in tracked if gate.why_not(path)}
+        blocked = {path for path in tracked if gate.why_not(path, is_final=False)}
         gate.exclude_held()
         before, after = vars(store.settings), vars(gate.settings)
         if changed := [name for name in _POWERFUL_SETTINGS if before[name] != after[name]]:
@@ -71,23 +72,8 @@ class Receiver:
         waiting = {path: self._changes[path][1] for path in sorted(blocked)}
         commit = self._switch(content)
         self._respell_folders()
-        late = []
-        for path, item in waiting.items():
-            # A file that has just gone may have stood where a folder belongs, or the reverse.
-            if item and path not in gate.held:
-                switching.remove_empty_folders(store, path)
-            if reason := gate.why_not(path):
-                name = (
-                    "a session's file"
-                    if gate.layout.is_private(path)
-                    else store.secrets.mask_text(path)
-                )
-                self.skipped.append(Skipped(path=name, reason=reason))
-            elif item:
-                data, is_executable = store.repo.objects.read(item[1]), item[0] == trees.EXECUTABLE
-                late.append(switching.file_update(store, path, None, data, is_executable))
-        if late:
-            journal.publish(store, journal.Intent(content=content, files=late), commit.oid)
+        if waiting:
+            late, self.skipped = write_late(store, gate, commit.oid, waiting)
             self.files += late
         store.committed(commit)
         return commit

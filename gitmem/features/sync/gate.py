@@ -62,8 +62,8 @@ class Gate:
                     if spelling.are_one_name(self._scratch, earlier, path):
                         self._taken.setdefault(path, earlier)
 
-    def why_not(self, path: str) -> str | None:
-        """Why a tracked file is not written."""
+    def why_not(self, path: str, *, is_final: bool = True) -> str | None:
+        """Why a tracked file is not written. Until `is_final`, a file in its way may still go."""
         if not self._is_memory(path):
             self.held.append(path)
             return NO_NOTE
@@ -77,7 +77,10 @@ class Gate:
         folder = os.path.dirname(path)
         while folder and not self.worktree.exists(folder):
             folder = os.path.dirname(folder)
-        return None if self.worktree.is_folder(folder) else f"{folder} is a file here"
+        if self.worktree.is_folder(folder):
+            return None
+        self.held += [path] * is_final
+        return f"{folder} is a file here"
 
     def _is_memory(self, path: str) -> bool:
         """`include` could name a hook, a script or an editor's settings, which something runs."""
@@ -92,9 +95,9 @@ class Gate:
 
     def exclude_held(self) -> None:
         """Or they would count as deleted here, and the next sync would delete them everywhere."""
-        if not self.held:
+        patterns = list(dict.fromkeys([*self.settings.exclude, *map(glob.escape, self.held)]))
+        if set(patterns) == set(self.settings.exclude):
             return
-        patterns = [*self.settings.exclude, *map(glob.escape, self.held)]
         line = f"exclude = {json.dumps(patterns, ensure_ascii=False)}"
         marked = Document(settings.with_value(self._local, "exclude", ""))
         data = marked.rewritten([line if x == 'exclude = ""' else x for x in marked.lines])

@@ -149,6 +149,28 @@ def test_on_a_second_machine_it_writes_what_the_clone_could_not(installed, tmp_p
         assert installed.read(path) == second.read(path) == text
 
 
+@pytest.mark.parametrize("arrives", ["before the install", "after it"])
+def test_a_file_with_no_room_on_a_second_machine_is_not_deleted(installed, tmp_path, arrives):
+    remote, second = tmp_path / "remote.git", Workspace(tmp_path / "second")
+    git(tmp_path, "init", "-q", "--bare", "-b", "main", str(remote))
+    if arrives == "before the install":
+        installed.write("web/CLAUDE.md", "- Build first.\n")
+    installed.memory.sync(str(remote), yes=True)
+    Memory().clone(str(remote), second.root)
+    second.write("web", "#!/bin/sh\n")
+    said = second.cli("install", "claude-code")
+    if arrives == "after it":
+        installed.write("web/CLAUDE.md", "- Build first.\n")
+        installed.memory.sync()
+        said = second.cli("sync")
+    assert "web is a file here" in said.out + said.err and "Wrote 0" not in said.out + said.err
+    assert second.memory.verify().alarms == 0
+    second.memory.sync()
+    installed.memory.sync()
+    assert installed.read("web/CLAUDE.md") == "- Build first.\n"
+    assert second.read("web") == "#!/bin/sh\n"
+
+
 def test_a_folder_whose_history_lies_elsewhere_is_not_cloned_into(installed, tmp_path):
     remote = tmp_path / "remote.git"
     git(tmp_path, "init", "-q", "--bare", "-b", "main", str(remote))
