@@ -39,8 +39,7 @@ def shared_files(reading: Reading, listed: list[Data]) -> tuple[list[Data], list
     paths = _paths(reading)
     for done, path in enumerate(paths, 1):
         reading.store.report("Reading files", done, len(paths))
-        blob = moment.current(path)
-        texts = reading.lines(moment.lines(blob), whole_of=blob)
+        texts = reading.lines(moment.lines(moment.current(path)), path)
         lines: list[Data] = [{"text": text} for text in texts]
         is_whole = not is_prose(path, texts)  # its lines have no stories of their own
         for number, (step, index) in _last_changes(moment, path).items():

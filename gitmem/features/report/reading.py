@@ -75,7 +75,7 @@ class Moment(Versions):
         self.blobs = {path: item[1] for path, item in found.files.items()}
         for path, step in self.live_steps.items():
             self.blobs[path] = step.new or ""
-        self._scanned = set(self.blobs.values())
+        self.masked_lines = lru_cache(maxsize=256)(self._masked_lines)
         self.lines = lru_cache(maxsize=128)(self._lines)
         self.sides = lru_cache(maxsize=128)(self._sides)
         self._steps: dict[str, list[Step]] = {}
@@ -95,9 +95,11 @@ class Moment(Versions):
             self._steps[path] = [s for s in steps if s.seq <= self.last or s.seq == LIVE]
         return [s for s in self._steps[path] if s.seq > after] if after else self._steps[path]
 
-    def is_masked(self, blob: str | None) -> bool:
-        """Whether the scan has just masked this very text, by today's rules and settings."""
-        return blob in self._scanned and plain_text(self.data(blob) or b"") is not None
+    def _masked_lines(self, path: str) -> frozenset[str]:
+        """Those of the live file, which the scan has just masked by today's rules and settings."""
+        blob = self.current(path)
+        is_plain = plain_text(self.data(blob) or b"") is not None
+        return frozenset(self.lines(blob) if is_plain else ())
 
     def current(self, path: str) -> str | None:
         return self.blobs.get(path) or None
@@ -119,15 +121,15 @@ class Reading:
     def _text(self, text: str) -> str:
         return visible(self.store.secrets.mask_text(text))
 
-    def masked(self, lines: Sequence[str], whole_of: str | None = None) -> Sequence[str]:
-        """Together, since a secret can span lines. `whole_of` names a blob that is just these."""
-        if not lines or self.moment.is_masked(whole_of):
+    def masked(self, lines: Sequence[str], path: str | None = None) -> Sequence[str]:
+        """Together, since a secret can span lines. `path` names the file that they are from."""
+        if not lines or (path and self.moment.masked_lines(path).issuperset(lines)):
             return lines
         return self.store.secrets.mask_text("\n".join(lines)).split("\n")
 
-    def lines(self, lines: Sequence[str], whole_of: str | None = None) -> list[str]:
+    def lines(self, lines: Sequence[str], path: str | None = None) -> list[str]:
         """Masked, and only then shortened."""
-        masked = self.masked(lines, whole_of)
+        masked = self.masked(lines, path)
         most = self.limits.line_characters
         self._shortened.update(hash(line) for line in masked if len(line) > most)
         return [visible(shorten(line, most)) for line in masked]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from gitmem.features.audit.log import log_entry
@@ -10,6 +11,7 @@ from gitmem.history import queries
 from gitmem.history.patches import change_name, file_patch
 from gitmem.text.document import read_lines
 from gitmem.text.formats.message import PRIVATE_KINDS, parse_message
+from gitmem.text.lines.matching import common_length
 from gitmem.text.outline import is_prose
 from gitmem.text.plain import visible
 
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 _SAID_ALREADY = ("Gitmem-Id", "Gitmem-Kind", "Session-Key", "Origin")
 _CHARACTERS_PER_NUMBER = 7
 _READ_PER_KEPT = 10  # reading a character takes this much less room than keeping one
+_LINES_BEFORE = 3  # that a diff shows above a change
 _CHANGES_PER_STEP = 200  # of the progress bar
 
 
@@ -98,7 +101,7 @@ class _Diffs:
         reading, store = self._reading, self._reading.store
         files, hidden, is_cut = [], 0, False
         lines_left = reading.limits.diff_lines
-        cut_words: set[str] = set()
+        cut_words: dict[str, None] = {}
         is_unsearched = False
         # Notes get the room before scripts and data do.
         for step in sorted(
@@ -125,29 +128,30 @@ class _Diffs:
             "isCut": is_cut,
             "flag": is_private and reading.scope_flag(),
         }
-        rare |= {"cutWords": " ".join(sorted(cut_words)), "isUnsearched": is_unsearched}
+        rare |= {"cutWords": visible(" ".join(cut_words)), "isUnsearched": is_unsearched}
         return {"files": files} | {name: value for name, value in rare.items() if value}
 
-    def _add_words(self, words: set[str], step: Step) -> bool:
+    def _add_words(self, words: dict[str, None], step: Step) -> bool:
         """For the text filter, the words of a diff that is not shown whole. False without room."""
         if self._room_for_words <= 0:
             return False
-        before, after = map(self._reading.moment.lines, (step.old, step.new))
+        before, after = map(read_lines, self._differing(step)[1:])
         changed = set(before).symmetric_difference(after)
         # In their order, since a secret can span lines.
         lines = list(filter(changed.__contains__, (*before, *after)))
-        text = "\n".join(self._reading.masked(lines, whole_of=None if step.old else step.new))
-        found = set(visible(text).lower().split()) - words
+        text = "\n".join(self._reading.masked(lines, step.path))
+        known = len(words)
+        words |= dict.fromkeys(text.lower().split())
+        found = islice(reversed(words), len(words) - known)
         self._room_for_words -= len(text) // _READ_PER_KEPT + sum(map(len, found))
-        words |= found
         return True
 
     def _add_hunks(self, file: Data, step: Step, most: int) -> int:
         """Add up to `most` lines. Returns how many the diff has."""
-        old, new = map(self._reading.moment.data, (step.old, step.new))
+        skipped, old, new = self._differing(step)
         if not (old and new):  # all of it came or went, so there is nothing to compare
             lines, sign = read_lines(old or new), "-" if old else "+"
-            texts = self._reading.lines(lines, whole_of=step.old if old else step.new)
+            texts = self._reading.lines(lines, step.path)
             numbers = [self._number(text) for text in texts[:most]]
             hunks = [[1, 1, sign * len(numbers), numbers]] if lines else []
             file |= {"removed" if old else "added": len(lines), "hunks": hunks}
@@ -157,12 +161,27 @@ class _Diffs:
         total = 0
         for hunk in patch.hunks:
             if total < most:
-                texts = self._reading.lines([line.text for line in hunk.lines])[: most - total]
+                texts = self._reading.lines([x.text for x in hunk.lines], step.path)[: most - total]
                 signs = "".join(line.sign for line in hunk.lines[: len(texts)])
                 numbers = [self._number(text) for text in texts]
-                file["hunks"].append([hunk.old_start, hunk.new_start, signs, numbers])
+                starts = (skipped + hunk.old_start, skipped + hunk.new_start)
+                file["hunks"].append([*starts, signs, numbers])
             total += len(hunk.lines)
         return total
+
+    def _differing(self, step: Step) -> tuple[int, bytes, bytes]:
+        """Both versions without most of the lines that they start with, and how many those are.
+
+        Logs only grow, so that is nearly all of a history's bytes.
+        """
+        old, new = (self._reading.moment.data(blob) or b"" for blob in (step.old, step.new))
+        if b"\0" in old or b"\0" in new:  # not every line ends in a single byte
+            return 0, old, new
+        cut = common_length(old, new)
+        for _ in range(_LINES_BEFORE + 1):
+            cut = max(0, old.rfind(b"\n", 0, cut))
+        cut += bool(cut)
+        return old.count(b"\n", 0, cut), old[cut:], new[cut:]
 
     def _number(self, text: str) -> int:
         self._room -= _CHARACTERS_PER_NUMBER + (0 if text in self.numbers else len(text))

@@ -8,10 +8,11 @@ from __future__ import annotations
 import re
 from collections import Counter
 from functools import lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import xxhash
 
+from gitmem.lean import cached_property
 from gitmem.text.formats.entries import entry_id, parse_entry
 from gitmem.text.formats.keys import KEY_LINE_START
 from gitmem.text.lines.difference import WORD
@@ -20,7 +21,7 @@ from gitmem.text.secrets.masking import remasked
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+    from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 
 _IN_PLACE = 0.55  # enough where the old line stood, if no fewer lines came than went
 _ELSEWHERE = 0.72
@@ -55,39 +56,41 @@ def _content(line: str) -> str:
     return parse_entry([line]).statement if is_bullet(line) and " — " in line else line
 
 
-@lru_cache(maxsize=_REMEMBERED)  # one change's lines are offered to each file that it touched
-def _reading(text: str) -> tuple[str | None, list[str], frozenset[str], int]:
-    # A key line says whose file this is, so another key is never the same line.
-    in_order = [] if text.startswith(KEY_LINE_START) else words(_content(text))
-    distinct = frozenset(in_order)
-    return entry_id(text), in_order, distinct, _weight(distinct)
-
-
-@lru_cache(maxsize=_ALL_PAIRS)
-def _trigrams(text: str) -> set[str]:
-    spaced = f" {' '.join(_reading(text)[1])} "
-    return {spaced[index : index + 3] for index in range(len(spaced) - 2)}
-
-
 class _Line:
     def __init__(self, text: str) -> None:
-        self.text = text
-        self.id, _, self.words, self.weight = _reading(text)
-        self.own_words: frozenset[str] | None = None  # set if its neighbours share the rest
+        self.text, self.id = text, entry_id(text)
+        # A key line says whose file this is, so another key is never the same line.
+        self.in_order = [] if text.startswith(KEY_LINE_START) else words(_content(text))
+        self.words = frozenset(self.in_order)
+
+    @cached_property
+    def weight(self) -> int:
+        return _weight(self.words)
 
     def is_extended_by(self, other: _Line) -> bool:
         return len(self.words) > 1 and self.words <= other.words
 
 
-def _mark_templates(lines: Collection[_Line], context: Iterable[str]) -> None:
+# One change's lines are offered to each file that it touched.
+_line = lru_cache(maxsize=_REMEMBERED)(_Line)
+
+
+@lru_cache(maxsize=_ALL_PAIRS)
+def _trigrams(line: _Line) -> set[str]:
+    spaced = f" {' '.join(line.in_order)} "
+    return {spaced[index : index + 3] for index in range(len(spaced) - 2)}
+
+
+def _own_words(lines: Iterable[_Line], family: list[_Line]) -> dict[_Line, frozenset[str]]:
     """Lines made off one template are told apart only by the words that are their own."""
-    family = [*lines, *map(_Line, context)]
-    spread = Counter(word for line in family for word in line.words)
-    common = {word for word, number in spread.items() if number >= max(3, len(family) // 20)}
-    if common:
-        for line in lines:
-            if _weight(line.words & common) >= _IN_PLACE * line.weight:
-                line.own_words = line.words - common
+    spread = Counter(chain.from_iterable(line.words for line in family))
+    least = max(3, len(family) // 20)
+    common = {word for word, number in spread.items() if number >= least}
+    return {
+        line: line.words - common
+        for line in lines
+        if common and _weight(line.words & common) >= _IN_PLACE * line.weight
+    }
 
 
 @lru_cache(maxsize=_REMEMBERED)
@@ -105,7 +108,7 @@ def _by_words(old: _Line, new: _Line) -> float:
 
 
 def _by_letters(old: _Line, new: _Line) -> float:
-    ours, theirs = _trigrams(old.text), _trigrams(new.text)
+    ours, theirs = _trigrams(old), _trigrams(new)
     return 2 * len(ours & theirs) / (len(ours) + len(theirs) or 1)
 
 
@@ -114,31 +117,37 @@ def _likeness(old: _Line, new: _Line, by_words: float, by_letters: float = 0) ->
         return float(old.id == new.id and max(by_words, by_letters) >= 0.25)
     if old.is_extended_by(new):
         return 0.8 + by_words / 5
-    if old.own_words and old.own_words.isdisjoint(new.words):
-        return 0
     if heading_level(old.text) and any(w.isdigit() for w in old.words - new.words):
         return 0  # another day's or another hour's heading
     return max(by_words, by_letters)
+
+
+def _is_only_template(old: _Line, new: _Line, own: Set[str]) -> bool:
+    """Whether two lines are alike in nothing but what all lines around them say."""
+    is_known = bool(old.id and new.id) or old.is_extended_by(new)
+    return bool(own) and not is_known and own.isdisjoint(new.words)
 
 
 def _scores(old: dict[int, _Line], new: dict[int, _Line]) -> Iterator[tuple[float, int, int]]:
     if len(old) * len(new) <= _ALL_PAIRS:
         for i, line in old.items():
             for j, other in new.items():
-                by_words = _by_words(line, other)
                 is_long = len(line.words) >= _LONG and len(other.words) >= _LONG
+                by_words = 0 if line.words.isdisjoint(other.words) else _by_words(line, other)
                 if by_words >= _FEW_WORDS or not is_long or line.id or line.is_extended_by(other):
                     yield _likeness(line, other, by_words, _by_letters(line, other)), i, j
         return
+    asked = frozenset().union(*(line.words for line in old.values()))
     holders: dict[str, list[int]] = {}
     for j, line in new.items():
-        for word in line.words | {line.id or ""} - {""}:
+        for word in (line.words & asked) | {line.id or ""} - {""}:
             holders.setdefault(word, []).append(j)
+    rare = {word for word, group in holders.items() if len(group) <= _CANDIDATES * 4}
     for i, line in old.items():
-        rare = [holders[w] for w in (line.id, *sorted(line.words)) if w and w in holders]
-        votes = Counter(j for group in rare if len(group) <= _CANDIDATES * 4 for j in group)
-        for j, _ in votes.most_common(_CANDIDATES):
-            yield _likeness(line, new[j], _by_words(line, new[j])), i, j
+        if telling := [line.id or ""] * (line.id in rare) + sorted(line.words & rare):
+            votes = Counter(chain.from_iterable(map(holders.__getitem__, telling)))
+            for j, _ in votes.most_common(_CANDIDATES):
+                yield _likeness(line, new[j], _by_words(line, new[j])), i, j
 
 
 def _with_a_shared_end(
@@ -175,13 +184,20 @@ def rewordings(
     pairs = remasked(old_texts, new_texts)
     if len(old_texts) + len(new_texts) > _MANY_LINES:
         old_texts, new_texts = _with_a_shared_end(old_texts, new_texts)
-    old = {index: _Line(text) for index, text in old_texts.items()}
-    new = {index: _Line(text) for index, text in new_texts.items()}
-    _mark_templates(old.values(), context)
+    old = {index: _line(text) for index, text in old_texts.items()}
+    new = {index: _line(text) for index, text in new_texts.items()}
+    alike = [(score, i, j) for score, i, j in _scores(old, new) if score >= _LEAST]
+    if not alike:
+        return pairs
+    own = _own_words({old[i] for _, i, _ in alike}, [*old.values(), *map(_line, context)])
     growth = Counter(new_places.values())
     growth.subtract(old_places.values())
     scores = sorted(
-        (s for s in _scores(old, new) if s[0] >= _LEAST),
+        (
+            (s, i, j)
+            for s, i, j in alike
+            if not _is_only_template(old[i], new[j], own.get(old[i], set()))
+        ),
         key=lambda s: (-s[0], s[1], s[2]),
     )
     by_old: dict[int, list[tuple[float, int]]] = {}
@@ -200,7 +216,7 @@ def rewordings(
         in_place = place == new_places.get(j) and growth[place] >= 0
         if old[i].is_extended_by(new[j]):  # a few short words are found in many lines
             return _IN_PLACE if place == new_places.get(j) or old[i].weight >= 12 else 1
-        if old[i].own_words is None:
+        if old[i] not in own:
             return _IN_PLACE if in_place else _ELSEWHERE
         return 1 if not in_place else _IN_PLACE if context else _ALONE
 

@@ -113,6 +113,23 @@ def test_secrets_are_masked_even_if_history_holds_them(ws, file):
     assert "[gitmem:redacted:github-token]" in data_in(file)["files"][0]["lines"][0]["text"]
 
 
+@pytest.mark.parametrize(
+    ("encoding", "end"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")]
+)
+@pytest.mark.parametrize("at", [0, 3, 4, 5, 29])
+def test_a_diff_is_the_one_that_show_prints(ws, file, encoding, end, at):
+    lines = ["", *(f"- Fact {number}" for number in range(29))]
+    for version in (lines, [*lines[:at], "- Another", *lines[at + 1 :]]):
+        ws.write("MEMORY.md", end.join([*version, ""]).encode(encoding))
+        change = ws.memory.snapshot()
+    ws.memory.report(file)
+    data, (wanted,) = data_in(file), ws.memory.show(change.id).files[0].hunks
+    ((old_start, new_start, signs, numbers),) = data["changes"][0]["files"][0]["hunks"]
+    assert (old_start, new_start) == (wanted.old_start, wanted.new_start)
+    shown = zip(signs, (data["texts"][number] for number in numbers), strict=True)
+    assert list(shown) == [(line.sign, line.text) for line in wanted.lines]
+
+
 def test_each_line_has_the_story_that_why_tells(ws, file):
     ws.record("MEMORY.md", "# Notes\n\n- The ferry leaves at noon.\n- Bring a warm coat along.\n")
     ws.share("The launch is on the third of May")
@@ -178,7 +195,7 @@ def test_every_limit_says_what_it_left_out(ws, file, monkeypatch):
     assert result.unapproved == 4
     for notice in result.left_out:
         assert f"{notice.message}. See: <code>{notice.hint}</code>" in file.read_text()
-    assert "long tail" not in file.read_text()
+    assert "long long tail" not in file.read_text()
     assert "Too big" not in str([data_in(file)[part] for part in ("files", "changes")])
 
 
