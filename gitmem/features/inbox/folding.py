@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from gitmem.features.inbox.items import ADDED, CHANGED, REMOVED, RETURNED, id_of
-from gitmem.lean import cached_property
 from gitmem.store.sight import is_loaded
 from gitmem.text.markdown import is_structure
 
@@ -30,6 +29,8 @@ class Bundle:
         self.parts, self.source, self.is_urgent = parts, source, is_urgent
         self.members: list[Bundle] = []
         self.fold: str | None = None
+        self.author = source.session, source.who
+        self.paths = sorted({part.path for part in parts}) if parts[1:] else [parts[0].path]
 
     @property
     def id(self) -> str:
@@ -40,14 +41,6 @@ class Bundle:
     def kind(self) -> str:
         kinds = {part.kind for part in self.parts}
         return kinds.pop() if len(kinds) == 1 else CHANGED
-
-    @cached_property
-    def paths(self) -> list[str]:
-        return sorted({part.path for part in self.parts})
-
-    @property
-    def author(self) -> tuple[str | None, str]:
-        return self.source.session, self.source.who
 
 
 def single(changes: Changes, part: Part) -> Bundle:
@@ -61,8 +54,9 @@ def single(changes: Changes, part: Part) -> Bundle:
 def folded(changes: Changes, parts: list[Part], has_room: bool = False) -> list[Bundle]:
     """The most pressing first. `has_room` is for a page, which can hold more than a phone."""
     store = changes.store
-    daily = {path for path in {part.path for part in parts} if store.layout.is_daily_note(path)}
-    loaded = {path for path in {part.path for part in parts} if is_loaded(store, path)}
+    paths = {part.path for part in parts}
+    daily = set(filter(store.layout.is_daily_note, paths))
+    loaded = {path for path in paths if is_loaded(store, path)}
     bundles = _with_moves([single(changes, part) for part in parts])
 
     def plain_note(bundle: Bundle) -> Hashable:

@@ -46,9 +46,10 @@ class Seen:
 
     def remember(self, seen: SeenList) -> None:
         reader = self._reader(self._store.caller.person)
-        if self._lists.get(reader) != seen:
-            self._lists.pop(reader, None)
-            self._lists[reader] = seen
+        if self._lists.get(reader) == seen:
+            return
+        self._lists.pop(reader, None)
+        self._lists[reader] = seen
         for oldest in [name for name in self._lists if name != _TOLD_ONLY][:-_MOST_READERS]:
             del self._lists[oldest]
         self.save()
@@ -67,7 +68,8 @@ class Seen:
 
     def forget_alerts(self) -> None:
         """Once a person has the whole list, their numbers come from there."""
-        self._lists.pop(_TOLD_ONLY, None)
+        if self._lists.pop(_TOLD_ONLY, None) is not None:
+            self.save()
 
     def strike(self, item_ids: list[str]) -> None:
         """What has been ruled on is no longer part of anybody's `all`."""
