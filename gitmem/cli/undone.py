@@ -38,8 +38,7 @@ def undone(result: Applied, sentence: str, nothing: str) -> Iterator[Line]:
             yield dim(f"    and {count(len(lines) - room, 'more line')}")
     if len(files) < len(result.files):
         yield dim(f"  and {count(len(result.files) - len(files), 'more file')}")
-    if result.hidden:
-        yield dim(f"  and {count(result.hidden, 'file')} of other sessions")
+    yield from views.others_files(result.hidden, result.files)
     if is_cut:
         yield next_step("To see all of it", f"show {views.short_id(result.id)}")
 

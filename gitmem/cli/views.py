@@ -85,10 +85,15 @@ def applied(result: Applied, sentence: str, nothing: str) -> Iterator[Line]:
             ),
             "  ",
         )
-        if result.hidden:
-            yield dim(f"  and {count(result.hidden, 'file')} of other sessions")
+        yield from others_files(result.hidden, result.files)
     else:
         yield nothing
+
+
+def others_files(number: int, listed: Sequence[object]) -> Iterator[Line]:
+    """The last line of a list of files, which may also be its only one."""
+    if number:
+        yield dim(f"  {'and ' * bool(listed)}{count(number, 'file')} of other sessions")
 
 
 def line_refs(refs: Sequence[LineRef]) -> Iterator[Line]:

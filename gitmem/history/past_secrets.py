@@ -27,6 +27,12 @@ class PastSecret(Record):
     value: str  # one line of it
     before: str  # the start of its label, or whatever precedes it
 
+    def place(self, store: Store) -> str:
+        if self.path is None:
+            return "a commit message"
+        is_hidden = store.layout.is_private(self.path) and not store.scope.all_sessions
+        return "a session's file" if is_hidden else self.path
+
 
 def past_secrets(store: Store) -> list[PastSecret]:
     """Each once for each file. Only what came after the last clean look is read."""

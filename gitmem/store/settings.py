@@ -9,12 +9,14 @@ from gitmem.text.formats.message import FORMAT, check_format
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from typing import Any
 
 CONFIG_PATH = ".gitmem/config.toml"
 LOCAL_PATH = ".gitmem/local.toml"
 
 GUARDS = ("off", "guests", "all")
+_TABLES = "["
 
 
 class Settings(Record):
@@ -110,18 +112,32 @@ def _bad_settings(name: str, problem: str) -> BadInput:
     return BadInput("bad-settings", f"{name} {problem}.", f"Correct {name} in an editor.")
 
 
-def with_value(data: bytes | None, key: str, value: str) -> bytes:
-    """A settings file with one text setting changed and everything else as it was."""
+def with_value(data: bytes | None, key: str, value: object) -> bytes:
+    """A settings file with one setting changed, or for None removed, and all else as it was."""
     import json
 
     document = Document(data)
     lines = list(document.lines)
+    spans = dict(_statements(lines))
+    end = spans.get(_TABLES, range(len(lines), 0)).start
+    span = spans.get(key, range(end, end))
     line = f"{key} = {json.dumps(value, ensure_ascii=False)}"
-    for index, old in enumerate(lines):
-        if old.partition("=")[0].strip() == key:
-            lines[index] = line
-            break
-    else:
-        tables = (index for index, old in enumerate(lines) if old.startswith("["))
-        lines.insert(next(tables, len(lines)), line)
+    lines[span.start : span.stop] = [] if value is None else [line]
     return document.rewritten(lines)
+
+
+def _statements(lines: list[str]) -> Iterator[tuple[str, range]]:
+    """Each key with its lines, since a list may have several. Those in tables are not ours."""
+    import tomllib
+
+    start = 0
+    for stop in range(1, len(lines) + 1):
+        if lines[start].lstrip().startswith("["):
+            yield _TABLES, range(start, len(lines))
+            return
+        try:
+            keys = tomllib.loads("\n".join(lines[start:stop]))
+        except tomllib.TOMLDecodeError:
+            continue
+        yield from ((key, range(start, stop)) for key in keys)
+        start = stop

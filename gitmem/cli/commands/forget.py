@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from gitmem.cli import views
 from gitmem.cli.declare import ALL_SESSIONS, DRY_RUN, Command, option, switch
-from gitmem.cli.screen import dim, next_step, yellow
-from gitmem.text.plain import count
+from gitmem.cli.screen import next_step, yellow
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,8 +29,7 @@ def show_forget(result: Forgotten) -> Iterator[Line]:
     else:
         yield views.done(f"Erased from {result.extent}.", result)
         yield from (f"  {path}" for path in result.paths)
-        if result.hidden:
-            yield dim(f"  and {count(result.hidden, 'file')} of other sessions")
+        yield from views.others_files(result.hidden, result.paths)
     if result.found_any and result.dropped_refs:
         verb = "Would delete" if result.dry_run else "Deleted"
         yield [yellow(f"{verb}, as they lead outside main: "), ", ".join(result.dropped_refs)]

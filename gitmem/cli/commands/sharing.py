@@ -95,7 +95,7 @@ def show_declined(result: Declined) -> Iterator[Line]:
 
 
 def show_difference(result: KnowledgeState) -> Iterator[Line]:
-    yield from (green(f"+ {text}") for text in result.new)
+    yield from (green(f"+ {line}") for text in result.new for line in text.split("\n"))
     if result.new:
         yield next_step(
             f"Propose {count(len(result.new), 'decision')} for {result.path}", "knowledge push"

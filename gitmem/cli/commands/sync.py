@@ -41,8 +41,7 @@ def show_sync(result: Synced) -> Iterator[Line]:
     yield from (f"  {path}" for path in result.paths[:_MOST_LISTED])
     if len(result.paths) > _MOST_LISTED:
         yield dim(f"  and {len(result.paths) - _MOST_LISTED:,} more; --json lists them all")
-    if result.hidden:
-        yield dim(f"  and {count(result.hidden, 'file')} of other sessions")
+    yield from views.others_files(result.hidden, result.paths)
     if result.erasures_received:
         yield f"Applied {count(result.erasures_received, 'erasure')} from another machine."
     if result.tags_pushed:

@@ -20,7 +20,7 @@ def problems(store: Store) -> Iterator[Problem]:
         return
     # The lines of an armoured key are one secret.
     values = {s.path if s.rule == "private-key" else s.value for s in found}
-    places = {_place(store, secret.path) for secret in found}
+    places = {secret.place(store) for secret in found}
     yield Problem(
         code="secret-in-history",
         message=f"History holds {count(len(values), 'secret')} in the clear "
@@ -28,10 +28,3 @@ def problems(store: Store) -> Iterator[Problem]:
         hint=f"If one is no secret, add it to allow_secrets in {CONFIG_PATH}. Revoke the others, "
         "then erase them from history: gitmem forget --secrets",
     )
-
-
-def _place(store: Store, path: str | None) -> str:
-    if path is None:
-        return "a commit message"
-    is_hidden = store.layout.is_private(path) and not store.scope.all_sessions
-    return "a session's file" if is_hidden else path

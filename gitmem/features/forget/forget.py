@@ -9,6 +9,7 @@ from gitmem.features.forget.plan import Tracer, of_secrets, of_text
 from gitmem.features.forget.rewriting import Forgotten, Request, Rewriting
 from gitmem.features.search.erasing import leave_out
 from gitmem.history import project_folders
+from gitmem.history.past_secrets import past_secrets
 from gitmem.record import Notice
 from gitmem.store import folders, switching
 from gitmem.text.plain import shell_word
@@ -40,6 +41,9 @@ def forget(
     result = _erase(store, request, yes, dry_run).replace(other_folders=holding)
     if text and not (dry_run or result.declined):
         leave_out(store, text, result.id)
+    if secrets and not (dry_run or result.declined or result.remaining):
+        # A secret is erased by its words, so look whether that has reached each one.
+        result.remaining = sorted({secret.place(store) for secret in past_secrets(store)})
     return result
 
 

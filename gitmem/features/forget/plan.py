@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import json
+import re
 
 from gitmem.errors import BadInput, Refused
 from gitmem.features.forget.earlier_names import EarlierNames
 from gitmem.features.forget.erasure import Erasure, version_key
 from gitmem.history import names, queries
 from gitmem.history.lineage import Lineage
-from gitmem.history.past_secrets import past_secrets
+from gitmem.history.past_secrets import PastSecret, past_secrets
 from gitmem.history.versions import Versions
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.text import markdown
@@ -55,9 +56,19 @@ def of_secrets(store: Store) -> Erasure:
     for secret in past_secrets(store):
         # A password may be an ordinary word, which goes only where its label stands too.
         is_word = randomness(secret.value) < SCRAMBLED and not is_distinctive(secret.value)
-        erasure.phrases.add(secret.before + secret.value if is_word else secret.value)
+        erasure.phrases.add(_with_label(store, secret) if is_word else secret.value)
     erasure.kept_keys = _keys_in_use(store)
     return erasure
+
+
+def _with_label(store: Store, secret: PastSecret) -> str:
+    """No more than makes it a secret: what stands before that differs in a subject or a quote."""
+    whole, quote = secret.before + secret.value, secret.before[-1:]
+    starts = [word.start() for word in re.finditer(r"\w+", secret.before)]
+    for form in (whole[start:] for start in reversed(starts)):
+        if any(store.secrets.mask_text(text) != text for text in (form, form + quote)):
+            return form
+    return whole
 
 
 def _keys_in_use(store: Store) -> set[str]:

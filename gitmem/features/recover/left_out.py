@@ -40,9 +40,12 @@ class LeftOut:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._erased = frozenset((store.state.read(_ERASED) or "").split())
-        self._spans: dict[str | None, list[Span]] = {}
-        for change in reversed(queries.changes(store, kind="session")):
-            spans, action = self._spans.setdefault(change.session, []), action_of(change.message)
+
+    @cached_property
+    def _spans(self) -> dict[str | None, list[Span]]:
+        by_key: dict[str | None, list[Span]] = {}
+        for change in reversed(queries.changes(self._store, kind="session")):
+            spans, action = by_key.setdefault(change.session, []), action_of(change.message)
             is_paused = bool(spans) and spans[-1][1] == _STILL
             end = change.time + 1  # a commit's time is cut to the second
             if action == "pause" and not is_paused:
@@ -51,6 +54,7 @@ class LeftOut:
                 spans[-1] = (spans[-1][0], end)
             elif action == "delete":
                 spans[:] = [(0, end), *([(end, _STILL)] if is_paused else [])]
+        return by_key
 
     @cached_property
     def suspect_until(self) -> float | None:
@@ -66,8 +70,11 @@ class LeftOut:
             return self._spans.get(key, [])
         return [span for spans in self._spans.values() for span in spans]
 
+    def is_erased(self, message: Message) -> bool:
+        return bool(self._erased) and mark_of(message) in self._erased
+
     def holds(self, message: Message, spans: list[Span]) -> bool:
-        if self._erased and mark_of(message) in self._erased:
+        if self.is_erased(message):
             return True
         moment = from_stamp(message.time) if spans else None
         return moment is not None and any(start <= moment < end for start, end in spans)

@@ -121,8 +121,8 @@ def _unsaved(
     cursor = None if since else cursor_of(checkpoint)
     erased_until = conversations.erased_until(store) if request.skip_erased else None
     events = transcript.events(cursor, across_resets=request.across_resets or request.just_ended)
-    left_out = LeftOut(store) if request.skip_erased else None
-    cut, read = None, 0
+    left_out = LeftOut(store)
+    cut, read, erased = None, 0, 0
     for event in _last_conversation(transcript, events) if request.just_ended else events:
         moment = from_stamp(event.time) if since or erased_until else None
         if erased_until and (moment or 0) <= erased_until:
@@ -137,9 +137,11 @@ def _unsaved(
         if not isinstance(event, Message):
             yield event
         elif request.role in (None, event.role):
-            if left_out and left_out.holds(event, left_out.spans(key)):
+            if request.skip_erased and left_out.holds(event, left_out.spans(key)):
                 continue
-            if saved.holds(event.text):
+            if left_out.is_erased(event):
+                erased += 1
+            elif saved.holds(event.text):
                 result.already_saved += 1
             else:
                 yield event
@@ -147,6 +149,8 @@ def _unsaved(
         store.warnings.append(
             f"{cut}, so older messages are left out. See: gitmem recover --no-limit"
         )
+    if erased:
+        store.warnings.append(f"Left out: {count(erased, 'message')} with text that was erased.")
     store.warnings += transcript.warnings
     result.source, result.is_whole = transcript.source, cut is None
     result.more_before_reset = result.is_whole and transcript.stopped == "reset"

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import glob
-import json
 import os
 
-from gitmem.errors import BadInput
 from gitmem.git import trees
 from gitmem.store import settings
 from gitmem.store.host import profiles_of
@@ -15,7 +13,6 @@ from gitmem.store.settings import CONFIG_PATH, LOCAL_PATH
 from gitmem.store.state import home_of
 from gitmem.store.worktree import Untracked, Worktree, same_name_as
 from gitmem.system import disk, spelling
-from gitmem.text.document import Document
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -98,16 +95,6 @@ class Gate:
         patterns = list(dict.fromkeys([*self.settings.exclude, *map(glob.escape, self.held)]))
         if set(patterns) == set(self.settings.exclude):
             return
-        line = f"exclude = {json.dumps(patterns, ensure_ascii=False)}"
-        marked = Document(settings.with_value(self._local, "exclude", ""))
-        data = marked.rewritten([line if x == 'exclude = ""' else x for x in marked.lines])
-        try:
-            settings.parse(data, LOCAL_PATH)
-        except BadInput:
-            raise BadInput(
-                "bad-settings",
-                f"{self.held[0]} has to be excluded here, and {LOCAL_PATH} could not be changed.",
-                "Write its `exclude` setting on one line, then run this again.",
-            ) from None
-        disk.replace(self._local_path, data)
+        self._local = settings.with_value(self._local, "exclude", patterns)
+        disk.replace(self._local_path, self._local)
         self.settings = self.settings.replace(exclude=patterns)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from gitmem.errors import BadInput
 from gitmem.features.sync.repairs import merged_after
+from gitmem.features.sync.settings_merge import merged_by_key
 from gitmem.git import trees
 from gitmem.history.session_files import SessionFile, identify, with_key_line
 from gitmem.store import settings
@@ -67,7 +68,7 @@ class TreeMerge:
         self.kept_apart: list[str] = []  # changed on both sides, with no lines to merge
         self.shrunk_twice: set[str] = set()  # both sides took lines out
         self.renamed_from: set[int] = set()  # the sides whose files had to give way
-        self.settings_clashed = False
+        self.settings_chosen: dict[str, object] = {}  # where both set a key differently
         self._made: dict[str, bytes] = {}
         self._pairs: dict[str, list[tuple[str, str]]] = {}
         self._changed: list[dict[str, TreeEntry | None]] = [{}, {}, {}]
@@ -273,8 +274,11 @@ class TreeMerge:
         first, second = sorted(sides, key=lambda d: (not d, _form(d) == _form(old), d or b""))
         data = Document(first).rewritten(merged.lines, Document(second))
         if path == CONFIG_PATH and not is_valid_settings(data):
-            self.settings_clashed = True
-            return [item for item in both if is_valid_settings(self._data(item))][:1]
+            valid = [side for side in sides if side is not None and is_valid_settings(side)]
+            if len(valid) < 2:
+                return [self._stored(mode, side) for side in valid]
+            earlier = old if is_valid_settings(old) else None
+            data, self.settings_chosen = merged_by_key(earlier, valid[0], valid[1])
         if len(data) > MAX_FILE_BYTES:
             self.kept_apart.append(path)
             return both

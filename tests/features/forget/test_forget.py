@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import threading
@@ -340,3 +341,14 @@ def test_a_short_line_of_the_same_words_stays(ws, is_earlier):
     assert ws.read("MEMORY.md") == f"{twin}- Later\n- Not recorded\n"
     assert ws.git("log", "-p", "--", "MEMORY.md").count("+- Use tabs.") == 1
     assert "The same words stand in 1 file" in result.warnings[0]
+
+
+def test_recover_does_not_offer_a_message_with_the_erased_text(ws, tmp_path):
+    said = ["The spare key is under the blue gnome.", "The bins go out on Monday."]
+    talk = tmp_path / "talk.jsonl"
+    talk.write_text("".join(json.dumps({"role": "user", "content": x}) + "\n" for x in said))
+    memory = Memory(ws.root, transcript=talk)
+    memory.forget(text="blue gnome", yes=True)
+    for recovered in (memory.recover(), memory.recover(no_limit=True)):
+        assert [message.text for message in recovered.messages] == said[1:]
+        assert recovered.warnings == ["Left out: 1 message with text that was erased."]

@@ -56,3 +56,16 @@ def test_one_in_an_entry_goes_from_its_subject_too(ws):
     ws.write(".gitmem/local.toml", local)
     ws.memory.forget(secrets=True, yes=True)
     assert key[:8] not in ws.all_objects()
+
+
+@pytest.mark.parametrize("form", ["password: {}", 'password="{}"', "The wifi password is {} now"])
+def test_a_short_password_goes_from_subjects_reasons_and_proposals(ws, form):
+    word = "hunter" + "77"
+    ws.write(".gitmem/local.toml", (local := ws.read(".gitmem/local.toml")) + LOOSE)
+    ws.memory.wal(form.format(word))
+    ws.memory.wal("We moved", reason=form.format(word))
+    ws.memory.snapshot(form.format(word))
+    ws.memory.distill_propose()
+    ws.write(".gitmem/local.toml", local)
+    assert not ws.memory.forget(secrets=True, yes=True).has_findings()
+    assert word not in ws.all_objects()

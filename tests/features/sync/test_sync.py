@@ -1,6 +1,7 @@
 import os
 import random
 import shutil
+import tomllib
 
 import pytest
 from fake_secrets import FAKE
@@ -176,6 +177,25 @@ def test_settings_merge_and_never_break(fleet):
     b.configure("lock_seconds = 40")
     fleet.settle()
     assert a.read(".gitmem/config.toml").count("lock_seconds") == 1
+
+
+@pytest.mark.parametrize("is_swapped", [False, True])
+def test_a_clash_of_one_setting_costs_no_other(fleet, is_swapped):
+    a, b = fleet.start()[:: -1 if is_swapped else 1]
+    a.configure("prune_days = 3", 'guard = "all"', "exclude = [", '  "memory/tmp/*",', "]")
+    b.configure("prune_days = 1", 'guard = "off"', 'exclude = ["memory/private.md"]')
+    b.configure("startup_chars = 900")
+    b.write("memory/private.md", "- My diagnosis\n")
+    a.memory.sync()
+    assert any("prune_days" in warning for warning in b.memory.sync().warnings)
+    b.memory.sync()
+    a.memory.sync()
+    merged = tomllib.loads(a.read(".gitmem/config.toml"))
+    assert (merged["guard"], merged["startup_chars"]) == ("all", 900)
+    assert sorted(merged["exclude"]) == ["memory/private.md", "memory/tmp/*"]
+    assert a.read(".gitmem/config.toml") == b.read(".gitmem/config.toml")
+    assert "diagnosis" not in a.all_objects()
+    (b.root / "memory/private.md").unlink()
 
 
 def test_a_file_and_a_folder_of_one_name_are_both_kept(fleet):
