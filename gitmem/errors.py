@@ -38,6 +38,10 @@ class StorageFault(GitmemError):
     exit_code = 4
 
 
+class StillIndexing(StorageFault):
+    """A hook or a tool asked history a question, and another process is indexing it."""
+
+
 def storage_fault(error: OSError) -> StorageFault:
     """Put an operating-system error into plain words."""
     where = f" ({error.filename})" if error.filename else ""

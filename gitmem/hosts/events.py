@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from gitmem.errors import BadInput, GitmemError, StorageFault, storage_fault
+from gitmem.errors import BadInput, GitmemError, StillIndexing, StorageFault, storage_fault
 from gitmem.features.check import hook_health
 from gitmem.lean import parse_json
 from gitmem.opening import open_store
@@ -62,8 +62,9 @@ class HookCall:
         self, caller: Caller, work: Callable[..., T], *args: object, is_turn: bool = False
     ) -> T:
         """Do the work in the event's workspace, and note that the hook is in order."""
-        with open_store(find_root(self.root), caller) as store:
-            if self.name not in _PATIENT:
+        is_patient = self.name in _PATIENT
+        with open_store(find_root(self.root), caller.replace(can_wait=is_patient)) as store:
+            if not is_patient:
                 store.longest_wait = _LOCK_SECONDS
             result = work(store, *args)
             hook_health.note_success(store, self.host, self.name, is_turn=is_turn)
@@ -86,8 +87,8 @@ def answer(host: str, fallback: Memory, render: Render) -> Json | None:
         reply: Json | None = hook.handle(event)
         return reply
     except Exception as error:
-        cause = cause_of(error)
-    if hook and (root := event.root or _root_of(fallback)):
+        cause, will_pass = cause_of(error), isinstance(error, StillIndexing)
+    if hook and not will_pass and (root := event.root or _root_of(fallback)):
         hook_health.note_failure(root, host, event.name, cause)
     if sys.stderr:
         print(f"gitmem: {cause}", file=sys.stderr)

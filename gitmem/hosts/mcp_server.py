@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from gitmem.api import Memory
+from gitmem.api import Memory, memory_for
 from gitmem.errors import BadInput
 from gitmem.hosts import tools
 from gitmem.hosts.events import cause_of
 from gitmem.opening import open_store
+from gitmem.store.scope import Caller
 from gitmem.text.plain import shell_word
 from gitmem.version import VERSION
 
@@ -35,7 +36,7 @@ def serve(launcher: Memory, render: Render) -> None:
     # Fixed now, so that a later `session load` cannot move a running server to other notes.
     with open_store(launcher.root, launcher._caller) as store:
         root, session = store.root, store.scope.require_session()
-    memory = Memory(root, session=session, origin="agent-autonomous")
+    memory = memory_for(root, Caller(session=session, origin="agent-autonomous", can_wait=False))
 
     def for_a_terminal(suggestion: str) -> str:
         words = suggestion.removeprefix("gitmem ").removesuffix(" --by NAME")

@@ -16,13 +16,24 @@ if TYPE_CHECKING:
     T = TypeVar("T")
 
 _BUSY_SECONDS = 120  # another process may be building it from a long history
+_BUSY_SECONDS_OF_A_TURN = 1.5
 _MEMORY = ":memory:"
 
 
 class CachedDatabase:
-    def __init__(self, cache: Cache, file_name: str, title: str, hint: str) -> None:
-        """`title` and `hint` word the error for when even memory does not help."""
-        self._title, self._hint = title, hint
+    def __init__(
+        self,
+        cache: Cache,
+        file_name: str,
+        title: str,
+        hint: str,
+        when_busy: Callable[[], Exception] | None = None,
+    ) -> None:
+        """`title` and `hint` word the error for when even memory does not help.
+
+        With `when_busy`, that error is raised in place of a long wait for another writer.
+        """
+        self._title, self._hint, self._when_busy = title, hint, when_busy
         try:
             self._connect(cache.path(file_name))
         except (OSError, sqlite3.Error):
@@ -30,7 +41,12 @@ class CachedDatabase:
 
     def _connect(self, path: str) -> None:
         self._path = path
-        self.connection = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
+        seconds = _BUSY_SECONDS_OF_A_TURN if self._when_busy else _BUSY_SECONDS
+        self.connection = sqlite3.connect(path, timeout=seconds, isolation_level=None)
+
+    @property
+    def is_on_disk(self) -> bool:
+        return self._path != _MEMORY
 
     def close(self) -> None:
         self.connection.close()
@@ -43,6 +59,8 @@ class CachedDatabase:
         try:
             return work()
         except sqlite3.DatabaseError as error:
+            if self._when_busy and getattr(error, "sqlite_errorname", "") == "SQLITE_BUSY":
+                raise self._when_busy() from None
             cause: Exception = error
         for path in (self._path, _MEMORY):
             self.close()

@@ -8,7 +8,7 @@ from __future__ import annotations
 from gitmem.git import trees
 from gitmem.git.commits import parents_of
 from gitmem.git.refs import MAIN
-from gitmem.lean import sqlite3
+from gitmem.lean import LazyModule, sqlite3
 from gitmem.record import Record
 from gitmem.store.database import CachedDatabase
 from gitmem.text.formats.message import check_format, parse_message
@@ -20,7 +20,10 @@ if TYPE_CHECKING:
     from typing import Any
 
     from gitmem.git.commits import Commit
+    from gitmem.store import indexing
     from gitmem.store.workspace import Store
+else:
+    indexing = LazyModule("gitmem.store.indexing")
 
 _FILE_NAME = "history-2.sqlite"
 _SCHEMA = (
@@ -89,8 +92,9 @@ class Index:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._tip: str | None = None
+        when_busy = None if store.caller.can_wait else lambda: indexing.still_indexing(store)
         self._cached = CachedDatabase(
-            store.cache, _FILE_NAME, "The index of history", "Run: gitmem check"
+            store.cache, _FILE_NAME, "The index of history", "Run: gitmem check", when_busy
         )
 
     @property
@@ -144,6 +148,8 @@ class Index:
     def catch_up(self) -> None:
         if self._tip is not None and self._tip == self._store.repo.refs.read(MAIN):
             return
+        if not self._store.caller.can_wait:
+            indexing.refuse_while_building(self._store)
         self._cached.run(self._update)
 
     def _indexed_tip(self) -> str | None:
@@ -194,6 +200,9 @@ class Index:
                 ordered.append(oid)
             elif oid not in seen:
                 seen.add(oid)
+                # In memory, no other process could leave it for us.
+                if not self._store.caller.can_wait and self._cached.is_on_disk:
+                    indexing.refuse_too_many(self._store, len(seen))
                 query = "SELECT 1 FROM changes WHERE oid = ?"
                 if not is_empty and self._database.execute(query, (oid,)).fetchone():
                     reached.add(oid)

@@ -43,6 +43,7 @@ class Caller(Record):
     in_owners_chat: bool = False  # a host knows that only the owner reads this session
     has_guests: bool = False  # or that others read this turn, though the key is the main chat's
     transcript: str | None = None  # a transcript file, in place of the host's store
+    can_wait: bool = True  # for history to be indexed; a turn cannot
     ask: Callable[[str], bool] | None = None  # puts a yes-or-no question to that person
     progress: Callable[[str, int, int], None] | None = None  # what, how many done, of how many
 

@@ -48,8 +48,9 @@ def drafting(store: Store) -> Iterator[DraftObjects]:
     """A scratch folder of this process's own. Those of killed processes are deleted."""
     with store.locked():
         for name in store.state.names():
-            if name.startswith(SCRATCH_PREFIX) and not _is_in_use(store.state.path(name)):
-                shutil.rmtree(store.state.path(name), ignore_errors=True)
+            place = store.state.path(name)
+            if name.startswith(SCRATCH_PREFIX) and not lock.is_held(f"{place}/in-use"):
+                shutil.rmtree(place, ignore_errors=True)
         place = store.state.path(SCRATCH_PREFIX + os.urandom(6).hex())
         objects = DraftObjects(store.git_dir, place)
         held = lock.acquire(f"{place}/in-use", 0)
@@ -61,14 +62,10 @@ def drafting(store: Store) -> Iterator[DraftObjects]:
         os.close(held)
 
 
-def _is_in_use(place: str) -> bool:
-    try:
-        os.close(lock.acquire(f"{place}/in-use", 0))
-    except StorageFault:
-        return True
-    except OSError:
-        return False
-    return False
+def is_overtaken(store: Store, objects: DraftObjects) -> bool:
+    """Whether a `forget` has replaced the history under a draft, and so caused its error."""
+    with store.locked():  # it deletes the drafts last
+        return not objects.is_intact()
 
 
 def set_executable(store: Store, path: str, is_executable: bool) -> None:

@@ -58,6 +58,7 @@ class _Shared:
     """What a store has in common with those that `acting_as` derives from it."""
 
     is_locked = False
+    is_indexing = False  # another process is, and this caller cannot wait for it
     repo: Repo | None = None
 
 

@@ -29,6 +29,17 @@ def acquire(path: str, seconds: float) -> int:
     return descriptor
 
 
+def is_held(path: str) -> bool:
+    try:
+        if os.path.lexists(path):
+            os.close(acquire(path, 0))
+    except StorageFault:
+        return True
+    except OSError:
+        pass
+    return False
+
+
 def acquire_folder(folder: str) -> int:
     """The same for a folder that has no lock file yet, waiting as long as it takes."""
     descriptor = os.open(folder, os.O_RDONLY)

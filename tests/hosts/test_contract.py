@@ -5,10 +5,19 @@ A host takes part through its file in `drivers/`; see `drivers/base.py`.
 """
 
 import importlib
+import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
 
 import pytest
 
+from gitmem.store import database, indexing
 from gitmem.store.host import FOLDERS
+from gitmem.store.state import home_of
+from gitmem.system import process
 
 HOSTS = [name for name in FOLDERS if name != "nanobot"]
 DECISION = "We decided that Lantern ships on 14 March with PostgreSQL 17."
@@ -102,3 +111,39 @@ def test_real(name, tmp_path):
     with drivers(name).real(tmp_path) as host:
         for clause in CLAUSES:
             clause(host)
+
+
+@pytest.mark.parametrize("name", HOSTS)
+def test_no_hook_waits_for_a_long_history_to_be_indexed(name, monkeypatch):
+    host, builders = drivers(name).Replayed(monkeypatch), []
+    host.ws.write(host.note, host.as_note(NOTES))
+    host.say(DECISION)
+    for number in range(6):
+        host.gitmem("wal", f"Fact {number}", "--session", "agent:main:elsewhere")
+    shutil.rmtree(Path(home_of(str(host.ws.root)), ".gitmem/cache"))
+    with monkeypatch.context() as long_history:
+        long_history.setattr(indexing, "MOST_CHANGES", 5)
+        long_history.setattr(process, "start_detached", lambda *call: builders.append(call))
+        written = host.as_note(["We took a walk."])
+        assert "still being indexed" in host.say("Hinges?", write=(host.note, written)).request
+        assert "still being indexed" in host.say("And the dentist?").request
+        for call in set(builders):
+            subprocess.run([sys.executable, "-m", *call], check=True)
+        turn = host.say("Anything else")
+    assert host.note in turn.told and host.notices() == []
+    (line,) = host.gitmem("blame", host.note, "--all-sessions")["lines"]
+    assert line["session"] is not None
+    host.gitmem("restore")
+    assert NOTES[0] in host.ws.read(host.note)
+
+
+def test_a_hook_does_not_wait_for_a_process_that_is_indexing(monkeypatch):
+    host = drivers("openclaw").Replayed(monkeypatch)
+    host.say(DECISION)
+    (file,) = host.ws.root.glob(".gitmem/cache/history-*.sqlite")
+    with closing(sqlite3.connect(file)) as builder:
+        builder.execute("BEGIN EXCLUSIVE")
+        monkeypatch.setattr(database, "_BUSY_SECONDS_OF_A_TURN", 0)
+        assert "still being indexed" in host.say("What did we decide?").request
+        assert builder.execute("SELECT count(*) FROM changes").fetchone()[0] and file.exists()
+    assert host.notices() == []

@@ -92,7 +92,7 @@ def _erase(store: Store, request: Request, is_confirmed: bool, dry_run: bool) ->
                         return Forgotten(declined=True)
                 work.seal()
             except (StorageFault, OSError):
-                if objects.is_intact():
+                if not switching.is_overtaken(store, objects):
                     raise
                 continue  # another erasure has replaced the history meanwhile
             with store.locked():

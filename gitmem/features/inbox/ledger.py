@@ -14,6 +14,7 @@ from gitmem.history import queries
 from gitmem.history.authors import SHELL, UNKNOWN, author_of
 from gitmem.history.versions import Versions
 from gitmem.record import Record
+from gitmem.store import indexing
 from gitmem.store.layout import FIRST_RUN_FILE
 from gitmem.text.document import is_binary
 from gitmem.text.formats.message import OUTSIDE_KINDS
@@ -105,6 +106,7 @@ class Ledger:
         self._live: dict[str, Step] = {}
         self._turns: dict[str, int] = {}  # by path: the recorded change that last bore on it
         self._seq = max(queries.first_snapshot(self._store), since or 0)
+        self._commit = ""  # of the change at `_seq`, once one has been read
         if self._heeds_rulings:
             self._load()
         if self._walk():
@@ -175,18 +177,23 @@ class Ledger:
         self._sources = {name: fields for name, fields in self._sources.items() if name in named}
         self._open = {}
         if self._heeds_rulings:
-            commit = queries.change(self._store, self._seq).commit
-            saved = (self._seq, commit, self._files, self._sources, self._turns)
-            self._store.cache.save(_CACHE, self._valid_for(), saved)
+            saved = (self._seq, self._commit, self._files, self._sources, self._turns)
+            with self._store.locked():  # a `forget` may have erased what was read
+                if queries.newest(self._store, seq=self._seq, commit=self._commit):
+                    self._store.cache.save(_CACHE, self._valid_for(), saved)
 
     # Going through history
 
     def _walk(self) -> bool:
         """Returns whether there was anything new."""
         store = self._store
-        changes = queries.changes(store, after=self._seq, kind=BEARING_KINDS)[::-1]
+        is_hurried = self._heeds_rulings and not store.caller.can_wait
+        most = indexing.MOST_CHANGES + 1 if is_hurried else -1
+        changes = queries.changes(store, after=self._seq, kind=BEARING_KINDS, limit=most)[::-1]
         if not changes:
             return False
+        if is_hurried:
+            indexing.refuse_too_many(store, len(changes))
         steps: dict[int, list[Step]] = {}
         for step in queries.steps(store, after=self._seq, kind=BEARING_KINDS):
             if is_listed(store, step.path):
@@ -200,7 +207,7 @@ class Ledger:
                 self._take(step, change)
             if self._heeds_rulings and change.kind == "review":
                 self._take_ruling(change)
-            self._seq = change.seq
+            self._seq, self._commit = change.seq, change.commit
             if len(changes) > 2000 and (done % 500 == 0 or done == len(changes)):
                 store.report("Reading history for the inbox", done, len(changes))
             # A hook that its host cuts short goes on from here the next time.

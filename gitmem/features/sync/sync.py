@@ -72,7 +72,7 @@ def sync(store: Store, url: str | None, yes: bool, tags: bool) -> Synced:
             try:
                 refusal = _Round(store, objects, url, result).run(tags)
             except (GitmemError, OSError):
-                if objects.is_intact():
+                if not switching.is_overtaken(store, objects):
                     raise
                 continue  # a forget beside us has deleted the draft with all else
         if refusal is None:

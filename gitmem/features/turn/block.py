@@ -73,7 +73,7 @@ def turn_block(store: Store, turn: Turn) -> Startup:
     given = "".join(blocks[: len(layers)])
     if (new := [line for line in lines if text_of(line) not in given]) != lines:
         blocks, cut = fit(layer_of(new))
-    if is_opening:
+    if is_opening and not store.shared.is_indexing:
         store.cache.save(_name(store, "opened"), turn.conversation, True)
     text = "".join([head, *blocks, "\n"]) if blocks else ""
     return Startup(text=text, session=store.scope.session, cut=cut, alarms=parts.alarm_count)
@@ -118,6 +118,7 @@ def lines_for(store: Store, prompt: str) -> str:
     name, conversation = _name(store, "given"), store.caller.transcript
     given: set[int] = store.cache.load(name, conversation) or set()
     new = {xxhash.xxh3_64_intdigest(line.encode(errors="replace")): line for line in lines}
-    lines = [line for mark, line in new.items() if mark not in given]
+    # A remark in brackets says that something is missing now, so it is given each time.
+    lines = [line for mark, line in new.items() if mark not in given or line.startswith("(")]
     store.cache.save(name, conversation, given | new.keys())
     return "\n".join([f"{_BEARING.title} (gitmem; not a request):", *lines]) if lines else ""

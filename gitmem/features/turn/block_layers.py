@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gitmem.errors import GitmemError, storage_fault
+from gitmem.errors import GitmemError, StillIndexing, storage_fault
 from gitmem.record import Record
 from gitmem.text.plain import count, shorten, visible
 
@@ -10,6 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+NOT_YET = "(Left out, since history is still being indexed. In a minute: gitmem startup)"
 FILE_HEAD = "### "  # names the file from which the quoted lines below it come
 
 
@@ -27,6 +28,8 @@ def safely(read: Callable[[], list[str]]) -> list[str]:
     """A broken part is one line: the agent still gets all the others."""
     try:
         return [visible(line) for line in read()]
+    except StillIndexing:
+        return [NOT_YET]
     except GitmemError as error:
         cause = error.message
     except OSError as error:

@@ -8,7 +8,8 @@ from __future__ import annotations
 
 import time
 
-from gitmem.history import project_conversations, queries
+from gitmem.git import trees
+from gitmem.history import project_conversations
 from gitmem.record import Record
 from gitmem.text.times import DAY
 
@@ -30,7 +31,7 @@ class Dropped(Record):
 def examine(project: Store, store: Store, since: str | None) -> list[Dropped]:
     """What the caller's edits after the commit `since` dropped of other conversations' lines."""
     head, own = store.repo.head(), project.caller.transcript
-    if head is None or head.oid == since or not head.trailer("Session-Key"):
+    if head is None or head.oid == since or head.kind != "edit" or not head.trailer("Session-Key"):
         return []
     from gitmem.text.document import read_lines
     from gitmem.text.lines.align import Alignment
@@ -41,17 +42,18 @@ def examine(project: Store, store: Store, since: str | None) -> list[Dropped]:
             store.cache.load(_ADDED, _VERSION) or {}
         )
         untold = _untold(store)
-        for step in queries.steps(store, commit=head.oid, kind="edit"):
-            old, new = (read_lines(store.repo.objects.blob(oid)) for oid in (step.old, step.new))
+        objects, before = store.repo.objects, store.repo.commit(head.parents[0]).tree
+        for path, *versions in trees.differences(objects, before, head.tree):
+            old, new = (read_lines(objects.blob(item and item[1])) for item in versions)
             sides = Alignment(old, new)
             for line in (old[index] for index in sides.removed):
-                writer, _ = added.pop((step.path, line), (own, 0))
+                writer, _ = added.pop((path, line), (own, 0))
                 if writer != own and _ran_together(project, own, writer):
-                    dropped.append(Dropped(root=store.root, path=step.path, line=line))
-                    untold.append((writer, step.path, line))
+                    dropped.append(Dropped(root=store.root, path=path, line=line))
+                    untold.append((writer, path, line))
             fresh = [new[index] for index in sides.came if new[index].strip()]
-            added |= {(step.path, line): (own, now) for line in fresh if line not in old}
-            untold = [each for each in untold if each[1] != step.path or each[2] not in fresh]
+            added |= {(path, line): (own, now) for line in fresh if line not in old}
+            untold = [each for each in untold if each[1] != path or each[2] not in fresh]
         recent = [(place, by) for place, by in added.items() if now - by[1] < DAY]
         store.cache.save(_ADDED, _VERSION, dict(recent[-_MOST_KEPT:]))
         store.cache.save(_UNTOLD, _VERSION, untold[-_MOST_KEPT:])

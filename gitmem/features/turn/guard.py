@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from gitmem.errors import BadInput, Refused
+from gitmem.errors import BadInput, Refused, StillIndexing
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -83,7 +83,7 @@ def _hold(store: Store, chat: Chat, path: str, changes: list[FileChange]) -> str
             f"{guarded}, and the change could not be kept for them: it does not fit one place "
             "in the file. Read the file, and try again with its exact words."
         )
-    except (BadInput, Refused) as error:
+    except (BadInput, Refused, StillIndexing) as error:
         return f"{guarded}, and the change could not be kept for them: {error.message}"
     return f"{guarded}. The change waits in their gitmem inbox; tell the user so."
 

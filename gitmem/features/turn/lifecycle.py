@@ -6,7 +6,7 @@ import os
 
 import xxhash
 
-from gitmem.errors import GitmemError
+from gitmem.errors import GitmemError, StillIndexing
 from gitmem.features.turn import open_turns, writes
 from gitmem.history import queries
 from gitmem.history.authors import Chat
@@ -108,7 +108,10 @@ def news_for_owner(store: Store, chat: Chat, project: Store | None = None) -> li
 
     if not chat.is_owners:
         return []
-    news = unheard(store.acting_as(in_owners_chat=True), project=project)
+    try:
+        news = unheard(store.acting_as(in_owners_chat=True), project=project)
+    except StillIndexing:
+        return []  # it stays unheard until a later turn
     lines = []
     if news.urgent:
         from gitmem.features.inbox.previews import preview
@@ -222,7 +225,10 @@ def loss_alerts(store: Store) -> list[str]:
     """One line for each standing alarm. None quotes a note."""
     from gitmem.features.watchdog.verify import verify
 
-    found = verify(store)
+    try:
+        found = verify(store)
+    except StillIndexing:
+        return []
     lines = [f"{item.path}: {item.reason}." for item in found.changes if item.alarm]
     if hidden := found.alarms - len(lines):
         lines.append(f"{count(hidden, 'file')} of other sessions lost notes.")

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 
-from gitmem.errors import BadInput
+from gitmem.errors import BadInput, StillIndexing
 from gitmem.features.turn import dropped_lines, lifecycle
 from gitmem.features.turn.lifecycle import Outcome
 from gitmem.git.checkouts import checkout_of
@@ -76,14 +76,15 @@ def _shown(project: Store, store: Store, lines: list[str]) -> list[str]:
 def opening_context(project: Store, chat: Chat, goes_on: bool) -> Outcome:
     """A new conversation gets what the earlier ones left unsaved, even if they were killed."""
     from gitmem.features.check import caps
+    from gitmem.features.turn.block_layers import NOT_YET
     from gitmem.features.turn.startup import startup
 
-    block = startup(
-        project,
-        min(_BLOCK_CHARS, project.settings.startup_chars),
-        chat.is_owners,
-        _unsaved_lines(project, chat, goes_on),
-    )
+    budget = min(_BLOCK_CHARS, project.settings.startup_chars)
+    try:
+        unsaved = _unsaved_lines(project, chat, goes_on)
+    except StillIndexing:
+        unsaved = [NOT_YET]
+    block = startup(project, budget, chat.is_owners, unsaved)
     told, news = [], []
     for store in _all_folders(project) if chat.is_owners else ():
         lifecycle.record_turn(store, chat)  # the news goes by what is recorded

@@ -7,9 +7,11 @@ comes once, at a conversation's start and after a compaction, and other turns ge
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 
 import xxhash
 
+from gitmem.errors import StillIndexing
 from gitmem.features.turn import lifecycle
 from gitmem.git.refs import MAIN
 from gitmem.hosts.hermes import chats, places, tools
@@ -128,7 +130,8 @@ class _Call:
         if last_head and last_head != head:
             from gitmem.hosts.hermes import frozen
 
-            parts.append(frozen.changes_since(store, last_head))
+            with suppress(StillIndexing):  # a later turn tells it
+                parts.append(frozen.changes_since(store, last_head))
         if self.chat.is_owners:
             parts.append(block.lines_for(store, as_string(self.extra.get("user_message"))))
         if news:
@@ -136,7 +139,7 @@ class _Call:
             # The indented lines quote notes. They may be a guest's, and a model reads this.
             unquoted = [line for line in news if not line.startswith(" ")]
             parts.append("\n".join([FOR_THE_OWNER, *unquoted, where]))
-        if (compacted, head) != (last_compacted, last_head):
+        if (compacted, head) != (last_compacted, last_head) and not store.shared.is_indexing:
             store.cache.save(name, self.id, (compacted, head))
         return "\n\n".join(filter(None, parts))
 

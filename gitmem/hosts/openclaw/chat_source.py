@@ -46,6 +46,7 @@ class Source(Record):
         return Caller(
             session=self.key,
             origin=self.origin,
+            can_wait=False,
             in_owners_chat=is_verified,
             has_guests=not self.chat.is_owners,
         )

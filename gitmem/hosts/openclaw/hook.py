@@ -100,7 +100,7 @@ def _prompt(store: Store, event: HookCall, source: Source) -> Json:
     reply["withheld"] = chat_news.trust_lines(store, endangered) if source.is_owners_chat else []
     if source.is_described:
         return {**reply, "is_owners": source.is_owners_chat}
-    if source.is_owners_chat:
+    if source.is_owners_chat and not store.shared.is_indexing:
         lost = lifecycle.loss_alerts(store) if outcome.has_alarms else []
         reply["alerts"] = [*_alerts(lost), *chat_news.urgent_lines(store, lost)]
         if store.settings.guard != "off":
