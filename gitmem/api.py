@@ -11,9 +11,11 @@ import os
 from gitmem.arguments import (
     change_name,
     change_names,
+    item_name,
     item_names,
     numbers,
     path_text,
+    places_or_changes,
     texts,
     when,
     with_checked_arguments,
@@ -193,11 +195,11 @@ class Memory:
 
         return self._run(inbox, when(since), limit)
 
-    def inbox_show(self, item: str | int) -> types.ShownItem:
+    def inbox_show(self, item: types.ItemName) -> types.ShownItem:
         """One item whole, with the message that led to it."""
         from gitmem.features.inbox.listing import show
 
-        return self._run(show, str(item))
+        return self._run(show, item_name(item))
 
     def inbox_keep(
         self,
@@ -444,11 +446,13 @@ class Memory:
 
         return self._run(show, path_text(target), when(at))
 
-    def diff(self, targets: types.Paths = (), *, since: types.When | None = None) -> types.Diff:
+    def diff(
+        self, targets: types.Paths | types.Changes = (), *, since: types.When | None = None
+    ) -> types.Diff:
         """Unrecorded edits; or all since a change or a time; or between two changes."""
         from gitmem.features.audit.in_project import diff
 
-        return self._run(diff, texts(targets), when(since))
+        return self._run(diff, places_or_changes(targets), when(since))
 
     def blame(self, path: types.Path) -> types.Blame:
         """The change that last touched each line."""
@@ -502,7 +506,7 @@ class Memory:
 
         return self._run(report, path_text(output))
 
-    def git(self, arguments: types.Texts = ()) -> int:
+    def git(self, arguments: types.Paths = ()) -> int:
         """Run git on the history, on this process's terminal. Returns git's exit code."""
         from gitmem.features.audit.plain_git import pass_through
 
@@ -557,7 +561,7 @@ class Memory:
             from_session=from_session,
             path=path_text(path),
             text=text,
-            secrets=secrets,
+            secrets=bool(secrets),
             yes=yes,
             dry_run=dry_run,
         )

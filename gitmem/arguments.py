@@ -21,8 +21,10 @@ _ALLOWED: dict[str, tuple[tuple[type, ...], str]] = {
     **dict.fromkeys(("str", "types.Change", "types.EntryType", "types.Trigger"), _TEXT),
     **dict.fromkeys(("types.Role", "types.Kind", "types.Origin"), _TEXT),
     "types.Path": _PATH,
-    "int": ((int, float), "a whole number"),
+    "int": ((int,), "a whole number"),
+    "bool": ((int, type(None)), "True or False"),  # "no" would count as yes
 }
+_FUNCTIONS = ("types.Ask", "types.Progress")
 
 
 def with_checked_arguments(cls: type[T]) -> type[T]:
@@ -35,12 +37,15 @@ def with_checked_arguments(cls: type[T]) -> type[T]:
 
 def _checked(method: Callable[..., Any]) -> Callable[..., Any]:
     def checked(*given: Any, **named: Any) -> Any:
+        named = {name: _whole(value) for name, value in named.items()}
         for name, value in (*zip(method.__code__.co_varnames, given, strict=False), *named.items()):
             annotation = method.__annotations__.get(name, "")
             classes, wanted = _ALLOWED.get(annotation.removesuffix(" | None"), ((object,), ""))
             may_be_none = annotation.endswith((" | None", ".Change"))
             if not (isinstance(value, classes) or (value is None and may_be_none)):
                 raise _wrong(name, wanted, value)
+            if annotation.startswith(_FUNCTIONS) and not (value is None or callable(value)):
+                raise _wrong(name, "a function", value)
         return method(*given, **named)
 
     # What `functools.wraps` does; importing that would slow every write.
@@ -48,6 +53,10 @@ def _checked(method: Callable[..., Any]) -> Callable[..., Any]:
         setattr(checked, attribute, getattr(method, attribute))
     vars(checked)["__wrapped__"] = method
     return checked
+
+
+def _whole(value: object) -> object:
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def _wrong(name: str, wanted: str, value: object) -> BadInput:
@@ -63,10 +72,13 @@ def texts(given: types.Paths) -> list[str]:
     """One text stands for a list of one, and never for a list of letters."""
     if isinstance(given, str | os.PathLike):
         return [os.fspath(given)]
-    try:
-        return [os.fspath(item) for item in given]
-    except TypeError:
-        raise _wrong("This argument", "a text or a list of texts", given) from None
+    if isinstance(given, dict) or not hasattr(given, "__iter__"):
+        raise _wrong("This argument", "a text or a list of texts", given)
+    listed = list(given)
+    for item in listed:
+        if not isinstance(item, str | os.PathLike):
+            raise _wrong("Each item in a list of texts", "a text", item)
+    return [os.fspath(item) for item in listed]
 
 
 def change_name(given: types.Change) -> str:
@@ -83,11 +95,22 @@ def change_names(given: types.Changes) -> list[str]:
     return texts([change_name(name) for name in listed])
 
 
-def item_names(given: types.Items) -> list[str]:
-    listed = [given] if isinstance(given, str | int) else given
-    if not hasattr(listed, "__iter__"):
+def places_or_changes(given: types.Paths | types.Changes) -> list[str]:
+    return texts([change_name(None) if each is None else each for each in _listed(given)])
+
+
+def item_name(given: types.ItemName) -> str:
+    if not isinstance(given, str | int):
         raise _wrong("An item", "its ID or its number", given)
-    return [str(item) for item in listed]
+    return str(given)
+
+
+def item_names(given: types.Items) -> list[str]:
+    return [item_name(item) for item in _listed(given)]
+
+
+def _listed(given: Any) -> list[Any]:
+    return list(given) if hasattr(given, "__iter__") and not isinstance(given, str) else [given]
 
 
 def numbers(given: types.Numbers | None) -> list[int] | None:
@@ -107,4 +130,9 @@ def when(given: types.When | None) -> str | None:
 
     if not isinstance(given, datetime.date):
         raise _wrong("A time", "a text, a date or a datetime", given)
-    return (given.astimezone() if isinstance(given, datetime.datetime) else given).isoformat()
+    try:
+        return (given.astimezone() if isinstance(given, datetime.datetime) else given).isoformat()
+    except (ValueError, OverflowError):
+        raise BadInput(
+            "bad-time", "That time is out of range.", "Give None for no bound."
+        ) from None

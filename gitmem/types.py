@@ -47,7 +47,9 @@ Path: TypeAlias = str | os.PathLike[str]
 Paths: TypeAlias = Path | Sequence[Path]
 Texts: TypeAlias = str | Sequence[str]
 Numbers: TypeAlias = Sequence[int]
-Items: TypeAlias = str | int | Sequence[str | int]
+# An item's `id` or its `n`, which is refused if it is None.
+ItemName: TypeAlias = str | int | None
+Items: TypeAlias = ItemName | Sequence[ItemName]
 # A tag or an ID. A result's `id` may be passed as it is, and is refused if it is None.
 Change: TypeAlias = str | None
 Changes: TypeAlias = Change | Sequence[Change]
@@ -73,11 +75,11 @@ __all__ = [
     "Checkpointed", "Cloned", "Concern", "Conversation", "Conversations", "Corrected", "Declined",
     "Diff", "Entry", "EntryType", "FileChange", "FilePatch", "Finding", "Forgotten", "HandedFile",
     "Heartbeat", "Hit", "Hits", "Hunk", "Imported", "Inbox", "Initialized", "Item", "ItemFile",
-    "Items", "Kind", "KnowledgeState", "LineRef", "Link", "Log", "LogEntry", "Logged", "LostWrite",
-    "Maintained", "Move", "Notice", "Numbers", "Origin", "Overview", "Pair", "PatchLine", "Path",
-    "Paths", "Pending", "Progress", "Proposal", "Proposed", "ProposedItem", "Pulled", "Pushed",
-    "Quote", "Quoted", "Receipt", "Recovered", "Report", "Restored", "Result", "Review", "Role",
-    "RolledBack", "Ruled", "Said", "SessionCare", "SessionChanged", "SessionRow", "SessionView",
-    "Sessions", "Shown", "ShownItem", "Skipped", "Snapshot", "Startup", "Status", "Story", "Synced",
-    "Texts", "Trigger", "Unapproved", "Verification", "When",
+    "ItemName", "Items", "Kind", "KnowledgeState", "LineRef", "Link", "Log", "LogEntry", "Logged",
+    "LostWrite", "Maintained", "Move", "Notice", "Numbers", "Origin", "Overview", "Pair",
+    "PatchLine", "Path", "Paths", "Pending", "Progress", "Proposal", "Proposed", "ProposedItem",
+    "Pulled", "Pushed", "Quote", "Quoted", "Receipt", "Recovered", "Report", "Restored", "Result",
+    "Review", "Role", "RolledBack", "Ruled", "Said", "SessionCare", "SessionChanged", "SessionRow",
+    "SessionView", "Sessions", "Shown", "ShownItem", "Skipped", "Snapshot", "Startup", "Status",
+    "Story", "Synced", "Texts", "Trigger", "Unapproved", "Verification", "When",
 ]  # fmt: skip

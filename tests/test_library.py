@@ -22,7 +22,8 @@ METHODS = [m for name, m in vars(Memory).items() if inspect.isfunction(m) and na
 def test_the_manuals_example_type_checks_and_a_misspelt_type_does_not(tmp_path, monkeypatch):
     manual = (REPOSITORY / "docs/library.md").read_text(encoding="utf-8")
     (example,) = re.findall(r"(?ms)^```python\n(.*?)^```", manual)
-    (tmp_path / "example.py").write_text(f'{example}memory.wal("x", type="decison")\n')
+    passed_on = "memory.diff(shared.id)\nmemory.inbox_keep([i.n for i in memory.inbox().items])\n"
+    (tmp_path / "example.py").write_text(f'{example}{passed_on}memory.wal("x", type="decison")\n')
     monkeypatch.chdir(REPOSITORY)  # for its cache
     report, _, _ = mypy.run(["--strict", str(tmp_path / "example.py")])
     (error,) = [line for line in report.splitlines() if ": error:" in line]
@@ -74,6 +75,14 @@ def test_dates_and_paths_work_as_their_texts_do(ws):
         (lambda memory: memory.distill_propose(None), "None names no change"),
         (lambda memory: memory.rollback(memory.status()), "its ID or its tag"),
         (lambda memory: Memory(5), "directory must be"),
+        (lambda memory: Memory(ask=True), "ask must be a function"),
+        (lambda memory: memory.forget(text="the plan", yes="no"), "yes must be True or False"),
+        (lambda memory: memory.inbox(limit=2.5), "limit must be a whole number"),
+        (lambda memory: memory.inbox_keep(None, by="Ada"), "its ID or its number"),
+        (lambda memory: memory.diff(memory.snapshot().id), "None names no change"),
+        (lambda memory: memory.checkpoint(todo={"ship": "friday"}), "not dict"),
+        (lambda memory: memory.rollback(["a", 3]), "must be a text, not int"),
+        (lambda memory: memory.log(since=datetime.datetime.min), "out of range"),
     ],
 )
 def test_an_argument_of_the_wrong_class_is_named(ws, call, named):
