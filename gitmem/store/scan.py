@@ -34,6 +34,10 @@ class Skipped(Record):
     path: str
     reason: str
 
+    def is_unwatched_note(self) -> bool:
+        """Whether an owner would take this for protected."""
+        return self.path.endswith(".md") and self.reason != EXCLUDED
+
 
 class Scan(Record):
     files: dict[str, TreeEntry]

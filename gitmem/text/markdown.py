@@ -111,3 +111,8 @@ def preamble_end(lines: Sequence[str]) -> int:
     if lines and lines[0].rstrip() == "---":
         return next((i + 1 for i in range(1, len(lines)) if lines[i].rstrip() == "---"), 0)
     return 0
+
+
+def cells_of(row: str) -> list[str]:
+    """Those of a table's row, without case or emphasis."""
+    return [cell.strip(" *").casefold() for cell in row.strip().strip("|").split("|")]

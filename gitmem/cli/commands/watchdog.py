@@ -74,6 +74,9 @@ def show_verify(result: Verification) -> Iterator[Line]:
     for gone in result.dropped[:_FILES_SHOWN]:
         yield yellow(f"{gone.path} is no longer protected: it is {gone.reason}.")
     dropped = {gone.path for gone in result.dropped}
+    unwatched = [s for s in result.skipped if s.is_unwatched_note() and s.path not in dropped]
+    for note in unwatched[:_FILES_SHOWN]:
+        yield yellow(f"{note.path} is not protected: it is {note.reason}.")
     if result.alarms and result.alarms == sum(
         c.alarm and c.path in dropped for c in result.changes
     ):
@@ -85,7 +88,7 @@ def show_verify(result: Verification) -> Iterator[Line]:
         yield from ways_out()
     elif result.changes or result.hidden:
         yield next_step("No alarm. To take these changes in", "snapshot")
-    elif result.dropped:
+    elif result.dropped or unwatched:
         yield f"The rest is as recorded: {count(result.files, 'file')}."
     else:
         yield green(f"All is well: {count(result.files, 'file')} as recorded.")
@@ -95,10 +98,13 @@ def show_restore(result: Restored) -> Iterator[Line]:
     yield from views.applied(
         result,
         f"Restored {count(len(result.files) + result.hidden, 'file')}.",
-        "Nothing was restored."
-        if result.skipped
-        else "Nothing to restore. For an earlier state: gitmem restore PATH --at WHEN",
+        "Nothing was restored." if result.skipped else "Nothing to restore.",
     )
+    if not (result.commit or result.skipped or result.files or result.hidden or result.handover):
+        yield next_step(
+            "For lines that went without an alarm, or before the last snapshot", "inbox"
+        )
+        yield next_step("For an earlier state", "restore PATH --at WHEN")
     yield from views.leftovers(result.masked, result.skipped)
 
 

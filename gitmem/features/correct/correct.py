@@ -18,6 +18,7 @@ from gitmem.history import names
 from gitmem.history.approval import approver
 from gitmem.history.delivery import Applied, Delivery, apply
 from gitmem.store import folders
+from gitmem.store.scan import scan
 from gitmem.text.formats.message import make_id
 from gitmem.text.plain import one_line, shell_word
 
@@ -100,13 +101,20 @@ def _found(
     places = [Places(store, path, document, correction, new) for path, document in files]
     items = [item for found in places for item in found.items]
     left = [place for found in places for place in found.left]
-    left += _in_other_folders(store, correction, new)
+    left += _in_other_folders(store, correction, wrong, new)
+    unread = [
+        f"{note.path} was not read: it is {note.reason}."
+        for note in scan(store).skipped
+        if note.is_unwatched_note() and not store.layout.is_private(note.path)
+    ]
+    store.warnings += unread
     exact, alike = ([item for item in items if item.lookalike is kind] for kind in (False, True))
     quoted = names.quoted(store, wrong)
     if not (items or left):
+        where = "the rest of shared memory" if unread else "shared memory"
         raise BadInput(
             "no-such-words",
-            f"{quoted} stands nowhere in shared memory or in this session's notes.",
+            " ".join([f"{quoted} stands nowhere in {where} or in this session's notes.", *unread]),
             f"Nothing was changed. Look for the line with: gitmem search {shell_word(wrong[:60])}",
         )
     if len(exact) > _MOST_PLACES:
@@ -122,13 +130,17 @@ def _found(
     ], left
 
 
-def _in_other_folders(project: Store, correction: Correction, new: str | None) -> Iterator[str]:
+def _in_other_folders(
+    project: Store, correction: Correction, wrong: str, new: str | None
+) -> Iterator[str]:
     """Each has its own history, so one commit cannot correct them too."""
+    words = shell_word(wrong) + ("" if new is None else f" --to {shell_word(new)}")
     for _, store in folders.others(project):
         for path, document in shared_files(store):
             if any(not i.lookalike for i in Places(store, path, document, correction, new).items):
                 shown = folders.shown_path(project.root, store.root, path)
-                yield f"It also stands in {shown}; correct that with -C {shell_word(store.root)}"
+                command = f"gitmem -C {shell_word(store.root)} correct {words}"
+                yield f"It also stands in {shown}; correct that with `{command}`"
 
 
 def _check_numbers(only: list[int] | None, items: list[ProposedItem]) -> None:

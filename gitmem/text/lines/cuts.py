@@ -39,22 +39,28 @@ def aligned_by_neighbours(sides: Alignment, outline: Outline) -> Alignment:
         if a + 1 < a_end:
             found = _match_between(old[a + 1 : a_end], new[b + 1 : b_end], outline, a + 1)
             stayed[a + 1 : a_end] = [GONE if j == GONE else b + 1 + j for j in found]
-    if not has_unpaired_fence(new):
-        for index in _borrowed_marks(outline, stayed):
-            stayed[index] = GONE
+    for index in _borrowed_marks(outline, stayed, new):
+        stayed[index] = GONE
     return Alignment(sides.old, sides.new, stayed)
 
 
-def _borrowed_marks(outline: Outline, stayed: list[int]) -> list[int]:
-    """The marks that alone seem to stay of their fence, but frame newly written lines."""
-    taken, found = set(stayed), []
+def _borrowed_marks(outline: Outline, stayed: list[int], new: list[str]) -> list[int]:
+    """The marks that alone seem to stay of their fence, but frame newly written lines.
+
+    A mark without its pair may be what a cut left, unless new lines stand on both its sides.
+    """
+    taken, found, is_cut = set(stayed), [], has_unpaired_fence(new)
     for unit in outline.units():
         if outline.unit_kind(unit.start) != "fence" or unit.start == outline.open_fence:
             continue
         kept = [i for i in unit if stayed[i] != GONE and outline.lines[i].strip()]
         if kept in ([unit[0]], [unit[-1]]):
             inward = 1 if kept[0] == unit[0] else -1
-            found += kept * (stayed[kept[0]] + inward not in taken)
+            now = stayed[kept[0]]
+            outside = range(now - 1, -1, -1) if inward > 0 else range(now + 1, len(new))
+            beside = next((index for index in outside if new[index]), None)
+            is_among_new = not is_cut or (beside is not None and beside not in taken)
+            found += kept * (is_among_new and now + inward not in taken)
     return found
 
 

@@ -6,6 +6,7 @@ import re
 
 from gitmem.lean import cached_property
 from gitmem.text.lines.broken_units import Closed
+from gitmem.text.lines.columns import in_other_columns
 from gitmem.text.lines.cuts import has_unpaired_fence
 from gitmem.text.lines.difference import is_cut_short
 from gitmem.text.lines.matching import GONE
@@ -69,7 +70,7 @@ class Missing:
         gone = [index for index in gone if index not in doubles]
         rewrapped = self._rewrapped(gone)
         closing = filter(places.old.is_content, self._closing)
-        return sorted({*gone, *closing} - rewrapped)
+        return sorted({*gone, *closing} - rewrapped - in_other_columns(places, gone))
 
     def with_headings(self, content: Collection[int]) -> list[int]:
         """These lines, and the headings that are lost with them or on their own.

@@ -8,6 +8,7 @@ from gitmem.record import Record
 from gitmem.text.lines.align import Alignment
 from gitmem.text.lines.matching import GONE
 from gitmem.text.lines.phrases import is_distinctive
+from gitmem.text.markdown import cells_of
 from gitmem.text.outline import ENTRY_SEPARATOR, Outline
 from gitmem.text.outline_blocks import is_field
 
@@ -134,7 +135,7 @@ def _head(tree: Tree, number: int) -> list[str]:
     if node.kind not in ("table", "row"):
         return []
     head = tree.nodes[node.owner] if node.kind == "row" else node
-    return [cell.strip(" *").casefold() for cell in head.lines[0].strip().strip("|").split("|")]
+    return cells_of(head.lines[0])
 
 
 def _has_same_columns(old: list[str], new: list[str]) -> bool:

@@ -367,3 +367,40 @@ def test_a_table_that_cannot_be_closed_is_reported_and_stays_in_alarm(ws):
     assert "could not be put back" in result.skipped[0]
     assert ws.read(DAILY) == note(after)
     assert ws.memory.verify().alarms == 1
+
+
+@pytest.mark.parametrize("mark", ["```sh", "~~~"])
+@pytest.mark.parametrize("lead", ["## Never run", "## Never run\n\nNot even once:\n"])
+def test_a_code_block_does_not_return_into_one_that_a_cut_off_write_opened(ws, mark, lead):
+    old = (
+        f"# M\n## Deploy\nRun:\n\n{mark}\nmake deploy\nmake smoke\n{mark[:3]}\n\n## Other\n- one\n"
+    )
+    cut_off = f"{lead}\n{mark}\nrm -rf data\n"
+    ws.record("MEMORY.md", old)
+    ws.write("MEMORY.md", f"# M\n{cut_off}")
+    assert not ws.memory.restore().has_findings()
+    assert ws.read("MEMORY.md").replace("\n\n", "\n") == (old + cut_off).replace("\n\n", "\n")
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "| Name | Since | Role |\n|-|-|-|\n| Ada | 2020 | Cook |\n| Bob | 2021 | Smith |\n",
+        "| Town | Role | Name | Since |\n|-|-|-|-|\n| Ghent | Cook | Ada | 2020 |\n"
+        "| Delft | Smith | Bob | 2021 |\n",
+    ],
+)
+def test_a_table_with_other_columns_has_lost_only_the_rows_that_it_lacks(ws, table):
+    old = "| Name | Role | Since |\n|-|-|-|\n| Ada | Cook | 2020 |\n| Bob | Smith | 2021 |\n"
+    ws.record("MEMORY.md", f"## People\n{old}")
+    ws.write("MEMORY.md", f"## People\n{table}")
+    assert ws.memory.verify().changes[0].lost == [] and not ws.memory.restore("MEMORY.md").commit
+    ws.write("MEMORY.md", "## People\n" + table.replace("Smith", "Baker").replace("Bob", "Eve"))
+    assert ws.memory.verify().changes[0].lost == ["| Bob | Smith | 2021 |"]
+
+
+def test_a_note_that_was_never_watched_is_named_by_verify_and_correct(ws):
+    ws.write("memory/big.md", "- The offsite is on 12 March.\n" * 80_000)
+    said = ws.cli("verify").out
+    assert "memory/big.md is not protected" in said and "All is well" not in said
+    assert "memory/big.md was not read" in ws.cli("correct", "12 March", "--to", "19 March").err
