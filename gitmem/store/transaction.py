@@ -93,6 +93,12 @@ class Transaction:
         for path, data in self.writes.items():
             live = self.read(path)
             is_new = live.data is None
+            if live.is_mixed_by(data):
+                name = "A session's file" if self.store.layout.is_private(path) else path
+                self.store.warnings.append(
+                    f"{name} has an old encoding that cannot hold the new text, so those lines "
+                    "are in UTF-8. Save the whole file as UTF-8 for other programs to read it."
+                )
             executable = path in self._executable if is_new else self._is_executable(path)
             item = items[path] = self._store(
                 None if data is None else self.store.secrets.mask(data), executable

@@ -136,6 +136,12 @@ class Document:
         """Whether this line has something that history has only a mask for."""
         return self.masked != self.data and self._unmasked[index] != self.lines[index]
 
+    def is_mixed_by(self, data: bytes | None) -> bool:
+        """Whether that next version has lines in UTF-8 beside this one's legacy encoding."""
+        if not (self._legacy and data) or plain_text(data.replace(b"\r", b"")) is not None:
+            return False
+        return Document(data)._legacy is None
+
     def _encode(self, line: str) -> bytes:
         if self._legacy:
             body = line.encode(self._legacy, "replace")

@@ -103,7 +103,7 @@ def show_why(result: Story) -> Iterator[Line]:
             link.action,
             cyan(link.tag or "not recorded yet"),
             dim(views.local_time(link.time)),
-            dim(link.link),
+            dim(link.link if link.tag or link.link == "inferred" else ""),
             _about(link),
         ]
         for link in result.chain

@@ -44,7 +44,8 @@ def show_init(result: Initialized) -> Iterator[Line]:
         earlier = "Your repository has history of these notes. To bring it in"
         yield next_step(earlier, "init --import-history")
     if result.default_session:
-        yield next_step("Next", 'wal "We use PostgreSQL"')
+        yield next_step("To have your agent's host call gitmem", "install HOST")
+        yield next_step("To see what changes from now on", "inbox")
     else:
         yield next_step("Next", "install openclaw")
 

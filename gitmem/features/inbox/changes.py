@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from gitmem.features.watchdog.findings import Finding
 
-_CACHE = "inbox-parts-8"
+_CACHE = "inbox-parts-9"
 
 
 class Changes:

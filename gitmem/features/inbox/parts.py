@@ -13,6 +13,7 @@ from gitmem.text.lines import likeness
 from gitmem.text.lines.align import Alignment
 from gitmem.text.lines.matching import GONE
 from gitmem.text.outline import Outline
+from gitmem.text.outline_blocks import is_field
 from gitmem.text.secrets.masking import remasked
 
 TYPE_CHECKING = False
@@ -35,6 +36,16 @@ def parts_of(ledger: Ledger, path: str, withdrawn: Withdrawn, lost: Collection[s
     """`lost` holds the lines for which the watchdog has an alarm up."""
     file = _File(ledger, path, withdrawn, set(lost))
     return file.whole() if file.changes_whole else file.parts()
+
+
+def _by_field(outline: Outline, lines: Collection[int]) -> dict[tuple[int | None, str], list[int]]:
+    """The `Name: value` lines among these, by their owner and their name."""
+    found: dict[tuple[int | None, str], list[int]] = {}
+    for index in lines:
+        if is_field(line := outline.lines[index]):
+            name = line.replace("：", ":").partition(":")[0]
+            found.setdefault((outline.owner(index), name), []).append(index)
+    return found
 
 
 class _File:
@@ -148,7 +159,7 @@ class _File:
             if source not in pairs and target not in taken:
                 pairs[source] = target
                 taken.add(target)
-        for source, target in self._swapped_owners():
+        for source, target in (*self._swapped_owners(), *self._revalued_fields()):
             if source not in pairs and target not in taken:
                 pairs[source] = target
                 taken.add(target)
@@ -162,6 +173,18 @@ class _File:
                 was, now = before.owner(old), after.owner(new)
                 if was in sides.left and now in sides.came:
                     yield was, now
+
+    def _revalued_fields(self) -> Iterator[tuple[int, int]]:
+        """`Status: open` becomes `Status: cancelled` in its place, however unlike the two are."""
+        sides = self._sides
+        went, came = (
+            _by_field(outline, indexes)
+            for outline, indexes in zip(self._outlines, (sides.left, sides.came), strict=True)
+        )
+        for (owner, name), old in went.items():
+            new = came.get((None if owner is None else sides.stayed[owner], name), [])
+            if len(old) == len(new) == 1:
+                yield old[0], new[0]
 
     def _is_noise(self, difference: Difference) -> bool:
         """A host's own report in a daily note, or an order that only a merge gave two lines."""
@@ -312,5 +335,10 @@ class _File:
                     shared = above if shared is None else [h for h in shared if h in above]
             # The note's own title says no more than its name does.
             named = [h for h in shared or () if h > outline.body_start or outline.level(h) > 1]
-            found.append(outline.title(named[-1]) if named else "")
+            parents = {outline.parent(i) if is_field(outline.lines[i]) else None for i in indexes}
+            if len(parents) == 1 and (parent := parents.pop()) is not None:
+                # A field says nothing without its record.
+                found.append(self._store.secrets.mask_text(outline.lines[parent].strip(" \t-*+")))
+            else:
+                found.append(outline.title(named[-1]) if named else "")
         return found

@@ -84,7 +84,7 @@ def review(store: Store, path: str | None, by: str | None, delivery: Delivery) -
 
 def _governed(versions: Versions) -> list[str]:
     store = versions.store
-    folders = tuple(f"{store.layout.memory}{name}/" for name in ("topics", "contacts"))
+    folders = _subject_folders(store)
     return sorted(
         path
         for path in (versions.found.files if versions.found else ())
@@ -161,7 +161,7 @@ def unapproved_lines(store: Store) -> list[Unapproved]:
 def _unapproved(changes: Changes) -> list[Unapproved]:
     """The lines that wait in the inbox, in the files that are meant to be curated."""
     store = changes.store
-    folders = tuple(f"{store.layout.memory}{name}/" for name in ("topics", "contacts"))
+    folders = _subject_folders(store)
     found = []
     for part in changes.parts:
         path, source = part.path, changes.source(part.change)
@@ -206,3 +206,7 @@ def _record(store: Store, path: str, by: str | None, delivery: Delivery) -> Revi
         trailers = (("Reviewed", path), ("Approved-By", name), ("Approved-Via", via))
         draft = store.draft("review", path, *trailers).replace(origin="human-directed", author=name)
         return Review(**vars(apply(change, draft, delivery, allow_empty=True)), reviewed=path)
+
+
+def _subject_folders(store: Store) -> tuple[str, ...]:
+    return tuple(f"{store.layout.memory}{name}/" for name in ("topics", "contacts"))

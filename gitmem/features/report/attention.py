@@ -74,7 +74,7 @@ def unwatched(reading: Reading, items: list[Data]) -> list[Data]:
     return [
         {"path": reading.text(skipped.path), "reason": skipped.reason}
         for skipped in reading.moment.skipped
-        if skipped.path.endswith(".md") or f"{skipped.path}/" == store.layout.memory
+        if skipped.is_unwatched_note() or f"{skipped.path}/" == store.layout.memory
         if skipped.reason != EXCLUDED and not store.layout.is_private(skipped.path)
         if skipped.path not in named
     ]

@@ -12,7 +12,9 @@ from gitmem.features.report.reading import Limits, Reading
 from gitmem.features.report.timeline import timeline
 from gitmem.features.sharing.distill import pending
 from gitmem.features.watchdog.verify import verify
+from gitmem.history import project_folders
 from gitmem.record import Notice, Result
+from gitmem.store import folders
 from gitmem.system import disk
 
 TYPE_CHECKING = False
@@ -62,7 +64,10 @@ def report(store: Store, output: str | None) -> Report:
         "unlisted": unlisted,
         "files": files,
     }
-    left_out = reading.left_out()
+    left_out = reading.left_out() + [
+        project_folders.notice(folder, "The history of", f"report{reading.scope_flag()}")
+        for folder, _ in folders.others(store)
+    ]
     content = page.render(data, left_out).encode()
     disk.replace(path, content)  # mode 600, whatever stood there before
     return Report(

@@ -320,3 +320,15 @@ def test_a_line_that_gets_another_heading_or_parent_is_shown_with_both(home, now
         assert news.urgent_items(store)[0].files == item.files
     home.ada.inbox_undo(1)
     assert home.read("SOUL.md") == RULES
+
+
+@pytest.mark.parametrize("value", ["cancelled", "bezahlt", "已付"])
+def test_a_field_with_any_other_value_is_one_item_that_names_its_record(ws, value):
+    jobs = "- Bath\n  - Status: open\n- Roof\n  - Status: {}\n"
+    ws.record("MEMORY.md", jobs.format("open"))
+    ws.memory.inbox_keep([item.id for item in ws.memory.inbox().items], by="Ada")
+    ws.write("MEMORY.md", jobs.format(value))
+    (item,) = ws.memory.inbox().items
+    assert item.kind == "changed" and 'in "Roof"' in item.summary
+    ws.memory.inbox_undo(item.id, by="Ada")
+    assert ws.read("MEMORY.md") == jobs.format("open")

@@ -171,6 +171,13 @@ def test_a_file_with_no_room_on_a_second_machine_is_not_deleted(installed, tmp_p
     assert second.read("web") == "#!/bin/sh\n"
 
 
+def test_the_report_names_the_folders_that_it_leaves_out(installed, tmp_path):
+    installed.auto.write("MEMORY.md", "- Tea\n")
+    installed.install()
+    left_out = installed.memory.report(tmp_path / "report.html").left_out
+    assert any(each.hint.startswith(f"gitmem -C {installed.auto.root} report") for each in left_out)
+
+
 def test_a_folder_whose_history_lies_elsewhere_is_not_cloned_into(installed, tmp_path):
     remote = tmp_path / "remote.git"
     git(tmp_path, "init", "-q", "--bare", "-b", "main", str(remote))
