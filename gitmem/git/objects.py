@@ -42,6 +42,7 @@ class Objects:
         self.scratch = f"{git_dir}/gitmem/tmp"
         self.mend: Callable[[], None] | None = None  # tried once, when an object is damaged
         self.waiting: dict[str, str] = {}
+        self.split_trees: dict[str, dict[bytes, tuple[bytes, bytes]]] = {}  # kept by `trees.py`
         self._packs: Reader | None = None
         self._packed_reads = 0
 

@@ -15,9 +15,8 @@ FILE, EXECUTABLE, FOLDER = "100644", "100755", "40000"
 FILE_MODES = (FILE, EXECUTABLE)  # a remote's tree may also hold links and submodules
 
 _LONGEST_ENTRY = 1100  # mode, a name of 255 four-byte characters, and an id
-_FEW_ENTRIES, _TREES_REMEMBERED = 20, 2000
+_FEW_ENTRIES, _TREES_REMEMBERED, _TREES_SPLIT = 20, 2000, 16
 _entry_ends: dict[int, list[int]] = {}  # by the hash of a large tree
-_recently_split: dict[bytes, dict[bytes, tuple[bytes, bytes]]] = {}
 
 
 def _raw(name: str) -> bytes:
@@ -44,12 +43,13 @@ def parse(content: bytes, prefix: str = "") -> dict[str, TreeEntry]:
 
 def _entries(objects: Objects, tree: str | None) -> dict[bytes, tuple[bytes, bytes]]:
     """Left as bytes: a write touches one entry among what may be thousands. Not to be changed."""
-    content = objects.read(tree) if tree else b""
-    if (entries := _recently_split.get(content)) is None:
-        if len(_recently_split) > 16:
-            _recently_split.clear()
-        entries = _recently_split[content] = _split(content)
-    return entries
+    recent = objects.split_trees
+    if tree and tree not in recent:
+        entries = _split(objects.read(tree))
+        if len(recent) > _TREES_SPLIT:
+            recent.clear()
+        recent[tree] = entries
+    return recent[tree] if tree else {}
 
 
 def lookup(objects: Objects, tree: str | None, path: str) -> TreeEntry | None:

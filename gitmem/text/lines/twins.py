@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from itertools import pairwise
 
 from gitmem.record import Record
 from gitmem.text.lines.likeness import words
@@ -38,20 +39,22 @@ def has_owner(lines: Sequence[str], indexes: Iterable[int]) -> bool:
     return any(
         lines[index].strip() and _rank(lines[index]) < max(_LABEL, _next_rank(lines, index))
         for index in indexes
+        # An item above another like it owns nothing, and most lines of a long note are such.
+        if not (index + 1 < len(lines) and lines[index][:2] == lines[index + 1][:2] == "- ")
     )
 
 
 def own_other_lines(lines: Sequence[str], indexes: list[int]) -> bool:
     """Whether a run of these lines holds the heading or parent of the line after it."""
-    lowest = None
-    for index, following in zip(indexes, [*indexes[1:], None], strict=False):
-        if lines[index].strip():
-            lowest = min(lowest or _rank(lines[index]), _rank(lines[index]))
-        if following != index + 1:
-            if lowest and lowest < _next_rank(lines, index):
-                return True
-            lowest = None
-    return False
+    if not indexes:
+        return False
+    gaps = [(a, b) for a, b in pairwise(indexes) if b != a + 1]
+    firsts, lasts = [indexes[0], *(b for _, b in gaps)], [*(a for a, _ in gaps), indexes[-1]]
+    return any(
+        (below := _next_rank(lines, last))
+        and any(line.strip() and _rank(line) < below for line in lines[first : last + 1])
+        for first, last in zip(firsts, lasts, strict=True)
+    )
 
 
 def in_own_places(
