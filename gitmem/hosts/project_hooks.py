@@ -6,13 +6,13 @@ import os
 
 from gitmem.features.setup.other_folders import start_missing
 from gitmem.features.turn import lifecycle, projects
+from gitmem.features.turn.lifecycle import Outcome
 from gitmem.history import project_conversations
 from gitmem.history.authors import Chat
 from gitmem.store.scope import Caller
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitmem.features.turn.lifecycle import Outcome
     from gitmem.hosts.events import HookCall, Json
     from gitmem.store.workspace import Store
     from gitmem.transcripts.model import FileChange
@@ -96,7 +96,7 @@ class ProjectHook:
             case "SessionStart":
                 return self._start(project)
             case "UserPromptSubmit":
-                return projects.start_turn(project, chat, event.text("prompt") or "")
+                return self._prompt(project)
             case "PreToolUse":
                 return projects.before_write(project, chat, writes)
             case "PostToolUse":
@@ -116,9 +116,22 @@ class ProjectHook:
         hide_sessions(project.root, project.layout)
         if widening.new_hosts(project):  # the hooks are those of a release that knew fewer files
             widening.take_in(project)
-        goes_on = self.event.text("source") in ("resume", "compact")
+        return self._opening(project, self.event.text("source") in ("resume", "compact"))
+
+    def _opening(self, project: Store, goes_on: bool) -> Outcome:
         opening = projects.opening_context(project, self.chat, goes_on)
+        projects.owe_opening(project, project.shared.is_indexing)
         return opening.replace(context=f"{opening.context}\n{self.guidance(project)}".strip())
+
+    def _prompt(self, project: Store) -> Outcome:
+        turn = projects.start_turn(project, self.chat, self.event.text("prompt") or "")
+        if project.shared.is_indexing or not projects.owes_opening(project):
+            return turn
+        opening = self._opening(project, goes_on=True)
+        return Outcome(
+            context="\n".join(filter(None, [opening.context, turn.context])),
+            alerts=[*(turn.alerts or ()), *(opening.alerts or ())],
+        )
 
     def _reply(self, outcome: Outcome) -> Json | None:
         reply: Json = {}

@@ -5,6 +5,7 @@ A host takes part through its file in `drivers/`; see `drivers/base.py`.
 """
 
 import importlib
+import os
 import shutil
 import sqlite3
 import subprocess
@@ -13,11 +14,12 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from support import MAIN
 
 from gitmem.store import database, indexing
 from gitmem.store.host import FOLDERS
 from gitmem.store.state import home_of
-from gitmem.system import process
+from gitmem.system import lock, process
 
 HOSTS = [name for name in FOLDERS if name != "nanobot"]
 DECISION = "We decided that Lantern ships on 14 March with PostgreSQL 17."
@@ -117,7 +119,12 @@ def test_real(name, tmp_path):
 def test_no_hook_waits_for_a_long_history_to_be_indexed(name, monkeypatch):
     host, builders = drivers(name).Replayed(monkeypatch), []
     host.ws.write(host.note, host.as_note(NOTES))
+    if name == "openclaw":  # whether OpenClaw still trusts it is a question to history
+        host.ws.write("MEMORY.md", "- Ada likes tea.\n")
     host.say(DECISION)
+    host.gitmem(
+        "wal", RULE, "--type", "constraint", *(["--session", MAIN] if name == "openclaw" else [])
+    )
     for number in range(6):
         host.gitmem("wal", f"Fact {number}", "--session", "agent:main:elsewhere")
     shutil.rmtree(Path(home_of(str(host.ws.root)), ".gitmem/cache"))
@@ -131,6 +138,7 @@ def test_no_hook_waits_for_a_long_history_to_be_indexed(name, monkeypatch):
             subprocess.run([sys.executable, "-m", *call], check=True)
         turn = host.say("Anything else")
     assert host.note in turn.told and host.notices() == []
+    assert RULE in turn.request and not any("failure" in reply for reply in host.replies)
     (line,) = host.gitmem("blame", host.note, "--all-sessions")["lines"]
     assert line["session"] is not None
     host.gitmem("restore")
@@ -147,3 +155,16 @@ def test_a_hook_does_not_wait_for_a_process_that_is_indexing(monkeypatch):
         assert "still being indexed" in host.say("What did we decide?").request
         assert builder.execute("SELECT count(*) FROM changes").fetchone()[0] and file.exists()
     assert host.notices() == []
+
+
+@pytest.mark.parametrize("name", ["claude-code", "codex"])
+def test_a_compaction_during_indexing_is_made_up_for_on_the_next_turn(name, monkeypatch):
+    host = drivers(name).Replayed(monkeypatch)
+    host.say(DECISION)
+    with closing(os.fdopen(lock.acquire(f"{host.ws.git_dir}/gitmem/{indexing.LOCK}", 0))):
+        host.compact()
+    assert DECISION not in "".join(host.context)
+    for is_given in (True, False):
+        host.context.clear()
+        host.send("UserPromptSubmit", prompt="Go on")
+        assert (f"user: {DECISION}" in "".join(host.context)) is is_given

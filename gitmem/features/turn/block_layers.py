@@ -10,7 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-NOT_YET = "(Left out, since history is still being indexed. In a minute: gitmem startup)"
+NOT_YET = "(Left out for now, since history is still being indexed.)"
 FILE_HEAD = "### "  # names the file from which the quoted lines below it come
 
 

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 _BLOCK_CHARS = 8000  # Claude Code puts a context of over 10,000 in a file, in place of the prompt
 _EVENTS_READ = 400
 _LINES_TOLD = 5
+_OWED = "openings-owed"
 
 
 def entered(store: Store, chat: Chat) -> Store:
@@ -94,6 +95,17 @@ def opening_context(project: Store, chat: Chat, goes_on: bool) -> Outcome:
     more = ["", "## Tell the user", *(f"- {visible(line)}" for line in told[:_LINES_TOLD]), ""]
     context = block.text + ("\n".join(more) if told else "")
     return Outcome(context=context, alerts=news)
+
+
+def owe_opening(project: Store, is_owed: bool) -> None:
+    """A block that was given while history was being indexed is given again, whole."""
+    own, owed = project.caller.transcript, project.cache.load(_OWED, None) or []
+    if is_owed != (own in owed):
+        project.cache.save(_OWED, None, [*owed, own] if is_owed else [x for x in owed if x != own])
+
+
+def owes_opening(project: Store) -> bool:
+    return project.caller.transcript in (project.cache.load(_OWED, None) or ())
 
 
 def _unsaved_lines(store: Store, chat: Chat, goes_on: bool) -> list[str]:

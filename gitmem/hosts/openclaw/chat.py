@@ -14,6 +14,7 @@ from gitmem.hosts.openclaw import chat_source, chat_trust, chat_views, chat_word
 from gitmem.hosts.openclaw.chat_words import VERBS, in_chat_words, reworded
 from gitmem.record import Receipt
 from gitmem.store import handover
+from gitmem.store.sight import hides_past
 from gitmem.text.formats.message import OUTSIDE_KINDS
 from gitmem.text.plain import visible
 from gitmem.text.secrets.detect import mask
@@ -87,7 +88,13 @@ class _Command:
         if verb == "trust":
             self._require_own_chat("/gitmem trust")
             return self._event.run(self._owner, chat_trust.begin, self._can_write)
-        return self._reply(*self._call(verb, values))
+        command, result = self._call(verb, values)
+        if command in ("show", "diff") and not self._source.is_owners_chat:
+            paths = [file.path for file in result.files]
+            paths += [values["target"]] if values.get("at") and values.get("target") else []
+            if self._event.run(self._owner, _is_past_hidden, paths):
+                self._require_own_chat("What an instruction file or long-term memory once said")
+        return self._reply(command, result)
 
     def _require_own_chat(self, what: str) -> None:
         if not self._source.is_owners_chat:
@@ -178,6 +185,10 @@ class _Command:
         # The others indent what they quote, so the rest is gitmem's own words.
         text = re.sub(r"(?m)^If the user agrees:", "To go ahead:", text)
         return re.sub(r"(?m)^[A-Z].*", lambda line: in_chat_words(line[0]), text)
+
+
+def _is_past_hidden(store: Store, paths: list[str]) -> bool:
+    return any(hides_past(store, store.worktree.relative(path)) for path in paths)
 
 
 def _authors(store: Store, log: Log) -> dict[str | None, str]:

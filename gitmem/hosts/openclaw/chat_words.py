@@ -96,6 +96,7 @@ USAGE = "\n".join(
         "/gitmem alone shows what waits.",
         *(f"/gitmem {verb.usage}" for verb in VERBS.values()),
         "What changes notes also takes --dry-run and --direct.",
+        "Erasing and syncing need a terminal.",
     ]
 )
 _SWITCHES = ("force", "history", "said", "from_transcript", "all_sessions", *DELIVERY)

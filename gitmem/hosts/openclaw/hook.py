@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import os
 
+from gitmem.errors import StillIndexing
 from gitmem.features.turn import lifecycle
 from gitmem.hosts.events import bad_event
 from gitmem.hosts.openclaw import chat_source
@@ -60,7 +61,10 @@ def handle(event: HookCall) -> Json:
     if event.name in _TO_THE_OWNER:
         from gitmem.hosts.openclaw import chat_news
 
-        return chat_news.answer(event, source)
+        try:
+            return chat_news.answer(event, source)
+        except StillIndexing:
+            return {}  # it stays unheard until a later turn
     if event.name == "tool":
         return _tool(event, source)
     if event.name == "prompt":
@@ -126,7 +130,10 @@ def _end_turn(store: Store, source: Source) -> None:
         from gitmem.features.turn.upkeep import heartbeat
 
         lifecycle.close_turn(store, source.chat)
-        heartbeat(store)
+        try:
+            heartbeat(store)
+        except StillIndexing:
+            return  # the next one makes up for it
     elif source.is_incognito:
         lifecycle.close_turn(store, source.chat)
     else:

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import os
 
-from gitmem.errors import Refused
+from gitmem.errors import Refused, StillIndexing
 from gitmem.git.objects import blob_id
 from gitmem.history import queries
 from gitmem.hosts.openclaw.places import is_workspace, state_dir
@@ -155,13 +155,14 @@ def _warn_of_trap(store: Store, path: str) -> None:
 def endangered(store: Store) -> list[str]:
     """The files in the prompt that the next edit by OpenClaw's own tool would drop from it."""
     out = withheld(store)
-    return [
-        path
-        for path in GUARDED_FILES
-        if path not in out
-        and (data := _live(store, path)) is not None
-        and is_as_agent_left_it(store, path, data) is False
-    ]
+    found = []
+    for path in GUARDED_FILES:
+        if path not in out and (data := _live(store, path)) is not None:
+            try:
+                found += [path] * (is_as_agent_left_it(store, path, data) is False)
+            except StillIndexing:
+                continue  # history is only asked about a file that OpenClaw has no mark for
+    return found
 
 
 def _live(store: Store, path: str) -> bytes | None:

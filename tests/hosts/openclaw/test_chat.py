@@ -83,11 +83,14 @@ def test_a_group_is_shown_none_of_the_owners_alarms(claw, phone):
     phone.turn("MEMORY.md", "- The kettle is blue.\n")
     phone.command()
     phone.command("keep all")
+    kept = claw.head()
     phone.turn("MEMORY.md", "")
     in_group = Talk(claw, GROUP, speaker="owner")
     for args in ("", "status"):
         assert "MEMORY.md" in phone.command(args) and "MEMORY.md" not in in_group.command(args)
     assert "not for a group" in in_group.command("log --all-sessions")
+    for args in ("show HEAD", f"diff {kept}", f"show MEMORY.md --at {kept}"):
+        assert "kettle" in phone.command(args) and "not for a group" in in_group.command(args)
 
 
 @pytest.mark.parametrize(("is_group", "is_told"), [(False, True), (True, False)])
