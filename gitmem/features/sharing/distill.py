@@ -62,6 +62,20 @@ def propose(store: Store, entries: list[str], to: str | None) -> Proposed:
         )
 
 
+def remind(store: Store, waiting: list[Candidate]) -> Proposed:
+    """Propose entries unasked. One that has been proposed keeps the place that was chosen."""
+    earlier = {
+        (item.entry, item.text): item
+        for proposal in proposals.open_proposals(store, store.scope.session)
+        for item in proposal.items
+        if not item.replaces
+    }
+    with store.transaction() as change:
+        fresh = placed(change, {found.id: found for found in waiting}.values())
+        items = [earlier.get((item.entry, item.text), item).replace(n=item.n) for item in fresh]
+        return proposals.commit_proposal(change, FROM_WAL, items)
+
+
 def placed(
     change: Transaction,
     chosen: Iterable[Candidate],

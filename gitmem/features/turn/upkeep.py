@@ -138,7 +138,7 @@ def _care_for(store: Store, key: str, result: Maintained) -> SessionCare:
         pruned = apply(change, draft, Delivery(dry_run=result.dry_run))
         waiting = distill.undecided(store, [found for found in held if found not in due])
         is_wanted = waiting and not result.dry_run and not notebook.is_paused
-        proposed = distill.propose(store, [], None) if is_wanted else None
+        proposed = distill.remind(store, waiting) if is_wanted else None
     _name_last(result, pruned, proposed if proposed and not proposed.repeated else None)
     return SessionCare(
         session=key,

@@ -238,3 +238,12 @@ def test_import_is_no_way_into_another_session_and_can_follow_its_rollback(ws):
     source = REPOSITORY / "fixtures/arrowcode/.arrowcode-sessions"
     ws.memory.rollback(ws.memory.import_notes(source).id)
     assert ws.memory.import_notes(source).commit
+
+
+def test_maintain_keeps_the_place_of_an_entry_that_was_proposed(ws):
+    ws.memory.distill_propose(ws.memory.wal("We take the ferry").id, to="MEMORY.md#Travel")
+    ws.memory.wal("The bins go out on Monday")
+    ws.memory.maintain()
+    (proposal,) = ws.memory.distill_list().proposals
+    ferry, bins = proposal.items
+    assert (ferry.target, ferry.heading) == ("MEMORY.md", "Travel") and bins.target != "MEMORY.md"
