@@ -37,9 +37,10 @@ def with_checked_arguments(cls: type[T]) -> type[T]:
 
 def _checked(method: Callable[..., Any]) -> Callable[..., Any]:
     def checked(*given: Any, **named: Any) -> Any:
-        named = {name: _whole(value) for name, value in named.items()}
         for name, value in (*zip(method.__code__.co_varnames, given, strict=False), *named.items()):
             annotation = method.__annotations__.get(name, "")
+            if annotation.startswith("int") and isinstance(value, float) and name in named:
+                value = named[name] = _whole(value)
             classes, wanted = _ALLOWED.get(annotation.removesuffix(" | None"), ((object,), ""))
             may_be_none = annotation.endswith((" | None", ".Change"))
             if not (isinstance(value, classes) or (value is None and may_be_none)):
@@ -55,8 +56,9 @@ def _checked(method: Callable[..., Any]) -> Callable[..., Any]:
     return checked
 
 
-def _whole(value: object) -> object:
-    return int(value) if isinstance(value, float) and value.is_integer() else value
+def _whole(number: float) -> float:
+    """5.0 is 5, and infinity is more than any count."""
+    return 2**62 if number == float("inf") else int(number) if number.is_integer() else number
 
 
 def _wrong(name: str, wanted: str, value: object) -> BadInput:

@@ -99,7 +99,7 @@ def ruling_lines(result: Ruled) -> Iterator[Line]:
 def show_ruled(result: Ruled) -> Iterator[Line]:
     yield from ruling_lines(result)
     if result.action == "undo" and result.commit and (result.files or result.hidden):
-        yield next_step("To take that back", f"rollback {views.short_id(result.id)}")
+        yield views.way_back(result)
     if result.waiting and not (result.dry_run or result.handover):
         verb = "waits" if result.waiting == 1 else "wait"
         yield next_step(f"{count(result.waiting, 'item')} still {verb}", "inbox")

@@ -90,6 +90,10 @@ def applied(result: Applied, sentence: str, nothing: str) -> Iterator[Line]:
         yield nothing
 
 
+def way_back(receipt: Receipt) -> Line:
+    return next_step("To take it back", f"rollback {short_id(receipt.id)}")
+
+
 def others_files(number: int, listed: Sequence[object]) -> Iterator[Line]:
     """The last line of a list of files, which may also be its only one."""
     if number:

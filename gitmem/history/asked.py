@@ -75,7 +75,7 @@ def _newest_message(store: Store, change: Change, transcript: Transcript) -> Quo
     later: set[str] | None = None
     for mark in change.trailers("Transcript")[:1]:
         session_id, _, event_id = mark.rpartition(" ")
-        cursor = Cursor(session_id=session_id, generation=None, seq=None, event_id=event_id)
+        cursor = Cursor(session_id=session_id, event_id=event_id)
         later = {event.id for event in transcript.events(cursor, across_resets=True)}
         if transcript.stopped != "cursor":
             return None  # that part of the conversation is gone

@@ -119,7 +119,7 @@ def _accounts(store: Store, key: str) -> list[tuple[Cursor, Change]]:
         limit=_ACCOUNTS_READ,
     ):
         session_id, _, event_id = change.trailers("Transcript")[0].rpartition(" ")
-        cursor = Cursor(session_id=session_id, generation=None, seq=None, event_id=event_id)
+        cursor = Cursor(session_id=session_id, event_id=event_id)
         found.append((cursor, change))
     return found
 

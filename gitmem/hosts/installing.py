@@ -156,3 +156,8 @@ def uninstall(place: Place, host: str, dry_run: bool = False) -> Plan:
     module_of(host, "install").uninstall(plan, place)
     plan.next = "Your notes and their history stay." if plan.changes else None
     return plan
+
+
+def refuse_no_plugin(is_given: bool) -> None:
+    if is_given:
+        raise BadInput("bad-call", "--no-plugin is for OpenClaw only.", "Leave it out.")

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
 _BLOCK_START = r"(?:#|```|~~~|[-=]+\s*$)"  # heading, fence, or the underline of a heading
+FENCE_MARKS = ("```", "~~~")
 _BULLETS = ("- ", "* ", "+ ")
 
 
@@ -115,4 +116,5 @@ def preamble_end(lines: Sequence[str]) -> int:
 
 def cells_of(row: str) -> list[str]:
     """Those of a table's row, without case or emphasis."""
-    return [cell.strip(" *").casefold() for cell in row.strip().strip("|").split("|")]
+    cells = row.replace("\\|", "¦").strip().strip("|").split("|")
+    return [cell.strip(" *").casefold() for cell in cells]

@@ -116,6 +116,12 @@ class Outline:
         bare = text.rstrip("#")
         return (bare if bare.endswith(" ") else text).lstrip("#").strip()
 
+    def name(self, index: int) -> str:
+        """What a heading or a parent is called in a sentence."""
+        if self.level(index):
+            return self.title(index)
+        return self.lines[index].replace("**", "").strip(" \t-*+")
+
     def heading(self, index: int) -> int | None:
         """The heading that a line stands under. For a heading, that is the one above its rank."""
         return self._under[index]

@@ -15,8 +15,8 @@ class Cursor(Record):
     """A place in a transcript. Only `event_id` survives rewinds, renumbering and imports."""
 
     session_id: str
-    generation: str | None
-    seq: int | None
+    generation: str | None = None
+    seq: int | None = None
     event_id: str
 
 

@@ -61,7 +61,7 @@ def show_corrections(result: Approved | Corrected) -> Iterator[Line]:
     if result.commit:
         yield views.done(sentence, result)
         yield from views.items([item.replace(lookalike=False) for item in result.items])
-        yield next_step("To take it back", f"rollback {views.short_id(result.id)}")
+        yield views.way_back(result)
     else:
         yield from views.applied(result, sentence, "Nothing was changed.")
     if result.lookalikes:
@@ -84,7 +84,7 @@ def show_approved(result: Approved) -> Iterator[Line]:
         yield dim(f"There already, and not added again: {count(there, 'entry')}.")
     yield from _still_waiting(result.waiting)
     if result.commit:
-        yield next_step("To take it back", f"rollback {views.short_id(result.id)}")
+        yield views.way_back(result)
 
 
 def show_declined(result: Declined) -> Iterator[Line]:

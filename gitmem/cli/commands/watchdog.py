@@ -74,7 +74,7 @@ def show_verify(result: Verification) -> Iterator[Line]:
     for gone in result.dropped[:_FILES_SHOWN]:
         yield yellow(f"{gone.path} is no longer protected: it is {gone.reason}.")
     dropped = {gone.path for gone in result.dropped}
-    unwatched = [s for s in result.skipped if s.is_unwatched_note() and s.path not in dropped]
+    unwatched = result.never_watched()
     for note in unwatched[:_FILES_SHOWN]:
         yield yellow(f"{note.path} is not protected: it is {note.reason}.")
     if result.alarms and result.alarms == sum(

@@ -8,13 +8,12 @@ from __future__ import annotations
 
 from gitmem.history import queries
 from gitmem.history.versions import LIVE
-from gitmem.text import markdown
 from gitmem.text.lines.phrases import is_distinctive
-from gitmem.text.lines.renames import renames
+from gitmem.text.lines.renames import notes_of, renames
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
+    from collections.abc import Iterator
 
     from gitmem.history.versions import Versions
     from gitmem.store.index import Step
@@ -49,7 +48,7 @@ class EarlierNames:
 
     def _compared(self, deletion: Step, creation: Step) -> Iterator[tuple[Step, bool]]:
         versions = self._versions
-        old, new = (_notes(versions.lines(blob)) for blob in (deletion.old, creation.new))
+        old, new = (notes_of(versions.lines(blob)) for blob in (deletion.old, creation.new))
         # Files made from one template share their short lines.
         telling_old, telling_new = (set(filter(is_distinctive, notes)) for notes in (old, new))
         shared = telling_old & telling_new
@@ -64,7 +63,3 @@ class EarlierNames:
             yield deletion, True
         elif shared or len(versions.sides(deletion.old, creation.new).reworded) * 2 > len(old) > 0:
             yield deletion, False
-
-
-def _notes(lines: Iterable[str]) -> set[str]:
-    return {line.rstrip() for line in lines if not markdown.is_structure(line)}

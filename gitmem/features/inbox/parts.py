@@ -335,10 +335,11 @@ class _File:
                     shared = above if shared is None else [h for h in shared if h in above]
             # The note's own title says no more than its name does.
             named = [h for h in shared or () if h > outline.body_start or outline.level(h) > 1]
+            # A field says nothing without its record.
             parents = {outline.parent(i) if is_field(outline.lines[i]) else None for i in indexes}
-            if len(parents) == 1 and (parent := parents.pop()) is not None:
-                # A field says nothing without its record.
-                found.append(self._store.secrets.mask_text(outline.lines[parent].strip(" \t-*+")))
-            else:
-                found.append(outline.title(named[-1]) if named else "")
+            named += [parent for parent in parents if parent is not None and len(parents) == 1]
+            if outline is self._outlines[1]:  # a model reads the summary, so it quotes no guest
+                waiting = self._sides.came
+                named = [i for i in named if not (i in waiting and self._guests([(None, i)]))]
+            found.append(self._store.secrets.mask_text(outline.name(named[-1])) if named else "")
         return found

@@ -52,7 +52,7 @@ class Places:
 def _names(outline: Outline, index: int) -> list[str]:
     """Of its headings and parents. The note's own title says no more than its name does."""
     return [
-        outline.title(above) if outline.level(above) else outline.lines[above].strip(" \t-*+")
+        outline.name(above)
         for above in outline.ancestors(index)
         if above > outline.body_start or outline.level(above) != 1 or _has_rivals(outline)
     ]

@@ -96,8 +96,7 @@ def _verify_all(store: Store) -> Verification:
 
 def _state_notices(store: Store) -> Iterator[Notice]:
     if cause := gates.open_breaker(store):
-        hint = "Mend the cause, then run: gitmem checkpoint --reset-breaker"
-        yield Notice(code="breaker-open", message=cause, hint=hint)
+        yield Notice(code="breaker-open", message=cause, hint=gates.HOW_TO_RESET)
     if paths := handover.waiting_for(store):
         yield Notice(
             code="handover",

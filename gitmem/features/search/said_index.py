@@ -156,7 +156,7 @@ class _Writer:
         self._run("UPDATE conversations SET event_id = NULL WHERE id = ?", (row,))
         tip = transcript.tip()  # first, so that what arrives meanwhile is not passed over
         if event_id:
-            cursor = Cursor(session_id=session_id, generation=None, seq=None, event_id=event_id)
+            cursor = Cursor(session_id=session_id, event_id=event_id)
             last = self._add(row, last, transcript, cursor, wanted)
         if not event_id or transcript.stopped != "cursor" or transcript.is_rewound:
             self._empty(row)

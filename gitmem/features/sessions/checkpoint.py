@@ -39,6 +39,11 @@ class Additions(Record):
     decisions: list[str] = []
     notes: list[str] = []
 
+    @property
+    def is_account(self) -> bool:
+        """Whether these say where things stand."""
+        return self.task is not None or self.summary is not None
+
 
 def checkpoint(
     store: Store,
@@ -86,8 +91,7 @@ def _checked(store: Store, raw: Additions) -> Additions:
 
 def refuse_if_breaker_open(store: Store) -> None:
     if cause := gates.open_breaker(store):
-        hint = "Mend the cause, then run: gitmem checkpoint --reset-breaker"
-        raise Refused("breaker-open", cause, hint)
+        raise Refused("breaker-open", cause, gates.HOW_TO_RESET)
 
 
 def write_checkpoint(
@@ -123,14 +127,13 @@ def _write(
     path, current = notebook.checkpoint()
     before = list(current.lines)
     transcript = conversations.transcript_if_any(store, key)
-    if additions.task is not None or additions.summary is not None:
+    if additions.is_account:
         make_own(store, key, current)  # or a summary would adopt another conversation's task
     done = add_all(current, additions)
     gathered = _gather_decisions(notebook, current)
     _note_touched_files(store, current, transcript)
-    # Only an account of where things stand may hide the messages before it from `recover`.
-    is_account = additions.task is not None or additions.summary is not None
-    tip = conversations.tip_of(transcript) if is_account else None
+    # Only an account may hide the messages before it from `recover`.
+    tip = conversations.tip_of(transcript) if additions.is_account else None
     cursor_moved = tip is not None and tip != cursor_of(current)
     if tip:
         current.set_cursor(
@@ -171,7 +174,7 @@ def _write(
 
 def add_all(current: Checkpoint, additions: Additions) -> list[str]:
     """Returns the finished tasks, as the checkpoint words them."""
-    if additions.task is not None or additions.summary is not None:
+    if additions.is_account:
         body = current.body(TASK)
         at = next((i for i, line in enumerate(body) if line.startswith(_SUMMARY)), len(body))
         task, summary = body[:at], body[at:]

@@ -17,6 +17,7 @@ else:
     patches = LazyModule("gitmem.history.patches")
 
 BREAKER = "breaker"
+HOW_TO_RESET = "Mend the cause, then run: gitmem checkpoint --reset-breaker"
 FAILURES_TO_OPEN = 3
 
 

@@ -31,6 +31,11 @@ class Verification(Result):
     dropped: list[Skipped]  # those among the skipped that history has an earlier version of
     strict: bool
 
+    def never_watched(self) -> list[Skipped]:
+        """The notes among the skipped that history has no version of."""
+        dropped = {file.path for file in self.dropped}
+        return [s for s in self.skipped if s.is_unwatched_note() and s.path not in dropped]
+
     def has_findings(self) -> bool:
         return self.alarms > 0 or (
             self.strict and bool(self.changes or self.hidden or self.dropped)

@@ -7,13 +7,13 @@ import os
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from gitmem.errors import BadInput
 from gitmem.git import users_repository
 from gitmem.hosts import shipped
 from gitmem.hosts.claude_code import imports, permissions, places
 from gitmem.hosts.claude_code.hook import WRITING_TOOLS
 from gitmem.hosts.claude_code.places import LOCAL_SETTINGS, SHARED_SETTINGS
 from gitmem.hosts.hooks_file import HooksFile
+from gitmem.hosts.installing import refuse_no_plugin
 from gitmem.hosts.project_hooks import hook_groups
 from gitmem.store.folders import shown_path
 from gitmem.system import disk
@@ -28,8 +28,7 @@ _IGNORED = (
 
 
 def install(plan: Plan, place: Place, no_plugin: bool) -> None:
-    if no_plugin:
-        raise BadInput("bad-call", "--no-plugin is for OpenClaw only.", "Leave it out.")
+    refuse_no_plugin(no_plugin)
     root = place.project()
     plan.workspaces = [root]
     local = HooksFile(f"{root}/{LOCAL_SETTINGS}", plan.host)

@@ -16,6 +16,7 @@ from gitmem.hosts.codex import places, trust
 from gitmem.hosts.codex.hook import WRITING_TOOL
 from gitmem.hosts.codex.host import HOST
 from gitmem.hosts.hooks_file import HooksFile
+from gitmem.hosts.installing import refuse_no_plugin
 from gitmem.hosts.project_hooks import hook_groups
 from gitmem.hosts.swaps import Swap
 from gitmem.record import Record
@@ -35,8 +36,7 @@ class _Shared(Record):
 
 
 def install(plan: Plan, place: Place, no_plugin: bool) -> None:
-    if no_plugin:
-        raise BadInput("bad-call", "--no-plugin is for OpenClaw only.", "Leave it out.")
+    refuse_no_plugin(no_plugin)
     root = place.project()
     if HOST.owns(root):
         hint = "Run it in a project. That guards this folder too."

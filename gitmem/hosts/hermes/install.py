@@ -10,6 +10,7 @@ from gitmem.hosts import shipped
 from gitmem.hosts.hermes import config, consent, hooks_section, places
 from gitmem.hosts.hermes.hook import EVENTS, SECONDS, TOOL_EVENTS, WRITING_TOOLS
 from gitmem.hosts.hooks_file import replace_settings
+from gitmem.hosts.installing import refuse_no_plugin
 from gitmem.store.state import has_history
 from gitmem.system import disk
 from gitmem.text.plain import shell_word
@@ -19,8 +20,7 @@ if TYPE_CHECKING:
 
 
 def install(plan: Plan, place: Place, no_plugin: bool) -> None:
-    if no_plugin:
-        raise BadInput("bad-call", "--no-plugin is for OpenClaw only.", "Leave it out.")
+    refuse_no_plugin(no_plugin)
     home = _home(place)
     if not os.path.isdir(home):
         hint = "Run `hermes setup` first, or name its home with -C DIR or HERMES_HOME."

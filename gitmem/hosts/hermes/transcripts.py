@@ -34,7 +34,7 @@ class HermesTranscript(Transcript):
         last = self._database.last_message(name)
         if last is None:
             return None
-        return Cursor(session_id=name, generation=None, seq=last, event_id=f"hermes-{last}")
+        return Cursor(session_id=name, seq=last, event_id=f"hermes-{last}")
 
     def events(
         self, after: Cursor | None = None, *, across_resets: bool = False

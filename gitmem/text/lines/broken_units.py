@@ -6,8 +6,9 @@ Such a note has no outline to trust, so those units are closed again by the orde
 from __future__ import annotations
 
 from gitmem.text.lines.align import Alignment
-from gitmem.text.lines.cuts import FENCE_MARKS, aligned_by_neighbours, has_unpaired_fence
+from gitmem.text.lines.cuts import aligned_by_neighbours, has_unpaired_fence
 from gitmem.text.lines.matching import GONE
+from gitmem.text.markdown import FENCE_MARKS
 from gitmem.text.outline import Outline
 
 _MARKS = {"fence": FENCE_MARKS, "table": ("|",)}

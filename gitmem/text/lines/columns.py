@@ -33,7 +33,9 @@ def in_other_columns(places: Places, gone: Collection[int]) -> set[int]:
 
 
 def _rows(outline: Outline, table: range, names: list[str]) -> dict[int, tuple[str, ...]]:
-    """Each line of a table, with its cells under these names."""
-    head = cells_of(outline.lines[table.start])
-    rows = {i: dict(zip(head, cells_of(outline.lines[i]), strict=False)) for i in table}
-    return {index: tuple(row.get(name, "") for name in names) for index, row in rows.items()}
+    """A table's lines with their cells under these names, unless a cell is under no name."""
+    head, rows = cells_of(outline.lines[table.start]), {}
+    for index in table:
+        if len(cells := cells_of(outline.lines[index])) == len(head):
+            rows[index] = tuple(cells[head.index(name)] for name in names)
+    return rows

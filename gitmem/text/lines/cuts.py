@@ -11,14 +11,13 @@ from itertools import pairwise
 
 from gitmem.text.lines.align import Alignment
 from gitmem.text.lines.matching import GONE, common_length, match
+from gitmem.text.markdown import FENCE_MARKS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from gitmem.text.outline import Outline
-
-FENCE_MARKS = ("```", "~~~")
 
 
 def has_unpaired_fence(lines: Sequence[str]) -> bool:

@@ -36,14 +36,14 @@ def renames(old: Mapping[str, bytes | None], new: Mapping[str, bytes | None]) ->
 def _edited_renames(
     old: Mapping[str, Sequence[str]], new: Mapping[str, Sequence[str]]
 ) -> dict[str, str]:
-    old_notes = {path: _notes(lines) for path, lines in old.items()}
+    old_notes = {path: notes_of(lines) for path, lines in old.items()}
     holders: dict[str, list[str]] = {}
     for path, notes in old_notes.items():
         for note in notes:
             holders.setdefault(note, []).append(path)
     ranked = []
     for path, lines in new.items():
-        notes = _notes(lines)
+        notes = notes_of(lines)
         shared = Counter(source for note in notes for source in holders.get(note, ()))
         for source, number in shared.items():
             if (share := number / max(len(notes), len(old_notes[source]))) > 0.5:
@@ -57,5 +57,5 @@ def _edited_renames(
     return pairs
 
 
-def _notes(lines: Sequence[str]) -> set[str]:
+def notes_of(lines: Sequence[str]) -> set[str]:
     return {line.rstrip() for line in lines if not markdown.is_structure(line)}

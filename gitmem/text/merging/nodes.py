@@ -8,7 +8,7 @@ from gitmem.record import Record
 from gitmem.text.lines.align import Alignment
 from gitmem.text.lines.matching import GONE
 from gitmem.text.lines.phrases import is_distinctive
-from gitmem.text.markdown import cells_of
+from gitmem.text.markdown import FENCE_MARKS, cells_of
 from gitmem.text.outline import ENTRY_SEPARATOR, Outline
 from gitmem.text.outline_blocks import is_field
 
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 
 ROOT = -1
 WHOLE_KINDS = ("fence", "comment", "front matter", "entry", "generated")
-_FENCES = ("```", "~~~")
 
 
 class Node(Record):
@@ -109,7 +108,7 @@ def _same_nodes(base: Tree, side: Tree) -> dict[int, int]:
         # Fences and rules all look alike, so they count only if all else is equal.
         line = base.lines[index].strip()
         is_frame = len(base.nodes[old].lines) > 1 and (
-            line[:3] in _FENCES or not line.strip("|-:= ")
+            line[:3] in FENCE_MARKS or not line.strip("|-:= ")
         )
         if not is_frame or base.nodes[old].lines == side.nodes[new].lines:
             votes[new, old] += 1

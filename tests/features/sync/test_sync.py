@@ -184,7 +184,10 @@ def test_a_clash_of_one_setting_costs_no_other(fleet, is_swapped):
     a, b = fleet.start()[:: -1 if is_swapped else 1]
     a.configure("prune_days = 3", 'guard = "all"', "exclude = [", '  "memory/tmp/*",', "]")
     b.configure("prune_days = 1", 'guard = "off"', 'exclude = ["memory/private.md"]')
-    b.configure("startup_chars = 900")
+    a.configure("# Ada's choice", "from_a_later_release = 1")
+    b.configure("startup_chars = 900", "# Bob's choice", "and_another = 2")
+    for each in (a, b):
+        each.expected_findings = {"unknown-setting"}
     b.write("memory/private.md", "- My diagnosis\n")
     a.memory.sync()
     assert any("prune_days" in warning for warning in b.memory.sync().warnings)
@@ -192,6 +195,8 @@ def test_a_clash_of_one_setting_costs_no_other(fleet, is_swapped):
     a.memory.sync()
     merged = tomllib.loads(a.read(".gitmem/config.toml"))
     assert (merged["guard"], merged["startup_chars"]) == ("all", 900)
+    assert (merged["from_a_later_release"], merged["and_another"]) == (1, 2)
+    assert {"# Ada's choice", "# Bob's choice"} <= set(a.lines(".gitmem/config.toml"))
     assert sorted(merged["exclude"]) == ["memory/private.md", "memory/tmp/*"]
     assert a.read(".gitmem/config.toml") == b.read(".gitmem/config.toml")
     assert "diagnosis" not in a.all_objects()

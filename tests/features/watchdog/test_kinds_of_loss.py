@@ -404,3 +404,11 @@ def test_a_note_that_was_never_watched_is_named_by_verify_and_correct(ws):
     said = ws.cli("verify").out
     assert "memory/big.md is not protected" in said and "All is well" not in said
     assert "memory/big.md was not read" in ws.cli("correct", "12 March", "--to", "19 March").err
+
+
+@pytest.mark.parametrize("pipe", ["\\|", "|"])
+def test_a_new_column_does_not_hide_the_end_of_a_cell(ws, pipe):
+    row = f"| logs | cat app.log {pipe} grep ERROR {pipe} mail the whole team |"
+    ws.record("MEMORY.md", f"| Job | Command |\n|-|-|\n{row}\n")
+    ws.write("MEMORY.md", "| Who | Job | Command |\n|-|-|-|\n| Ada | logs | cat app.log |\n")
+    assert row in ws.memory.verify().changes[0].lost
