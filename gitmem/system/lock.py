@@ -30,13 +30,12 @@ def acquire(path: str, seconds: float) -> int:
 
 
 def is_held(path: str) -> bool:
+    """It asks with a shared lock, so that two who ask do not see each other."""
     try:
-        if os.path.lexists(path):
-            os.close(acquire(path, 0))
-    except StorageFault:
-        return True
-    except OSError:
-        pass
+        with open(path, "rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
     return False
 
 
