@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from itertools import islice
 from typing import TYPE_CHECKING
 
 from gitmem.features.audit.log import log_entry
@@ -101,7 +100,7 @@ class _Diffs:
         reading, store = self._reading, self._reading.store
         files, hidden, is_cut = [], 0, False
         lines_left = reading.limits.diff_lines
-        cut_words: dict[str, None] = {}
+        cut_words: set[str] = set()
         is_unsearched = False
         # Notes get the room before scripts and data do.
         for step in sorted(
@@ -128,10 +127,10 @@ class _Diffs:
             "isCut": is_cut,
             "flag": is_private and reading.scope_flag(),
         }
-        rare |= {"cutWords": visible(" ".join(cut_words)), "isUnsearched": is_unsearched}
+        rare |= {"cutWords": visible(" ".join(sorted(cut_words))), "isUnsearched": is_unsearched}
         return {"files": files} | {name: value for name, value in rare.items() if value}
 
-    def _add_words(self, words: dict[str, None], step: Step) -> bool:
+    def _add_words(self, words: set[str], step: Step) -> bool:
         """For the text filter, the words of a diff that is not shown whole. False without room."""
         if self._room_for_words <= 0:
             return False
@@ -140,10 +139,9 @@ class _Diffs:
         # In their order, since a secret can span lines.
         lines = list(filter(changed.__contains__, (*before, *after)))
         text = "\n".join(self._reading.masked(lines, step.path))
-        known = len(words)
-        words |= dict.fromkeys(text.lower().split())
-        found = islice(reversed(words), len(words) - known)
+        found = set(text.lower().split()) - words
         self._room_for_words -= len(text) // _READ_PER_KEPT + sum(map(len, found))
+        words |= found
         return True
 
     def _add_hunks(self, file: Data, step: Step, most: int) -> int:

@@ -195,7 +195,7 @@ def test_every_limit_says_what_it_left_out(ws, file, monkeypatch):
     assert result.unapproved == 4
     for notice in result.left_out:
         assert f"{notice.message}. See: <code>{notice.hint}</code>" in file.read_text()
-    assert "long long tail" not in file.read_text()
+    assert "long tail" not in file.read_text()
     assert "Too big" not in str([data_in(file)[part] for part in ("files", "changes")])
 
 
