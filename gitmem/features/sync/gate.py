@@ -76,7 +76,8 @@ class Gate:
             folder = os.path.dirname(folder)
         if self.worktree.is_folder(folder):
             return None
-        self.held += [path] * is_final
+        if is_final:
+            self.held.append(path)
         return f"{folder} is a file here"
 
     def _is_memory(self, path: str) -> bool:
@@ -95,6 +96,8 @@ class Gate:
         patterns = list(dict.fromkeys([*self.settings.exclude, *map(glob.escape, self.held)]))
         if set(patterns) == set(self.settings.exclude):
             return
-        self._local = settings.with_value(self._local, "exclude", patterns)
-        disk.replace(self._local_path, self._local)
+        data = settings.with_value(self._local, "exclude", patterns)
+        settings.parse(data, LOCAL_PATH)  # settings that do not open would stop every command
+        disk.replace(self._local_path, data)
+        self._local = data
         self.settings = self.settings.replace(exclude=patterns)

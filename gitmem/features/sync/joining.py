@@ -181,6 +181,8 @@ def _united(
                 "Both machines changed a file that cannot be merged by lines. One version has its "
                 f"name, and the other a number added to it: {_shown(store, merge.kept_apart)}."
             )
+        if merge.settings_dropped:
+            joined.warnings.append(f"Both machines changed {CONFIG_PATH}; one version was kept.")
         joined.warnings += [
             f"Both machines changed {key} in {CONFIG_PATH}. It is now {value}."
             for key, value in merge.settings_chosen.items()

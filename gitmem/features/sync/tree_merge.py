@@ -68,6 +68,7 @@ class TreeMerge:
         self.kept_apart: list[str] = []  # changed on both sides, with no lines to merge
         self.shrunk_twice: set[str] = set()  # both sides took lines out
         self.renamed_from: set[int] = set()  # the sides whose files had to give way
+        self.settings_dropped = False  # one side's were not valid
         self.settings_chosen: dict[str, object] = {}  # where both set a key differently
         self._made: dict[str, bytes] = {}
         self._pairs: dict[str, list[tuple[str, str]]] = {}
@@ -276,6 +277,7 @@ class TreeMerge:
         if path == CONFIG_PATH and not is_valid_settings(data):
             valid = [side for side in sides if side is not None and is_valid_settings(side)]
             if len(valid) < 2:
+                self.settings_dropped = True
                 return [self._stored(mode, side) for side in valid]
             earlier = old if is_valid_settings(old) else None
             data, self.settings_chosen = merged_by_key(earlier, valid[0], valid[1])

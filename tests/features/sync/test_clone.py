@@ -118,3 +118,11 @@ def test_a_clone_that_was_killed_can_be_run_again(fleet, ws, tmp_path):
         if here.git_dir.exists():
             break
     assert step > 1 and "Kept" in here.read(SESSION_FILE) and here.owner.check().findings == []
+
+
+def test_settings_that_cannot_be_merged_are_told_of(fleet, ws):
+    fleet.start(others=0)
+    fleet.tamper(lambda checkout: Workspace(checkout).configure("prune_days = [broken"))
+    ws.configure("startup_chars = 900")
+    assert any("one version was kept" in warning for warning in ws.memory.sync().warnings)
+    assert "900" in ws.read(".gitmem/config.toml")
