@@ -93,7 +93,8 @@ def _found(
     change: Transaction, wrong: str, new: str | None
 ) -> tuple[list[ProposedItem], list[str]]:
     store, correction = change.store, Correction(wrong, new)
-    files = list(shared_files(store))
+    scanned = scan(store)
+    files = list(shared_files(store, scanned))
     if key := store.scope.session:
         notebook = Notebook(store, key, change)
         own = [*notebook.paths, notebook.checkpoint()[0]]
@@ -104,7 +105,7 @@ def _found(
     left += _in_other_folders(store, correction, wrong, new)
     unread = [
         f"{note.path} was not read: it is {note.reason}."
-        for note in scan(store).skipped
+        for note in scanned.skipped
         if note.is_unwatched_note() and not store.layout.is_private(note.path)
     ]
     store.warnings += unread

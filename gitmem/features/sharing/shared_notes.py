@@ -14,15 +14,16 @@ from gitmem.text.outline import Outline, is_prose
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+    from gitmem.store.scan import Scan
     from gitmem.store.workspace import Store
     from gitmem.text.document import Document
 
 _LEAST_IN_COMMON = 0.5  # of the old line's words
 
 
-def shared_files(store: Store) -> Iterator[tuple[str, Document]]:
+def shared_files(store: Store, found: Scan | None = None) -> Iterator[tuple[str, Document]]:
     """Those that the caller may see, the files at the top first."""
-    for path in sorted(scan(store).files, key=lambda path: ("/" in path, path)):
+    for path in sorted((found or scan(store)).files, key=lambda path: ("/" in path, path)):
         if path != CONFIG_PATH and not store.layout.is_private(path):
             document = store.read(path)
             if not key_of(document.data) and store.scope.sees(path, document.data):

@@ -155,14 +155,15 @@ def _warn_of_trap(store: Store, path: str) -> None:
 def endangered(store: Store) -> list[str]:
     """The files in the prompt that the next edit by OpenClaw's own tool would drop from it."""
     out = withheld(store)
-    found = []
-    for path in GUARDED_FILES:
-        if path not in out and (data := _live(store, path)) is not None:
-            try:
-                found += [path] * (is_as_agent_left_it(store, path, data) is False)
-            except StillIndexing:
-                continue  # history is only asked about a file that OpenClaw has no mark for
-    return found
+    return [path for path in GUARDED_FILES if path not in out and _is_edited_outside(store, path)]
+
+
+def _is_edited_outside(store: Store, path: str) -> bool:
+    data = _live(store, path)
+    try:
+        return data is not None and is_as_agent_left_it(store, path, data) is False
+    except StillIndexing:
+        return False  # history is only asked about a file that OpenClaw has no mark for
 
 
 def _live(store: Store, path: str) -> bytes | None:
