@@ -21,7 +21,6 @@ from gitmem.arguments import (
     with_checked_arguments,
 )
 from gitmem.errors import storage_fault
-from gitmem.lean import LazyModule
 from gitmem.opening import open_store
 from gitmem.store.scope import Caller
 from gitmem.store.workspace import find_root
@@ -38,8 +37,6 @@ if TYPE_CHECKING:
 
     P = ParamSpec("P")
     R = TypeVar("R", bound=Result)
-else:
-    types = LazyModule("gitmem.types")  # so that `get_type_hints` works, and a write loads none
 
 
 @with_checked_arguments

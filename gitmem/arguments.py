@@ -49,7 +49,7 @@ def _checked(method: Callable[..., Any]) -> Callable[..., Any]:
                 raise _wrong(name, "a function", value)
         return method(*given, **named)
 
-    # What `functools.wraps` does; importing that would slow every write.
+    # What `functools.wraps` does; importing that would slow every `tick`.
     for attribute in ("__module__", "__name__", "__qualname__", "__doc__", "__annotations__"):
         setattr(checked, attribute, getattr(method, attribute))
     vars(checked)["__wrapped__"] = method

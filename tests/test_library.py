@@ -32,7 +32,7 @@ def test_the_manuals_example_type_checks_and_a_misspelt_type_does_not(tmp_path, 
 
 @pytest.mark.parametrize("method", METHODS, ids=lambda method: method.__name__)
 def test_every_hint_resolves_and_every_result_can_be_imported(method):
-    result = typing.get_type_hints(method)["return"]
+    result = typing.get_type_hints(method, localns={"types": types})["return"]
     assert result is int or getattr(gitmem, result.__name__) is result
     assert next(iter(inspect.signature(method).parameters)) == "self"
 

@@ -6,8 +6,6 @@ import gc
 import os
 import sys
 
-from gitmem.lean import OwnModules
-
 
 def main() -> None:
     if sys.getfilesystemencoding() != "utf-8" and not sys.flags.utf8_mode:
@@ -16,7 +14,6 @@ def main() -> None:
         # File names must read the same in every locale, or one would seem deleted.
         process.restart_in_utf8_mode()
     gc.set_threshold(50_000)  # imports make many objects and no garbage
-    sys.meta_path.insert(0, OwnModules)
     from gitmem.cli.dispatch import dispatch
 
     try:

@@ -134,9 +134,9 @@ def print_lines(lines: Iterable[Line], stream: TextIO | None = None) -> None:
 
 
 def print_json(data: dict[str, Any]) -> None:
-    from gitmem.lean import json_text
+    import json
 
-    write(json_text(data) + "\n", sys.stdout)
+    write(json.dumps(data) + "\n", sys.stdout)
 
 
 def write(text: str, stream: TextIO | None) -> None:

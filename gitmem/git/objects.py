@@ -6,7 +6,6 @@ import os
 import zlib
 
 from gitmem.errors import StorageFault
-from gitmem.lean import sha1
 from gitmem.system import disk
 
 TYPE_CHECKING = False
@@ -26,8 +25,14 @@ def _framed(kind: str, content: bytes) -> bytes:
     return f"{kind} {len(content)}\0".encode() + content
 
 
+def _sha1(framed: bytes) -> str:
+    import hashlib  # it loads OpenSSL, which a call that only reads can do without
+
+    return hashlib.sha1(framed).hexdigest()
+
+
 def object_id(kind: str, content: bytes) -> str:
-    return sha1(_framed(kind, content)).hexdigest()
+    return _sha1(_framed(kind, content))
 
 
 def blob_id(content: bytes | None) -> str | None:
@@ -113,7 +118,7 @@ class Objects:
     def add(self, kind: str, content: bytes) -> str:
         """Write an object even if it exists: that heals a torn copy and keeps gc off it."""
         framed = _framed(kind, content)
-        oid = sha1(framed).hexdigest()
+        oid = _sha1(framed)
         if oid not in self.waiting:
             if not self.waiting:
                 disk.make_folders(self.scratch)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import json
+
 from gitmem.history import queries
 from gitmem.history.versions import LIVE
-from gitmem.lean import parse_json
 from gitmem.text import markdown
 from gitmem.text.formats.message import source_entry
 from gitmem.text.lines.likeness import fingerprint
@@ -44,7 +45,7 @@ def _approved_texts(versions: Versions, change: Change) -> dict[str, str]:
         proposal = queries.newest(versions.store, id=name)
         for value in proposal.trailers("Item") if proposal else ():
             try:
-                item = parse_json(value)
+                item = json.loads(value)
                 texts[item["entry"]] = item["text"]
             except (ValueError, TypeError, KeyError):
                 continue  # erased by `forget`

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+import json
 import os
 import sys
 
 from gitmem.errors import BadInput, GitmemError, StillIndexing, StorageFault, storage_fault
 from gitmem.features.check import hook_health
-from gitmem.lean import parse_json
 from gitmem.opening import open_store
 from gitmem.store.host import module_of
 from gitmem.store.workspace import find_root
@@ -99,7 +99,7 @@ def _read_input() -> Json:
     if sys.stdin is None or sys.stdin.isatty():
         raise bad_event("is missing: the host sends it as JSON on standard input")
     try:
-        fields = parse_json(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
+        fields = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"), strict=False)
     except ValueError:
         raise bad_event("is not JSON") from None
     if not isinstance(fields, dict):

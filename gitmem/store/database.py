@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import sqlite3
+
 from gitmem.errors import StorageFault
-from gitmem.lean import sqlite3
 from gitmem.system import disk
 
 TYPE_CHECKING = False

@@ -10,7 +10,6 @@ from __future__ import annotations
 from gitmem.errors import BadInput, Refused
 from gitmem.git.commits import Draft
 from gitmem.git.objects import blob_id
-from gitmem.lean import json_text, parse_json
 from gitmem.text.document import Document
 
 TYPE_CHECKING = False
@@ -28,6 +27,8 @@ _KEYS = {"id", "draft", "handed", "others"}
 
 def begin(change: Transaction, draft: Draft, handed: Collection[str]) -> str:
     """Keep the transaction's writes as pending, and return the tag that they will get."""
+    import json
+
     store = change.store
     if earlier := waiting_for(store):
         store.warnings.append(f"This replaces an earlier hand-over of {', '.join(earlier)}.")
@@ -40,7 +41,7 @@ def begin(change: Transaction, draft: Draft, handed: Collection[str]) -> str:
         else:
             after = None if data is None else store.secrets.mask(data).decode(_ANY_BYTES)
             pending["others"][path] = [before, after]
-    store.state.write(STATE, json_text(pending))
+    store.state.write(STATE, json.dumps(pending))
     return f"{draft.kind}/{change.id}"
 
 
@@ -55,8 +56,12 @@ def waiting_for(store: Store) -> list[str]:
 
 def _pending(store: Store) -> dict[str, Any]:
     """A damaged record counts as none: it must not stand in the way of every write."""
+    if not (text := store.state.read(STATE)):
+        return {}
+    import json
+
     try:
-        pending = parse_json(store.state.read(STATE) or "{}")
+        pending = json.loads(text)
     except ValueError:
         return {}
     return pending if isinstance(pending, dict) and pending.keys() == _KEYS else {}

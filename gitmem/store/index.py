@@ -5,11 +5,13 @@ Changes are numbered (`seq`) so that each comes after its parents.
 
 from __future__ import annotations
 
+import sqlite3
+
 from gitmem.git import trees
 from gitmem.git.commits import parents_of
 from gitmem.git.refs import MAIN
-from gitmem.lean import LazyModule, sqlite3
 from gitmem.record import Record
+from gitmem.store import indexing
 from gitmem.store.database import CachedDatabase
 from gitmem.text.formats.message import check_format, parse_message
 from gitmem.text.plain import from_raw, raw
@@ -20,10 +22,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from gitmem.git.commits import Commit
-    from gitmem.store import indexing
     from gitmem.store.workspace import Store
-else:
-    indexing = LazyModule("gitmem.store.indexing")
 
 _FILE_NAME = "history-2.sqlite"
 _SCHEMA = (

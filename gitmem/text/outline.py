@@ -6,7 +6,9 @@ loaded only when an outline needs it.
 
 from __future__ import annotations
 
-from gitmem.lean import cached_property, parse_json
+import json
+from functools import cached_property
+
 from gitmem.text.markdown import preamble_end
 from gitmem.text.outline_blocks import blocks_of, is_field, is_label
 
@@ -40,7 +42,7 @@ def is_prose(path: str, lines: Sequence[str] = ()) -> bool:
         return False
     if text.startswith(("{", "[")):
         try:
-            parse_json(text)
+            json.loads(text, strict=False)
         except (ValueError, RecursionError):
             return True
         return False

@@ -26,7 +26,7 @@ def local_day(moment: float) -> str:
 
 def from_stamp(stamp: str | None) -> float | None:
     """An ISO time from a file, in UTC unless it names a zone; None when it is none."""
-    from gitmem.lean import datetime
+    import datetime
 
     try:
         parsed = datetime.datetime.fromisoformat(stamp or "")

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
+import sqlite3
 
-from gitmem.lean import sqlite3
 from gitmem.transcripts import lines
 
 TYPE_CHECKING = False

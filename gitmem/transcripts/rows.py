@@ -5,7 +5,8 @@ Nothing here trusts a field's type: a record of the wrong shape gives an empty r
 
 from __future__ import annotations
 
-from gitmem.lean import parse_json
+import json
+
 from gitmem.transcripts import times
 from gitmem.transcripts.model import FileChange, FileWrite, Message
 
@@ -68,7 +69,7 @@ class RowFormat:
 def load(text: str) -> Json | None:
     """The JSON object in `text`, or None."""
     try:
-        record = parse_json(text.lstrip("\ufeff"))
+        record = json.loads(text.lstrip("\ufeff"), strict=False)
     except (ValueError, RecursionError):
         return None
     return record if isinstance(record, dict) else None

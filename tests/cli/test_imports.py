@@ -14,14 +14,15 @@ from support import MAIN, run_in_process
 from transcript_stores import ClaudeChat, SqliteChat
 
 ALWAYS = {"__future__", "errno", "fcntl", "gc", "gitmem", "xxhash"}
-WRITING = {"_sha1", "bisect", "itertools", "mmap", "zlib"}
-READING = {"_datetime", "_json", "_sqlite3", "binascii", "collections", "io", "math"}
-COMPARING = {"functools", "heapq", "keyword", "operator", "reprlib", "types"}
-TIME_LIMIT = {"collections", "enum", "itertools", "signal"} | COMPARING
-EVERYTHING = WRITING | READING | COMPARING
+FUNCTOOLS = {"collections", "functools", "itertools", "keyword", "operator", "reprlib", "types"}
+JSON = {"_sre", "copyreg", "enum", "json", "re"} | FUNCTOOLS
+WRITING = {"_blake2", "bisect", "hashlib", "mmap", "zlib"}
+READING = {"binascii", "datetime", "heapq", "io", "math", "sqlite3"}
+TIME_LIMIT = {"signal"}
+EVERYTHING = JSON | WRITING | READING
 
 COMMANDS = {
-    "tick": {"_json"},
+    "tick": JSON,
     "wal Two": EVERYTHING,
     "checkpoint --task Three": EVERYTHING,
     "recover": EVERYTHING,
@@ -30,7 +31,7 @@ COMMANDS = {
 }
 HOOKS = {
     ("openclaw", "prompt"): EVERYTHING,
-    ("openclaw", "turn-end"): WRITING | {"_json"},
+    ("openclaw", "turn-end"): WRITING | JSON,
     ("openclaw", "before-write"): EVERYTHING,
     ("openclaw", "after-write"): EVERYTHING,
     ("claude-code", "Stop"): EVERYTHING | TIME_LIMIT,
@@ -74,6 +75,10 @@ def used():
 def test_a_per_message_command_imports_only_what_is_listed(used, command):
     words = [*command.split(), "--session", MAIN, "--json"]
     assert unlisted(used, COMMANDS[command], *words) == set()
+
+
+def test_a_tick_that_reads_and_prints_no_json_does_not_import_it(ws):
+    assert unlisted(ws, set(), "tick") == set()
 
 
 @pytest.mark.parametrize(("host", "kind"), HOOKS)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 from gitmem.errors import BadInput, Refused
 from gitmem.features.inbox import folding
 from gitmem.features.inbox.gathering import Subject, unfolded
 from gitmem.features.inbox.seen import Seen
 from gitmem.history.names import quoted
-from gitmem.lean import cached_property
 from gitmem.store.sight import is_others_chat
 
 TYPE_CHECKING = False

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import json
 import time
 
 from gitmem.features.inbox.items import IN_OVERVIEW, Item, ItemFile, Move, Overview, Pair
 from gitmem.features.inbox.summary import Entry, summary_of
-from gitmem.lean import json_text, parse_json
 from gitmem.record import Record
 from gitmem.store.sight import is_others_chat
 from gitmem.text.plain import count
@@ -87,13 +87,13 @@ def unheard(store: Store, mark: bool = True, project: Store | None = None) -> Ne
         for item, entry in zip(news.urgent, fresh, strict=True):
             item.n = seen.number_for_alert(item.id, entry.part_ids)
         seen.save()
-        store.state.write(_HEARD, json_text(vars(now)))
+        store.state.write(_HEARD, json.dumps(vars(now)))
     return news
 
 
 def _heard(store: Store) -> _Heard:
     try:
-        return _Heard(**parse_json(store.state.read(_HEARD) or "{}"))
+        return _Heard(**json.loads(store.state.read(_HEARD) or "{}"))
     except (ValueError, TypeError):
         return _Heard()
 

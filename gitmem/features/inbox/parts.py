@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 from gitmem.features.inbox.backlog import UNKNOWN_MARK, Sides
 from gitmem.features.inbox.items import ADDED, CHANGED, DOUBLED, REMOVED, RETURNED, Part, id_of
 from gitmem.features.inbox.places import Places
-from gitmem.lean import cached_property
 from gitmem.store.scope import EVERYBODY, OWNER
 from gitmem.store.sight import is_loaded
 from gitmem.text import markdown

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from gitmem.lean import json_text, parse_json
+import json
+
 from gitmem.record import Record
 
 TYPE_CHECKING = False
@@ -29,7 +30,7 @@ class Seen:
         self._store = store
         self._text = store.state.read(_STATE)
         try:
-            saved = parse_json(self._text or "{}")
+            saved = json.loads(self._text or "{}")
             self._lists = {reader: SeenList(**fields) for reader, fields in saved.items()}
         except (ValueError, TypeError, AttributeError):
             self._lists = {}
@@ -78,7 +79,7 @@ class Seen:
         self.save()
 
     def save(self) -> None:
-        text = json_text({reader: vars(seen) for reader, seen in self._lists.items()})
+        text = json.dumps({reader: vars(seen) for reader, seen in self._lists.items()})
         if text != self._text:
             self._store.state.write(_STATE, text)
             self._text = text

@@ -6,10 +6,11 @@ by a hash of their ID and time. Where that was not done, all that was said befor
 
 from __future__ import annotations
 
+from functools import cached_property
+
 import xxhash
 
 from gitmem.history import queries
-from gitmem.lean import cached_property
 from gitmem.text.formats.message import action_of
 from gitmem.text.times import from_stamp
 

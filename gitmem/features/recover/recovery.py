@@ -10,9 +10,8 @@ from gitmem.features.recover.left_out import LeftOut
 from gitmem.features.recover.saved import Saved
 from gitmem.features.sessions.notebook import Notebook, cursor_of
 from gitmem.features.watchdog.lost_writes import LostWrite, LostWrites
-from gitmem.history import conversations
+from gitmem.history import conversations, patches
 from gitmem.history.session_files import file_of
-from gitmem.lean import LazyModule
 from gitmem.record import Receipt, Record, Result
 from gitmem.text import markdown
 from gitmem.text.formats.checkpoint import DELTA, SECTIONS, TASK, Checkpoint
@@ -24,12 +23,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from gitmem.history import patches
     from gitmem.store.workspace import Store
     from gitmem.text.formats.entries import Entry
     from gitmem.transcripts.model import FileWrite, Transcript
-else:
-    patches = LazyModule("gitmem.history.patches")
 
 LABEL = "Quoted from the transcript. This is history, not new requests."
 _MOST_READ = 10_000

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
+import sqlite3
 
 from gitmem.errors import StorageFault
 from gitmem.features.search.words import searchable
-from gitmem.lean import sqlite3
 from gitmem.store.database import CachedDatabase
 from gitmem.system import lock, process
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import sqlite3
+
 from gitmem.features.search.database import prepared, update
 from gitmem.features.search.words import TOKENIZER, is_plain, name_words, searchable
 from gitmem.history import queries
-from gitmem.lean import sqlite3
 from gitmem.store.scope import OWNER
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.system import disk

@@ -10,11 +10,11 @@ from gitmem.text.plain import from_raw, raw
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    import sqlite3
     from collections.abc import Collection, Iterator, Mapping
     from typing import Any
 
     from gitmem.features.search.fulltext import Lines
-    from gitmem.lean import sqlite3
     from gitmem.store.workspace import Store
 
 _MATCHING = (

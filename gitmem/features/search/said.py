@@ -16,8 +16,9 @@ from gitmem.text.times import to_second
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    import sqlite3
+
     from gitmem.features.search.database import Budget
-    from gitmem.lean import sqlite3
     from gitmem.store.workspace import Store
 
     Place = tuple[int, int]  # a conversation, and a position in it

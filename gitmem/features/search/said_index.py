@@ -19,8 +19,9 @@ from gitmem.version import VERSION
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    import sqlite3
+
     from gitmem.features.search.database import Budget
-    from gitmem.lean import sqlite3
     from gitmem.store.host import Host
     from gitmem.store.workspace import Store
     from gitmem.transcripts.model import Transcript

@@ -21,8 +21,9 @@ from gitmem.text.times import to_second
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    import sqlite3
+
     from gitmem.features.search.fulltext import Lines
-    from gitmem.lean import sqlite3
     from gitmem.store.workspace import Store
 
 _EFFORT = Effort(notes=20, lines=1500, is_thorough=True)

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import sqlite3
 from contextlib import closing
 from difflib import SequenceMatcher
 
 from gitmem.features.search.words import TOKENIZER, phrase
-from gitmem.lean import sqlite3
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,17 +4,14 @@ from __future__ import annotations
 
 import time
 
-from gitmem.lean import LazyModule
+from gitmem.history import patches
 from gitmem.record import Receipt
 from gitmem.text.document import read_lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitmem.errors import GitmemError
-    from gitmem.history import patches
     from gitmem.store.workspace import Store
-else:
-    patches = LazyModule("gitmem.history.patches")
 
 BREAKER = "breaker"
 HOW_TO_RESET = "Mend the cause, then run: gitmem checkpoint --reset-breaker"

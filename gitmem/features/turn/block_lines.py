@@ -10,8 +10,9 @@ from gitmem.text.vocabulary import COMMON_WORDS, bare_words, is_unspaced, word_s
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    import sqlite3
+
     from gitmem.features.search.related import Ranked
-    from gitmem.lean import sqlite3
     from gitmem.store.workspace import Store
 
 _MOST_LINES, _LINE_CHARS, _PROMPT_CHARS = 3, 160, 2000

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from functools import partial
+from functools import cached_property, partial
 
 from gitmem.errors import BadInput
 from gitmem.features.inbox.items import REMOVED
@@ -18,7 +18,6 @@ from gitmem.features.watchdog.verify import Watch
 from gitmem.history import queries
 from gitmem.history.conversations import transcript_if_any
 from gitmem.history.versions import Versions
-from gitmem.lean import cached_property
 from gitmem.text import markdown
 from gitmem.text.formats import session_state
 from gitmem.text.formats.checkpoint import DECISIONS, DELTA

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 from gitmem.features.inbox.news import guests_lines
 from gitmem.history.withdrawn import Withdrawn
-from gitmem.lean import cached_property
 from gitmem.store.host import all_hosts
 from gitmem.store.scope import EVERYBODY
 from gitmem.text.formats.entries import parse_entry

@@ -6,11 +6,12 @@ it reaches back to before that alarm.
 
 from __future__ import annotations
 
+from functools import cached_property
+
 from gitmem.features.watchdog.baseline import Replay, key_in
 from gitmem.features.watchdog.moves import excuse_moves
 from gitmem.history.session_files import file_of
 from gitmem.history.versions import LIVE
-from gitmem.lean import cached_property
 from gitmem.store.layout import FIRST_RUN_FILE
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.text import markdown

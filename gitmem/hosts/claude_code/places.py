@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 
 from gitmem.git.checkouts import checkout_of
-from gitmem.lean import parse_json
 from gitmem.store.state import State
 from gitmem.system import disk
 
@@ -78,10 +77,12 @@ def settings_files(root: str) -> list[str]:
 
 def settings(root: str) -> list[dict[str, Any]]:
     """Of `settings_files`. Claude Code ignores one that it cannot read, and so do we."""
+    import json
+
     found = []
     for path in settings_files(root):
         try:
-            values = parse_json((disk.read(path) or b"{}").decode().removeprefix("\ufeff"))
+            values = json.loads((disk.read(path) or b"{}").decode("utf-8-sig"), strict=False)
         except (OSError, ValueError):
             values = None
         found.append(values if isinstance(values, dict) else {})

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from gitmem.lean import datetime
+import datetime
+
 from gitmem.transcripts import times
 from gitmem.transcripts.rows import (
     Row,

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import json
+
 from gitmem.errors import GitmemError
 from gitmem.history.authors import GUEST, OWNER, Chat, is_direct_key, is_group_key
 from gitmem.hosts.openclaw.host import HOST
-from gitmem.lean import json_text, parse_json
 from gitmem.record import Record
 from gitmem.store.scope import Caller
 
@@ -96,14 +97,14 @@ def remember_address(store: Store, event: HookCall, source: Source) -> None:
     is_owners = source.is_owners_chat and source.chat.speaker == OWNER
     if is_owners and isinstance(route, dict) and not source.is_incognito:
         named = {name: event.text(name) for name in ("session", "sender", "owners")}
-        if store.state.read(_ADDRESS) != (address := json_text({**named, "route": route})):
+        if store.state.read(_ADDRESS) != (address := json.dumps({**named, "route": route})):
             store.state.write(_ADDRESS, address)
 
 
 def owners_address(store: Store, event: HookCall) -> Json | None:
     """With `session`, `sender` and `route`. It lapses when OpenClaw's list of owners changes."""
     try:
-        address = parse_json(store.state.read(_ADDRESS) or "null")
+        address = json.loads(store.state.read(_ADDRESS) or "null")
     except ValueError:
         return None
     is_valid = isinstance(address, dict) and address.get("owners") == event.text("owners")

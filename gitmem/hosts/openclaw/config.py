@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 
-from gitmem.lean import parse_json
 from gitmem.system import disk
 from gitmem.text.document import decode_leniently
 
@@ -65,6 +64,8 @@ class Config:
         return None
 
     def _load(self, path: str, depth: int) -> Any:
+        import json
+
         if depth > _DEEPEST_INCLUDE:
             raise ValueError(f"{path} includes itself")
         self.files.append(path)
@@ -73,7 +74,7 @@ class Config:
             raise ValueError(f"{path} is missing")
         text = decode_leniently(data or b"").strip() or "{}"
         try:
-            value = parse_json(text)
+            value = json.loads(text, strict=False)
         except ValueError:
             import json5  # a hundred times slower, and OpenClaw itself writes plain JSON
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
+import sqlite3
 
 from gitmem.hosts.openclaw.rows import FORMAT
 from gitmem.hosts.openclaw.sessions_folder import family, file_segment
-from gitmem.lean import sqlite3
 from gitmem.transcripts import rows, times
 from gitmem.transcripts.branch import BranchTranscript, Segment
 from gitmem.transcripts.database import ReadOnlyDatabase

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 
-from gitmem.lean import parse_json
 from gitmem.record import Record
 from gitmem.store.host import INSTALLED
 from gitmem.store.state import State
@@ -83,8 +82,11 @@ def of_store(store: Store) -> Installation:
 
 def install_record(root: str) -> dict[str, Any]:
     try:
-        text = State(root).read(f"{INSTALLED}.openclaw")
-        record = parse_json(text) if text else {}
+        if not (text := State(root).read(f"{INSTALLED}.openclaw")):
+            return {}
+        import json
+
+        record = json.loads(text)
     except (OSError, ValueError):
         return {}
     return record if isinstance(record, dict) else {}

@@ -7,13 +7,13 @@ read here. Its format is private, so gitmem's own history answers when it cannot
 
 from __future__ import annotations
 
+import json
 import os
 
 from gitmem.errors import Refused, StillIndexing
 from gitmem.git.objects import blob_id
 from gitmem.history import queries
 from gitmem.hosts.openclaw.places import is_workspace, state_dir
-from gitmem.lean import parse_json
 from gitmem.record import Notice, Record
 from gitmem.store import handover
 from gitmem.store.worktree import Untracked
@@ -58,7 +58,7 @@ def marks(store: Store, paths: Collection[str] = GUARDED_FILES) -> dict[str, Mar
     path = f"{state_dir(store)}/state/openclaw.sqlite"
     if not (paths and os.path.isfile(path)):
         return {}
-    from gitmem.lean import sqlite3
+    import sqlite3
 
     escaped = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
     workspace = sha256(os.fsencode(store.root))
@@ -69,7 +69,7 @@ def marks(store: Store, paths: Collection[str] = GUARDED_FILES) -> dict[str, Mar
             for name in paths:
                 key = f"{workspace}:{sha256(os.fsencode(name))}"
                 for (text,) in database.execute(_RECORD, [key]):
-                    if (value := parse_json(text))["version"] == 1:
+                    if (value := json.loads(text, strict=False))["version"] == 1:
                         is_trusted = value["originClass"] != "untrusted"
                         found[name] = Mark(sha256=value["fileHash"], is_trusted=is_trusted)
         finally:

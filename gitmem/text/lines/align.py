@@ -7,8 +7,8 @@ ends, encoding and trailing blanks are no part of a line.
 from __future__ import annotations
 
 from bisect import bisect_left
+from functools import cached_property
 
-from gitmem.lean import cached_property
 from gitmem.text.lines import twins
 from gitmem.text.lines.difference import Difference
 from gitmem.text.lines.likeness import rewordings

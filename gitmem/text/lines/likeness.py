@@ -7,12 +7,11 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import chain, pairwise
 
 import xxhash
 
-from gitmem.lean import cached_property
 from gitmem.text.formats.entries import entry_id, parse_entry
 from gitmem.text.formats.keys import KEY_LINE_START
 from gitmem.text.lines.difference import WORD

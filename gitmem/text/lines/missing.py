@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
+from functools import cached_property
 
-from gitmem.lean import cached_property
 from gitmem.text.lines.broken_units import Closed
 from gitmem.text.lines.columns import in_other_columns
 from gitmem.text.lines.cuts import has_unpaired_fence

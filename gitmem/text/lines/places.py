@@ -7,8 +7,8 @@ the line under the heading and parent that give it its meaning.
 from __future__ import annotations
 
 from collections import Counter
+from functools import cached_property
 
-from gitmem.lean import cached_property
 from gitmem.text.formats.entries import entry_id
 from gitmem.text.lines.counts import Counts
 from gitmem.text.lines.difference import Difference, is_cut_short, plain_forms
