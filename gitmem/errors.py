@@ -4,11 +4,19 @@ from __future__ import annotations
 
 import errno
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import TypeVar
+
+    T = TypeVar("T")
+
 
 class GitmemError(Exception):
     """A stable `code`, one line of cause (`message`) and one of what to do (`hint`)."""
 
     exit_code = 4
+    will_pass = False  # by itself, so it counts as no failure of a hook or of the storage
 
     def __init__(self, code: str, message: str, hint: str) -> None:
         super().__init__(message)
@@ -40,6 +48,16 @@ class StorageFault(GitmemError):
 
 class StillIndexing(StorageFault):
     """A hook or a tool asked history a question, and another process is indexing it."""
+
+    will_pass = True
+
+
+def unless_indexing(work: Callable[[], T], instead: T) -> T:
+    """For a part of an answer that may be left out while history is being indexed."""
+    try:
+        return work()
+    except StillIndexing:
+        return instead
 
 
 def storage_fault(error: OSError) -> StorageFault:

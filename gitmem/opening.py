@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gitmem.errors import StillIndexing, StorageFault, storage_fault
+from gitmem.errors import StorageFault, storage_fault, unless_indexing
 from gitmem.store.workspace import Store
 
 TYPE_CHECKING = False
@@ -43,7 +43,5 @@ class open_store:
 def _inspect_edits(store: Store, edits: Mapping[str, bytes | None]) -> tuple[list[str], list[str]]:
     from gitmem.features.watchdog.verify import inspect_edits
 
-    try:
-        return inspect_edits(store, edits)
-    except StillIndexing:
-        return [], []  # the edit is recorded, and the watchdog finds its losses later
+    # The edit is recorded in any case, and the watchdog finds its losses later.
+    return unless_indexing(lambda: inspect_edits(store, edits), None) or ([], [])

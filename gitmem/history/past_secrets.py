@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from gitmem.history import queries
+from gitmem.history.cached import HistoryCache
 from gitmem.record import Record
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.text.document import read_lines
 from gitmem.text.secrets import detect
-from gitmem.version import VERSION
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,9 +39,8 @@ def past_secrets(store: Store) -> list[PastSecret]:
     newest = queries.newest(store)
     if newest is None:
         return []
-    valid_for = (VERSION, store.settings.allow_secrets)
-    seq, commit = store.cache.load(_CACHE, valid_for) or (0, "")
-    since = seq if queries.newest(store, seq=seq, commit=commit) else 0
+    last_clean = HistoryCache(store, _CACHE, store.settings.allow_secrets)
+    since, _ = last_clean.load() or (0, None)
     store.repo.objects.read_in_bulk()
     found: list[PastSecret] = []
     paths = [path for path in queries.last_changed(store, since) if path != CONFIG_PATH]
@@ -55,7 +54,7 @@ def past_secrets(store: Store) -> list[PastSecret]:
     # A key is how its session is found again, and one that looks like a secret is refused.
     found += _in_text(store, None, "\n".join(x for x in said if not x.startswith("Session-Key: ")))
     if not found:
-        store.cache.save(_CACHE, valid_for, (newest.seq, newest.commit))
+        last_clean.save(newest, None)
     return list({(secret.path, secret.value): secret for secret in found}.values())
 
 

@@ -6,12 +6,13 @@ It is read from the files' own versions, so whatever `forget` erases is gone fro
 from __future__ import annotations
 
 from gitmem.history import queries
+from gitmem.history.cached import HistoryCache
 from gitmem.record import Record
-from gitmem.version import VERSION
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
+    from typing import Any
 
     from gitmem.history.versions import Versions
     from gitmem.store.index import Change
@@ -112,20 +113,18 @@ def _repeats(said: set[str], withdrawal: Withdrawal) -> bool:
 
 
 def _standing(store: Store) -> list[Withdrawal]:
-    seq, commit, saved = store.cache.load(_CACHE, VERSION) or (0, "", [])
-    if seq and not queries.newest(store, seq=seq, commit=commit):
-        seq, saved = 0, []
-    standing = [Withdrawal(**fields) for fields in saved]
-    changes = queries.changes(store, after=seq, kind=("rollback", "distill", "review"))
-    if changes:
+    def step(saved: list[dict[str, Any]], changes: list[Change]) -> list[dict[str, Any]]:
         from gitmem.history.versions import Versions
 
         versions = Versions(store)
-        for change in reversed(changes):
+        standing = [Withdrawal(**fields) for fields in saved]
+        for change in changes:
             standing = _after(versions, change, standing)
-        saved = [vars(withdrawal) for withdrawal in standing]
-        store.cache.save(_CACHE, VERSION, (changes[0].seq, changes[0].commit, saved))
-    return standing
+        return [vars(withdrawal) for withdrawal in standing]
+
+    empty: list[dict[str, Any]] = []
+    saved = HistoryCache(store, _CACHE).fold(empty, step, kind=("rollback", "distill", "review"))
+    return [Withdrawal(**fields) for fields in saved]
 
 
 def _after(versions: Versions, change: Change, standing: list[Withdrawal]) -> list[Withdrawal]:

@@ -6,7 +6,7 @@ import json
 import os
 import sys
 
-from gitmem.errors import BadInput, GitmemError, StillIndexing, StorageFault, storage_fault
+from gitmem.errors import BadInput, GitmemError, StorageFault, storage_fault
 from gitmem.features.check import hook_health
 from gitmem.opening import open_store
 from gitmem.store.host import module_of
@@ -79,6 +79,7 @@ def answer(host: str, fallback: Memory, render: Render) -> Json | None:
     """The reply to the event on standard input, or None for silence. Raises nothing.
 
     A host's `hook` module has `handle(event)`, and `failed(cause)` for when that raises.
+    That history is still being indexed goes the same way, but is not recorded as a failure.
     """
     event, hook = HookCall(host, render), None
     try:
@@ -87,7 +88,7 @@ def answer(host: str, fallback: Memory, render: Render) -> Json | None:
         reply: Json | None = hook.handle(event)
         return reply
     except Exception as error:
-        cause, will_pass = cause_of(error), isinstance(error, StillIndexing)
+        cause, will_pass = cause_of(error), isinstance(error, GitmemError) and error.will_pass
     if hook and not will_pass and (root := event.root or _root_of(fallback)):
         hook_health.note_failure(root, host, event.name, cause)
     if sys.stderr:

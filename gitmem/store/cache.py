@@ -41,6 +41,12 @@ class Cache:
         except OSError:
             return
 
+    def remove(self, name: str) -> None:
+        try:
+            disk.remove(f"{self.folder}/{name}")
+        except OSError:
+            return
+
     def count(self, name: str, add: int = 0) -> int:
         """A counter that is exact under parallel calls: its value is the file's length."""
         return disk.lengthen(self._counter(name), add)

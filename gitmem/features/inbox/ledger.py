@@ -12,6 +12,7 @@ from gitmem.features.inbox.items import BEARING_KINDS, id_of, is_listed
 from gitmem.git import trees
 from gitmem.history import queries
 from gitmem.history.authors import SHELL, UNKNOWN, author_of
+from gitmem.history.cached import HistoryCache
 from gitmem.history.versions import Versions
 from gitmem.record import Record
 from gitmem.store import indexing
@@ -19,7 +20,6 @@ from gitmem.store.layout import FIRST_RUN_FILE
 from gitmem.text.document import is_binary
 from gitmem.text.formats.message import OUTSIDE_KINDS
 from gitmem.text.outline import is_prose
-from gitmem.version import VERSION
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -106,11 +106,13 @@ class Ledger:
         self._live: dict[str, Step] = {}
         self._turns: dict[str, int] = {}  # by path: the recorded change that last bore on it
         self._seq = max(queries.first_snapshot(self._store), since or 0)
-        self._commit = ""  # of the change at `_seq`, once one has been read
+        settings = self._store.settings
+        self._cache = HistoryCache(
+            self._store, _CACHE, (settings.memory_dir, settings.sessions_dir)
+        )
         if self._heeds_rulings:
             self._load()
-        if self._walk():
-            self._save()
+        self._walk()
         # Taken in only when a file's backlog is asked for, since its parts may be cached.
         self._live = {p: s for p, s in versions.live_steps.items() if is_listed(self._store, p)}
         self._sources[LIVE_ID] = vars(source_of(None))
@@ -156,16 +158,11 @@ class Ledger:
 
     # The cache
 
-    def _valid_for(self) -> object:
-        return VERSION, self._store.settings.memory_dir, self._store.settings.sessions_dir
-
     def _load(self) -> None:
-        if saved := self._store.cache.load(_CACHE, self._valid_for()):
-            seq, commit, files, sources, turns = saved
-            if queries.newest(self._store, seq=seq, commit=commit):
-                self._seq, self._files, self._sources, self._turns = seq, files, sources, turns
+        if saved := self._cache.load():
+            self._seq, (self._files, self._sources, self._turns) = saved
 
-    def _save(self) -> None:
+    def _save(self, change: Change) -> None:
         for path, backlog in self._open.items():
             if backlog.is_clear:
                 backlog.prune([], [])
@@ -177,21 +174,17 @@ class Ledger:
         self._sources = {name: fields for name, fields in self._sources.items() if name in named}
         self._open = {}
         if self._heeds_rulings:
-            saved = (self._seq, self._commit, self._files, self._sources, self._turns)
-            with self._store.locked():  # a `forget` may have erased what was read
-                if queries.newest(self._store, seq=self._seq, commit=self._commit):
-                    self._store.cache.save(_CACHE, self._valid_for(), saved)
+            self._cache.save(change, (self._files, self._sources, self._turns))
 
     # Going through history
 
-    def _walk(self) -> bool:
-        """Returns whether there was anything new."""
+    def _walk(self) -> None:
         store = self._store
         is_hurried = self._heeds_rulings and not store.caller.can_wait
         most = indexing.MOST_CHANGES + 1 if is_hurried else -1
         changes = queries.changes(store, after=self._seq, kind=BEARING_KINDS, limit=most)[::-1]
         if not changes:
-            return False
+            return
         if is_hurried:
             indexing.refuse_too_many(store, len(changes))
         steps: dict[int, list[Step]] = {}
@@ -207,14 +200,13 @@ class Ledger:
                 self._take(step, change)
             if self._heeds_rulings and change.kind == "review":
                 self._take_ruling(change)
-            self._seq, self._commit = change.seq, change.commit
             if len(changes) > 2000 and (done % 500 == 0 or done == len(changes)):
                 store.report("Reading history for the inbox", done, len(changes))
             # A hook that its host cuts short goes on from here the next time.
             if self._heeds_rulings and time.monotonic() - saved_at > _SECONDS_UNSAVED:
-                self._save()
+                self._save(change)
                 saved_at = time.monotonic()
-        return True
+        self._save(changes[-1])
 
     def _take(self, step: Step, change: Change | None) -> None:
         if step.path not in self._files and step.path not in self._open:

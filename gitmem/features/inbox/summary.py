@@ -6,12 +6,12 @@ import time
 
 from gitmem.features.inbox.items import BEARING_KINDS, is_listed
 from gitmem.history import queries
+from gitmem.history.cached import HistoryCache
 from gitmem.record import Record
 from gitmem.store.sight import is_loaded
 from gitmem.text.document import read_lines
 from gitmem.text.formats.message import OUTSIDE_KINDS
 from gitmem.text.times import local_day
-from gitmem.version import VERSION
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,8 +34,6 @@ class Entry(Record):
 class Summary(Record):
     """The entries are kept as plain fields, which is how the cache takes them."""
 
-    seq: int
-    commit: str
     pressing: list[dict[str, Any]] = []  # urgent items and held writes
     others: list[dict[str, Any]] = []  # without their lines
     is_exact: bool = True  # False: `others` lacks the latest changes
@@ -47,26 +45,24 @@ class Summary(Record):
 def summary_of(store: Store, project: str | None = None, *, exact: bool = False) -> Summary:
     """`project` is the root from which paths are shown, if that is another folder."""
     project = project or store.root
-    last = queries.newest(store, kind=BEARING_KINDS)
-    valid_for = (VERSION, local_day(time.time()), store.settings.guard)
     name = _CACHE if project == store.root else f"{_CACHE}-beside"
-    saved = store.cache.load(name, (valid_for, project))
-    summary = Summary(**saved) if saved else None
-    is_current = summary and last and (summary.seq, summary.commit) == (last.seq, last.commit)
-    if summary and is_current and (summary.is_exact or not exact):
-        return summary
-    if exact or not (summary and _follow(store, summary)):
-        summary = _worked_out(store, project)
-    store.cache.save(name, (valid_for, project), vars(summary))
+    cache = HistoryCache(store, name, (local_day(time.time()), store.settings.guard, project))
+    if saved := cache.load():
+        seq, summary = saved[0], Summary(**saved[1])
+        changes = queries.changes(store, after=seq, kind=BEARING_KINDS, limit=_MOST_FOLLOWED)
+        if not changes and (summary.is_exact or not exact):
+            return summary
+        if not exact and len(changes) < _MOST_FOLLOWED and _follow(store, summary, changes):
+            cache.save(changes[0], vars(summary))
+            return summary
+    last, summary = _worked_out(store, project)
+    if last:
+        cache.save(last, vars(summary))
     return summary
 
 
-def _follow(store: Store, summary: Summary) -> bool:
+def _follow(store: Store, summary: Summary, changes: list[Change]) -> bool:
     """Bring it up to date, if nothing has happened that could be urgent. That is most turns."""
-    changes = queries.changes(store, after=summary.seq, kind=BEARING_KINDS, limit=_MOST_FOLLOWED)
-    is_same_history = queries.newest(store, seq=summary.seq, commit=summary.commit)
-    if not (is_same_history and 0 < len(changes) < _MOST_FOLLOWED):
-        return False
     for change in reversed(changes):
         is_plain = change.kind in (*OUTSIDE_KINDS, "proposal") and not any(
             map(change.trailers, ("Alarm", "Resolves", "Held"))
@@ -74,7 +70,6 @@ def _follow(store: Store, summary: Summary) -> bool:
         steps = queries.steps(store, seq=change.seq) if is_plain else []
         if not (is_plain and all(_follow_step(store, summary, change, step) for step in steps)):
             return False
-        summary.seq, summary.commit = change.seq, change.commit
     return True
 
 
@@ -103,7 +98,8 @@ def _follow_step(store: Store, summary: Summary, change: Change, step: Step) -> 
     return True
 
 
-def _worked_out(store: Store, project: str) -> Summary:
+def _worked_out(store: Store, project: str) -> tuple[Change | None, Summary]:
+    """With the newest change that it takes in."""
     from gitmem.features.inbox.gathering import Folder
     from gitmem.features.inbox.ledger import prepare
     from gitmem.history.versions import Versions
@@ -112,9 +108,7 @@ def _worked_out(store: Store, project: str) -> Summary:
     with store.locked():
         last = queries.newest(store, kind=BEARING_KINDS)
         folder = Folder(Versions(store.acting_as(all_sessions=True)), project, is_whole=False)
-    summary = Summary(
-        seq=last.seq if last else 0, commit=last.commit if last else "", urgent_paths=set()
-    )
+    summary = Summary(urgent_paths=set())
     others = [s.bundle.source for s in folder.subjects if s.bundle and not s.is_urgent]
     summary.newest = max(others, key=lambda source: source.seq).id if others else ""
     for subject in folder.subjects:
@@ -137,4 +131,4 @@ def _worked_out(store: Store, project: str) -> Summary:
         if part.guest:
             written = set(map(str.rstrip, part.added)).difference(map(str.rstrip, part.removed))
             summary.guests.setdefault(part.path, set()).update(written)
-    return summary
+    return last, summary

@@ -7,6 +7,7 @@ import sqlite3
 from gitmem.features.search.database import prepared, update
 from gitmem.features.search.words import TOKENIZER, is_plain, name_words, searchable
 from gitmem.history import queries
+from gitmem.history.cached import is_in_history
 from gitmem.store.scope import OWNER
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.system import disk
@@ -55,7 +56,7 @@ def indexed_seq(store: Store, database: sqlite3.Connection) -> int | None:
     if not database.execute("SELECT 1 FROM sqlite_master WHERE name = 'state'").fetchone():
         return None
     seq, oid, layout, whole_to = database.execute("SELECT * FROM state").fetchone()
-    is_ours = queries.newest(store, seq=seq, commit=oid) is not None
+    is_ours = is_in_history(store, seq, oid)
     return whole_to if is_ours and layout == repr(store.layout.private_folders) else None
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import islice
 
-from gitmem.errors import BadInput, GitmemError, Refused, StillIndexing, storage_fault
+from gitmem.errors import BadInput, GitmemError, Refused, storage_fault
 from gitmem.features.sessions import gates, given
 from gitmem.features.sessions.gates import Checkpointed
 from gitmem.features.sessions.notebook import Notebook, cursor_of
@@ -102,11 +102,10 @@ def write_checkpoint(
     with store.transaction() as change:
         try:
             result = _write(change, additions, trigger, dry_run)
-        except StillIndexing:
-            raise
         except (OSError, GitmemError) as error:
             fault = storage_fault(error) if isinstance(error, OSError) else error
-            if not dry_run and (fault.exit_code == 4 or fault.code == "untracked-path"):
+            is_storages = fault.exit_code == 4 or fault.code == "untracked-path"
+            if is_storages and not (dry_run or fault.will_pass):
                 gates.note_failure(store, fault)
             raise
         if result.commit:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gitmem.errors import GitmemError, StillIndexing, storage_fault
+from gitmem.errors import GitmemError, storage_fault, unless_indexing
 from gitmem.record import Record
 from gitmem.text.plain import count, shorten, visible
 
@@ -27,9 +27,7 @@ class Layer(Record):
 def safely(read: Callable[[], list[str]]) -> list[str]:
     """A broken part is one line: the agent still gets all the others."""
     try:
-        return [visible(line) for line in read()]
-    except StillIndexing:
-        return [NOT_YET]
+        return [visible(line) for line in unless_indexing(read, [NOT_YET])]
     except GitmemError as error:
         cause = error.message
     except OSError as error:

@@ -6,7 +6,7 @@ import os
 
 import xxhash
 
-from gitmem.errors import GitmemError, StillIndexing
+from gitmem.errors import GitmemError, unless_indexing
 from gitmem.features.turn import open_turns, writes
 from gitmem.history import queries
 from gitmem.history.authors import Chat
@@ -104,14 +104,12 @@ def news_for_owner(store: Store, chat: Chat, project: Store | None = None) -> li
     It counts as heard, so call this only where the host will show it to them. For another
     folder of a project, give the `project`'s own store too.
     """
-    from gitmem.features.inbox.news import unheard
+    from gitmem.features.inbox.news import News, unheard
 
     if not chat.is_owners:
         return []
-    try:
-        news = unheard(store.acting_as(in_owners_chat=True), project=project)
-    except StillIndexing:
-        return []  # it stays unheard until a later turn
+    owners = store.acting_as(in_owners_chat=True)
+    news = unless_indexing(lambda: unheard(owners, project=project), News())
     lines = []
     if news.urgent:
         from gitmem.features.inbox.previews import preview
@@ -225,9 +223,8 @@ def loss_alerts(store: Store) -> list[str]:
     """One line for each standing alarm. None quotes a note."""
     from gitmem.features.watchdog.verify import verify
 
-    try:
-        found = verify(store)
-    except StillIndexing:
+    found = unless_indexing(lambda: verify(store), None)
+    if found is None:
         return []
     lines = [f"{item.path}: {item.reason}." for item in found.changes if item.alarm]
     if hidden := found.alarms - len(lines):

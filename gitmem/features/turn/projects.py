@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 
-from gitmem.errors import BadInput, StillIndexing
+from gitmem.errors import BadInput, unless_indexing
 from gitmem.features.turn import dropped_lines, lifecycle
 from gitmem.features.turn.lifecycle import Outcome
 from gitmem.git.checkouts import checkout_of
@@ -81,10 +81,7 @@ def opening_context(project: Store, chat: Chat, goes_on: bool) -> Outcome:
     from gitmem.features.turn.startup import startup
 
     budget = min(_BLOCK_CHARS, project.settings.startup_chars)
-    try:
-        unsaved = _unsaved_lines(project, chat, goes_on)
-    except StillIndexing:
-        unsaved = [NOT_YET]
+    unsaved = unless_indexing(lambda: _unsaved_lines(project, chat, goes_on), [NOT_YET])
     block = startup(project, budget, chat.is_owners, unsaved)
     told, news = [], []
     for store in _all_folders(project) if chat.is_owners else ():

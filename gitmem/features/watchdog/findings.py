@@ -6,8 +6,8 @@ An alarm may stand for weeks, and every turn asks about it.
 from __future__ import annotations
 
 from gitmem.history import queries
+from gitmem.history.cached import HistoryCache
 from gitmem.record import Record
-from gitmem.version import VERSION
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -88,33 +88,30 @@ class Remembered:
     def __init__(self, versions: Versions, stamps: Mapping[str, object]) -> None:
         self._versions, self._stamps = versions, stamps
         store = self._store = versions.store
-        self._valid_for = (VERSION, vars(store.settings))
+        self._cache = HistoryCache(store, _CACHE, vars(store.settings))
         self._live = {path: step.new for path, step in versions.live_steps.items()}
-        head = queries.newest(store)
-        self._head = (head.seq, head.commit) if head else (0, "")
+        self._head = queries.newest(store)
         self.findings: dict[str, list[Finding]] = {}
         self._is_current = False
-        if saved := store.cache.load(_CACHE, self._valid_for):
-            self._recall(*saved)
+        if saved := self._cache.load():
+            seq, (live, rows) = saved
+            self._recall(seq, live, rows)
 
     def save(self, fresh: Mapping[str, list[Finding]]) -> None:
         self.findings.update(fresh)
-        if fresh or not self._is_current:
+        if self._head and (fresh or not self._is_current):
             rows = {
                 path: (self._stamps[path], [vars(f) | {"change": vars(f.change)} for f in found])
                 for path, found in self.findings.items()
             }
-            self._store.cache.save(_CACHE, self._valid_for, (self._head, self._live, rows))
+            self._cache.save(self._head, (self._live, rows))
 
-    def _recall(
-        self, head: tuple[int, str], live: dict[str, str | None], rows: dict[str, Any]
-    ) -> None:
+    def _recall(self, seq: int, live: dict[str, str | None], rows: dict[str, Any]) -> None:
         store = self._store
-        self._is_current = (head, live) == (self._head, self._live)
-        if head != self._head and not queries.newest(store, seq=head[0], commit=head[1]):
-            return  # history has been numbered anew
+        is_at_head = self._head is not None and seq == self._head.seq
+        self._is_current = is_at_head and live == self._live
         before: dict[str, str | None] = {}
-        for step in queries.steps(store, after=head[0]) if head != self._head else ():
+        for step in queries.steps(store, after=seq):
             before.setdefault(step.path, step.old)
         for path in live.keys() | self._live.keys():
             if live.get(path, "") != self._live.get(path, ""):

@@ -7,11 +7,10 @@ comes once, at a conversation's start and after a compaction, and other turns ge
 from __future__ import annotations
 
 import os
-from contextlib import suppress
 
 import xxhash
 
-from gitmem.errors import StillIndexing
+from gitmem.errors import unless_indexing
 from gitmem.features.turn import lifecycle
 from gitmem.git.refs import MAIN
 from gitmem.hosts.hermes import chats, places, tools
@@ -130,8 +129,7 @@ class _Call:
         if last_head and last_head != head:
             from gitmem.hosts.hermes import frozen
 
-            with suppress(StillIndexing):  # a later turn tells it
-                parts.append(frozen.changes_since(store, last_head))
+            parts.append(unless_indexing(lambda: frozen.changes_since(store, last_head), ""))
         if self.chat.is_owners:
             parts.append(block.lines_for(store, as_string(self.extra.get("user_message"))))
         if news:

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import os
 
-from gitmem.errors import StillIndexing
+from gitmem.errors import unless_indexing
 from gitmem.features.turn import lifecycle
 from gitmem.hosts.events import bad_event
 from gitmem.hosts.openclaw import chat_source
@@ -58,19 +58,21 @@ def handle(event: HookCall) -> Json:
         from gitmem.hosts.openclaw import chat
 
         return chat.answer(event, source)
-    if event.name in _TO_THE_OWNER:
-        from gitmem.hosts.openclaw import chat_news
-
-        try:
-            return chat_news.answer(event, source)
-        except StillIndexing:
-            return {}  # it stays unheard until a later turn
     if event.name == "tool":
         return _tool(event, source)
     if event.name == "prompt":
         return event.run(source.caller(), _prompt, event, source, is_turn=True)
     if event.name.endswith("-write"):
         return event.run(source.caller(), _around_write, event, source)
+    return unless_indexing(lambda: _unasked(event, source), {})
+
+
+def _unasked(event: HookCall, source: Source) -> Json:
+    """The events whose answer nobody waits for. A later one makes up for one that is left out."""
+    if event.name in _TO_THE_OWNER:
+        from gitmem.hosts.openclaw import chat_news
+
+        return chat_news.answer(event, source)
     if event.name == "turn-end":
         event.run(source.caller(), _end_turn, source)
     elif not source.is_incognito:
@@ -130,10 +132,7 @@ def _end_turn(store: Store, source: Source) -> None:
         from gitmem.features.turn.upkeep import heartbeat
 
         lifecycle.close_turn(store, source.chat)
-        try:
-            heartbeat(store)
-        except StillIndexing:
-            return  # the next one makes up for it
+        heartbeat(store)
     elif source.is_incognito:
         lifecycle.close_turn(store, source.chat)
     else:

@@ -10,7 +10,7 @@ from __future__ import annotations
 import json
 import os
 
-from gitmem.errors import Refused, StillIndexing
+from gitmem.errors import Refused, unless_indexing
 from gitmem.git.objects import blob_id
 from gitmem.history import queries
 from gitmem.hosts.openclaw.places import is_workspace, state_dir
@@ -160,10 +160,10 @@ def endangered(store: Store) -> list[str]:
 
 def _is_edited_outside(store: Store, path: str) -> bool:
     data = _live(store, path)
-    try:
-        return data is not None and is_as_agent_left_it(store, path, data) is False
-    except StillIndexing:
-        return False  # history is only asked about a file that OpenClaw has no mark for
+    if data is None:
+        return False
+    # History is only asked about a file that OpenClaw has no mark for.
+    return unless_indexing(lambda: is_as_agent_left_it(store, path, data) is False, False)
 
 
 def _live(store: Store, path: str) -> bytes | None:
