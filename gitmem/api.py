@@ -421,10 +421,10 @@ class Memory:
         limit: int = 20,
     ) -> types.Log:
         """Changes, newest first. A `limit` of 0 gives all."""
-        from gitmem.features.audit.in_project import changes
+        from gitmem.features.audit.log import log
 
         return self._run(
-            changes,
+            log,
             kind=kind,
             from_session=from_session,
             path=path_text(path),
@@ -439,7 +439,7 @@ class Memory:
         self, target: types.Path | None = None, *, at: types.When | None = None
     ) -> types.Shown:
         """A change, or a file as it is or was."""
-        from gitmem.features.audit.in_project import show
+        from gitmem.features.audit.log import show
 
         return self._run(show, path_text(target), when(at))
 
@@ -447,19 +447,19 @@ class Memory:
         self, targets: types.Paths | types.Changes = (), *, since: types.When | None = None
     ) -> types.Diff:
         """Unrecorded edits; or all since a change or a time; or between two changes."""
-        from gitmem.features.audit.in_project import diff
+        from gitmem.features.audit.log import diff
 
         return self._run(diff, places_or_changes(targets), when(since))
 
     def blame(self, path: types.Path) -> types.Blame:
         """The change that last touched each line."""
-        from gitmem.features.audit.in_project import blame
+        from gitmem.features.audit.log import blame
 
         return self._run(blame, os.fspath(path))
 
     def why(self, target: types.Path) -> types.Story:
         """The story of `PATH:LINE`, or of the line that holds a text."""
-        from gitmem.features.audit.in_project import why
+        from gitmem.features.audit.why import why
 
         return self._run(why, os.fspath(target))
 
@@ -525,7 +525,7 @@ class Memory:
         direct: bool = False,
     ) -> types.RolledBack:
         """Undo changes line by line, keeping all that came later."""
-        from gitmem.features.rollback.in_project import rollback
+        from gitmem.features.rollback.rollback import rollback
 
         return self._run(
             rollback,

@@ -13,8 +13,11 @@ from gitmem.text.times import parse_when
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from gitmem.git.trees import TreeEntry
     from gitmem.store.index import Change
+    from gitmem.store.project import Project
     from gitmem.store.workspace import Store
 
 SHORTEST_NAME = 6
@@ -36,6 +39,24 @@ def lookup(store: Store, name: str) -> Change | None:
             "Give the whole tag or ID.",
         )
     return found[0] if found else None
+
+
+def roots_of(project: Project, names: Iterable[str]) -> set[str]:
+    """The folders whose histories have these changes. The first that knows a name has it."""
+    roots = set()
+    if project.other_folders():
+        for name in names:
+            if name != "HEAD" and (root := _root_of(project, name)):  # every folder has a HEAD
+                roots.add(root)
+    return roots
+
+
+def _root_of(project: Project, name: str) -> str | None:
+    for store in project.stores():
+        store.settle()
+        if lookup(store, name):
+            return store.root
+    return None
 
 
 def resolve(store: Store, name: str) -> Change:

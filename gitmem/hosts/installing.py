@@ -14,7 +14,6 @@ from gitmem.git.checkouts import checkout_of
 from gitmem.opening import open_store
 from gitmem.record import Record, Result
 from gitmem.store import create
-from gitmem.store.folders import is_guarded
 from gitmem.store.host import Folder, module_of
 from gitmem.store.housekeeping import wrong_repository_settings
 from gitmem.store.scope import Caller
@@ -83,7 +82,7 @@ class Plan(Result):
             if imported:
                 told.append(f"import {count(imported, 'commit')} from its repository")
 
-        if not (is_guarded(other) if other else has_history(root)):
+        if not (other.is_guarded() if other else has_history(root)):
             name = f"{other.label}, {root}" if other else f"{root} (gitmem init)"
             self.step(f"start the history of {name}", start)
         elif not self.dry_run:

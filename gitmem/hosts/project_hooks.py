@@ -9,6 +9,7 @@ from gitmem.features.turn import lifecycle, projects
 from gitmem.features.turn.lifecycle import Outcome
 from gitmem.history import project_conversations
 from gitmem.history.authors import Chat
+from gitmem.store.project import Project
 from gitmem.store.scope import Caller
 
 TYPE_CHECKING = False
@@ -87,9 +88,11 @@ class ProjectHook:
 
     def _work(self, store: Store, writes: list[FileChange]) -> Outcome:
         event, chat = self.event, self.chat
-        project = projects.entered(store, chat)
+        project = Project(projects.entered(store, chat))
         cwd = os.path.realpath(event.need("cwd"))
-        project_conversations.note(project, chat.host, cwd, has_ended=event.name == "SessionEnd")
+        project_conversations.note(
+            project.own, chat.host, cwd, has_ended=event.name == "SessionEnd"
+        )
         if event.name in _OPENING_EVENTS:
             start_missing(project, chat.host, cwd)
         match event.name:
@@ -104,28 +107,28 @@ class ProjectHook:
             case "Stop":
                 return projects.end_turn(project, chat)
             case "PreCompact":
-                return lifecycle.save_everything(project)
+                return lifecycle.save_everything(project.own)
             case _:
                 return projects.close(project, chat)
 
-    def _start(self, project: Store) -> Outcome:
+    def _start(self, project: Project) -> Outcome:
         from gitmem.features.setup import widening
         from gitmem.store.users_git import hide_sessions
 
-        self.prepare(project)
-        hide_sessions(project.root, project.layout)
-        if widening.new_hosts(project):  # the hooks are those of a release that knew fewer files
-            widening.take_in(project)
+        self.prepare(project.own)
+        hide_sessions(project.root, project.own.layout)
+        if widening.new_hosts(project.own):  # the hooks are of a release that knew fewer files
+            widening.take_in(project.own)
         return self._opening(project, self.event.text("source") in ("resume", "compact"))
 
-    def _opening(self, project: Store, goes_on: bool) -> Outcome:
+    def _opening(self, project: Project, goes_on: bool) -> Outcome:
         opening = projects.opening_context(project, self.chat, goes_on)
-        projects.owe_opening(project, project.shared.is_indexing)
-        return opening.replace(context=f"{opening.context}\n{self.guidance(project)}".strip())
+        projects.owe_opening(project.own, project.own.shared.is_indexing)
+        return opening.replace(context=f"{opening.context}\n{self.guidance(project.own)}".strip())
 
-    def _prompt(self, project: Store) -> Outcome:
+    def _prompt(self, project: Project) -> Outcome:
         turn = projects.start_turn(project, self.chat, self.event.text("prompt") or "")
-        if project.shared.is_indexing or not projects.owes_opening(project):
+        if project.own.shared.is_indexing or not projects.owes_opening(project.own):
             return turn
         opening = self._opening(project, goes_on=True)
         return Outcome(

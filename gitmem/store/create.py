@@ -9,8 +9,7 @@ import shutil
 from gitmem.errors import BadInput, GitmemError
 from gitmem.git import libgit
 from gitmem.store import settings
-from gitmem.store.folders import WORKTREE_ID
-from gitmem.store.host import USED_BY, Folder, Profile, profiles_of, serves_many_chats
+from gitmem.store.host import USED_BY, WORKTREE_ID, Folder, Profile, profiles_of, serves_many_chats
 from gitmem.store.layout import SOURCE_CODE, Layout
 from gitmem.store.scope import Caller
 from gitmem.store.settings import CONFIG_PATH, LOCAL_PATH

@@ -7,16 +7,17 @@ the rest of its folder only on use.
 
 from __future__ import annotations
 
+import os
+
 from gitmem.errors import BadInput
-from gitmem.record import Record
-from gitmem.store.state import State
+from gitmem.record import Notice, Record
+from gitmem.store.state import GIT_DIR, State, home_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection
     from typing import Any, Literal, Protocol
 
-    from gitmem.record import Notice
     from gitmem.store.transaction import Transaction
     from gitmem.store.workspace import Store
     from gitmem.transcripts.model import Found, Transcript
@@ -34,6 +35,7 @@ FOLDERS = {
 
 INSTALLED = "hook-installed"  # with a dot and a host's name, a file in a workspace's state
 USED_BY = "used-by"  # the same, but written before the first snapshot, and never removed
+WORKTREE_ID = "worktree-id"  # a state file
 
 
 class Profile(Record):
@@ -75,6 +77,22 @@ class Folder(Record):
     root: str  # with links resolved; it need not exist
     label: str  # "Claude Code's auto-memory"
     worktree_id: str = ""  # tells a worktree from an earlier one in the same place
+
+    def is_guarded(self) -> bool:
+        """Whether it has a whole repository, and not that of a worktree which was there before."""
+        is_whole = os.path.isfile(f"{home_of(self.root)}/{GIT_DIR}/HEAD")
+        return is_whole and State(self.root).read(WORKTREE_ID) in (None, self.worktree_id)
+
+    def is_in_use(self, cwd: str | None) -> bool:
+        """By a conversation that works in `cwd`. Other worktrees are other conversations'."""
+        return not self.worktree_id or f"{cwd}/".startswith(f"{self.root}/")
+
+    def notice(self, opening: str, command: str) -> Notice:
+        """That a command has left this folder out, and how to run it there."""
+        from gitmem.text.hints import command_in
+
+        hint = command_in(self.root, f"gitmem {command}")
+        return Notice(code="other-folder", message=f"{opening} {self.label}", hint=hint)
 
 
 class Host(Protocol):

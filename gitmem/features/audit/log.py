@@ -9,14 +9,18 @@ from gitmem.history import names, queries
 from gitmem.history.patches import FilePatch, visible_patches
 from gitmem.history.versions import Versions
 from gitmem.record import Notice, Record, Result
+from gitmem.store.project import Project
 from gitmem.store.scope import other_session
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.text.document import decode_leniently, is_binary
 from gitmem.text.formats.message import KINDS, ORIGINS, parse_message
+from gitmem.text.plain import shell_word
 from gitmem.text.times import local_day, parse_when, to_second
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from gitmem.store.index import Change
     from gitmem.store.workspace import Store
 
@@ -96,7 +100,20 @@ def log_entry(store: Store, change: Change) -> LogEntry:
     )
 
 
-def log(
+def log(own: Store, /, *, path: str | None, **filters: Any) -> Log:
+    """A path picks its folder of the project. Without one, the other folders are named."""
+    project = Project(own)
+    if path is None:
+        return _log(own, **filters).replace(other_folders=_left_out(project, "log"))
+    with project.holder_of([path]) as (store, (its_path,)):
+        return _log(store, path=its_path, **filters)
+
+
+def _left_out(project: Project, command: str) -> list[Notice]:
+    return [folder.notice("This leaves out", command) for folder in project.other_folders()]
+
+
+def _log(
     store: Store,
     *,
     kind: str | None = None,
@@ -136,11 +153,18 @@ def log(
     )
 
 
-def show(store: Store, target: str | None, at: str | None) -> Shown:
-    store.settle()
-    target = "HEAD" if target is None and at is None else target
+def show(own: Store, target: str | None, at: str | None) -> Shown:
     if target is None:
+        if at is None:
+            return _show(own, "HEAD", None)
         raise BadInput("bad-call", "--at needs a file.", "Try: gitmem show MEMORY.md --at tuesday")
+    project = Project(own)
+    with project.holder_of([target], names.roots_of(project, [at or target])) as (store, places):
+        return _show(store, places[0], at)
+
+
+def _show(store: Store, target: str, at: str | None) -> Shown:
+    store.settle()
     change = None if at else names.lookup(store, target)
     if change is None:
         path = store.worktree.relative(target)
@@ -187,7 +211,19 @@ def _show_file(store: Store, path: str, at: str | None) -> Shown:
     return Shown(change=entry, path=path, text=f"{text}\n" if text else "")
 
 
-def diff(store: Store, targets: list[str], since: str | None) -> Diff:
+def diff(own: Store, targets: list[str], since: str | None) -> Diff:
+    """A change or a file picks its folder. Without either, the other folders are named."""
+    project = Project(own)
+    named_roots = names.roots_of(project, [*targets, since] if since else targets)
+    with project.holder_of(targets, named_roots) as (store, its_targets):
+        result = _diff(store, its_targets, since)
+        if targets or (since and names.lookup(store, since)):
+            return result
+    again = f"diff --since {shell_word(since)}" if since else "diff"
+    return result.replace(other_folders=_left_out(project, again))
+
+
+def _diff(store: Store, targets: list[str], since: str | None) -> Diff:
     """From a change (the newest, if none is named) to another, or to the live files."""
     with store.transaction():
         versions = Versions(store).with_all_edits()
@@ -243,7 +279,12 @@ def _here_before_gitmem(
     return found
 
 
-def blame(store: Store, given: str) -> Blame:
+def blame(own: Store, given: str) -> Blame:
+    with Project(own).holder_of([given]) as (store, (its_path,)):
+        return _blame(store, its_path)
+
+
+def _blame(store: Store, given: str) -> Blame:
     from gitmem.history.writers import Writers
 
     store.settle()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import islice
 
-from gitmem.errors import GitmemError
+from gitmem.errors import BadInput, GitmemError
 from gitmem.features.audit import why_target
 from gitmem.features.audit.log import UNRECORDED, LogEntry, log_entry
 from gitmem.git import trees
@@ -15,10 +15,12 @@ from gitmem.history.lineage import Lineage, LineChange
 from gitmem.history.versions import LIVE, Versions
 from gitmem.record import Result
 from gitmem.store.index import Step
+from gitmem.store.project import Project
 from gitmem.store.sight import hides_past
 from gitmem.text.formats.entries import entry_id, parse_entries, parse_entry
 from gitmem.text.formats.keys import file_stem, key_of
 from gitmem.text.formats.message import OUTSIDE_KINDS
+from gitmem.text.hints import hint_in
 from gitmem.text.lines.matching import GONE
 from gitmem.text.markdown import is_bullet
 from gitmem.text.times import from_stamp
@@ -56,7 +58,42 @@ class Story(Result):
     is_removed: bool = False  # then `line` is the number that it last had
 
 
-def why(store: Store, target: str) -> Story:
+def why(own: Store, target: str) -> Story:
+    """Words that the project's own folder lacks are looked for in its others."""
+    project = Project(own)
+    if target.rpartition(":")[2].isdecimal():
+        with project.holder_of([target]) as (store, (place,)):
+            if store is not own:
+                return _as_seen_from(project, store, _story_in(store, place))
+    try:
+        return _story_in(own, target)
+    except BadInput as error:
+        if error.code == "no-such-line" and (story := _story_elsewhere(project, target)):
+            return story
+        raise
+
+
+def _story_elsewhere(project: Project, words: str) -> Story | None:
+    if words.rpartition(":")[2].isdecimal() and ".md:" in words:
+        return None  # a line that the project's file lacks; another folder's namesake is no answer
+    for folder, store in project.others():
+        try:
+            return _as_seen_from(project, store, _story_in(store, words))
+        except BadInput as error:
+            if error.code == "ambiguous-line":
+                error.message = f"In {folder.label}: {error.message}"
+                error.hint = hint_in(store.root, error.hint)
+            if error.code != "no-such-line":
+                raise
+    return None
+
+
+def _as_seen_from(project: Project, store: Store, story: Story) -> Story:
+    chain = [link.replace(path=project.shown(store.root, link.path)) for link in story.chain]
+    return story.replace(path=project.shown(store.root, story.path), chain=chain)
+
+
+def _story_in(store: Store, target: str) -> Story:
     with store.transaction():
         versions = Versions(store).with_all_edits()
         named = names.line_named(store, target)

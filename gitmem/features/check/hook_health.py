@@ -11,8 +11,8 @@ import time
 
 from gitmem.errors import GitmemError
 from gitmem.record import Notice
-from gitmem.store import folders
 from gitmem.store.host import INSTALLED, Host, all_hosts, installed_hosts
+from gitmem.store.project import Project
 from gitmem.store.state import State
 from gitmem.store.users_git import has_pointer, is_pointer_in_the_way
 from gitmem.system import disk
@@ -80,9 +80,9 @@ def notices(store: Store) -> list[Notice]:
 def _unguarded(store: Store) -> Iterator[Notice]:
     """A worktree's history starts with the first conversation in it."""
     for host in sorted(installed_hosts(store.root)):
-        for folder in folders.named_by_hosts(store.root, host):
+        for folder in Project(store).named_folders(host):
             is_due = os.path.isdir(folder.root) and not folder.worktree_id
-            if is_due and installed(store, host) and not folders.is_guarded(folder):
+            if is_due and installed(store, host) and not folder.is_guarded():
                 yield Notice(
                     code="folder-unguarded",
                     message=f"There is no history yet of {folder.label}, {folder.root}.",

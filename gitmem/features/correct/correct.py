@@ -17,7 +17,7 @@ from gitmem.features.sharing.shared_notes import shared_files
 from gitmem.history import names
 from gitmem.history.approval import approver
 from gitmem.history.delivery import Applied, Delivery, apply
-from gitmem.store import folders
+from gitmem.store.project import Project
 from gitmem.store.scan import scan
 from gitmem.text.formats.message import make_id
 from gitmem.text.plain import one_line, shell_word
@@ -102,7 +102,7 @@ def _found(
     places = [Places(store, path, document, correction, new) for path, document in files]
     items = [item for found in places for item in found.items]
     left = [place for found in places for place in found.left]
-    left += _in_other_folders(store, correction, wrong, new)
+    left += _in_other_folders(Project(store), correction, wrong, new)
     unread = [
         f"{note.path} was not read: it is {note.reason}."
         for note in scanned.skipped
@@ -132,14 +132,14 @@ def _found(
 
 
 def _in_other_folders(
-    project: Store, correction: Correction, wrong: str, new: str | None
+    project: Project, correction: Correction, wrong: str, new: str | None
 ) -> Iterator[str]:
     """Each has its own history, so one commit cannot correct them too."""
     words = shell_word(wrong) + ("" if new is None else f" --to {shell_word(new)}")
-    for _, store in folders.others(project):
+    for _, store in project.others():
         for path, document in shared_files(store):
             if any(not i.lookalike for i in Places(store, path, document, correction, new).items):
-                shown = folders.shown_path(project.root, store.root, path)
+                shown = project.shown(store.root, path)
                 command = f"gitmem -C {shell_word(store.root)} correct {words}"
                 yield f"It also stands in {shown}; correct that with `{command}`"
 

@@ -8,10 +8,10 @@ from gitmem.errors import BadInput, Refused, StorageFault
 from gitmem.features.forget.plan import Tracer, of_secrets, of_text
 from gitmem.features.forget.rewriting import Forgotten, Request, Rewriting
 from gitmem.features.search.erasing import leave_out
-from gitmem.history import project_folders
 from gitmem.history.past_secrets import past_secrets
 from gitmem.record import Notice
-from gitmem.store import folders, switching
+from gitmem.store import switching
+from gitmem.store.project import Project
 from gitmem.text.plain import shell_word
 
 TYPE_CHECKING = False
@@ -34,10 +34,11 @@ def forget(
 ) -> Forgotten:
     request = _request(store, entry, from_session, path, text, secrets)
     flags = " --dry-run" if dry_run else " --yes" if yes else ""
+    project = Project(store)
     if path is not None:
-        _require_own_path(store, path, flags)
+        _require_own_path(project, path, flags)
     # Before the erasure, so that a fault over there cannot hide what was done here.
-    holding = list(_holding_folders(store, text, flags)) if request.action == "text" else []
+    holding = list(_holding_folders(project, text, flags)) if request.action == "text" else []
     result = _erase(store, request, yes, dry_run).replace(other_folders=holding)
     if text and not (dry_run or result.declined):
         leave_out(store, text, result.id)
@@ -47,8 +48,8 @@ def forget(
     return result
 
 
-def _require_own_path(project: Store, path: str, flags: str) -> None:
-    root, full = folders.place_of(project, path)
+def _require_own_path(project: Project, path: str, flags: str) -> None:
+    root, full = project.place_of(path)
     if root != project.root:
         raise BadInput(
             "other-folder",
@@ -57,19 +58,19 @@ def _require_own_path(project: Store, path: str, flags: str) -> None:
         )
 
 
-def _holding_folders(project: Store, text: str | None, flags: str) -> Iterator[Notice]:
+def _holding_folders(project: Project, text: str | None, flags: str) -> Iterator[Notice]:
     """The project's other folders that hold the text; without one, those that hold secrets."""
     if text is None:
         what = "--secrets"
-    elif text.isprintable() and project.secrets.mask_text(text) == text:
+    elif text.isprintable() and project.own.secrets.mask_text(text) == text:
         what = f"--text {shell_word(text)}"
     else:
         what = "--text -"  # a secret is not printed
-    for folder, store in folders.others(project):
+    for folder, store in project.others():
         request = _request(store, None, None, None, text, secrets=text is None)
         preview = _erase(store, request, is_confirmed=False, dry_run=True)
         if preview.found_any or preview.remaining:
-            yield project_folders.notice(folder, "It still stands in", f"forget {what}{flags}")
+            yield folder.notice("It still stands in", f"forget {what}{flags}")
 
 
 def _erase(store: Store, request: Request, is_confirmed: bool, dry_run: bool) -> Forgotten:

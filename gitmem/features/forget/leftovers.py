@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 
 from gitmem.features.forget.history_filter import Rewriter
-from gitmem.store import create, folders
+from gitmem.store import create
 from gitmem.store.host import all_hosts
+from gitmem.store.project import Project
 from gitmem.store.scan import scan
 from gitmem.text.document import decode_leniently
 from gitmem.text.plain import count, shell_word
@@ -71,7 +72,7 @@ def out_of_reach(store: Store) -> Iterator[str]:
     yield "the conversation's transcript"
     for host in all_hosts():
         yield from host.own_copies(store)
-    for folder, _ in folders.others(store):
+    for folder in Project(store).other_folders():
         again = f"gitmem -C {shell_word(folder.root)} forget"
         yield f"{folder.label}, which has a history of its own (there, run: {again} ...)"
     if outer := create.enclosing_repository(store.root):

@@ -19,7 +19,7 @@ from gitmem.features.inbox.items import (
 from gitmem.features.inbox.ledger import prepare, source_of
 from gitmem.history import queries
 from gitmem.history.versions import Versions
-from gitmem.store import folders
+from gitmem.store.project import Project
 from gitmem.store.sight import is_loaded, is_others_chat
 from gitmem.text.plain import count
 from gitmem.text.times import from_stamp, to_second
@@ -41,7 +41,7 @@ class Subject:
 
     def __init__(
         self,
-        project: str,
+        project: Project,
         root: str,
         *,
         bundle: Bundle | None = None,
@@ -64,7 +64,7 @@ class Subject:
         self.id = self._in_folder(own_id)
 
     def _in_folder(self, own_id: str) -> str:
-        return own_id if self.root == self.project else id_of([self.root, own_id])
+        return own_id if self.root == self.project.root else id_of([self.root, own_id])
 
     @property
     def part_ids(self) -> list[str]:
@@ -72,8 +72,7 @@ class Subject:
         return [self._in_folder(part.id) for part in parts] or [self.id]
 
     def shown(self, path: str) -> str:
-        is_own = self.root == self.project
-        return path if is_own else folders.shown_path(self.project, self.root, path)
+        return self.project.shown(self.root, path)
 
     @property
     def paths(self) -> list[str]:
@@ -169,7 +168,7 @@ class Folder:
     """
 
     def __init__(
-        self, versions: Versions, project: str, *, is_whole: bool = True, has_room: bool = False
+        self, versions: Versions, project: Project, *, is_whole: bool = True, has_room: bool = False
     ) -> None:
         self.store = store = versions.store
         self._project, self._has_room = project, has_room
@@ -260,23 +259,17 @@ def _without(part: Part, lines: set[str]) -> Part:
     )
 
 
-def stores_of(store: Store) -> Iterator[Store]:
-    """The project's own folder, and then its others, each open until the next is asked for."""
-    yield store
-    for _, other in folders.others(store):
-        yield other
-
-
 class Gathered:
     """All folders' items, the most pressing first. `since` adds those that were ruled on."""
 
     def __init__(self, store: Store, since: str | None = None, has_room: bool = False) -> None:
         self.subjects: list[Subject] = []
         self.hidden = 0
-        for each in stores_of(store):
+        project = Project(store)
+        for each in project.stores():
             prepare(each)
             with each.transaction():
-                folder = Folder(Versions(each).with_all_edits(), store.root, has_room=has_room)
+                folder = Folder(Versions(each).with_all_edits(), project, has_room=has_room)
                 self.subjects += folder.subjects
                 if each is store:
                     self.own = folder

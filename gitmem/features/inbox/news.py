@@ -16,6 +16,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from gitmem.store.project import Project
     from gitmem.store.workspace import Store
 
 _HEARD = "inbox-heard"
@@ -54,18 +55,17 @@ def overview(store: Store) -> Overview:
     )
 
 
-def unheard(store: Store, mark: bool = True, project: Store | None = None) -> News:
+def unheard(store: Store, mark: bool = True, project: Project | None = None) -> News:
     """Ask only where the owner gets the answer. Each item has a number that can be ruled on.
 
-    For another folder of a project, give the project's own store too.
+    For another folder of a project, give the `project` too.
     """
-    project = project or store
     if is_others_chat(store):
         return News()
-    heard, summary = _heard(store), summary_of(store, project.root)
+    heard, summary = _heard(store), summary_of(store, project)
     now, news, today = heard.replace(), News(), local_day(time.time())
     if heard.day != today and summary.newest not in ("", heard.newest):
-        summary = summary_of(store, project.root, exact=True)
+        summary = summary_of(store, project, exact=True)
         if number := len(_visible(store, summary.others)):
             verb = "waits" if number == 1 else "wait"
             news.digest = f"{count(number, 'change')} to memory {verb} in your inbox."
@@ -80,10 +80,11 @@ def unheard(store: Store, mark: bool = True, project: Store | None = None) -> Ne
         return news
     from gitmem.features.inbox.seen import Seen
 
-    with project.locked():
+    own = project.own if project else store
+    with own.locked():
         if _heard(store) != heard:  # another process has told them meanwhile
             return unheard(store, mark, project)
-        seen = Seen(project)
+        seen = Seen(own)
         for item, entry in zip(news.urgent, fresh, strict=True):
             item.n = seen.number_for_alert(item.id, entry.part_ids)
         seen.save()

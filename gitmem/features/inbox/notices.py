@@ -8,7 +8,6 @@ from gitmem.errors import Refused
 from gitmem.features.check import caps, hook_health
 from gitmem.features.sync import both_kept
 from gitmem.record import Notice
-from gitmem.store import folders
 from gitmem.store.host import all_hosts
 from gitmem.store.layout import ROUTING_TABLE
 from gitmem.store.settings import CONFIG_PATH
@@ -21,6 +20,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from gitmem.history.versions import Versions
+    from gitmem.store.project import Project
     from gitmem.store.workspace import Store
 
 SPLIT_HINT = "Move the detail into memory/topics/, and keep one line for each topic."
@@ -28,13 +28,13 @@ _PROMPT_CHARACTERS = 20_000
 _CACHE = "inbox-masks-2"
 
 
-def needing_a_hand(versions: Versions, project: str) -> list[Notice]:
+def needing_a_hand(versions: Versions, project: Project) -> list[Notice]:
     """Those of another of the project's folders say which it is."""
     store = versions.store
     found = [*both_kept.notices(store), *_past_caps(store), *_live_secrets(versions)]
-    if store.root == project:
+    if store.root == project.root:
         return [*hook_health.notices(store), *found]
-    folder = folders.shown_path(project, store.root, "")
+    folder = project.shown(store.root, "")
     return [notice.replace(message=f"In {folder}: {notice.message}") for notice in found]
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from gitmem.errors import BadInput, Refused
 from gitmem.features.inbox import choosing, intrusions, kept, reverting
 from gitmem.features.inbox.changes import Changes
-from gitmem.features.inbox.gathering import Gathered, listed_items, stores_of
+from gitmem.features.inbox.gathering import Gathered, listed_items
 from gitmem.features.inbox.items import Item
 from gitmem.features.inbox.ledger import prepare
 from gitmem.features.inbox.seen import Seen
@@ -18,6 +18,7 @@ from gitmem.history.approval import approver
 from gitmem.history.delivery import Applied, Delivery, apply
 from gitmem.history.versions import Versions
 from gitmem.history.withdrawn import REINSTATES
+from gitmem.store.project import Project
 from gitmem.store.sight import is_others_chat
 from gitmem.text.lines.merge import merge_lines
 from gitmem.text.plain import count
@@ -74,7 +75,7 @@ def _rule(store: Store, action: str, names: list[str], by: str | None, delivery:
             problem = f"That item is a notice, which ends once its cause does: {notice.message}"
             raise BadInput("not-a-change", problem, notice.hint)
         result = Ruled(action=action, dry_run=delivery.dry_run)
-        for each in stores_of(store):
+        for each in Project(store).stores():
             if own := [subject for subject in subjects if subject.root == each.root]:
                 _Ruling(each, who, delivery, result).make(own)
         done = [item.id for item in result.items]

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
-
 from gitmem.errors import Refused
 from gitmem.features.audit.log import LogEntry, log_entry
 from gitmem.features.inbox.gathering import Gathered, overview_of
@@ -13,11 +11,12 @@ from gitmem.features.sessions import gates
 from gitmem.features.sessions.notebook import Notebook
 from gitmem.features.sharing import distill
 from gitmem.features.sharing.proposals import Proposal
-from gitmem.features.watchdog.verify import FileChange, Verification, verify
+from gitmem.features.watchdog.verify import FileChange, verify
 from gitmem.history import queries
 from gitmem.record import Notice, Result
-from gitmem.store import folders, handover
+from gitmem.store import handover
 from gitmem.store.layout import ROUTING_TABLE
+from gitmem.store.project import Project
 from gitmem.store.scan import Skipped
 from gitmem.text.plain import count
 
@@ -51,7 +50,7 @@ class Status(Result):
 
 
 def status(store: Store) -> Status:
-    found = _verify_all(store)
+    found = Project(store).joined(verify)
     gathered = Gathered(store)
     notices = [subject.notice for subject in gathered.subjects if subject.notice]
     pending = distill.pending(store)
@@ -79,19 +78,6 @@ def status(store: Store) -> Status:
         notices=[*_state_notices(store), *notices, *_size_advice(store, notices)],
         inbox=overview_of(gathered),
     )
-
-
-def _verify_all(store: Store) -> Verification:
-    """Of all the project's folders, with paths as a person in the project would type them."""
-    found = verify(store)
-    for _, other in folders.others(store):
-        more, shown = verify(other), partial(folders.shown_path, store.root, other.root)
-        found.changes += [change.replace(path=shown(change.path)) for change in more.changes]
-        found.skipped += [skipped.replace(path=shown(skipped.path)) for skipped in more.skipped]
-        found.alarms += more.alarms
-        found.hidden += more.hidden
-        found.files += more.files
-    return found
 
 
 def _state_notices(store: Store) -> Iterator[Notice]:

@@ -8,6 +8,7 @@ from gitmem.features.inbox.items import BEARING_KINDS, is_listed
 from gitmem.history import queries
 from gitmem.history.cached import HistoryCache
 from gitmem.record import Record
+from gitmem.store.project import Project
 from gitmem.store.sight import is_loaded
 from gitmem.text.document import read_lines
 from gitmem.text.formats.message import OUTSIDE_KINDS
@@ -42,11 +43,11 @@ class Summary(Record):
     urgent_paths: set[str]
 
 
-def summary_of(store: Store, project: str | None = None, *, exact: bool = False) -> Summary:
-    """`project` is the root from which paths are shown, if that is another folder."""
-    project = project or store.root
-    name = _CACHE if project == store.root else f"{_CACHE}-beside"
-    cache = HistoryCache(store, name, (local_day(time.time()), store.settings.guard, project))
+def summary_of(store: Store, project: Project | None = None, *, exact: bool = False) -> Summary:
+    """Give the `project` for one of its other folders, since paths are shown from there."""
+    project = project or Project(store)
+    name = _CACHE if project.root == store.root else f"{_CACHE}-beside"
+    cache = HistoryCache(store, name, (local_day(time.time()), store.settings.guard, project.root))
     if saved := cache.load():
         seq, summary = saved[0], Summary(**saved[1])
         changes = queries.changes(store, after=seq, kind=BEARING_KINDS, limit=_MOST_FOLLOWED)
@@ -98,7 +99,7 @@ def _follow_step(store: Store, summary: Summary, change: Change, step: Step) -> 
     return True
 
 
-def _worked_out(store: Store, project: str) -> tuple[Change | None, Summary]:
+def _worked_out(store: Store, project: Project) -> tuple[Change | None, Summary]:
     """With the newest change that it takes in."""
     from gitmem.features.inbox.gathering import Folder
     from gitmem.features.inbox.ledger import prepare

@@ -12,9 +12,8 @@ from gitmem.features.report.reading import Limits, Reading
 from gitmem.features.report.timeline import timeline
 from gitmem.features.sharing.distill import pending
 from gitmem.features.watchdog.verify import verify
-from gitmem.history import project_folders
 from gitmem.record import Notice, Result
-from gitmem.store import folders
+from gitmem.store.project import Project
 from gitmem.system import disk
 
 TYPE_CHECKING = False
@@ -65,8 +64,8 @@ def report(store: Store, output: str | None) -> Report:
         "files": files,
     }
     left_out = reading.left_out() + [
-        project_folders.notice(folder, "The history of", f"report{reading.scope_flag()}")
-        for folder, _ in folders.others(store)
+        folder.notice("The history of", f"report{reading.scope_flag()}")
+        for folder in Project(store).other_folders()
     ]
     content = page.render(data, left_out).encode()
     disk.replace(path, content)  # mode 600, whatever stood there before

@@ -5,10 +5,11 @@ from __future__ import annotations
 from gitmem.features.rollback.plan import RolledBack, Undo
 from gitmem.features.rollback.selection import Selection, select
 from gitmem.features.watchdog.restore import LineRef, masked_lines
-from gitmem.history import queries
+from gitmem.history import names, queries
 from gitmem.history.delivery import apply
 from gitmem.history.lineage import Lineage
 from gitmem.history.versions import LIVE, Versions
+from gitmem.store.project import Project
 from gitmem.text.formats.entries import entry_id
 from gitmem.text.lines.align import Alignment
 from gitmem.text.plain import count
@@ -23,7 +24,7 @@ _UNRECORDED = "an unrecorded edit"
 
 
 def rollback(
-    store: Store,
+    own: Store,
     changes: list[str],
     *,
     entry: str | None,
@@ -33,40 +34,55 @@ def rollback(
     force: bool,
     delivery: Delivery,
 ) -> RolledBack:
-    store.catch_up()
-    with store.transaction() as change:
-        versions = Versions(store).with_all_edits()
-        lineage = Lineage(versions)
-        chosen = select(lineage, versions, changes, entry, lines, from_session, since, force)
-        result = Undo(change, versions, lineage, chosen, force).work_out()
-        if chosen.left_alone:
-            files = count(chosen.left_alone, "file")
-            result.skipped.append(f"{files} of other sessions; add --all-sessions to include them.")
-        reverted = [item.name for item in chosen.changes]
-        trailers: list[tuple[str, str | None]] = [
-            ("Reverts", item.id or item.commit) for item in chosen.changes
-        ]
-        unrecorded = [step.path for step in chosen.steps if step.seq == LIVE]
-        if unrecorded and change.writes and not delivery.dry_run:
-            edit = change.record_edits(unrecorded)
-            reverted.append(edit.tag or _UNRECORDED)
-            trailers.append(("Reverts", edit.id))
-        elif unrecorded:
-            reverted.append(_UNRECORDED)
-        gist = reverted[0] if len(reverted) == 1 else count(len(reverted), "change")
-        draft = store.draft("rollback", gist, *trailers, ("Reverted-Entry", chosen.entry))
-        # A proposal or a refusal is in no file: recording the rollback is what undoes it.
-        undone = queries.undone(store)
-        is_ruling = not chosen.steps and any(
-            item.kind in ("proposal", "decline", "rollback") and item.seq not in undone
-            for item in chosen.changes
-        )
-        _point_out_quotes(store, chosen)
-        if not delivery.dry_run:
-            result.reworded = [_renumbered(change, ref) for ref in result.reworded]
-            result.kept = [_renumbered(change, ref) for ref in result.kept]
-        result = result.replace(reverts=reverted, masked=masked_lines(change))
-        return result.replace(**vars(apply(change, draft, delivery, allow_empty=is_ruling)))
+    """In the one of the project's folders that has the changes or the lines."""
+    project = Project(own)
+    with project.holder_of(lines, names.roots_of(project, changes)) as (store, lines):
+        store.catch_up()
+        with store.transaction() as change:
+            versions = Versions(store).with_all_edits()
+            lineage = Lineage(versions)
+            chosen = select(lineage, versions, changes, entry, lines, from_session, since, force)
+            return _undo(change, versions, lineage, chosen, force, delivery)
+
+
+def _undo(
+    change: Transaction,
+    versions: Versions,
+    lineage: Lineage,
+    chosen: Selection,
+    force: bool,
+    delivery: Delivery,
+) -> RolledBack:
+    store = change.store
+    result = Undo(change, versions, lineage, chosen, force).work_out()
+    if chosen.left_alone:
+        files = count(chosen.left_alone, "file")
+        result.skipped.append(f"{files} of other sessions; add --all-sessions to include them.")
+    reverted = [item.name for item in chosen.changes]
+    trailers: list[tuple[str, str | None]] = [
+        ("Reverts", item.id or item.commit) for item in chosen.changes
+    ]
+    unrecorded = [step.path for step in chosen.steps if step.seq == LIVE]
+    if unrecorded and change.writes and not delivery.dry_run:
+        edit = change.record_edits(unrecorded)
+        reverted.append(edit.tag or _UNRECORDED)
+        trailers.append(("Reverts", edit.id))
+    elif unrecorded:
+        reverted.append(_UNRECORDED)
+    gist = reverted[0] if len(reverted) == 1 else count(len(reverted), "change")
+    draft = store.draft("rollback", gist, *trailers, ("Reverted-Entry", chosen.entry))
+    # A proposal or a refusal is in no file: recording the rollback is what undoes it.
+    undone = queries.undone(store)
+    is_ruling = not chosen.steps and any(
+        item.kind in ("proposal", "decline", "rollback") and item.seq not in undone
+        for item in chosen.changes
+    )
+    _point_out_quotes(store, chosen)
+    if not delivery.dry_run:
+        result.reworded = [_renumbered(change, ref) for ref in result.reworded]
+        result.kept = [_renumbered(change, ref) for ref in result.kept]
+    result = result.replace(reverts=reverted, masked=masked_lines(change))
+    return result.replace(**vars(apply(change, draft, delivery, allow_empty=is_ruling)))
 
 
 def _renumbered(change: Transaction, ref: LineRef) -> LineRef:

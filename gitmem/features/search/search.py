@@ -15,8 +15,8 @@ from gitmem.history import queries
 from gitmem.history.versions import Versions
 from gitmem.history.withdrawn import Withdrawn
 from gitmem.record import Record, Result
-from gitmem.store import folders
 from gitmem.store.layout import ROUTING_TABLE
+from gitmem.store.project import Project
 from gitmem.text.times import to_second
 
 TYPE_CHECKING = False
@@ -85,8 +85,9 @@ def search(
         return Hits(said=messages, omitted=omitted, searched=["said"])
     request = _Request(words=words, history=history, limit=limit)
     found = _in_folder(store, request, Budget(size))
-    for _, other in folders.others(store):
-        _add(found, _in_folder(other, request, Budget(size)), store, other, limit)
+    project = Project(store)
+    for _, other in project.others():
+        _add(found, _in_folder(other, request, Budget(size)), project, other, limit)
     if or_said and not found.hits and store.scope.session:
         own = store.acting_as(all_sessions=False)
         try:
@@ -107,13 +108,13 @@ def _in_folder(store: Store, request: _Request, budget: Budget) -> Hits:
     return use_index(store, fulltext.NAME, lambda database: notes.find(database, budget))
 
 
-def _add(found: Hits, more: Hits, project: Store, folder: Store, limit: int) -> None:
+def _add(found: Hits, more: Hits, project: Project, folder: Store, limit: int) -> None:
     """Add what another folder of the project has. Scores do not compare, so they take turns."""
 
     def merged(ours: list[Hit], theirs: list[Hit]) -> list[Hit]:
         known = {(hit.path, hit.text) for hit in ours}  # as in a worktree
         new = [
-            hit.replace(path=folders.shown_path(project.root, folder.root, hit.path))
+            hit.replace(path=project.shown(folder.root, hit.path))
             for hit in theirs
             if (hit.path, hit.text) not in known
         ]

@@ -11,9 +11,9 @@ from gitmem.features.sync.checkout import Receiver
 from gitmem.features.sync.joining import Joined, join
 from gitmem.git.refs import MAIN
 from gitmem.git.remote import Remote, checked_url, without_password
-from gitmem.history import project_folders
 from gitmem.record import Notice, Receipt
-from gitmem.store import folders, switching
+from gitmem.store import switching
+from gitmem.store.project import Project
 from gitmem.store.scan import Skipped, scan, unrecorded
 from gitmem.text.plain import count
 
@@ -65,7 +65,7 @@ def sync(store: Store, url: str | None, yes: bool, tags: bool) -> Synced:
     if result.remote != url:
         store.warnings.append("The password is not remembered. Give it to a git credential helper.")
     _record_edits(store, result)
-    result.other_folders = list(_not_copied(store))
+    result.other_folders = list(_not_copied(Project(store)))
     refusals: list[tuple[str | None, str]] = []
     for attempt in range(_ATTEMPTS):
         with switching.drafting(store) as objects:
@@ -88,12 +88,12 @@ def sync(store: Store, url: str | None, yes: bool, tags: bool) -> Synced:
     raise StorageFault("busy", f"{result.remote} keeps changing.", "Nothing is lost. Sync again.")
 
 
-def _not_copied(project: Store) -> Iterator[Notice]:
-    for folder, store in folders.others(project):
+def _not_copied(project: Project) -> Iterator[Notice]:
+    for folder, store in project.others():
         if store.state.read(REMOTE):
-            yield project_folders.notice(folder, "This did not copy", "sync")
+            yield folder.notice("This did not copy", "sync")
         else:
-            yield project_folders.notice(folder, "There is no copy of", "sync ANOTHER_URL")
+            yield folder.notice("There is no copy of", "sync ANOTHER_URL")
 
 
 def _is_confirmed(store: Store, name: str) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gitmem.features.turn.block_screen import Screen
-from gitmem.store import folders
+from gitmem.store.project import Project
 from gitmem.text.formats.entries import parse_entry
 from gitmem.text.plain import shorten
 from gitmem.text.vocabulary import COMMON_WORDS, bare_words, is_unspaced, word_set
@@ -39,9 +39,11 @@ def bearing_lines(store: Store, prompt: str, shared: bool, screen: Screen) -> li
     ]
     if not words:
         return []
-    finders = [_Finder(store, store, prompt, words, shared, screen).run()]
-    for _, other in folders.others(store) if shared else ():
-        finders.append(_Finder(store, other, prompt, words, shared, Screen(other)).run())
+    project = Project(store)
+    finders = [_Finder(project, store, prompt, words, shared, screen).run()]
+    if shared:
+        for _, other in project.others():
+            finders.append(_Finder(project, other, prompt, words, shared, Screen(other)).run())
     found = sorted((each for finder in finders for each in finder.found), reverse=True)
     best: dict[str, str] = {}
     for score, source, text in found:
@@ -61,7 +63,7 @@ class _Finder:
 
     def __init__(
         self,
-        project: Store,
+        project: Project,
         store: Store,
         prompt: str,
         words: list[str],
@@ -125,7 +127,7 @@ class _Finder:
         from gitmem.features.search.words import excerpt
 
         text = line.lines[line.index].partition(" <!-- id:")[0].strip().removeprefix("- ")
-        path = folders.shown_path(self._project.root, self._store.root, line.path)
+        path = self._project.shown(self._store.root, line.path)
         source = f"{path}:{line.index + 1}"
         heading = heading_of(line.lines, line.index)
         if self._store.layout.is_private(line.path):

@@ -17,6 +17,7 @@ from gitmem.text.plain import count
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitmem.features.sessions.notebook import Notebook
+    from gitmem.store.project import Project
     from gitmem.store.workspace import Store
     from gitmem.transcripts.model import FileChange
 
@@ -98,11 +99,11 @@ def close_turn(store: Store, chat: Chat) -> Outcome:
     return Outcome()
 
 
-def news_for_owner(store: Store, chat: Chat, project: Store | None = None) -> list[str]:
+def news_for_owner(store: Store, chat: Chat, project: Project | None = None) -> list[str]:
     """What the owner has yet to hear, for a host with a terminal beside it.
 
     It counts as heard, so call this only where the host will show it to them. For another
-    folder of a project, give the `project`'s own store too.
+    folder of a project, give the `project` too.
     """
     from gitmem.features.inbox.news import News, unheard
 

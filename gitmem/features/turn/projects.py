@@ -12,7 +12,6 @@ from gitmem.features.turn import dropped_lines, lifecycle
 from gitmem.features.turn.lifecycle import Outcome
 from gitmem.git.checkouts import checkout_of
 from gitmem.history import conversations, project_conversations
-from gitmem.store import folders
 from gitmem.store.workspace import find_root
 from gitmem.text.plain import count, shorten, visible
 
@@ -22,6 +21,7 @@ if TYPE_CHECKING:
 
     from gitmem.features.turn.dropped_lines import Dropped
     from gitmem.history.authors import Chat
+    from gitmem.store.project import Project
     from gitmem.store.workspace import Store
     from gitmem.transcripts.model import FileChange, Transcript
 
@@ -58,51 +58,51 @@ def project_at(folder: str | None) -> str | None:
     return workspace_at(checkout.in_main(os.path.realpath(folder))) or root
 
 
-def _all_folders(project: Store) -> Iterator[Store]:
-    yield project
-    seen = project_conversations.known(project, project.caller.transcript)
-    for folder, other in folders.others(project):
-        if folders.is_in_use(folder, seen.cwd if seen else None):
-            yield other
+def _stores_in_use(project: Project) -> Iterator[Store]:
+    seen = project_conversations.known(project.own, project.own.caller.transcript)
+    cwd = seen.cwd if seen else None
+    others = [folder.root for folder in project.other_folders() if folder.is_in_use(cwd)]
+    return project.stores_at([project.root, *others])
 
 
-def _shown(project: Store, store: Store, lines: list[str]) -> list[str]:
+def _shown(project: Project, store: Store, lines: list[str]) -> list[str]:
     """Lines that start with a path in `store`, as they read in the project."""
-    return [folders.shown_path(project.root, store.root, line) for line in lines]
+    return [project.shown(store.root, line) for line in lines]
 
 
 # A conversation's start and end
 
 
-def opening_context(project: Store, chat: Chat, goes_on: bool) -> Outcome:
+def opening_context(project: Project, chat: Chat, goes_on: bool) -> Outcome:
     """A new conversation gets what the earlier ones left unsaved, even if they were killed."""
     from gitmem.features.check import caps
     from gitmem.features.turn.block_layers import NOT_YET
     from gitmem.features.turn.startup import startup
 
-    budget = min(_BLOCK_CHARS, project.settings.startup_chars)
-    unsaved = unless_indexing(lambda: _unsaved_lines(project, chat, goes_on), [NOT_YET])
-    block = startup(project, budget, chat.is_owners, unsaved)
+    budget = min(_BLOCK_CHARS, project.own.settings.startup_chars)
+    unsaved = unless_indexing(lambda: _unsaved_lines(project.own, chat, goes_on), [NOT_YET])
+    block = startup(project.own, budget, chat.is_owners, unsaved)
     told, news = [], []
-    for store in _all_folders(project) if chat.is_owners else ():
-        lifecycle.record_turn(store, chat)  # the news goes by what is recorded
-        news += lifecycle.news_for_owner(store, chat, project)
-        losses = [] if store is project else lifecycle.loss_alerts(store)
-        told += _shown(project, store, [*losses, *(n.message for n in caps.notices(store))])
+    if chat.is_owners:
+        for store in _stores_in_use(project):
+            lifecycle.record_turn(store, chat)  # the news goes by what is recorded
+            news += lifecycle.news_for_owner(store, chat, project)
+            losses = [] if store is project.own else lifecycle.loss_alerts(store)
+            told += _shown(project, store, [*losses, *(n.message for n in caps.notices(store))])
     more = ["", "## Tell the user", *(f"- {visible(line)}" for line in told[:_LINES_TOLD]), ""]
     context = block.text + ("\n".join(more) if told else "")
     return Outcome(context=context, alerts=news)
 
 
-def owe_opening(project: Store, is_owed: bool) -> None:
+def owe_opening(store: Store, is_owed: bool) -> None:
     """A block that was given while history was being indexed is given again, whole."""
-    own, owed = project.caller.transcript, project.cache.load(_OWED, None) or []
+    own, owed = store.caller.transcript, store.cache.load(_OWED, None) or []
     if is_owed != (own in owed):
-        project.cache.save(_OWED, None, [*owed, own] if is_owed else [x for x in owed if x != own])
+        store.cache.save(_OWED, None, [*owed, own] if is_owed else [x for x in owed if x != own])
 
 
-def owes_opening(project: Store) -> bool:
-    return project.caller.transcript in (project.cache.load(_OWED, None) or ())
+def owes_opening(store: Store) -> bool:
+    return store.caller.transcript in (store.cache.load(_OWED, None) or ())
 
 
 def _unsaved_lines(store: Store, chat: Chat, goes_on: bool) -> list[str]:
@@ -134,17 +134,17 @@ def _transcript(store: Store) -> Transcript | None:
     return conversations.transcript_if_any(store, store.scope.require_session())
 
 
-def close(project: Store, chat: Chat) -> Outcome:
+def close(project: Project, chat: Chat) -> Outcome:
     """A conversation ends. Nothing here has a heartbeat, so this does a heartbeat's saving."""
     from gitmem.features.sessions.checkpoint import Additions, write_checkpoint
     from gitmem.features.sessions.gates import open_breaker
     from gitmem.features.sessions.notebook import Notebook
     from gitmem.features.watchdog.verify import snapshot
 
-    for store in _all_folders(project):
+    for store in _stores_in_use(project):
         lifecycle.close_turn(store, chat)  # one that the user interrupted is still open
         snapshot(store.acting_as(origin="automation"))
-    store = project.acting_as(origin="automation")
+    store = project.own.acting_as(origin="automation")
     if not (open_breaker(store) or Notebook(store, store.scope.require_session()).is_paused):
         write_checkpoint(store, Additions(), "toolchain-end")
     return Outcome()
@@ -153,29 +153,29 @@ def close(project: Store, chat: Chat) -> Outcome:
 # A turn
 
 
-def start_turn(project: Store, chat: Chat, prompt: str) -> Outcome:
+def start_turn(project: Project, chat: Chat, prompt: str) -> Outcome:
     from gitmem.features.turn import block
 
     dropped, news = [], []
-    for store in _all_folders(project):
+    for store in _stores_in_use(project):
         lifecycle.start_turn(store, chat)
         news += lifecycle.news_for_owner(store, chat, project)
         dropped += dropped_lines.dropped_by_others(store)
     told = _told(project, "Another conversation dropped what this one added to", dropped)
     return Outcome(
-        context="\n".join(filter(None, [*told, block.lines_for(project, prompt)])),
+        context="\n".join(filter(None, [*told, block.lines_for(project.own, prompt)])),
         alerts=[*told, *news],
     )
 
 
-def end_turn(project: Store, chat: Chat) -> Outcome:
+def end_turn(project: Project, chat: Chat) -> Outcome:
     dropped, news = [], []
-    for store in _all_folders(project):
+    for store in _stores_in_use(project):
         before = _head(store)
         lifecycle.close_turn(store, chat)
-        dropped += dropped_lines.examine(project, store, before)
+        dropped += dropped_lines.examine(project.own, store, before)
         news += lifecycle.news_for_owner(store, chat, project)
-    lifecycle.end_turn(project)
+    lifecycle.end_turn(project.own)
     return Outcome(alerts=[*_told_of_own(project, dropped), *news])
 
 
@@ -185,14 +185,13 @@ def _head(store: Store) -> str | None:
     return store.repo.refs.read(MAIN)
 
 
-def _told_of_own(project: Store, dropped: list[Dropped]) -> list[str]:
+def _told_of_own(project: Project, dropped: list[Dropped]) -> list[str]:
     return _told(project, "This conversation dropped what another one added to", dropped)
 
 
-def _told(project: Store, opening: str, dropped: list[Dropped]) -> list[str]:
+def _told(project: Project, opening: str, dropped: list[Dropped]) -> list[str]:
     lines = [
-        f"{opening} {folders.shown_path(project.root, each.root, each.path)}: "
-        f'"{shorten(each.line.strip(), 300)}"'
+        f'{opening} {project.shown(each.root, each.path)}: "{shorten(each.line.strip(), 300)}"'
         for each in dropped[:_LINES_TOLD]
     ]
     if len(dropped) > _LINES_TOLD:
@@ -203,7 +202,7 @@ def _told(project: Store, opening: str, dropped: list[Dropped]) -> list[str]:
 # A file tool's write. Its paths are absolute.
 
 
-def before_write(project: Store, chat: Chat, intended: list[FileChange]) -> Outcome:
+def before_write(project: Project, chat: Chat, intended: list[FileChange]) -> Outcome:
     refusals = [
         lifecycle.before_write(store, chat, writes).refusal
         for store, writes in _by_folder(project, chat, intended)
@@ -211,7 +210,7 @@ def before_write(project: Store, chat: Chat, intended: list[FileChange]) -> Outc
     return Outcome(refusal="\n".join(filter(None, refusals)) or None)
 
 
-def after_write(project: Store, chat: Chat, made: list[FileChange]) -> Outcome:
+def after_write(project: Project, chat: Chat, made: list[FileChange]) -> Outcome:
     told = []
     for store, writes in _by_folder(project, chat, made):
         before = _head(store)
@@ -221,18 +220,18 @@ def after_write(project: Store, chat: Chat, made: list[FileChange]) -> Outcome:
             told.append(
                 f"The user can bring them back with: gitmem {_reach(project, store)}restore"
             )
-        told += _told_of_own(project, dropped_lines.examine(project, store, before))
+        told += _told_of_own(project, dropped_lines.examine(project.own, store, before))
     return Outcome(context="\n".join(told), alerts=told)
 
 
-def _reach(project: Store, store: Store) -> str:
+def _reach(project: Project, store: Store) -> str:
     from gitmem.text.plain import shell_word
 
-    return "" if folders.belongs(project, store.root) else f"-C {shell_word(store.root)} "
+    return "" if project.includes(store.root) else f"-C {shell_word(store.root)} "
 
 
 def _by_folder(
-    project: Store, chat: Chat, writes: list[FileChange]
+    project: Project, chat: Chat, writes: list[FileChange]
 ) -> Iterator[tuple[Store, list[FileChange]]]:
     """A file may lie in any workspace, also in one that has nothing to do with the project."""
     by_root: dict[str, list[FileChange]] = {}
@@ -240,13 +239,7 @@ def _by_folder(
         path = os.path.realpath(write.path)  # CLAUDE.md is often a link to AGENTS.md
         if root := workspace_at(os.path.dirname(path)):
             by_root.setdefault(root, []).append(write.replace(path=path))
-    for root, its_writes in by_root.items():
-        if root == project.root:
-            yield project, its_writes
-            continue
-        store = folders.open_other(project, root)
-        try:
-            is_ours = folders.belongs(project, root)
-            yield store if is_ours else entered(store.acting_as(session=None), chat), its_writes
-        finally:
-            store.close()
+    for store in project.stores_at(by_root):
+        is_ours = store is project.own or project.includes(store.root)
+        its_store = store if is_ours else entered(store.acting_as(session=None), chat)
+        yield its_store, by_root[store.root]

@@ -15,7 +15,7 @@ from gitmem.hosts.claude_code.places import LOCAL_SETTINGS, SHARED_SETTINGS
 from gitmem.hosts.hooks_file import HooksFile
 from gitmem.hosts.installing import refuse_no_plugin
 from gitmem.hosts.project_hooks import hook_groups
-from gitmem.store.folders import shown_path
+from gitmem.store.project import shown_path
 from gitmem.system import disk
 
 if TYPE_CHECKING:
@@ -79,7 +79,7 @@ def _advise(plan: Plan, root: str) -> None:
             if values["disableAllHooks"]:
                 plan.warnings.append(f"{path} sets disableAllHooks, so no hook will fire.")
             break
-    if beyond := [shown_path(root, *os.path.split(path)) for path in imports.unguarded(root)]:
+    if beyond := [shown_path(root, path) for path in imports.unguarded(root)]:
         plan.warnings.append(f"Not guarded, though Claude Code loads it: {', '.join(beyond)}.")
     missing = [n for n in permissions.NOTE_TAKING if not permissions.allowed_command(root, n)]
     if missing:

@@ -16,6 +16,7 @@ from gitmem.git.refs import MAIN
 from gitmem.hosts.hermes import chats, places, tools
 from gitmem.hosts.hermes.host import owners_key
 from gitmem.hosts.hermes.transcripts import open_database
+from gitmem.store.project import Project
 from gitmem.store.scope import Caller
 from gitmem.store.state import has_history
 from gitmem.system import disk
@@ -93,7 +94,7 @@ class _Call:
             case _:
                 from gitmem.features.turn import projects
 
-                projects.close(store, self.chat)
+                projects.close(Project(store), self.chat)
         return None
 
     def _has_a_reader(self) -> bool:
@@ -146,7 +147,7 @@ class _Call:
         from gitmem.hosts.shipped import command_line
 
         goes_on = self.database.last_message(self.id) is not None
-        opening = projects.opening_context(store, self.chat, goes_on)
+        opening = projects.opening_context(Project(store), self.chat, goes_on)
         gitmem = f"{command_line()} -C {shell_word(store.root)}"
         session = f"--session {shell_word(store.scope.require_session())}"
         guidance = (
