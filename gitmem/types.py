@@ -27,7 +27,7 @@ from gitmem.features.setup.importing import Imported
 from gitmem.features.setup.init import Initialized
 from gitmem.features.sharing.distill import Approved, Declined, Pending
 from gitmem.features.sharing.knowledge import KnowledgeState, Pulled, Pushed
-from gitmem.features.sharing.proposals import Proposal, Proposed, ProposedItem
+from gitmem.features.sharing.proposals import Proposal, Proposed
 from gitmem.features.sync.clone import Cloned
 from gitmem.features.sync.sync import Synced
 from gitmem.features.turn.startup import Startup
@@ -40,6 +40,7 @@ from gitmem.history.asked import Quote
 from gitmem.history.delivery import Applied, HandedFile
 from gitmem.history.patches import FilePatch, Hunk, PatchLine
 from gitmem.record import Notice, Receipt, Result
+from gitmem.store.pending import ProposedItem
 from gitmem.store.scan import Skipped
 from gitmem.text.formats.entries import Entry
 

@@ -12,11 +12,11 @@ if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
     from gitmem.cli.screen import Line
-    from gitmem.features.sharing.proposals import ProposedItem
     from gitmem.features.watchdog.restore import LineRef
     from gitmem.history.delivery import Applied
     from gitmem.history.patches import FilePatch
     from gitmem.record import Notice, Receipt
+    from gitmem.store.pending import ProposedItem
 
 _DRY_RUN = "Dry run: nothing was changed."
 

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import json
-
 from gitmem.history import queries
+from gitmem.history.pending import read_proposal
 from gitmem.history.versions import LIVE
 from gitmem.text import markdown
 from gitmem.text.formats.message import source_entry
@@ -40,15 +39,10 @@ def shared_lines(versions: Versions, seq: int) -> dict[str | None, tuple[Step, r
 
 
 def _approved_texts(versions: Versions, change: Change) -> dict[str, str]:
-    texts = {}
+    texts: dict[str, str] = {}
     for name in change.trailers("Proposal"):
-        proposal = queries.newest(versions.store, id=name)
-        for value in proposal.trailers("Item") if proposal else ():
-            try:
-                item = json.loads(value)
-                texts[item["entry"]] = item["text"]
-            except (ValueError, TypeError, KeyError):
-                continue  # erased by `forget`
+        if proposal := queries.newest(versions.store, id=name):
+            texts |= {item.entry: item.text for item in read_proposal(proposal).items}
     return texts
 
 

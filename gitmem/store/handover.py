@@ -10,19 +10,18 @@ from __future__ import annotations
 from gitmem.errors import BadInput, Refused
 from gitmem.git.commits import Draft
 from gitmem.git.objects import blob_id
-from gitmem.text.document import Document
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection
     from typing import Any
 
+    from gitmem.store.pending import Pending, PendingFile
     from gitmem.store.transaction import Transaction
     from gitmem.store.workspace import Store
 
 STATE = "handover"
 _ANY_BYTES = "latin-1"  # how bytes are kept in JSON
-_KEYS = {"id", "draft", "handed", "others"}
 
 
 def begin(change: Transaction, draft: Draft, handed: Collection[str]) -> str:
@@ -51,20 +50,33 @@ def cancel(store: Store) -> None:
 
 def waiting_for(store: Store) -> list[str]:
     """The files that a pending change waits for."""
-    return list(_pending(store).get("handed", ()))
+    pending = read(store)
+    return [file.path for file in pending.files if file.awaited] if pending else []
 
 
-def _pending(store: Store) -> dict[str, Any]:
+def read(store: Store) -> Pending | None:
     """A damaged record counts as none: it must not stand in the way of every write."""
     if not (text := store.state.read(STATE)):
-        return {}
+        return None
     import json
 
+    from gitmem.store.pending import HANDOVER, Pending, PendingFile
+
     try:
-        pending = json.loads(text)
-    except ValueError:
-        return {}
-    return pending if isinstance(pending, dict) and pending.keys() == _KEYS else {}
+        record = json.loads(text)
+        draft = Draft(**record["draft"])
+        files = [
+            PendingFile(path=path, base=base, awaited=likeness)
+            for path, (base, likeness) in record["handed"].items()
+        ]
+        for path, (base, after) in record["others"].items():
+            content = None if after is None else after.encode(_ANY_BYTES)
+            files.append(PendingFile(path=path, base=base, content=content, deletes=after is None))
+        return Pending(
+            kind=HANDOVER, id=record["id"], session=draft.session, files=files, draft=draft
+        )
+    except (ValueError, TypeError, KeyError, AttributeError):
+        return None
 
 
 def _likeness(data: bytes | None) -> str | None:
@@ -75,47 +87,53 @@ def _likeness(data: bytes | None) -> str | None:
 def settle(change: Transaction) -> None:
     """Commit the pending change if its content is there; drop it if the files moved on."""
     store = change.store
-    pending = _pending(store)
+    pending = read(store)
     try:
-        # The tag is there when a kill came between the commit and the end of this function.
-        if pending and not store.repo.refs.read(
-            f"refs/tags/{pending['draft']['kind']}/{pending['id']}"
-        ):
-            if not _have_arrived(change, pending["handed"]):
-                return
-            for path, (before, after) in pending["others"].items():
-                _write_other(change, path, before, after)
-            change.id = pending["id"]
-            change.commit(Draft(**pending["draft"]), outside=pending["handed"])
+        if pending and not _commit_if_arrived(change, pending):
+            return
     except (Refused, BadInput, PermissionError) as error:
         cause = f"{error.filename} is read-only." if isinstance(error, OSError) else error.message
         store.warnings.append(f"A handed-over change was dropped: {cause} Run its command again.")
     cancel(store)
 
 
-def _have_arrived(change: Transaction, handed: dict[str, list[str | None]]) -> bool:
-    have_arrived = True
-    for path, (before, after) in handed.items():
-        live = change.read(path).masked
-        if blob_id(live) == before:
-            have_arrived = False
-        elif _likeness(live) != after:
-            raise Refused("handover", f"{path} was written with other content.", "")
-    return have_arrived
+def _commit_if_arrived(change: Transaction, pending: Pending) -> bool:
+    """Whether it is committed now."""
+    assert pending.id and pending.draft
+    # The tag is there when a kill came between the commit and the end of `settle`.
+    if change.store.repo.refs.read(f"refs/tags/{pending.draft.kind}/{pending.id}"):
+        return True
+    handed = [file for file in pending.files if file.awaited]
+    missing = [file for file in handed if not _has_arrived(change, file)]
+    if missing:
+        return False
+    for file in pending.files:
+        if not file.awaited:
+            _write_other(change, file)
+    change.id = pending.id
+    change.commit(pending.draft, outside=[file.path for file in handed])
+    return True
 
 
-def _write_other(change: Transaction, path: str, before: str | None, after: str | None) -> None:
+def _has_arrived(change: Transaction, file: PendingFile) -> bool:
+    live = change.read(file.path).masked
+    if blob_id(live) == file.base:
+        return False
+    if _likeness(live) != file.awaited:
+        raise Refused("handover", f"{file.path} was written with other content.", "")
+    return True
+
+
+def _write_other(change: Transaction, file: PendingFile) -> None:
     """The very bytes if the file has stood still; else the same change, made by lines."""
     from gitmem.text.lines.weave import carry
 
-    live = change.read(path)
-    data = None if after is None else after.encode(_ANY_BYTES)
-    if live.masked == live.data and blob_id(live.data) == before:
-        change.write(path, data)
+    live = change.read(file.path)
+    if live.masked == live.data and blob_id(live.data) == file.base:
+        change.write(file.path, file.content)
         return
-    old = Document(change.store.repo.objects.read(before) if before else None)
-    lines = carry(old.lines, Document(data).lines, live.lines)
-    if lines or data is not None:
-        change.write_lines(path, lines)
+    lines = carry(*file.versions(change.store.repo.objects), live.lines)
+    if lines or not file.deletes:
+        change.write_lines(file.path, lines)
     else:
-        change.write(path, None)
+        change.write(file.path, None)

@@ -12,14 +12,14 @@ from gitmem.features.sessions import given
 from gitmem.features.sessions.notebook import Notebook
 from gitmem.features.sharing import distill, proposals
 from gitmem.features.sharing.approving import write_corrections
-from gitmem.features.sharing.proposals import FROM_CORRECT, ProposedItem
 from gitmem.features.sharing.shared_notes import shared_files
 from gitmem.history import names
 from gitmem.history.approval import approver
 from gitmem.history.delivery import Applied, Delivery, apply
+from gitmem.store.pending import ProposedItem
 from gitmem.store.project import Project
 from gitmem.store.scan import scan
-from gitmem.text.formats.message import make_id
+from gitmem.text.formats.message import FROM_CORRECT, make_id
 from gitmem.text.plain import one_line, shell_word
 
 if TYPE_CHECKING:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from gitmem.features.sharing.proposals import ProposedItem
 from gitmem.features.sharing.shared_notes import outline_of
 from gitmem.features.sharing.writing import restated
+from gitmem.store.pending import ProposedItem
 from gitmem.text.outline import is_prose
 
 if TYPE_CHECKING:

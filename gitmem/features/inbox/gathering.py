@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from gitmem.features.inbox import folding, held, wording
+from gitmem.features.inbox import folding, wording
 from gitmem.features.inbox.changes import Changes
+from gitmem.features.inbox.held import id_of_write
 from gitmem.features.inbox.items import (
     HELD,
     IN_OVERVIEW,
     NOTICE,
-    PROPOSAL,
     Item,
     ItemFile,
     Move,
@@ -18,26 +18,29 @@ from gitmem.features.inbox.items import (
 )
 from gitmem.features.inbox.ledger import prepare, source_of
 from gitmem.history import queries
+from gitmem.history.pending import held_writes, offered
 from gitmem.history.versions import Versions
 from gitmem.store.project import Project
 from gitmem.store.sight import is_loaded, is_others_chat
 from gitmem.text.plain import count
-from gitmem.text.times import from_stamp, to_second
+from gitmem.text.times import to_second
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterator, Sequence
 
     from gitmem.features.inbox.folding import Bundle
-    from gitmem.features.inbox.held import HeldWrite
     from gitmem.features.inbox.items import Part
-    from gitmem.features.sharing.proposals import Proposal, ProposedItem
     from gitmem.record import Notice
+    from gitmem.store.pending import Pending, PendingFile
     from gitmem.store.workspace import Store
 
 
 class Subject:
-    """What one item stands for. Exactly one of the last four is given."""
+    """What one item stands for. Exactly one of `bundle`, `pending` and `notice` is given.
+
+    `pending` is one proposal, or every attempt at one held write, oldest first.
+    """
 
     def __init__(
         self,
@@ -45,20 +48,20 @@ class Subject:
         root: str,
         *,
         bundle: Bundle | None = None,
-        writes: list[HeldWrite] | None = None,
-        proposal: Proposal | None = None,
+        pending: Sequence[Pending] = (),
         notice: Notice | None = None,
         is_ruled: bool = False,
     ) -> None:
         self.project, self.root, self.is_ruled = project, root, is_ruled
-        self.bundle, self.writes, self.proposal, self.notice = bundle, writes, proposal, notice
+        self.bundle, self.pending, self.notice = bundle, pending, notice
+        self.is_held = any(each.kind == HELD for each in pending)
         self.is_urgent = bool(bundle and bundle.is_urgent and not is_ruled)
         if bundle:
             own_id = bundle.id
-        elif writes:
-            own_id = writes[-1].id
-        elif proposal:
-            own_id = id_of(repr(item) for item in proposal.items)
+        elif self.is_held:
+            own_id = id_of_write(pending[-1].files[0])
+        elif pending:
+            own_id = id_of(repr(item) for item in pending[-1].items)
         else:
             own_id = id_of([notice.code, notice.message] if notice else [])
         self.id = self._in_folder(own_id)
@@ -86,10 +89,8 @@ class Subject:
     def item(self, n: int | None = None) -> Item:
         if self.bundle:
             item = self._change_item(self.bundle)
-        elif self.writes:
-            item = self._held_item(self.writes[-1])
-        elif self.proposal:
-            item = self._proposal_item(self.proposal)
+        elif self.pending:
+            item = self._pending_item(self.pending[-1])
         else:
             message, hint = (self.notice.message, self.notice.hint) if self.notice else ("", "")
             item = Item(id=self.id, kind=NOTICE, title="Notice", summary=message, hint=hint)
@@ -118,47 +119,34 @@ class Subject:
             summary=wording.summary_of(bundle, shown),
         )
 
-    def _held_item(self, write: HeldWrite) -> Item:
-        change, path = write.change, self.shown(write.path)
-        when = wording.day_of(change.time)
-        what = "its deletion" if write.deletes else "a write"
+    def _pending_item(self, pending: Pending) -> Item:
+        files = [
+            ItemFile(
+                path=self.shown(file.path),
+                added=file.added,
+                removed=file.removed,
+                changed=[Pair(old=old, new=new) for old, new in file.changed],
+            )
+            for file in pending.files
+        ]
         return Item(
             id=self.id,
-            kind=HELD,
-            session=change.session,
-            time=to_second(change.time),
-            files=[ItemFile(path=path, added=write.added, removed=write.removed)],
-            title=path,
-            summary=f"{what} held back {when} {source_of(change).who}".strip(),
-        )
-
-    def _proposal_item(self, proposal: Proposal) -> Item:
-        files: dict[str, ItemFile] = {}
-        for proposed in listed_items(proposal):
-            file = files.setdefault(proposed.target, ItemFile(path=self.shown(proposed.target)))
-            replaces = proposed.replaces
-            file.added += proposed.text.split("\n") if proposed.text else []
-            file.removed += replaces.split("\n") if replaces else []
-            if replaces and proposed.text and "\n" not in replaces + proposed.text:
-                file.changed.append(Pair(old=replaces, new=proposed.text))
-        listed = list(files.values())
-        noun = "correction" if all(file.removed for file in listed) else "line"
-        what = count(len(listed_items(proposal)), noun)
-        when = wording.day_of(from_stamp(proposal.time) or 0)
-        return Item(
-            id=self.id,
-            kind=PROPOSAL,
-            session=proposal.session,
-            time=proposal.time,
-            files=listed,
-            title=listed[0].path if len(listed) == 1 else count(len(listed), "file"),
-            summary=f"{what} proposed {when}; nothing is written yet",
+            kind=pending.kind,
+            session=pending.session,
+            time=to_second(pending.time),
+            files=files,
+            title=files[0].path if len(files) == 1 else count(len(files), "file"),
+            summary=_summary_of(pending),
         )
 
 
-def listed_items(proposal: Proposal) -> list[ProposedItem]:
-    """A correction's look-alikes must be picked, unless they are all that it has."""
-    return [item for item in proposal.items if not item.lookalike] or proposal.items
+def _summary_of(pending: Pending) -> str:
+    when = wording.day_of(pending.time)
+    if pending.kind == HELD:
+        what = "its deletion" if pending.files[0].deletes else "a write"
+        return f"{what} held back {when} {source_of(pending.change).who}".strip()
+    noun = "correction" if all(file.removed for file in pending.files) else "line"
+    return f"{count(len(offered(pending.items)), noun)} proposed {when}; nothing is written yet"
 
 
 class Folder:
@@ -201,7 +189,7 @@ class Folder:
             for bundle in folding.folded(changes, shown, self._has_room)
         ]
 
-    def _is_own(self, session: str | None, change: Part | HeldWrite) -> bool:
+    def _is_own(self, session: str | None, change: Part | PendingFile) -> bool:
         """Whether this chat wrote all that would be shown. What it took out was the owner's."""
         quotes_owner = bool(change.removed) and is_loaded(self.store, change.path)
         return session == self.store.scope.session and not quotes_owner
@@ -218,25 +206,25 @@ class Folder:
         return self._bundled(past, left, is_ruled=True)
 
     def _held(self) -> Iterator[Subject]:
-        alike: dict[str, list[HeldWrite]] = {}
-        for write in held.waiting(self.store):
-            alike.setdefault(write.id, []).append(write)
-        for writes in reversed(alike.values()):
-            is_own = self._is_own(writes[-1].change.session, writes[-1])
+        attempts: dict[str, list[Pending]] = {}
+        for write in held_writes(self.store):
+            attempts.setdefault(id_of_write(write.files[0]), []).append(write)
+        for writes in reversed(attempts.values()):
+            is_own = self._is_own(writes[-1].session, writes[-1].files[0])
             if is_own or not is_others_chat(self.store):
-                yield Subject(self._project, self.store.root, writes=writes)
+                yield Subject(self._project, self.store.root, pending=writes)
             else:
                 self.hidden += 1
 
     def _proposals(self) -> Iterator[Subject]:
         if not queries.newest(self.store, kind="proposal"):
             return
-        from gitmem.features.sharing import distill
+        from gitmem.features.sharing.proposals import waiting_proposals
 
-        pending = distill.pending(self.store)
-        self.hidden += pending.hidden
-        for proposal in reversed(pending.proposals):
-            yield Subject(self._project, self.store.root, proposal=proposal)
+        proposals, hidden = waiting_proposals(self.store)
+        self.hidden += hidden
+        for proposal in reversed(proposals):
+            yield Subject(self._project, self.store.root, pending=[proposal])
 
     def _notices(self) -> Iterator[Subject]:
         from gitmem.features.inbox.notices import needing_a_hand
@@ -283,7 +271,7 @@ class Gathered:
 
 
 def overview_of(gathered: Gathered) -> Overview:
-    changes = [subject for subject in gathered.subjects if subject.bundle or subject.writes]
+    changes = [subject for subject in gathered.subjects if subject.bundle or subject.is_held]
     return Overview(
         items=[subject.item().replace(files=[]) for subject in changes[:IN_OVERVIEW]],
         waiting=len(changes),

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from gitmem.store.workspace import Store
 
 ADDED, REMOVED, CHANGED, RETURNED, DOUBLED = "added", "removed", "changed", "returned", "doubled"
-PROPOSAL, HELD, NOTICE = "proposal", "held", "notice"
+PROPOSAL, HELD, NOTICE = "proposal", "held", "notice"  # the first two are a `Pending`'s kind
 # Entries and checkpoints are nearly all of history, and touch only their session's files.
 BEARING_KINDS = (*(kind for kind in KINDS if kind not in ("wal", "checkpoint")), "unknown")
 ID_LENGTH = 8

@@ -99,7 +99,8 @@ def show(store: Store, name: str) -> ShownItem:
 def _message(store: Store, subject: Subject) -> Quote | None:
     if subject.root != store.root:
         return None
-    if subject.writes:
-        return message_behind(store, subject.writes[-1].change)
-    change = queries.newest(store, id=subject.bundle.source.id) if subject.bundle else None
+    if subject.is_held:
+        change = subject.pending[-1].change
+    else:
+        change = queries.newest(store, id=subject.bundle.source.id) if subject.bundle else None
     return message_behind(store, change) if change else None

@@ -7,7 +7,7 @@ from functools import partial
 from gitmem.errors import BadInput, Refused
 from gitmem.features.inbox import choosing, intrusions, kept, reverting
 from gitmem.features.inbox.changes import Changes
-from gitmem.features.inbox.gathering import Gathered, listed_items
+from gitmem.features.inbox.gathering import Gathered
 from gitmem.features.inbox.items import Item
 from gitmem.features.inbox.ledger import prepare
 from gitmem.features.inbox.seen import Seen
@@ -16,6 +16,7 @@ from gitmem.features.watchdog.restore import LineRef, masked_lines
 from gitmem.features.watchdog.verify import Watch
 from gitmem.history.approval import approver
 from gitmem.history.delivery import Applied, Delivery, apply
+from gitmem.history.pending import offered
 from gitmem.history.versions import Versions
 from gitmem.history.withdrawn import REINSTATES
 from gitmem.store.project import Project
@@ -25,13 +26,12 @@ from gitmem.text.plain import count
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Sequence
 
     from gitmem.features.inbox.gathering import Subject
-    from gitmem.features.inbox.held import HeldWrite
     from gitmem.features.inbox.items import Part
-    from gitmem.features.sharing.proposals import Proposal
     from gitmem.git.commits import Draft
+    from gitmem.store.pending import Pending
     from gitmem.store.transaction import Transaction
     from gitmem.store.workspace import Store
 
@@ -100,10 +100,10 @@ class _Ruling:
         if changed := [subject for subject in subjects if subject.bundle]:
             self._step(changed, partial(self._on_changes, changed))
         for subject in subjects:
-            if writes := subject.writes:
-                self._step([subject], partial(self._on_write, writes))
-            elif proposal := subject.proposal:
-                self._step([subject], partial(self._on_proposal, proposal))
+            if subject.is_held:
+                self._step([subject], partial(self._on_write, subject.pending))
+            elif subject.pending:
+                self._step([subject], partial(self._on_proposal, subject.pending[-1]))
 
     def _step(self, subjects: list[Subject], work: Callable[[], Applied]) -> None:
         """Once something is done, a refusal is reported beside it and not in its place."""
@@ -190,12 +190,12 @@ class _Ruling:
         draft = self._draft(kind, f"{verb} {gist}", *dict.fromkeys(trailers))
         return apply(change, draft, self._delivery, allow_empty=self._keeps)
 
-    def _on_write(self, writes: list[HeldWrite]) -> Applied:
-        write = writes[-1]
-        proposals = [("Proposal", each.change.id) for each in writes]
+    def _on_write(self, attempts: Sequence[Pending]) -> Applied:
+        (write,) = attempts[-1].files
+        proposals = [("Proposal", each.id) for each in attempts]
         with self._store.transaction() as change:
             if self._keeps:
-                before, after = write.versions(self._store)
+                before, after = write.versions(self._store.repo.objects)
                 now = change.read(write.path).lines
                 entries = self._store.layout.is_entry_file(write.path)
                 lines = merge_lines(before, after, now, entries=entries).lines
@@ -208,13 +208,13 @@ class _Ruling:
             draft = self._draft(kind, f"a held write to {write.path}", *proposals)
             return apply(change, draft, self._delivery, allow_empty=True)
 
-    def _on_proposal(self, proposal: Proposal) -> Applied:
+    def _on_proposal(self, proposal: Pending) -> Applied:
         theirs = self._store.acting_as(
             session=proposal.session, person=self._who[0], via=self._who[1], ask=None
         )
         numbers = [item.n for item in proposal.items]
         if self._keeps:
-            shown = [item.n for item in listed_items(proposal)]
+            shown = [item.n for item in offered(proposal.items)]
             return distill.approve(theirs, proposal.id or "", shown, None, self._delivery)
         if self._delivery.dry_run:
             return Applied(dry_run=True)

@@ -115,13 +115,13 @@ def _worked_out(store: Store, project: Project) -> tuple[Change | None, Summary]
     for subject in folder.subjects:
         parts = subject.bundle.parts if subject.bundle else []
         audiences = sorted({audience for part in parts for audience in part.audiences})
-        if subject.is_urgent or subject.writes:
+        if subject.is_urgent or subject.is_held:
             entry = Entry(
                 item=subject.item().as_dict(),
                 audiences=audiences,
                 part_ids=subject.part_ids,
                 events=[f"{part.id} {part.guest or ''}" for part in parts]
-                or [write.change.commit for write in subject.writes or ()],
+                or [write.change.commit for write in subject.pending if write.change],
             )
             summary.pressing.append(vars(entry))
             summary.urgent_paths.update(part.path for part in parts)

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from gitmem.features.audit.log import log_entry
-from gitmem.features.sharing.proposals import read_proposal
 from gitmem.history import queries
 from gitmem.history.patches import change_name, file_patch
+from gitmem.history.pending import read_proposal
 from gitmem.text.document import read_lines
 from gitmem.text.formats.message import PRIVATE_KINDS, parse_message
 from gitmem.text.lines.matching import common_length

@@ -8,14 +8,11 @@ from gitmem.history.versions import Versions
 from gitmem.record import Record
 from gitmem.text.formats.checkpoint import DECISIONS
 from gitmem.text.formats.entries import Entry
-from gitmem.text.formats.message import is_id
+from gitmem.text.formats.message import FROM_WAL, is_id
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitmem.store.transaction import Transaction
-
-
-FROM_WAL, FROM_CHECKPOINT = "wal", "checkpoint"
 
 
 class Candidate(Record):

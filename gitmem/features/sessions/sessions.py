@@ -6,7 +6,7 @@ import time
 
 from gitmem.errors import BadInput, Refused
 from gitmem.features.sessions import given
-from gitmem.features.sessions.candidates import FROM_WAL, candidates
+from gitmem.features.sessions.candidates import candidates
 from gitmem.features.sessions.notebook import Notebook, all_keys
 from gitmem.history import queries
 from gitmem.history.delivery import Applied, Delivery, apply
@@ -20,6 +20,7 @@ from gitmem.store.settings import CONFIG_PATH
 from gitmem.text.formats import session_state
 from gitmem.text.formats.entries import PAUSED_LINE, Entry
 from gitmem.text.formats.keys import check_key, file_stem, key_line, key_of
+from gitmem.text.formats.message import FROM_WAL
 from gitmem.text.plain import count, one_line, shell_word, slug
 from gitmem.text.times import to_second
 

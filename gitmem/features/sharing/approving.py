@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from gitmem.errors import Refused
-from gitmem.features.sessions.candidates import FROM_WAL, candidates
+from gitmem.features.sessions.candidates import candidates
 from gitmem.features.sessions.notebook import Notebook
 from gitmem.features.sharing import proposals, targets, writing
-from gitmem.features.sharing.proposals import (
-    ProposedItem,
-)
 from gitmem.features.sharing.shared_notes import outline_of
+from gitmem.store.pending import ProposedItem
 from gitmem.text import markdown
 from gitmem.text.document import is_binary
+from gitmem.text.formats.message import FROM_WAL
 from gitmem.text.lines.align import Alignment
 
 TYPE_CHECKING = False

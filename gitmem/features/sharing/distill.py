@@ -3,23 +3,23 @@
 from __future__ import annotations
 
 from gitmem.errors import BadInput, Refused
-from gitmem.features.sessions.candidates import FROM_WAL, Candidate, candidates
+from gitmem.features.sessions.candidates import Candidate, candidates
 from gitmem.features.sessions.notebook import Notebook
 from gitmem.features.sharing import proposals, targets, writing
 from gitmem.features.sharing.approving import write_corrections, write_entries
 from gitmem.features.sharing.headings import fitting_heading
 from gitmem.features.sharing.proposals import (
-    FROM_CORRECT,
     Proposal,
     Proposed,
-    ProposedItem,
-    Rulings,
 )
 from gitmem.features.sharing.shared_notes import contradicted, outline_of
-from gitmem.history import names, queries
+from gitmem.history import names
 from gitmem.history.approval import approver
 from gitmem.history.delivery import Applied, Delivery, apply
+from gitmem.history.pending import Rulings, read_proposal
 from gitmem.record import Receipt, Result
+from gitmem.store.pending import ProposedItem
+from gitmem.text.formats.message import FROM_CORRECT, FROM_WAL
 from gitmem.text.plain import count
 from gitmem.text.secrets.masking import is_masked
 
@@ -150,24 +150,8 @@ def _wrong_session(change: Change) -> Refused:
 
 
 def pending(store: Store) -> Pending:
-    store.settle()
-    rulings = Rulings(store)
-    found = [
-        p
-        for key in (*queries.sessions(store, kind="proposal"), None)
-        for p in proposals.open_proposals(store, key, rulings)
-    ]
-    shown = [
-        proposal
-        for proposal in found
-        if _is_callers(store, proposal.session) or store.scope.all_sessions
-    ]
-    return Pending(proposals=shown, hidden=len(found) - len(shown))
-
-
-def _is_callers(store: Store, key: str | None) -> bool:
-    """What was proposed outside any session is the owner's."""
-    return key == store.scope.session or (key is None and store.scope.is_owners)
+    shown, hidden = proposals.waiting_proposals(store)
+    return Pending(proposals=list(map(proposals.as_proposal, shown)), hidden=hidden)
 
 
 def _items(
@@ -180,13 +164,14 @@ def _items(
         raise BadInput("not-a-proposal", problem, "See the open ones with: gitmem distill list")
     if change.session is not None:
         store.scope.require_session()
-    if not _is_callers(store, change.session):
+    if not proposals.is_callers(store, change.session):
         raise _wrong_session(change)
-    waiting = proposals.unruled_items(store, change, Rulings(store))
-    numbers = [item.n for item in waiting]
-    if not waiting:
+    unruled = Rulings(store).unruled(read_proposal(change))
+    if unruled is None:
         problem = f"Every item of {change.name} has been ruled on."
         raise BadInput("already-ruled", problem, "See the open ones with: gitmem distill list")
+    waiting = unruled.items
+    numbers = [item.n for item in waiting]
     for number in only or ():
         if number not in numbers:
             problem = f"{change.name} has no waiting item {number}."
@@ -220,7 +205,7 @@ def approve_items(
 ) -> Approved:
     store = change.store
     proposal, items, waiting = _items(store, name, only)
-    made = proposals.read_proposal(proposal)
+    made = read_proposal(proposal)
     if only is None and all(item.lookalike for item in items):
         raise BadInput(
             "only-lookalikes",

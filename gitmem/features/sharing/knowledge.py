@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from gitmem.features.sessions.candidates import FROM_CHECKPOINT, FROM_WAL, Candidate, candidates
+from gitmem.features.sessions.candidates import Candidate, candidates
 from gitmem.features.sessions.checkpoint import add_item, refuse_if_breaker_open
 from gitmem.features.sessions.notebook import Notebook
 from gitmem.features.sharing import distill, proposals
-from gitmem.features.sharing.proposals import ProposedItem, Rulings
 from gitmem.history.approval import approver
 from gitmem.history.delivery import Applied, Delivery, apply
+from gitmem.history.pending import Rulings
 from gitmem.history.session_files import file_of
 from gitmem.history.versions import Versions
 from gitmem.record import Result
+from gitmem.store.pending import ProposedItem
 from gitmem.text import markdown
 from gitmem.text.formats.checkpoint import DECISIONS, NOTES
+from gitmem.text.formats.message import FROM_CHECKPOINT, FROM_WAL
 from gitmem.text.lines.likeness import fingerprint
 from gitmem.text.markdown import heading_level
 from gitmem.text.plain import count, tidy

@@ -1,44 +1,32 @@
-"""Proposals and the rulings on them. Both live in commit trailers, and nowhere else."""
+"""Making a proposal, and which of a session's proposals are still open."""
 
 from __future__ import annotations
 
-import json
-
 from gitmem.errors import Refused
-from gitmem.features.sessions.candidates import FROM_WAL, Candidate, candidates
+from gitmem.features.sessions.candidates import Candidate, candidates
 from gitmem.features.sessions.notebook import Notebook
 from gitmem.features.sharing.writing import place_of
 from gitmem.history import queries
+from gitmem.history.pending import (
+    Rulings,
+    proposal_trailers,
+    read_proposal,
+    with_items,
+)
 from gitmem.record import Receipt, Record
 from gitmem.store.layout import ROUTING_TABLE
+from gitmem.store.pending import ProposedItem
 from gitmem.text.formats.entries import Entry
-from gitmem.text.formats.message import source_entry
+from gitmem.text.formats.message import FROM_CORRECT
 from gitmem.text.plain import count, one_line, tidy
 from gitmem.text.times import to_second
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitmem.store.index import Change
+    from gitmem.store.pending import Pending
     from gitmem.store.transaction import Transaction
     from gitmem.store.workspace import Store
-
-
-FROM_CORRECT = "correct"
-
-
-class ProposedItem(Record):
-    """Exactly this text, to exactly this file. In a correction, an empty text removes the line."""
-
-    n: int
-    entry: str
-    target: str
-    text: str
-    heading: str | None = None
-    is_there: bool = False  # the file says it already, so nothing is added
-    replaces: str | None = None  # the old line, or lines
-    line: int | None = None  # where that stood, and how many copies of it the file had
-    copies: int = 1
-    lookalike: bool = False  # it has other words than those given, and is left unless picked
 
 
 class Proposal(Record):
@@ -59,60 +47,16 @@ def text_for(entry: Entry, target: str) -> str:
     return one_line(entry.statement) if target == ROUTING_TABLE else tidy(entry.statement)
 
 
-class Rulings:
-    """What has been decided about each entry, as the number of the change that decided it.
-
-    A push to the knowledge graph leaves the entry where it is, so it is ruled on apart.
-    """
-
-    def __init__(self, store: Store) -> None:
-        self.undone = queries.undone(store)
-        self.for_graph: dict[str, int] = {}
-        self.for_memory: dict[str, int] = {}
-        self._settled: dict[str, int] = {}
-        for name in ("Source-Entry", "Declined-Entry", "Corrects"):
-            for value, seq in queries.links(store, name):
-                entry, target = source_entry(value)
-                if name == "Declined-Entry" and seq in self.undone:
-                    continue
-                is_graph = target == store.layout.knowledge
-                ruled = self.for_graph if is_graph else self.for_memory
-                ruled[entry] = max(seq, ruled.get(entry, 0))
-                if not is_graph or (name != "Declined-Entry" and seq not in self.undone):
-                    self._settled[entry] = max(seq, self._settled.get(entry, 0))
-
-    def last(self, entry: str, target_is_graph: bool) -> int:
-        return (self.for_graph if target_is_graph else self.for_memory).get(entry, 0)
-
-    def settled(self, entry: str) -> int:
-        """When it was shared or turned down. "Not for the graph" settles nothing."""
-        return self._settled.get(entry, 0)
-
-
-def read_proposal(change: Change) -> Proposal:
-    items = []
-    for value in change.trailers("Item"):
-        try:
-            items.append(ProposedItem(**json.loads(value)))
-        except (ValueError, TypeError):
-            continue  # erased by `forget`
+def as_proposal(pending: Pending) -> Proposal:
+    """As the library and `--json` give it."""
     return Proposal(
-        id=change.id,
-        tag=change.tag,
-        session=change.session,
-        time=to_second(change.time),
-        source=(change.trailers("Source") or [FROM_WAL])[0],
-        items=items,
+        id=pending.id,
+        tag=pending.change.tag if pending.change else None,
+        session=pending.session,
+        time=to_second(pending.time),
+        source=pending.source,
+        items=pending.items,
     )
-
-
-def unruled_items(store: Store, change: Change, rulings: Rulings) -> list[ProposedItem]:
-    return [
-        item
-        for item in read_proposal(change).items
-        if rulings.last(item.entry, item.target == store.layout.knowledge) < change.seq
-        and change.seq not in rulings.undone
-    ]
 
 
 def is_current(item: ProposedItem, held: dict[str, Candidate]) -> bool:
@@ -123,7 +67,7 @@ def is_current(item: ProposedItem, held: dict[str, Candidate]) -> bool:
     )
 
 
-def open_proposals(store: Store, key: str | None, rulings: Rulings | None = None) -> list[Proposal]:
+def open_proposals(store: Store, key: str | None, rulings: Rulings | None = None) -> list[Pending]:
     """A session's proposals with the items that still wait. A newer one replaces an older.
 
     Without a `key`, the corrections that were proposed outside any session.
@@ -134,7 +78,8 @@ def open_proposals(store: Store, key: str | None, rulings: Rulings | None = None
     found = []
     for change in _proposals_of(store, key):
         proposal = read_proposal(change)
-        items = unruled_items(store, change, rulings)
+        unruled = rulings.unruled(proposal)
+        items = unruled.items if unruled else []
         if proposal.source == FROM_CORRECT:
             # Look-alikes that the person passed over do not go on waiting.
             is_over = len(items) < len(proposal.items) and all(i.lookalike for i in items)
@@ -154,8 +99,30 @@ def open_proposals(store: Store, key: str | None, rulings: Rulings | None = None
             ]
             listed.update((proposal.source, item.entry) for item in waiting)
         if waiting:
-            found.append(proposal.replace(items=waiting))
+            found.append(with_items(proposal, waiting))
     return found[::-1]
+
+
+def waiting_proposals(store: Store) -> tuple[list[Pending], int]:
+    """Those that the caller may see, and how many others there are."""
+    store.settle()
+    rulings = Rulings(store)
+    found = [
+        p
+        for key in (*queries.sessions(store, kind="proposal"), None)
+        for p in open_proposals(store, key, rulings)
+    ]
+    shown = [
+        proposal
+        for proposal in found
+        if is_callers(store, proposal.session) or store.scope.all_sessions
+    ]
+    return shown, len(found) - len(shown)
+
+
+def is_callers(store: Store, key: str | None) -> bool:
+    """What was proposed outside any session is the owner's."""
+    return key == store.scope.session or (key is None and store.scope.is_owners)
 
 
 def _proposals_of(store: Store, key: str | None) -> list[Change]:
@@ -191,15 +158,6 @@ def commit_proposal(change: Transaction, source: str, items: list[ProposedItem])
             return Proposed(
                 id=made.id, tag=made.tag, commit=made.commit, items=earlier.items, repeated=True
             )
-    trailers = [("Item", _as_trailer(item)) for item in items]
     gist = count(len(items), "correction" if source == FROM_CORRECT else "entry")
-    draft = store.draft("proposal", gist, ("Source", source), *trailers)
+    draft = store.draft("proposal", gist, *proposal_trailers(source, items))
     return Proposed(**vars(change.commit(draft, allow_empty=True)), items=items)
-
-
-def _as_trailer(item: ProposedItem) -> str:
-    """Without the fields that are at their defaults."""
-    usual = vars(ProposedItem)
-    fields = {k: v for k, v in vars(item).items() if k not in usual or v != usual[k]}
-    readable = json.dumps(fields, ensure_ascii=False)
-    return readable if readable.isprintable() else json.dumps(fields)

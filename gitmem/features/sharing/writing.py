@@ -15,7 +15,7 @@ from gitmem.text.outline import ENTRY_SEPARATOR
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from gitmem.features.sharing.proposals import ProposedItem
+    from gitmem.store.pending import ProposedItem
     from gitmem.store.workspace import Store
     from gitmem.text.outline import Outline
 

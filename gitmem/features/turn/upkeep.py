@@ -5,21 +5,22 @@ from __future__ import annotations
 from gitmem.errors import GitmemError
 from gitmem.features.inbox import news
 from gitmem.features.inbox.items import Overview
-from gitmem.features.sessions.candidates import FROM_WAL, candidates
+from gitmem.features.sessions.candidates import candidates
 from gitmem.features.sessions.checkpoint import Additions, write_checkpoint
 from gitmem.features.sessions.gates import Checkpointed
 from gitmem.features.sessions.notebook import Notebook, all_keys
 from gitmem.features.sharing import distill, knowledge
 from gitmem.features.sharing.knowledge import Pushed
-from gitmem.features.sharing.proposals import Rulings
 from gitmem.features.turn.writes import record_known_writes
 from gitmem.features.watchdog.verify import Snapshot, Verification, snapshot, verify
 from gitmem.git.packing import pack
 from gitmem.history import queries
 from gitmem.history.delivery import Delivery, apply
 from gitmem.history.patches import FilePatch
+from gitmem.history.pending import Rulings
 from gitmem.record import Receipt, Record
 from gitmem.text.formats.checkpoint import DECISIONS
+from gitmem.text.formats.message import FROM_WAL
 from gitmem.text.plain import count
 from gitmem.text.times import DAY, from_stamp
 

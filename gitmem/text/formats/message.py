@@ -17,6 +17,7 @@ KINDS = (
 ORIGINS = ("human-directed", "agent-autonomous", "heartbeat", "automation", "dreaming", "unknown")
 # These record what someone else did to the files. Every other kind is gitmem's own doing.
 OUTSIDE_KINDS = ("snapshot", "edit")
+FROM_WAL, FROM_CHECKPOINT, FROM_CORRECT = "wal", "checkpoint", "correct"  # a proposal's `Source`
 # These belong to one conversation, subject included.
 PRIVATE_KINDS = ("wal", "checkpoint", "proposal", "decline", "prune", "session")
 
