@@ -110,7 +110,7 @@ def _value(param: Param, value: Any) -> Any:
 
 
 def _as_text(argument: str) -> str:
-    """Undo what a C locale, or a legacy encoding, did to an argument."""
+    """Undo what a C locale did to an argument."""
     if argument.isascii() or not any("\udc80" <= c <= "\udcff" for c in argument):
         return argument
     return decode_leniently(os.fsencode(argument))

@@ -91,7 +91,7 @@ def pack_reader(objects_dir: str) -> Reader:
 
 
 def hunks(old: bytes, new: bytes) -> str:
-    """The hunks of a unified diff between two texts in UTF-8."""
+    """The hunks of a unified diff between two texts."""
     patch = pygit2.Patch.create_from(old, new, flag=DiffOption.FORCE_TEXT)
-    _, marker, rest = patch.data.decode().partition("\n@@ ")
+    _, marker, rest = patch.data.decode("utf-8", "surrogateescape").partition("\n@@ ")
     return marker[1:] + rest

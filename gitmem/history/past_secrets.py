@@ -62,7 +62,8 @@ def _new_texts(store: Store, path: str, since: int, until: int) -> Iterator[str]
     """What each version brought, with the context that makes a line a secret."""
     seen: set[str] = set()
     for _, blob, _ in queries.versions_of(store, path, since, until):
-        lines = read_lines(store.repo.objects.blob(blob))
+        # Without its NULs, the ASCII of UTF-16 that has no byte order mark can be read.
+        lines = [line.replace("\0", "") for line in read_lines(store.repo.objects.blob(blob))]
         new = set(lines) - seen
         seen |= new
         text = "\n".join(filter(new.__contains__, lines))

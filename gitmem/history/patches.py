@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from gitmem.record import Record
 from gitmem.text.document import is_binary, plain_text, read_lines
+from gitmem.text.plain import raw
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ def _as_plain_text(data: bytes | None) -> bytes:
     if data and data.endswith(b"\n") and plain_text(data):
         return data
     # unidiff and terminals both take a bare carriage return for a line's end.
-    return "\n".join([*read_lines(data), ""]).replace("\r", "␍").encode()
+    return raw("\n".join([*read_lines(data), ""]).replace("\r", "␍"))
 
 
 def file_patch(path: str, old: bytes | None, new: bytes | None) -> FilePatch:

@@ -12,7 +12,7 @@ from gitmem.opening import open_store
 from gitmem.store.host import module_of
 from gitmem.store.workspace import find_root
 from gitmem.system import process
-from gitmem.text.plain import one_line
+from gitmem.text.plain import one_line, well_formed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -85,15 +85,20 @@ def answer(host: str, fallback: Memory, render: Render) -> Json | None:
     try:
         hook = module_of(host, "hook")
         event.fields = _read_input()
-        reply: Json | None = hook.handle(event)
-        return reply
+        return _for_a_host(hook.handle(event))
     except Exception as error:
         cause, will_pass = cause_of(error), isinstance(error, GitmemError) and error.will_pass
     if hook and not will_pass and (root := event.root or _root_of(fallback)):
         hook_health.note_failure(root, host, event.name, cause)
     if sys.stderr:
         print(f"gitmem: {cause}", file=sys.stderr)
-    return hook.failed(cause) if hook else None
+    return _for_a_host(hook.failed(cause)) if hook else None
+
+
+def _for_a_host(reply: Json | None) -> Json | None:
+    """A lone surrogate, from a note that is not UTF-8, would make a model's API refuse the turn."""
+    cleaned: Json | None = json.loads(well_formed(json.dumps(reply, ensure_ascii=False)))
+    return cleaned
 
 
 def _read_input() -> Json:

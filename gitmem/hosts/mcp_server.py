@@ -10,7 +10,7 @@ from gitmem.hosts import tools
 from gitmem.hosts.events import cause_of
 from gitmem.opening import open_store
 from gitmem.store.scope import Caller
-from gitmem.text.plain import shell_word
+from gitmem.text.plain import shell_word, well_formed
 from gitmem.version import VERSION
 
 if TYPE_CHECKING:
@@ -68,7 +68,8 @@ def serve(launcher: Memory, render: Render) -> None:
 
     async def call_tool(_: object, params: types.CallToolRequestParams) -> types.CallToolResult:
         text, is_error = await anyio.to_thread.run_sync(call, params.name, params.arguments)
-        return types.CallToolResult(content=[types.TextContent(text=text)], is_error=is_error)
+        content = types.TextContent(text=well_formed(text))
+        return types.CallToolResult(content=[content], is_error=is_error)
 
     server: Server[Any] = Server(
         "gitmem",

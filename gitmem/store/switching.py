@@ -24,6 +24,7 @@ from gitmem.git.refs import MAIN, packed_refs
 from gitmem.store import journal
 from gitmem.store.journal import FileUpdate, Intent
 from gitmem.store.layout import REPORT
+from gitmem.store.worktree import mixing_warnings
 from gitmem.system import disk, lock
 from gitmem.system.attributes import set_mode
 from gitmem.text.formats.message import KINDS, is_id
@@ -90,6 +91,7 @@ def file_update(
     for version in (before, after):  # the journal merges from these if someone writes meanwhile
         if version is not None:
             store.repo.objects.add("blob", version)
+    store.warnings += mixing_warnings(store.layout, path, read, data)
     return FileUpdate(
         path=path,
         before=blob_id(before),

@@ -22,7 +22,7 @@ from gitmem.record import Receipt
 from gitmem.store import journal
 from gitmem.store.journal import FileUpdate, Intent
 from gitmem.store.layout import MAX_FILE_BYTES
-from gitmem.store.worktree import same_name_as, untracked
+from gitmem.store.worktree import mixing_warnings, same_name_as, untracked
 from gitmem.system import spelling
 from gitmem.text.formats.message import FORMAT, format_message, make_id
 from gitmem.text.plain import count, one_line
@@ -93,12 +93,7 @@ class Transaction:
         for path, data in self.writes.items():
             live = self.read(path)
             is_new = live.data is None
-            if live.is_mixed_by(data):
-                name = "A session's file" if self.store.layout.is_private(path) else path
-                self.store.warnings.append(
-                    f"{name} has an old encoding that cannot hold the new text, so those lines "
-                    "are in UTF-8. Save the whole file as UTF-8 for other programs to read it."
-                )
+            self.store.warnings += mixing_warnings(self.store.layout, path, live.data, data)
             executable = path in self._executable if is_new else self._is_executable(path)
             item = items[path] = self._store(
                 None if data is None else self.store.secrets.mask(data), executable

@@ -11,6 +11,7 @@ from gitmem.store.layout import MAX_FILE_BYTES, STAGED_SUFFIX, Layout
 from gitmem.store.users_git import hide_sessions
 from gitmem.system import disk, spelling
 from gitmem.system.attributes import copy_attributes, set_mode
+from gitmem.text.document import is_mixed
 from gitmem.text.formats.keys import KEY_LINE_BYTES, file_stem, key_of
 
 TOO_LARGE = "larger than 2 MiB"
@@ -36,6 +37,19 @@ def untracked(path: str, reason: str) -> Untracked:
     )
     error.reason = reason
     return error
+
+
+def mixing_warnings(
+    layout: Layout, path: str, before: bytes | None, after: bytes | None
+) -> list[str]:
+    """For a write that is the first to put UTF-8 beside lines of another encoding."""
+    if not is_mixed(after) or is_mixed(before):
+        return []
+    name = "A session's file" if layout.is_private(path) else path
+    return [
+        f"{name} now has lines in UTF-8 beside lines that are not UTF-8, whose bytes are "
+        "unchanged. Retype those lines for other programs to read the file."
+    ]
 
 
 class Worktree:

@@ -1,42 +1,75 @@
-"""A file as lines of text, and back again without disturbing the bytes that stay."""
+"""A file as lines of text, and back again without disturbing the bytes that stay.
+
+A file is UTF-8 unless its byte order mark says otherwise. No other encoding is guessed: a byte
+that is not UTF-8 stands in its line as a lone surrogate, and is written back as it was.
+"""
 
 from __future__ import annotations
+
+from gitmem.text.plain import from_raw, raw
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
 _BOMS = ((b"\xef\xbb\xbf", "utf-8"), (b"\xff\xfe", "utf-16-le"), (b"\xfe\xff", "utf-16-be"))
+# Binary formats that look like text at both ends, each with the offset of its signature.
+_SIGNATURES = ((0, b"SQLite format 3\0"), (0, b"%PDF"), (257, b"ustar"))
+# UTF-16 may hold half a pair. Only the halves that stand for a byte can go into a UTF-8 file.
+_OTHER_HALVES = (range(0xD800, 0xDC80), range(0xDD00, 0xE000))
 
 
 def sniff(data: bytes) -> tuple[bytes, str]:
-    """The byte order mark and the codec. Legacy encodings are judged later, line by line."""
-    for bom, codec in _BOMS:
-        if data.startswith(bom):
-            return bom, codec
-    start = data[:512]
-    # A NUL after the first line is UTF-16 that was appended to a file of another encoding.
-    before_nul, nul, _ = start.partition(b"\0")
-    is_appended = b"\n" in before_nul[:-1] and len(before_nul) > 3 and min(before_nul) >= 9
-    if nul and not is_appended:
-        readings = [(start.decode(codec, "ignore"), codec) for codec in ("utf-16-le", "utf-16-be")]
-        text, codec = max(readings, key=lambda reading: sum(map(str.isascii, reading[0])))
-        if min(text, default="") >= "\t" and sum(map(str.isascii, text)) * 8 > len(text):
-            return b"", codec
-    return b"", "utf-8"
+    """The byte order mark and the codec."""
+    return next((form for form in _BOMS if data.startswith(form[0])), (b"", "utf-8"))
 
 
 def is_binary(data: bytes | None) -> bool:
-    """Whether lines mean nothing here. Stray NULs do not make a note binary."""
-    if not data or b"\0" not in data[:8000] or sniff(data)[1] != "utf-8":
+    """Whether lines mean nothing here. As for git, only a file with a NUL can be binary.
+
+    A note is UTF-8, begins with a printable character and is written in lines. Stray bytes or
+    another encoding take one of the three away. Data lacks at least two.
+    """
+    if not data or b"\0" not in data or sniff(data)[0]:
         return False
-    start = data[:8000].rstrip(b"\0")
-    controls = len(start) - len(start.translate(None, bytes(range(1, 9))))
-    return not start or (controls + start.count(b"\0\0")) * 200 > len(start)
+    if any(data.startswith(signature, offset) for offset, signature in _SIGNATURES):
+        return True
+    content = data.rstrip(b"\0")  # a crash leaves NULs at the end, and so does UTF-16
+    if b"\0" not in content:
+        return not content
+    first_line, line_end, _ = content.partition(b"\n")
+    first = from_raw(first_line).replace("\t", " ").rstrip("\r")
+    begins_as_text = first[:1].isprintable()
+    is_in_lines = content.endswith(b"\n") or bool(line_end and first and first.isprintable())
+    return _is_utf8(content) + begins_as_text + is_in_lines < 2
+
+
+def _is_utf8(data: bytes) -> bool:
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
+def is_unreadable(line: str) -> bool:
+    """Whether a line holds bytes that are no text in UTF-8. UTF-16 without a mark has NULs."""
+    return "\0" in line or not (line.isascii() or _is_utf8(line.encode("utf-8", "surrogatepass")))
+
+
+def is_mixed(data: bytes | None) -> bool:
+    """Whether no one encoding reads all its lines. ASCII is the same in all but UTF-16."""
+    if not data or plain_text(data) is not None:
+        return False
+    lines = read_lines(data)
+    unreadable = set(filter(is_unreadable, lines))
+    is_wide = any("\0" in line for line in unreadable)
+    others = (line for line in lines if line and line not in unreadable)
+    return bool(unreadable) and any(is_wide or not line.isascii() for line in others)
 
 
 def read_lines(data: bytes | None) -> list[str]:
-    """The lines without their ends, the same in every encoding. A binary has none."""
+    """The lines without their ends. A binary has none."""
     if not data:
         return []
     text = plain_text(data)
@@ -58,30 +91,15 @@ def plain_text(data: bytes) -> str | None:
         return None
 
 
-def _legacy_codec(line: bytes) -> str:
-    """GBK comes as runs of high bytes, Windows-1252 as single ones inside words."""
-    import re
-
-    try:
-        line.decode("gbk")
-    except UnicodeDecodeError:
-        return "cp1252"
-    is_chinese = re.search(rb"[\x80-\xff]{4}|(?<![A-Za-z\x80-\xff])[\xa1-\xfe]{2}", line)
-    return "gbk" if is_chinese else "cp1252"
-
-
-def _decode_line(line: bytes) -> tuple[str, str]:
-    if b"\0" in line:  # UTF-16 that PowerShell's >> appended: its ASCII is still legible
-        line = line.replace(b"\0", b"").rstrip(b"\r")
-    try:
-        return line.decode(), "utf-8"
-    except UnicodeDecodeError:
-        codec = _legacy_codec(line)
-        return line.decode(codec, "replace"), codec
+def _from_utf16(body: bytes, codec: str) -> str:
+    line = body.decode(codec, "surrogatepass")
+    if not is_unreadable(line):
+        return line
+    return "".join("\ufffd" if any(ord(c) in r for r in _OTHER_HALVES) else c for c in line)
 
 
 def decode_leniently(data: bytes) -> str:
-    """Text in whatever encoding it was saved, with LF line ends."""
+    """The whole text, without a byte order mark and with LF line ends."""
     return "\n".join(read_lines(data))
 
 
@@ -96,7 +114,6 @@ class Document:
         self.data = data
         self.masked = data if masked is None else masked
         self._bom, self._codec = sniff(data or b"")
-        self._legacy: str | None = None
         self._odd_byte = b""
         self._bodies: list[bytes] = []
         self._ends: list[str] = []
@@ -123,32 +140,17 @@ class Document:
             bodies.append(unfinished)
             self._ends.append("")
         self._bodies = [body.encode(carrier, errors) for body in bodies]
-        if self._codec != "utf-8":
-            self.lines = [body.decode(carrier, "replace") for body in self._bodies]
-            return
-        decoded = [_decode_line(body) for body in self._bodies]
-        self.lines = [line for line, _ in decoded]
-        codecs = [codec for line, codec in decoded if not line.isascii()]
-        if codecs and not self._bom and "utf-8" not in codecs:
-            self._legacy = max(sorted(set(codecs)), key=codecs.count)
+        if self._codec == "utf-8":
+            self.lines = [from_raw(body) for body in self._bodies]
+        else:
+            self.lines = [_from_utf16(body, self._codec) for body in self._bodies]
 
     def holds_secret(self, index: int) -> bool:
         """Whether this line has something that history has only a mask for."""
         return self.masked != self.data and self._unmasked[index] != self.lines[index]
 
-    def is_mixed_by(self, data: bytes | None) -> bool:
-        """Whether that next version has lines in UTF-8 beside this one's legacy encoding."""
-        if not (self._legacy and data) or plain_text(data.replace(b"\r", b"")) is not None:
-            return False
-        return Document(data)._legacy is None
-
     def _encode(self, line: str) -> bytes:
-        if self._legacy:
-            body = line.encode(self._legacy, "replace")
-            if _decode_line(body)[0] == line:
-                return body
-        # A line that the legacy encoding cannot hold is written as UTF-8, never with "?".
-        return line.encode(self._codec, "replace")
+        return raw(line) if self._codec == "utf-8" else line.encode(self._codec, "surrogatepass")
 
     def rewritten(self, lines: Sequence[str], source: Document | None = None) -> bytes:
         """The file holding `lines`. New ones take this file's encoding and line ends.
@@ -160,7 +162,7 @@ class Document:
             return source.rewritten(lines)
         if lines[: len(self.lines)] == self.lines:
             kept = {index: index for index in range(len(self.lines))}
-        elif self.data == "\n".join([*self.lines, ""]).encode(errors="replace"):
+        elif self.data == raw("\n".join([*self.lines, ""])):
             kept = {}  # no line has bytes or an end of its own, so which is which does not matter
         else:
             from gitmem.text.lines.matching import match

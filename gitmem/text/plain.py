@@ -4,6 +4,7 @@ from __future__ import annotations
 
 _LINE_BREAKS = "\r\v\f\x85\u2028\u2029"
 _DIRECTION_OVERRIDES = (*range(0x202A, 0x202F), *range(0x2066, 0x206A))
+_BYTES = range(0xDC80, 0xDD00)  # how `from_raw` gives those that are not UTF-8
 
 
 def visible(text: str) -> str:
@@ -17,17 +18,30 @@ def _spelled(character: str) -> str:
     code = ord(character)
     if (code < 0x20 and character not in "\n\t") or 0x7F <= code < 0xA0:
         return f"\\x{code:02x}"
+    if code in _BYTES:
+        return f"\\x{code & 0xFF:02x}"
     if code in _DIRECTION_OVERRIDES or character in _LINE_BREAKS or 0xD800 <= code < 0xE000:
         return f"\\u{code:04x}"
     return character
 
 
 def tidy(text: str) -> str:
-    """Given text as it is stored: LF for every line break, no controls, no outer blanks."""
+    """Given text as it is stored: LF for every line break, no controls, no outer blanks.
+
+    Bytes that are not UTF-8 stay as they are.
+    """
+    # In another encoding, what reads as a high control character is part of some letter.
+    kept = {*_BYTES, *range(0x80, 0xA0)} if _has_bytes(text) else ()
     text = text.replace("\r\n", "\n")
     for line_break in _LINE_BREAKS:
-        text = text.replace(line_break, "\n")
-    return "\n".join(line.rstrip() for line in visible(text).strip().split("\n"))
+        if ord(line_break) not in kept:
+            text = text.replace(line_break, "\n")
+    text = "".join(c if ord(c) in kept else _spelled(c) for c in text) if kept else visible(text)
+    return "\n".join(line.rstrip() for line in text.strip().split("\n"))
+
+
+def _has_bytes(text: str) -> bool:
+    return not text.isascii() and any(ord(c) in _BYTES for c in set(text))
 
 
 def one_line(text: str) -> str:
@@ -58,9 +72,16 @@ def slug(name: str) -> str:
 
 
 def raw(text: str) -> bytes:
-    """A path or a commit message as git has it. Not all of them are UTF-8."""
+    """A line, a path or a commit message as it is stored. Not all of them are UTF-8."""
     return text.encode("utf-8", "surrogateescape")
 
 
 def from_raw(data: bytes) -> str:
     return data.decode("utf-8", "surrogateescape")
+
+
+def well_formed(text: str) -> str:
+    """With U+FFFD for each lone surrogate, for what takes only Unicode: SQLite, a page, a host."""
+    if text.isascii():
+        return text
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import json
 
+from gitmem.text.plain import well_formed
 from gitmem.transcripts import times
 from gitmem.transcripts.model import FileChange, FileWrite, Message
 
@@ -180,12 +181,7 @@ def as_string(value: object) -> str:
         return str(value)
     if not isinstance(value, str):
         return ""
-    if not value.isascii():
-        try:
-            value.encode()
-        except UnicodeEncodeError:
-            return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    return value
+    return well_formed(value)
 
 
 def without_spans(text: str, opening: str, closing: str) -> str:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from gitmem.errors import BadInput
 from gitmem.features.correct.places import Places
 from gitmem.features.correct.wording import Correction
+from gitmem.features.search.unreadable import unreadable_notes
 from gitmem.features.sessions import given
 from gitmem.features.sessions.notebook import Notebook
 from gitmem.features.sharing import distill, proposals
@@ -108,6 +109,7 @@ def _found(
         for note in scanned.skipped
         if note.is_unwatched_note() and not store.layout.is_private(note.path)
     ]
+    unread += unreadable_notes(store, wrong, ((path, note.lines) for path, note in files))
     store.warnings += unread
     exact, alike = ([item for item in items if item.lookalike is kind] for kind in (False, True))
     quoted = names.quoted(store, wrong)

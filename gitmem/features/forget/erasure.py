@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping, Sequence
 
 _ENTRY_IDS = re.compile(r"<!-- id:\s*(\S+?)\s*-->")
+_HELD_ESCAPE = re.compile(r"␛([0-9a-f]{1,5});")
 _FEW = 8
 _IDS = re.compile(r"\d{8}-\w{8}")
 # Trailers that hold only IDs, paths and fixed words: history would break without them.
@@ -157,7 +158,8 @@ class Erasure:
         return self.phrases.erased(text, self.phrases.suspects("", [text]), marks)[0]
 
     def _may_touch(self, message: str) -> bool:
-        if "\\" in message or "\nItem: " in message or self.phrases.suspects("", [message]):
+        is_escaped = "\\" in message or "␛" in message or "\nItem: " in message
+        if is_escaped or self.phrases.suspects("", [message]):
             return True
         if any(name in message for name in (*self.sessions, *self.paths)):
             return True
@@ -237,8 +239,10 @@ class Erasure:
                 kept.append((name, f"{number} {rest[:1]}{lines[-1]}"))
             else:
                 kept.append((name, value))
-        is_wrapped = self.words(text := "\n".join(lines)) != text
-        return [pair for pair in kept if not (is_wrapped and pair[0] == "Held-Line")]
+        # The words may be wrapped, or have bytes that a trailer escapes, or the NULs of UTF-16.
+        text = _HELD_ESCAPE.sub(lambda found: chr(int(found[1], 16)), "\n".join(lines))
+        stays = any(self.words(form) != form for form in (text, text.replace("\0", "")))
+        return [pair for pair in kept if not (stays and pair[0] == "Held-Line")]
 
     def _item(self, value: str, is_entry: bool) -> str:
         try:

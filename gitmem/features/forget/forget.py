@@ -5,6 +5,7 @@ from __future__ import annotations
 from contextlib import nullcontext
 
 from gitmem.errors import BadInput, Refused, StorageFault
+from gitmem.features.forget.leftovers import warn_of_other_encodings
 from gitmem.features.forget.plan import Tracer, of_secrets, of_text
 from gitmem.features.forget.rewriting import Forgotten, Request, Rewriting
 from gitmem.features.search.erasing import leave_out
@@ -40,6 +41,8 @@ def forget(
     # Before the erasure, so that a fault over there cannot hide what was done here.
     holding = list(_holding_folders(project, text, flags)) if request.action == "text" else []
     result = _erase(store, request, yes, dry_run).replace(other_folders=holding)
+    if text:
+        warn_of_other_encodings(store, text)
     if text and not (dry_run or result.declined):
         leave_out(store, text, result.id)
     if secrets and not (dry_run or result.declined or result.remaining):

@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 
 from gitmem.features.forget.history_filter import Rewriter
+from gitmem.features.search.unreadable import unreadable_notes
 from gitmem.store import create
 from gitmem.store.host import all_hosts
 from gitmem.store.project import Project
 from gitmem.store.scan import scan
-from gitmem.text.document import decode_leniently
-from gitmem.text.plain import count, shell_word
+from gitmem.text.document import decode_leniently, read_lines
+from gitmem.text.plain import count, from_raw, shell_word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ def remaining(store: Store, erasure: Erasure, rewriter: Rewriter) -> Iterator[st
         return path if is_shown else "a session file"
 
     def holds(data: bytes | None) -> bool:
-        text = (data or b"").decode(errors="replace")
+        text = from_raw(data or b"")
         return erasure.words(text) != text
 
     if rewriter.kept_in_settings:
@@ -66,6 +67,14 @@ def warn_of_look_alikes(store: Store, erasure: Erasure, edits: Edits) -> None:
             f"The same words stand in {count(files, 'file')}, not as a copy, and stay. "
             "To erase them everywhere, use --text."
         )
+
+
+def warn_of_other_encodings(store: Store, text: str) -> None:
+    """ASCII is found in any encoding, and other words only in the common ones."""
+    if not text.isascii():
+        live = ((path, store.worktree.read_checked(path)) for path in sorted(scan(store).files))
+        notes = ((path, read_lines(data)) for path, data in live if store.scope.sees(path, data))
+        store.warnings += unreadable_notes(store, text, notes)
 
 
 def out_of_reach(store: Store) -> Iterator[str]:

@@ -15,6 +15,7 @@ from gitmem.features.watchdog.verify import verify
 from gitmem.record import Notice, Result
 from gitmem.store.project import Project
 from gitmem.system import disk
+from gitmem.text.plain import well_formed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -67,7 +68,7 @@ def report(store: Store, output: str | None) -> Report:
         folder.notice("The history of", f"report{reading.scope_flag()}")
         for folder in Project(store).other_folders()
     ]
-    content = page.render(data, left_out).encode()
+    content = well_formed(page.render(data, left_out)).encode()
     disk.replace(path, content)  # mode 600, whatever stood there before
     return Report(
         path=path,

@@ -244,7 +244,7 @@ class Undo:
         """Each file that a session gets anew is claimed at once, so that no other gets its name."""
         version = self._versions.data(step.old)
         claimed = {
-            path: "\n".join(draft.lines[:1]).encode()
+            path: "\n".join(draft.lines[:1]).encode(errors="replace")
             for path, draft in self._drafts.items()
             if draft.live.data is None and draft.lines
         }

@@ -10,10 +10,9 @@ from gitmem.history import queries
 from gitmem.history.cached import is_in_history
 from gitmem.store.scope import OWNER
 from gitmem.store.settings import CONFIG_PATH
-from gitmem.system import disk
 from gitmem.text.document import is_binary, read_lines
 from gitmem.text.outline import is_prose
-from gitmem.text.plain import raw
+from gitmem.text.plain import raw, well_formed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,11 +24,12 @@ if TYPE_CHECKING:
     Lines = dict[str, dict[str, None]]  # by audience, each line once and in order
 
 NAME = "search-3"
-_RELEASED_FILE = "search-1.sqlite"
+_READING = 2  # of bytes as lines; an index that read them otherwise is built again
 # What a file is. A data file is no prose, and a large one is read at each search in place of
 # being indexed: machine logs would make the index several times their size.
 NOTE, DATA, LARGE_DATA = range(3)
 MAX_DATA_BYTES = 8192
+UNREADABLE = "\ufffd"
 _TABLES = {
     "state": "TABLE state (seq INTEGER, oid TEXT, layout TEXT, whole_to INTEGER)",
     "files": "TABLE files (id INTEGER PRIMARY KEY, path BLOB UNIQUE, kind INTEGER, seq INTEGER)",
@@ -57,7 +57,11 @@ def indexed_seq(store: Store, database: sqlite3.Connection) -> int | None:
         return None
     seq, oid, layout, whole_to = database.execute("SELECT * FROM state").fetchone()
     is_ours = is_in_history(store, seq, oid)
-    return whole_to if is_ours and layout == repr(store.layout.private_folders) else None
+    return whole_to if is_ours and layout == _layout(store) else None
+
+
+def _layout(store: Store) -> str:
+    return repr((_READING, store.layout.private_folders))
 
 
 def in_memory(store: Store, files: Mapping[str, tuple[int, Lines]]) -> sqlite3.Connection:
@@ -82,25 +86,30 @@ def kind_of(path: str, data: bytes | None) -> int:
     return LARGE_DATA if data and len(data) > MAX_DATA_BYTES and not is_binary(data) else DATA
 
 
+def as_indexed(line: str) -> str:
+    """SQLite takes no lone surrogate, and its functions stop at a NUL."""
+    return well_formed(line).replace("\0", UNREADABLE)
+
+
 def lines_of(store: Store, path: str, data: bytes | None) -> Lines:
     if path == CONFIG_PATH:
         return {}
     audience = store.scope.audience_of(path, data)
     if audience != OWNER:
-        return {audience: dict.fromkeys(read_lines(data))}
+        return {audience: dict.fromkeys(map(as_indexed, read_lines(data)))}
     lines: Lines = {}
     for audience, line in store.scope.lines_with_audience(path, data):
-        lines.setdefault(audience, {})[line] = None
+        lines.setdefault(audience, {})[as_indexed(line)] = None
     return lines
 
 
 def visible_lines(store: Store, path: str, data: bytes | None) -> list[str]:
     """A file's lines, with a blank for each that the caller may not see."""
     if store.scope.sees(path, data):
-        return read_lines(data)
+        return list(map(as_indexed, read_lines(data)))
     audiences = store.scope.audiences()
     found = store.scope.lines_with_audience(path, data)
-    return [line if audience in audiences else "" for audience, line in found]
+    return [as_indexed(line) if audience in audiences else "" for audience, line in found]
 
 
 class _Writer:
@@ -125,7 +134,7 @@ class _Writer:
         if since is None:
             self.create()
         last = self._last_line()
-        layout = repr(self._store.layout.private_folders)
+        layout = _layout(self._store)
 
         def commit(whole_to: int) -> None:
             self.index_words_after(last)
@@ -144,7 +153,6 @@ class _Writer:
                 self._run("BEGIN IMMEDIATE")
                 last, self._bytes_read = self._last_line(), 0
         commit(newest.seq)
-        disk.remove(self._store.cache.path(_RELEASED_FILE))
 
     def _last_line(self) -> int:
         return int(self._run("SELECT coalesce(max(id), 0) FROM lines").fetchone()[0])

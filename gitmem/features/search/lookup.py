@@ -113,6 +113,15 @@ class Lookup:
                 is_visible = bool(row[-1]) and not self._hides_past(row[0])
                 yield _match(row).replace(present=False), is_visible
 
+    def with_unreadable_lines(self) -> list[str]:
+        """The notes that may have such lines now. It reads every line that is not plain."""
+        sql = (
+            "SELECT DISTINCT path FROM lines CROSS JOIN files ON files.id = file"
+            f" WHERE NOT plain AND present AND instr(text, :mark) AND {_VISIBLE}"
+        )
+        rows = (self._rows(each, sql, mark=fulltext.UNREADABLE) for each in self.databases)
+        return sorted({from_raw(path) for found in rows for (path,) in found})
+
     # Lines that hold one term
 
     def size(self) -> int:

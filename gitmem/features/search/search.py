@@ -10,6 +10,7 @@ from gitmem.features.search.database import Budget, use_index
 from gitmem.features.search.lookup import Lookup, Match, large_data_files
 from gitmem.features.search.related import Effort, Ranking, heading_of
 from gitmem.features.search.said import Said, find
+from gitmem.features.search.unreadable import unreadable_notes
 from gitmem.features.search.words import EXCERPT_CHARS, all_of, excerpt
 from gitmem.history import queries
 from gitmem.history.versions import Versions
@@ -17,6 +18,7 @@ from gitmem.history.withdrawn import Withdrawn
 from gitmem.record import Record, Result
 from gitmem.store.layout import ROUTING_TABLE
 from gitmem.store.project import Project
+from gitmem.text.document import read_lines
 from gitmem.text.times import to_second
 
 TYPE_CHECKING = False
@@ -161,6 +163,9 @@ class _Notes:
                 hits = [hit for hit in hits if hit.line or hit.removed]
             room = (request.limit or _MOST_RELATED) - len(hits)
             related = self._related(lookup, hits, room) if room > 0 else []
+            if not (hits and request.words.isascii()):
+                notes = ((p, read_lines(self._data(p))) for p in lookup.with_unreadable_lines())
+                self._store.warnings += unreadable_notes(self._store, request.words, notes)
         finally:
             lookup.close()
         return Hits(

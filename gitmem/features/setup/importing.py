@@ -100,7 +100,7 @@ def _read_checkpoint(store: Store, file: Path) -> dict[str, legacy.OldSession]:
     text = _read(store, file)
     if (
         isinstance(text, str)
-        and (owner := key_of(text.encode()))
+        and (owner := key_of(text.encode(errors="replace")))
         and not store.scope.sees_session(owner)
     ):
         raise other_session(str(file))

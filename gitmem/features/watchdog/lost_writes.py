@@ -144,7 +144,9 @@ def bring_back(change: Transaction, paths: list[str]) -> list[str]:
     for path in {write.path for write in writes.lost()}:
         if not paths or is_under(path, paths):
             lines = writes.mended[path]
-            if store.layout.is_private(path) and not key_of("\n".join(lines).encode()):
+            if store.layout.is_private(path) and not key_of(
+                "\n".join(lines).encode(errors="replace")
+            ):
                 lines = [key_line(key), *lines]
             change.write_lines(path, lines)
     return sorted(path for path in writes.unplaced if not paths or is_under(path, paths))

@@ -5,6 +5,9 @@ from __future__ import annotations
 import re
 from collections import Counter
 
+from gitmem.text.document import is_unreadable
+from gitmem.text.plain import from_raw
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
@@ -16,7 +19,10 @@ ERASED = "[gitmem:erased]"
 _DISTINCTIVE_LENGTH = 16
 _SHORTEST_START = 4  # of a phrase, before a cut; less than this tells nothing
 _MANY = 8
-_CODECS = ("utf-8", "utf-16-le", "utf-16-be", "gbk", "cp1252", "cp1250", "cp1251", "cp932", "cp949")
+# What a note is saved in is never guessed, so the words are looked for in each of these.
+_CODE_PAGES = ("gbk", "cp1252", "cp1250", "cp1251", "cp932", "cp949")
+_CODECS = ("utf-8", "utf-16-le", "utf-16-be", *_CODE_PAGES)
+_BLANKS = " \t\r\n\xa0\u3000"
 _ESCAPABLE = "!>#`~-=:"
 CUT = re.compile(r"…|\s?\[\.\.\. \d+ bytes cut\]")
 _COMMENTS = r"(?: <!-- [a-z]+:[^\n]*? -->)+(?=\n)"  # they end an item's first line
@@ -56,7 +62,15 @@ class Phrases:
         return isinstance(other, Phrases) and self._words == other._words
 
     def add(self, text: str) -> None:
-        if (phrase := text.strip()) and phrase not in self._words:
+        phrase = text.strip()
+        self._add_form(phrase)
+        if not phrase.isascii():
+            for codec in _CODE_PAGES:
+                if is_unreadable(form := from_raw(_encoded(phrase, codec))):
+                    self._add_form(form)
+
+    def _add_form(self, phrase: str) -> None:
+        if phrase and phrase not in self._words:
             self._words[phrase] = sorted(re.findall(r"\w+", phrase), key=len, reverse=True)
             self._starts[phrase] = _folded(phrase)[:_SHORTEST_START]
             self._by_word, self._clean = None, {}
@@ -116,17 +130,34 @@ class Phrases:
     def starred(self, data: bytes) -> tuple[bytes, int]:
         """For binary files and mixed encodings, where any other length would shift the rest."""
         hits = 0
-        for phrase in self._words:
-            for codec in _CODECS:
-                try:
-                    raw = phrase.encode(codec)
-                except UnicodeEncodeError:
-                    continue
-                if raw in data:
-                    star = "*".encode(codec)
-                    hits += data.count(raw)
-                    data = data.replace(raw, star * (len(raw) // len(star)))
+        for codec in _CODECS:
+            for phrase in self._words:
+                words = [_encoded(word, codec) for word in re.split(f"[{_BLANKS}]+", phrase)]
+                if all(word and word in data for word in words):
+                    data, found = _starred(data, words, codec)
+                    hits += found
         return data, hits
+
+
+def _encoded(text: str, codec: str) -> bytes:
+    """Nothing, if the codec cannot hold the text."""
+    try:
+        return text.encode(codec, "surrogateescape" if codec == "utf-8" else "strict")
+    except UnicodeEncodeError:
+        return b""
+
+
+def _starred(data: bytes, words: list[bytes], codec: str) -> tuple[bytes, int]:
+    """The words, however they are wrapped. Line ends stay."""
+    star, ends = "*".encode(codec), [end.encode(codec) for end in "\r\n"]
+    blanks = filter(None, (_encoded(blank, codec) for blank in _BLANKS))
+    gap = b"(?:%b)+" % b"|".join(map(re.escape, blanks))
+
+    def stars(match: re.Match[bytes]) -> bytes:
+        units = (match[0][at : at + len(star)] for at in range(0, len(match[0]), len(star)))
+        return b"".join(unit if unit in ends else star for unit in units)
+
+    return re.subn(gap.join(map(re.escape, words)), stars, data)
 
 
 def _left_of(text: str, start: int, end: int, marks: Marks) -> str:

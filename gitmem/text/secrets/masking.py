@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gitmem.text.document import sniff
+from gitmem.text.document import is_binary, sniff
 from gitmem.text.secrets import detect
 
 TYPE_CHECKING = False
@@ -17,6 +17,8 @@ def mask_bytes(data: bytes, allow: Collection[str] = ()) -> bytes:
     content = data[len(bom) :]
     if b"\0" in content:  # `>>` leaves UTF-8 in a UTF-16 file, or the reverse: look both ways
         content = _starred(content, allow, in_pairs=codec == "utf-8")
+        if codec == "utf-8" and not is_binary(data):
+            content = _starred_as_utf16(content, allow)
     if codec == "utf-8":
         text = content.decode(codec, "surrogateescape")
         return bom + detect.mask(text, allow).encode(codec, "surrogateescape")
@@ -34,6 +36,18 @@ def _starred(content: bytes, allow: Collection[str], in_pairs: bool) -> bytes:
                 if 32 < starred[index] < 127:
                     starred[index] = ord("*")
     return bytes(starred)
+
+
+def _starred_as_utf16(content: bytes, allow: Collection[str]) -> bytes:
+    """A label or a value in another script shows only when the pairs are read as pairs."""
+    for codec, first in (("utf-16-le", 0), ("utf-16-le", 1), ("utf-16-be", 0), ("utf-16-be", 1)):
+        last = len(content) - (len(content) - first) % 2
+        text = content[first:last].decode(codec, "surrogatepass")
+        for secret in detect.find(text, allow):
+            stars = "".join(c if c.isspace() else "*" for c in text[secret.start : secret.end])
+            text = text[: secret.start] + stars + text[secret.end :]
+        content = content[:first] + text.encode(codec, "surrogatepass") + content[last:]
+    return content
 
 
 def is_masked(line: str) -> bool:

@@ -150,9 +150,9 @@ def test_the_owner_needs_no_session(wrong):
     assert memory.distill_approve(proposed.id, by="Ada").commit
 
 
-@pytest.mark.parametrize(("new", "is_told"), [("東京", True), ("Liège", False)])
-def test_words_that_an_old_encoding_cannot_hold_are_told_of(ws, new, is_told):
-    ws.record("MEMORY.md", "- Café in Ghent\n- Crème brûlée\n".encode("cp1252"))
+@pytest.mark.parametrize(("new", "is_told"), [("東京", True), ("Liège", True), ("Bruges", False)])
+def test_new_words_that_mix_two_encodings_are_told_of(ws, new, is_told):
+    ws.record("MEMORY.md", "- Tea in Ghent\n- Crème brûlée\n".encode("cp1252"))
     warnings = ws.memory.correct("Ghent", to=new, by="Ada").warnings
-    assert any("old encoding" in warning for warning in warnings) == is_told
+    assert any("not UTF-8" in warning for warning in warnings) == is_told
     assert (ws.root / "MEMORY.md").read_bytes().endswith("- Crème brûlée\n".encode("cp1252"))

@@ -131,7 +131,8 @@ def test_a_path_goes_with_its_earlier_name_and_the_entries_distilled_into_it(ws)
 def test_a_text_goes_in_any_encoding_and_the_other_bytes_stay(ws, codec):
     ws.record("memory/a.md", f"# 笔记本\r\n密码是 {WORD} 九九。\r\nlast".encode(codec))
     ws.memory.forget(text=f"{WORD} 九九", yes=True)
-    expected = f"# 笔记本\r\n密码是 {MARK}。\r\nlast".encode(codec)
+    left = "*" * (len(WORD) + 5) if codec == "gbk" else MARK  # there, no line shows the words
+    expected = f"# 笔记本\r\n密码是 {left}。\r\nlast".encode(codec)
     assert (ws.root / "memory/a.md").read_bytes() == expected
     assert_erased(ws, WORD)
 
@@ -143,8 +144,7 @@ def test_a_text_goes_in_any_encoding_and_the_other_bytes_stay(ws, codec):
 def test_a_text_goes_from_a_code_page_that_gitmem_cannot_show(ws, codec, word):
     ws.record("memory/a.md", f"- first\n- in {word} today\n".encode(codec))
     ws.memory.forget(text=word, yes=True)
-    stars = b"*" * len(word.encode(codec))
-    assert (ws.root / "memory/a.md").read_bytes() == b"- first\n- in " + stars + b" today\n"
+    assert ws.read("memory/a.md") == f"- first\n- in {MARK} today\n"
 
 
 def test_a_text_goes_where_it_was_escaped_folded_or_cut_short(ws):
