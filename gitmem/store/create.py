@@ -98,7 +98,7 @@ def _write_settings(root: str, home: str, profiles: list[Profile]) -> None:
     if not os.path.exists(f"{home}/{LOCAL_PATH}"):
         local = b"# Settings for this machine only.\n"
         if not is_shared:  # there, a group chat would inherit the default
-            local = settings.with_value(local, "default_session", DEFAULT_SESSION)
+            local += f'default_session = "{DEFAULT_SESSION}"\n'.encode()
         disk.replace(f"{home}/{LOCAL_PATH}", local)
 
 

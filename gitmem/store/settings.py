@@ -4,19 +4,18 @@ from __future__ import annotations
 
 from gitmem.errors import BadInput
 from gitmem.record import Record
-from gitmem.text.document import Document, decode_leniently
+from gitmem.text.document import Document, decode_leniently, read_lines
 from gitmem.text.formats.message import FORMAT, check_format
+from gitmem.text.plain import raw
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
     from typing import Any
 
 CONFIG_PATH = ".gitmem/config.toml"
 LOCAL_PATH = ".gitmem/local.toml"
 
 GUARDS = ("off", "guests", "all")
-_TABLES = "["
 
 
 class Settings(Record):
@@ -114,30 +113,12 @@ def _bad_settings(name: str, problem: str) -> BadInput:
 
 def with_value(data: bytes | None, key: str, value: object) -> bytes:
     """A settings file with one setting changed, or for None removed, and all else as it was."""
-    import json
+    import tomlkit
 
     document = Document(data)
-    lines = list(document.lines)
-    spans = dict(_statements(lines))
-    end = spans.get(_TABLES, range(len(lines), 0)).start
-    span = spans.get(key, range(end, end))
-    line = f"{key} = {json.dumps(value, ensure_ascii=False)}"
-    lines[span.start : span.stop] = [] if value is None else [line]
-    return document.rewritten(lines)
-
-
-def _statements(lines: list[str]) -> Iterator[tuple[str, range]]:
-    """Each key with its lines, since a list may have several. Those in tables are not ours."""
-    import tomllib
-
-    start = 0
-    for stop in range(1, len(lines) + 1):
-        if lines[start].lstrip().startswith("["):
-            yield _TABLES, range(start, len(lines))
-            return
-        try:
-            keys = tomllib.loads("\n".join(lines[start:stop]))
-        except tomllib.TOMLDecodeError:
-            continue
-        yield from ((key, range(start, stop)) for key in keys)
-        start = stop
+    table = tomlkit.parse("".join(f"{line}\n" for line in document.lines))
+    if value is None:
+        table.pop(key, None)
+    else:
+        table[key] = value
+    return document.rewritten(read_lines(raw(table.as_string())))
