@@ -13,7 +13,7 @@ from gitmem.system import disk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitmem.git.objects import Reader
+    from gitmem.git.packs import Reader
 
 _LIMITS = (
     *("-c", "core.packedGitLimit=64m", "-c", "core.packedGitWindowSize=16m"),

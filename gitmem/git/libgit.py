@@ -13,7 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from gitmem.git.objects import Reader
+    from gitmem.git.packs import Reader
 
 _KINDS = {1: "commit", 2: "tree", 3: "blob", 4: "tag"}
 REPOSITORY_SETTINGS = {

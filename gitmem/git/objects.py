@@ -12,7 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    Reader = Callable[[str], tuple[str, bytes] | None]
+    from gitmem.git.packs import Reader
 
 _READS_BEFORE_BULK = 400
 

@@ -12,6 +12,12 @@ from bisect import bisect_left
 
 from gitmem.system import disk
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    Reader = Callable[[str], tuple[str, bytes] | None]  # from a hash to a kind and content
+
 _KINDS = {1: "commit", 2: "tree", 3: "blob", 4: "tag"}
 _OFFSET_DELTA, _NAMED_DELTA = 6, 7
 _FANOUT, _NAMES = 8, 8 + 256 * 4

@@ -9,24 +9,27 @@ from gitmem.text.formats.message import OUTSIDE_KINDS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitmem.history.versions import Versions
+    from collections.abc import Callable
+
     from gitmem.store.index import Step
+    from gitmem.store.workspace import Store
+
+    ReadBlob = Callable[[str | None], bytes | None]
 
 CHECKOUT = "checkout"  # in place of the kind of a step that a switch made; no commit has it
 
 
-def with_switches_marked(versions: Versions, steps: list[Step]) -> list[Step]:
+def with_switches_marked(store: Store, steps: list[Step], read: ReadBlob) -> list[Step]:
     """Only in a software project. An agent that switches its own workspace does lose its memory."""
-    if not versions.store.layout.is_software_project:
+    if not store.layout.is_software_project:
         return steps
     return [
-        step.replace(kind=CHECKOUT) if branch_behind(versions, step) else step for step in steps
+        step.replace(kind=CHECKOUT) if _branch_behind(store, step, read) else step for step in steps
     ]
 
 
-def branch_behind(versions: Versions, step: Step) -> str | None:
+def _branch_behind(store: Store, step: Step, read: ReadBlob) -> str | None:
     """The branch that was switched to, if that accounts for every line that the step removed."""
-    store = versions.store
     checkout = checkout_of(store.root) if step.kind in OUTSIDE_KINDS and step.old else None
     if checkout is None or not (switches := checkout.switches()):
         return None
@@ -34,9 +37,7 @@ def branch_behind(versions: Versions, step: Step) -> str | None:
     made = queries.newest(store, seq=step.seq)  # None while it is unrecorded
     since, until = before.time if before else 0, made.time if made else float("inf")
     switches = [switch for switch in switches if since <= switch.time <= until]
-    if not switches or not (
-        gone := _notes(versions.data(step.old)) - _notes(versions.data(step.new))
-    ):
+    if not switches or not (gone := _notes(read(step.old)) - _notes(read(step.new))):
         return None
     from gitmem.git.users_repository import file_at
 

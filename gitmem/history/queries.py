@@ -72,7 +72,7 @@ def _where(store: Store, which: Which, *more: tuple[object, ...]) -> tuple[Any, 
 
 def changes(store: Store, *, limit: int = -1, **which: Unpack[Which]) -> list[Change]:
     """Newest first."""
-    return store.repo.index.changes(*_where(store, which), limit=limit)
+    return store.index.changes(*_where(store, which), limit=limit)
 
 
 def newest(store: Store, **which: Unpack[Which]) -> Change | None:
@@ -88,7 +88,7 @@ def count(store: Store, **which: Unpack[Which]) -> tuple[int, int]:
     visible, viewer = _condition(store, "visible", True)
     condition, *values = _where(store, which)
     query = f"SELECT count(*), total({visible}) FROM changes WHERE {condition}"
-    ((total, seen),) = store.repo.index.rows(query, viewer, *values)
+    ((total, seen),) = store.index.rows(query, viewer, *values)
     return total, int(seen)
 
 
@@ -103,13 +103,13 @@ def sessions(store: Store, **which: Unpack[Which]) -> list[str]:
 def _distinct(store: Store, column: str, which: Which) -> set[str]:
     condition, *values = _where(store, which)
     query = f"SELECT DISTINCT {column} FROM changes WHERE {condition}"
-    return {value for (value,) in store.repo.index.rows(query, *values) if value is not None}
+    return {value for (value,) in store.index.rows(query, *values) if value is not None}
 
 
 def partly_named(store: Store, part: str) -> list[Change]:
     """Those whose ID ends so, or whose hash starts so."""
     past_hashes = part if part.strip("0123456789abcdef") else f"{part}g"
-    return store.repo.index.changes(
+    return store.index.changes(
         "seq IN (SELECT seq FROM changes WHERE substr(id, ?) = ?"
         " UNION SELECT seq FROM changes WHERE oid >= ? AND oid < ?)",
         *(-len(part), part, part, past_hashes),
@@ -119,18 +119,18 @@ def partly_named(store: Store, part: str) -> list[Change]:
 def last_made_by(store: Store, moment: float) -> Change | None:
     """By the clock first: a merge or an import numbers old changes after newer ones."""
     latest = "time = (SELECT max(time) FROM changes WHERE time <= ?)"
-    return next(iter(store.repo.index.changes(latest, moment, limit=1)), None)
+    return next(iter(store.index.changes(latest, moment, limit=1)), None)
 
 
 def first_snapshot(store: Store) -> int:
     """Its number, or 0."""
     query = "SELECT coalesce(min(seq), 0) FROM changes WHERE kind = 'snapshot'"
-    return int(store.repo.index.rows(query)[0][0])
+    return int(store.index.rows(query)[0][0])
 
 
 def last_active(store: Store) -> dict[str, int]:
     """The time of each session's newest change."""
-    return dict(store.repo.index.rows("SELECT session, max(time) FROM changes GROUP BY session"))
+    return dict(store.index.rows("SELECT session, max(time) FROM changes GROUP BY session"))
 
 
 def outside_changes_beside(
@@ -139,7 +139,7 @@ def outside_changes_beside(
     """The number and kind of the nearest edits and snapshots, nearest first."""
     side = "seq > ? ORDER BY seq" if later else "seq < ? ORDER BY seq DESC"
     query = f"SELECT seq, kind FROM changes WHERE kind IN {OUTSIDE_KINDS} AND {side} LIMIT {most}"
-    return store.repo.index.rows(query, seq)
+    return store.index.rows(query, seq)
 
 
 # Trailers that the index keeps apart
@@ -148,14 +148,14 @@ def outside_changes_beside(
 def links(store: Store, name: str, starting: str = "") -> list[tuple[str, int]]:
     """Every value of a trailer that starts so, with its change's number, oldest first."""
     query = "SELECT value, seq FROM links WHERE name = ? AND value >= ? AND value < ? ORDER BY seq"
-    found = store.repo.index.rows(query, name, raw(starting), raw(starting) + b"\xff")
+    found = store.index.rows(query, name, raw(starting), raw(starting) + b"\xff")
     return [(from_raw(value), seq) for value, seq in found]
 
 
 def alarms_raised(store: Store) -> list[tuple[str, int, str]]:
     """Each alarm's path, with the number and the ID of the change that raised it, oldest first."""
     query = "SELECT value, seq, id FROM links JOIN changes USING (seq) WHERE name = 'Alarm'"
-    found = store.repo.index.rows(f"{query} ORDER BY seq")
+    found = store.index.rows(f"{query} ORDER BY seq")
     return [(from_raw(path), seq, change_id) for path, seq, change_id in found]
 
 
@@ -166,7 +166,7 @@ def undone(store: Store) -> dict[int, str]:
         " WHERE name = 'Reverts' ORDER BY links.seq DESC"
     )
     found: dict[int, str] = {}
-    for rollback, seq, change_id in store.repo.index.rows(query):
+    for rollback, seq, change_id in store.index.rows(query):
         if rollback not in found:
             found[seq] = change_id
     return found
@@ -177,18 +177,18 @@ def undone(store: Store) -> dict[int, str]:
 
 def steps(store: Store, path: str | None = None, **which: Unpack[Which]) -> list[Step]:
     of_file = [] if path is None else [("path = ?", raw(path))]
-    return store.repo.index.steps(*_where(store, which, *of_file))
+    return store.index.steps(*_where(store, which, *of_file))
 
 
 def own_steps(store: Store, seq: int) -> list[Step]:
     """Of a merge, only what differs from its first parent."""
-    return store.repo.index.steps("seq = ? AND (kind != 'merge' OR old IS NOT new)", seq)
+    return store.index.steps("seq = ? AND (kind != 'merge' OR old IS NOT new)", seq)
 
 
 def uncommon_steps_under(store: Store, folder: str) -> list[Step]:
     """All but those of entries and checkpoints, which are nearly all."""
     below = "path > ? AND path < ? AND kind NOT IN ('wal', 'checkpoint')"
-    return store.repo.index.steps(below, raw(folder), raw(folder) + b"\xff")
+    return store.index.steps(below, raw(folder), raw(folder) + b"\xff")
 
 
 def outside_steps_under(store: Store, folder: str) -> list[Step]:
@@ -196,17 +196,17 @@ def outside_steps_under(store: Store, folder: str) -> list[Step]:
     below = (
         f"seq IN (SELECT seq FROM changes WHERE kind IN {OUTSIDE_KINDS}) AND +path BETWEEN ? AND ?"
     )
-    return store.repo.index.steps(below, raw(folder), raw(folder) + b"\xff")
+    return store.index.steps(below, raw(folder), raw(folder) + b"\xff")
 
 
 def steps_that_may_set_key(store: Store, path: str) -> list[Step]:
     """A key line changes only when a file is made, or from outside."""
     condition = "path = ? AND (old IS NULL OR kind NOT IN ('wal', 'checkpoint'))"
-    return store.repo.index.steps(condition, raw(path))
+    return store.index.steps(condition, raw(path))
 
 
 def deletions(store: Store) -> list[Step]:
-    return store.repo.index.steps("old IS NOT NULL AND new IS NULL")
+    return store.index.steps("old IS NOT NULL AND new IS NULL")
 
 
 def versions_of(
@@ -217,10 +217,10 @@ def versions_of(
         "SELECT old, new, time FROM steps JOIN changes USING (seq)"
         " WHERE path = ? AND seq > ? AND seq <= ? ORDER BY seq"
     )
-    return store.repo.index.rows(query, raw(path), after, last)
+    return store.index.rows(query, raw(path), after, last)
 
 
 def last_changed(store: Store, after: int = 0) -> dict[str, int]:
     """Every path that has changed after that number, with the number of its newest change."""
     query = "SELECT path, max(seq) FROM steps WHERE seq > ? GROUP BY path"
-    return {from_raw(path): seq for path, seq in store.repo.index.rows(query, after)}
+    return {from_raw(path): seq for path, seq in store.index.rows(query, after)}

@@ -82,7 +82,9 @@ class Versions:
 
         steps = queries.steps(self.store, path, after=after)
         live = self.live_steps.get(path)
-        return with_switches_marked(self, [*steps, live] if live and after < LIVE else steps)
+        return with_switches_marked(
+            self.store, [*steps, live] if live and after < LIVE else steps, self.data
+        )
 
     def steps_in(self, seq: int) -> list[Step]:
         if seq == LIVE:

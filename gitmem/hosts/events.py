@@ -9,7 +9,7 @@ import sys
 from gitmem.errors import BadInput, GitmemError, StorageFault, storage_fault
 from gitmem.features.check import hook_health
 from gitmem.opening import open_store
-from gitmem.store.host import module_of
+from gitmem.store.profiles import module_of
 from gitmem.store.workspace import find_root
 from gitmem.system import process
 from gitmem.text.plain import one_line, well_formed

@@ -14,8 +14,9 @@ from gitmem.git.checkouts import checkout_of
 from gitmem.opening import open_store
 from gitmem.record import Record, Result
 from gitmem.store import create
-from gitmem.store.host import Folder, module_of
+from gitmem.store.host import Folder
 from gitmem.store.housekeeping import wrong_repository_settings
+from gitmem.store.profiles import module_of
 from gitmem.store.scope import Caller
 from gitmem.store.state import GIT_DIR, has_history
 from gitmem.store.users_git import hide_sessions

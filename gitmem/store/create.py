@@ -9,8 +9,9 @@ import shutil
 from gitmem.errors import BadInput, GitmemError
 from gitmem.git import libgit
 from gitmem.store import settings
-from gitmem.store.host import USED_BY, WORKTREE_ID, Folder, Profile, profiles_of, serves_many_chats
+from gitmem.store.host import WORKTREE_ID, Folder, serves_many_chats
 from gitmem.store.layout import SOURCE_CODE, Layout
+from gitmem.store.profiles import USED_BY, Profile, profiles_of
 from gitmem.store.scope import Caller
 from gitmem.store.settings import CONFIG_PATH, LOCAL_PATH
 from gitmem.store.state import GIT_DIR, State, has_history, home_of, outside_home

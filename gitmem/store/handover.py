@@ -17,14 +17,14 @@ if TYPE_CHECKING:
     from typing import Any
 
     from gitmem.store.pending import Pending, PendingFile
-    from gitmem.store.transaction import Transaction
-    from gitmem.store.workspace import Store
+    from gitmem.store.storage import Storage
+    from gitmem.store.transaction import BaseTransaction
 
 STATE = "handover"
 _ANY_BYTES = "latin-1"  # how bytes are kept in JSON
 
 
-def begin(change: Transaction, draft: Draft, handed: Collection[str]) -> str:
+def begin(change: BaseTransaction, draft: Draft, handed: Collection[str]) -> str:
     """Keep the transaction's writes as pending, and return the tag that they will get."""
     import json
 
@@ -44,17 +44,17 @@ def begin(change: Transaction, draft: Draft, handed: Collection[str]) -> str:
     return f"{draft.kind}/{change.id}"
 
 
-def cancel(store: Store) -> None:
+def cancel(store: Storage) -> None:
     store.state.write(STATE, None)
 
 
-def waiting_for(store: Store) -> list[str]:
+def waiting_for(store: Storage) -> list[str]:
     """The files that a pending change waits for."""
     pending = read(store)
     return [file.path for file in pending.files if file.awaited] if pending else []
 
 
-def read(store: Store) -> Pending | None:
+def read(store: Storage) -> Pending | None:
     """A damaged record counts as none: it must not stand in the way of every write."""
     if not (text := store.state.read(STATE)):
         return None
@@ -84,7 +84,7 @@ def _likeness(data: bytes | None) -> str | None:
     return blob_id(None if data is None else data.replace(b"\r\n", b"\n").rstrip(b"\n"))
 
 
-def settle(change: Transaction) -> None:
+def settle(change: BaseTransaction) -> None:
     """Commit the pending change if its content is there; drop it if the files moved on."""
     store = change.store
     pending = read(store)
@@ -97,7 +97,7 @@ def settle(change: Transaction) -> None:
     cancel(store)
 
 
-def _commit_if_arrived(change: Transaction, pending: Pending) -> bool:
+def _commit_if_arrived(change: BaseTransaction, pending: Pending) -> bool:
     """Whether it is committed now."""
     assert pending.id and pending.draft
     # The tag is there when a kill came between the commit and the end of `settle`.
@@ -115,7 +115,7 @@ def _commit_if_arrived(change: Transaction, pending: Pending) -> bool:
     return True
 
 
-def _has_arrived(change: Transaction, file: PendingFile) -> bool:
+def _has_arrived(change: BaseTransaction, file: PendingFile) -> bool:
     live = change.read(file.path).masked
     if blob_id(live) == file.base:
         return False
@@ -124,7 +124,7 @@ def _has_arrived(change: Transaction, file: PendingFile) -> bool:
     return True
 
 
-def _write_other(change: Transaction, file: PendingFile) -> None:
+def _write_other(change: BaseTransaction, file: PendingFile) -> None:
     """The very bytes if the file has stood still; else the same change, made by lines."""
     from gitmem.text.lines.weave import carry
 

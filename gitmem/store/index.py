@@ -18,11 +18,11 @@ from gitmem.text.plain import from_raw, raw
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Sequence
     from typing import Any
 
     from gitmem.git.commits import Commit
-    from gitmem.store.workspace import Store
+    from gitmem.store.storage import Storage
 
 _FILE_NAME = "history-2.sqlite"
 _SCHEMA = (
@@ -88,10 +88,13 @@ class Step(Record):
 
 
 class Index:
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(
+        self, store: Storage, can_wait: bool, report: Callable[[str, int, int], None]
+    ) -> None:
+        """A caller who cannot wait leaves a long history to another process."""
+        self._store, self._can_wait, self._report = store, can_wait, report
         self._tip: str | None = None
-        when_busy = None if store.caller.can_wait else lambda: indexing.still_indexing(store)
+        when_busy = None if can_wait else lambda: indexing.still_indexing(store)
         self._cached = CachedDatabase(
             store.cache, _FILE_NAME, "The index of history", "Run: gitmem check", when_busy
         )
@@ -147,7 +150,7 @@ class Index:
     def catch_up(self) -> None:
         if self._tip is not None and self._tip == self._store.repo.refs.read(MAIN):
             return
-        if not self._store.caller.can_wait:
+        if not self._can_wait:
             indexing.refuse_while_building(self._store)
         self._cached.run(self._update)
 
@@ -185,7 +188,7 @@ class Index:
             self._insert(new[start : start + _ROWS_PER_BATCH], last + start + 1)
             if len(new) > _ROWS_PER_BATCH:
                 done = min(start + _ROWS_PER_BATCH, len(new))
-                self._store.report("Indexing history", done, len(new))
+                self._report("Indexing history", done, len(new))
 
     def _unindexed(self, head: str | None, is_empty: bool) -> tuple[list[str], set[str]]:
         """The commits to add, parents first, and the indexed ones that they lead back to."""
@@ -200,7 +203,7 @@ class Index:
             elif oid not in seen:
                 seen.add(oid)
                 # In memory, no other process could leave it for us.
-                if not self._store.caller.can_wait and self._cached.is_on_disk:
+                if not self._can_wait and self._cached.is_on_disk:
                     indexing.refuse_too_many(self._store, len(seen))
                 query = "SELECT 1 FROM changes WHERE oid = ?"
                 if not is_empty and self._database.execute(query, (oid,)).fetchone():

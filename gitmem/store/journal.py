@@ -20,25 +20,15 @@ from gitmem.git.objects import blob_id, object_id
 from gitmem.git.refs import MAIN
 from gitmem.record import Record
 from gitmem.store import swapping
+from gitmem.store.swapping import FileUpdate
 from gitmem.store.worktree import Untracked
 from gitmem.system import disk, spelling
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitmem.store.workspace import Store
+    from gitmem.store.storage import Storage
 
 INTENT, LAST = "intent", "last"
-
-
-class FileUpdate(Record):
-    """One live file's part in a change. `before` and `after` are blobs; None is no file."""
-
-    path: str
-    before: str | None
-    after: str | None
-    read: bytes | None = None  # the live bytes that `data` was worked out from
-    data: bytes | None = None
-    executable: bool = False
 
 
 class Intent(Record):
@@ -57,7 +47,7 @@ class Intent(Record):
         return f"{blob_id(body)}\n".encode() + body
 
 
-def read_intent(store: Store, name: str) -> Intent | None:
+def read_intent(store: Storage, name: str) -> Intent | None:
     """None when there is no record or it is torn, which means that no ref has moved."""
     checksum, _, body = (disk.read(store.state.path(name)) or b"").partition(b"\n")
     if checksum.decode("latin-1") != blob_id(body):
@@ -71,7 +61,7 @@ def read_intent(store: Store, name: str) -> Intent | None:
     return Intent(content=content, files=files)
 
 
-def publish(store: Store, intent: Intent, expected_main: str | None) -> Commit:
+def publish(store: Storage, intent: Intent, expected_main: str | None) -> Commit:
     """Carry out a change whose blobs and trees wait in `store.repo.objects`. Needs the lock."""
     commit = intent.commit
     try:
@@ -96,14 +86,14 @@ def publish(store: Store, intent: Intent, expected_main: str | None) -> Commit:
     return commit
 
 
-def recover(store: Store) -> None:
+def recover(store: Storage) -> None:
     """Finish or drop whatever the last holder of the lock left. Needs the lock."""
     store.repo.objects.discard()
     if os.path.lexists(store.state.path(INTENT)):
         _recover_change(store)
 
 
-def _recover_change(store: Store) -> None:
+def _recover_change(store: Storage) -> None:
     intent = read_intent(store, INTENT)
     if intent is None:
         disk.remove(store.state.path(INTENT))
@@ -114,11 +104,11 @@ def _recover_change(store: Store) -> None:
         _drop(store, intent, intent.commit)
 
 
-def _staged(store: Store, commit: Commit, number: int, file: FileUpdate) -> str:
+def _staged(store: Storage, commit: Commit, number: int, file: FileUpdate) -> str:
     return store.worktree.staged_path(file.path, f"{commit.oid[:12]}-{number}")
 
 
-def _prepare(store: Store, intent: Intent, commit: Commit) -> None:
+def _prepare(store: Storage, intent: Intent, commit: Commit) -> None:
     """Everything that needs space on the disk happens here, before the change is real."""
     record = store.state.path(INTENT)
     disk.write(record, intent.encode())
@@ -131,7 +121,7 @@ def _prepare(store: Store, intent: Intent, commit: Commit) -> None:
     store.repo.objects.publish(along_with=tuple(unsynced))
 
 
-def _move_refs(store: Store, commit: Commit, expected_main: str | None) -> None:
+def _move_refs(store: Storage, commit: Commit, expected_main: str | None) -> None:
     names = [f"refs/tags/{commit.tag}", MAIN]
     disk.sync([store.repo.refs.lock(name, commit.oid) for name in names])
     if store.repo.refs.read(MAIN) != expected_main:
@@ -144,7 +134,7 @@ def _move_refs(store: Store, commit: Commit, expected_main: str | None) -> None:
         store.repo.refs.release(name)
 
 
-def _drop(store: Store, intent: Intent, commit: Commit) -> None:
+def _drop(store: Storage, intent: Intent, commit: Commit) -> None:
     tag = f"refs/tags/{commit.tag}"
     store.repo.refs.abandon(tag, commit.oid)
     store.repo.refs.abandon(MAIN, commit.oid)
@@ -161,7 +151,7 @@ def _drop(store: Store, intent: Intent, commit: Commit) -> None:
     disk.remove(store.state.path(INTENT))
 
 
-def _is_real(store: Store, commit: Commit) -> bool:
+def _is_real(store: Storage, commit: Commit) -> bool:
     """Whether `main` holds the change. Rarely, another program has moved it on since."""
     head = store.repo.refs.read(MAIN)
     if head == commit.oid:
@@ -174,7 +164,7 @@ def _is_real(store: Store, commit: Commit) -> bool:
     return asked.returncode == 0
 
 
-def _finish(store: Store, intent: Intent, commit: Commit, *, interrupted: bool) -> None:
+def _finish(store: Storage, intent: Intent, commit: Commit, *, interrupted: bool) -> None:
     # A deletion goes before the new file whose name the disk may take for the same.
     new = {spelling.folded(file.path) for file in intent.files if file.after}
     for number, file in sorted(

@@ -9,7 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection
 
-    from gitmem.store.host import Profile
+    from gitmem.store.profiles import Profile
 
 MAX_FILE_BYTES = 2 * 1024 * 1024
 ROUTING_TABLE = "MEMORY.md"

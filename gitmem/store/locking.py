@@ -6,28 +6,26 @@ import os
 
 from gitmem.errors import StorageFault
 from gitmem.store import journal
-from gitmem.store.transaction import Transaction
+from gitmem.store.transaction import BaseTransaction
 from gitmem.system import disk, lock
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitmem.store.workspace import Store
+    from gitmem.store.storage import Storage
+    from gitmem.store.transaction import InspectEdits
 
 
 class Locked:
     """May be nested: only the outermost takes and frees the lock."""
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Storage, seconds: float) -> None:
+        self._store, self._seconds = store, seconds
         self._descriptors: list[int] = []
 
     def __enter__(self) -> object:
-        store = self._store
-        if store.fault and store.mode != "examining":
-            raise store.fault
+        store, seconds = self._store, self._seconds
         if not store.shared.is_locked:
             disk.make_folders(store.state.folder)
-            seconds = min(store.settings.lock_seconds, store.longest_wait)
             self._descriptors = [lock.acquire(store.state.path("lock"), seconds)]
             store.shared.is_locked = True
             try:
@@ -63,13 +61,17 @@ class Locked:
 
 
 class InTransaction(Locked):
-    def __enter__(self) -> Transaction:
+    def __init__(self, store: Storage, seconds: float, inspect_edits: InspectEdits) -> None:
+        super().__init__(store, seconds)
+        self._inspect_edits = inspect_edits
+
+    def __enter__(self) -> BaseTransaction:
         super().__enter__()
-        return Transaction(self._store)
+        return BaseTransaction(self._store, self._inspect_edits)
 
     def _finish_interrupted(self) -> None:
         super()._finish_interrupted()
         if os.path.lexists(self._store.state.path("handover")):
             from gitmem.store import handover
 
-            handover.settle(Transaction(self._store))
+            handover.settle(BaseTransaction(self._store, self._inspect_edits))

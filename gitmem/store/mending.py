@@ -22,10 +22,11 @@ from gitmem.text.plain import shell_word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Callable, Mapping
+    from contextlib import AbstractContextManager
 
     from gitmem.git.trees import TreeEntry
-    from gitmem.store.workspace import Store
+    from gitmem.store.storage import Storage
 
 _MOST_LINES_BACK = 1000
 
@@ -46,7 +47,7 @@ class _Rebuilder(Objects):
         return self.rebuilt.get(oid) or super().find(oid)
 
 
-def mend_objects(store: Store, older: Mapping[str, str | None] | None = None) -> int:
+def mend_objects(store: Storage, older: Mapping[str, str | None] | None = None) -> int:
     """Rewrite the damaged objects of the newest change that can be rebuilt. Needs the lock.
 
     `older` names more objects to try, each with its file's path if it is a blob.
@@ -80,7 +81,7 @@ def mend_objects(store: Store, older: Mapping[str, str | None] | None = None) ->
     return mended
 
 
-def _from_live_file(store: Store, oid: str, path: str | None) -> tuple[str, bytes] | None:
+def _from_live_file(store: Storage, oid: str, path: str | None) -> tuple[str, bytes] | None:
     """Notes grow at the end, so an earlier version is often the start of the live file."""
     try:
         data = store.read_masked(path) if path else None
@@ -96,7 +97,7 @@ def _from_live_file(store: Store, oid: str, path: str | None) -> tuple[str, byte
 
 
 def _rebuild_from_parent(
-    store: Store, spare: _Rebuilder, last: journal.Intent, live: dict[str, TreeEntry]
+    store: Storage, spare: _Rebuilder, last: journal.Intent, live: dict[str, TreeEntry]
 ) -> None:
     """Make the last change again, for when the live files have moved on since."""
     changes = {
@@ -110,7 +111,7 @@ def _rebuild_from_parent(
         return
 
 
-def refuse_converted(store: Store) -> None:
+def refuse_converted(store: Storage) -> None:
     """In a repository that git has converted, `main` only seems to be missing."""
     settings = os.fsdecode(disk.read(f"{store.git_dir}/config") or b"")
     if cause := cause_in(" ".join(re.findall(r"(?i)=\s*(reftable|sha256)\s*$", settings, re.M))):
@@ -122,12 +123,12 @@ def refuse_converted(store: Store) -> None:
         )
 
 
-def mend_main(store: Store) -> str | None:
+def mend_main(store: Storage, locked: Callable[[], AbstractContextManager[object]]) -> str | None:
     """Bring a missing or torn `main` back. None for a repository with no change yet."""
     refuse_converted(store)
     last = journal.read_intent(store, journal.LAST)
     if last:
-        with store.locked():
+        with locked():
             if store.repo.refs.read(MAIN) is None:
                 store.repo.refs.set(MAIN, last.commit.oid)
         return store.repo.refs.read(MAIN)

@@ -9,7 +9,8 @@ from __future__ import annotations
 import os
 
 from gitmem.errors import BadInput, GitmemError
-from gitmem.store.host import all_hosts, installed_hosts
+from gitmem.store.host import all_hosts
+from gitmem.store.profiles import installed_hosts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

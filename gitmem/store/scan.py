@@ -22,7 +22,7 @@ from gitmem.version import VERSION
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitmem.git.trees import TreeEntry
-    from gitmem.store.workspace import Store
+    from gitmem.store.storage import Storage
 
     # What stat said, the hash of the bytes, and the item. No stat: look at the bytes again.
     Known = tuple[tuple[int, int, int, int] | None, int, TreeEntry]
@@ -46,11 +46,11 @@ class Scan(Record):
     contents: dict[str, bytes] = {}  # by blob: some of what had to be read, masked
 
 
-def scan(store: Store) -> Scan:
+def scan(store: Storage) -> Scan:
     return _Scanner(store).run()
 
 
-def edited_paths(store: Store) -> list[str]:
+def edited_paths(store: Storage) -> list[str]:
     """The files with unrecorded edits, for after every turn. Most turns leave none.
 
     It needs no lock, and reads no history while the files are as they were when it last found
@@ -67,7 +67,7 @@ def edited_paths(store: Store) -> list[str]:
     return paths
 
 
-def unrecorded(store: Store, found: Scan) -> dict[str, tuple[TreeEntry | None, TreeEntry | None]]:
+def unrecorded(store: Storage, found: Scan) -> dict[str, tuple[TreeEntry | None, TreeEntry | None]]:
     """The files that differ from the newest change: as recorded, and as they are now."""
     head = store.repo.head()
     recorded = trees.files(store.repo.objects, head.tree if head else None)
@@ -97,7 +97,7 @@ def unrecorded(store: Store, found: Scan) -> dict[str, tuple[TreeEntry | None, T
 
 
 class _Scanner:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Storage) -> None:
         self._store = store
         self._layout = store.layout
         # A new release may bring new secret rules, and with them other blobs.

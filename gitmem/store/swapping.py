@@ -11,6 +11,7 @@ import stat
 import time
 
 from gitmem.git.objects import blob_id
+from gitmem.record import Record
 from gitmem.store.worktree import same_name_as, untracked
 from gitmem.system import disk
 from gitmem.system.writers import has_writer, is_held
@@ -18,14 +19,24 @@ from gitmem.text.document import is_binary
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitmem.store.journal import FileUpdate
-    from gitmem.store.workspace import Store
+    from gitmem.store.storage import Storage
 
 _WRITER_SECONDS = 2.0  # how long a program that has the old file open is waited for
 _ROUNDS = 20
 
 
-def swap(store: Store, file: FileUpdate, staged: str, interrupted: bool) -> None:
+class FileUpdate(Record):
+    """One live file's part in a change. `before` and `after` are blobs; None is no file."""
+
+    path: str
+    before: str | None
+    after: str | None
+    read: bytes | None = None  # the live bytes that `data` was worked out from
+    data: bytes | None = None
+    executable: bool = False
+
+
+def swap(store: Storage, file: FileUpdate, staged: str, interrupted: bool) -> None:
     """The presence of `staged` says "not yet swapped in"; a deletion has no staged file."""
     target = store.worktree.on_disk(file.path)
     live = store.worktree.read(file.path)
@@ -57,12 +68,12 @@ def swap(store: Store, file: FileUpdate, staged: str, interrupted: bool) -> None
     _put(store, file.path, staged, live, data)
 
 
-def discard(store: Store, path: str, staged: str) -> None:
+def discard(store: Storage, path: str, staged: str) -> None:
     disk.remove(_spare(store, path))
     disk.remove(staged)
 
 
-def _put(store: Store, path: str, staged: str, live: bytes | None, data: bytes | None) -> None:
+def _put(store: Storage, path: str, staged: str, live: bytes | None, data: bytes | None) -> None:
     """Replace `live` by `data`, then take over what was written to the old file that moment."""
     target = store.worktree.on_disk(path)
     for _ in range(_ROUNDS):
@@ -79,7 +90,7 @@ def _put(store: Store, path: str, staged: str, live: bytes | None, data: bytes |
     store.warnings.append(f"Another program keeps rewriting {path}. Run: gitmem verify")
 
 
-def _replace(store: Store, path: str, staged: str | None) -> bytes | None:
+def _replace(store: Storage, path: str, staged: str | None) -> bytes | None:
     """Swap a file in, or delete it. Returns the old file's last content."""
     target = store.worktree.on_disk(path)
     try:
@@ -121,7 +132,7 @@ def _both_appended(read: bytes | None, ours: bytes | None, theirs: bytes | None)
 
 
 def _carried(
-    store: Store, before: bytes | None, after: bytes | None, live: bytes | None
+    store: Storage, before: bytes | None, after: bytes | None, live: bytes | None
 ) -> bytes | None:
     """`live` with the change from `before` to `after` made in it."""
     from gitmem.text.lines.weave import carry
@@ -135,11 +146,11 @@ def _carried(
     return None if after is None and not lines else target.rewritten(lines, source)
 
 
-def _spare(store: Store, path: str) -> str:
+def _spare(store: Storage, path: str) -> str:
     return store.worktree.staged_path(path, "merged")
 
 
-def _restage(store: Store, path: str, staged: str, data: bytes | None) -> None:
+def _restage(store: Storage, path: str, staged: str, data: bytes | None) -> None:
     """Replace the staged file in one step."""
     if data is not None:
         disk.sync(store.worktree.stage(path, _spare(store, path), data))

@@ -22,8 +22,9 @@ from gitmem.git.objects import blob_id
 from gitmem.git.program import run_git
 from gitmem.git.refs import MAIN, packed_refs
 from gitmem.store import journal
-from gitmem.store.journal import FileUpdate, Intent
+from gitmem.store.journal import Intent
 from gitmem.store.layout import REPORT
+from gitmem.store.swapping import FileUpdate
 from gitmem.store.worktree import mixing_warnings
 from gitmem.system import disk, lock
 from gitmem.system.attributes import set_mode
@@ -34,7 +35,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping
 
     from gitmem.git.commits import Commit
-    from gitmem.store.workspace import Store
+    from gitmem.store.storage import Storage
 
 STATE = "rewriting"
 SCRATCH_PREFIX = "draft-"
@@ -44,37 +45,12 @@ _LOOSE_TAGS, _LOOSE_OBJECTS = 200, 500
 _TRACES = ("logs", "FETCH_HEAD", "ORIG_HEAD", "COMMIT_EDITMSG", "index", "lost-found")
 
 
-@contextlib.contextmanager
-def drafting(store: Store) -> Iterator[DraftObjects]:
-    """A scratch folder of this process's own. Those of killed processes are deleted."""
-    with store.locked():
-        for name in store.state.names():
-            place = store.state.path(name)
-            if name.startswith(SCRATCH_PREFIX) and not lock.is_held(f"{place}/in-use"):
-                shutil.rmtree(place, ignore_errors=True)
-        place = store.state.path(SCRATCH_PREFIX + os.urandom(6).hex())
-        objects = DraftObjects(store.git_dir, place)
-        held = lock.acquire(f"{place}/in-use", 0)
-    try:
-        yield objects
-    finally:
-        if os.path.basename(place) not in (store.state.read(STATE) or ""):
-            objects.delete()
-        os.close(held)
-
-
-def is_overtaken(store: Store, objects: DraftObjects) -> bool:
-    """Whether a `forget` has replaced the history under a draft, and so caused its error."""
-    with store.locked():  # it deletes the drafts last
-        return not objects.is_intact()
-
-
-def set_executable(store: Store, path: str, is_executable: bool) -> None:
+def set_executable(store: Storage, path: str, is_executable: bool) -> None:
     mode = os.lstat(live := store.worktree.on_disk(path)).st_mode & 0o7777
     set_mode(live, mode | (mode & 0o444) >> 2 if is_executable else mode & ~0o111)
 
 
-def remove_empty_folders(store: Store, path: str) -> None:
+def remove_empty_folders(store: Storage, path: str) -> None:
     if os.path.realpath(top := store.worktree.on_disk(path)) == top:
         for folder, _, _ in os.walk(top, topdown=False):
             with contextlib.suppress(OSError):
@@ -82,7 +58,7 @@ def remove_empty_folders(store: Store, path: str) -> None:
 
 
 def file_update(
-    store: Store, path: str, read: bytes | None, data: bytes | None, executable: bool = False
+    store: Storage, path: str, read: bytes | None, data: bytes | None, executable: bool = False
 ) -> FileUpdate:
     """A live file's part in `advance` or `replace`. Needs the lock."""
     before, after = (
@@ -103,7 +79,7 @@ def file_update(
 
 
 def advance(
-    store: Store,
+    store: Storage,
     objects: DraftObjects,
     content: bytes,
     files: list[FileUpdate],
@@ -122,7 +98,7 @@ def advance(
 
 
 def replace(
-    store: Store,
+    store: Storage,
     objects: DraftObjects,
     content: bytes,
     files: list[FileUpdate],
@@ -134,7 +110,7 @@ def replace(
 
 
 def _switch(
-    store: Store, objects: DraftObjects, intent: Intent, refs: Mapping[str, str], purge: bool
+    store: Storage, objects: DraftObjects, intent: Intent, refs: Mapping[str, str], purge: bool
 ) -> Commit:
     disk.replace(f"{objects.place}/next-refs", packed_refs(refs))
     disk.sync([objects.place])
@@ -151,7 +127,7 @@ def _switch(
     return commit
 
 
-def recover(store: Store) -> None:
+def recover(store: Storage) -> None:
     """Finish the switch if `main` has moved, and drop it if not. Needs the lock."""
     try:
         record = json.loads(store.state.read(STATE) or "")
@@ -172,13 +148,13 @@ def recover(store: Store) -> None:
     shutil.rmtree(place, ignore_errors=True)
 
 
-def _leads_to(store: Store, main: str, tip: str) -> bool:
+def _leads_to(store: Storage, main: str, tip: str) -> bool:
     asked = ("merge-base", "--is-ancestor", tip, main)
     return main == tip or run_git(store.git_dir, *asked, check=False).returncode == 0
 
 
 @contextlib.contextmanager
-def _packing_paused(store: Store) -> Iterator[None]:
+def _packing_paused(store: Storage) -> Iterator[None]:
     held = lock.acquire(store.state.path(packing.LOCK), _PATIENCE_SECONDS)
     try:
         yield
@@ -193,7 +169,7 @@ def _parsed(packed: bytes) -> dict[str, str]:
     return {row[41:]: row[:40] for row in os.fsdecode(packed).split("\n") if row[40:41] == " "}
 
 
-def other_refs(store: Store) -> dict[str, str]:
+def other_refs(store: Storage) -> dict[str, str]:
     """Every ref but `main`, with the object that it leads to."""
     shown = run_git(store.git_dir, "show-ref", "--dereference", check=False).stdout
     refs = {name.removesuffix("^{}"): oid for name, oid in _parsed(shown).items()}
@@ -206,7 +182,7 @@ def is_change_tag(ref: str) -> bool:
     return kind in KINDS and is_id(name)
 
 
-def carried_refs(store: Store, commits: Mapping[str, str]) -> dict[str, str]:
+def carried_refs(store: Storage, commits: Mapping[str, str]) -> dict[str, str]:
     """The refs as they are to be, given each commit of `main` with its successor."""
     refs = other_refs(store)
     if any(oid not in commits and is_change_tag(name) for name, oid in refs.items()):
@@ -218,7 +194,7 @@ def carried_refs(store: Store, commits: Mapping[str, str]) -> dict[str, str]:
     return {name: commits[oid] for name, oid in refs.items() if oid in commits}
 
 
-def _add_refs(store: Store, refs: Mapping[str, str]) -> None:
+def _add_refs(store: Storage, refs: Mapping[str, str]) -> None:
     if len(refs) > _LOOSE_TAGS:
         with _packing_paused(store):
             packed = disk.read(f"{store.git_dir}/packed-refs") or b""
@@ -251,7 +227,7 @@ def link_packs(source: str, target: str) -> None:
         disk.sync([source, target])
 
 
-def _purge(store: Store, place: str, main: str, tip: str, refs: bytes) -> None:
+def _purge(store: Storage, place: str, main: str, tip: str, refs: bytes) -> None:
     """Every step can be repeated."""
     git_dir = store.git_dir
     if main != tip:  # plain git has added to it since the interruption
@@ -269,7 +245,6 @@ def _purge(store: Store, place: str, main: str, tip: str, refs: bytes) -> None:
     _empty(git_dir, set(os.listdir(git_dir)).difference(_TRACES))
     disk.remove(f"{git_dir}/info/refs")
     store.close()
-    store.shared.repo = None
     if last := journal.read_intent(store, journal.LAST):  # its rows are hashes of the old files
         disk.replace(store.state.path(journal.LAST), last.replace(files=[]).encode())
     states = store.state.folder

@@ -20,8 +20,9 @@ from gitmem.git.commits import Commit, Draft, commit_content
 from gitmem.git.objects import blob_id
 from gitmem.record import Receipt
 from gitmem.store import journal
-from gitmem.store.journal import FileUpdate, Intent
+from gitmem.store.journal import Intent
 from gitmem.store.layout import MAX_FILE_BYTES
+from gitmem.store.swapping import FileUpdate
 from gitmem.store.worktree import mixing_warnings, same_name_as, untracked
 from gitmem.system import spelling
 from gitmem.text.formats.message import FORMAT, format_message, make_id
@@ -29,20 +30,25 @@ from gitmem.text.plain import count, one_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping
+    from collections.abc import Callable, Iterable, Mapping
 
     from gitmem.git.trees import TreeEntry
-    from gitmem.store.workspace import Store
+    from gitmem.store.storage import Storage
     from gitmem.text.document import Document
+
+    # Given outside edits, names those that raise an alarm and the files that lines moved to.
+    InspectEdits = Callable[[Mapping[str, bytes | None]], tuple[list[str], list[str]]]
 
 
 def new_id(moment: float) -> str:
     return make_id(time.strftime("%Y%m%d", time.gmtime(moment)), os.urandom(8))
 
 
-class Transaction:
-    def __init__(self, store: Store) -> None:
-        self.store = store
+class BaseTransaction:
+    """It needs only the storage. Features know it as `workspace.Transaction`, with a `Store`."""
+
+    def __init__(self, store: Storage, inspect_edits: InspectEdits) -> None:
+        self.store, self._inspect_edits = store, inspect_edits
         self.now = time.time()
         self.id = new_id(self.now)
         self.writes: dict[str, bytes | None] = {}
@@ -117,7 +123,7 @@ class Transaction:
         edited = [path for path in paths if self._live_item(path) != self.store.repo.recorded(path)]
         if not edited:
             return Receipt()
-        alarms, moved_to = self.store.inspect_edits({p: self.read(p).masked for p in edited})
+        alarms, moved_to = self._inspect_edits({p: self.read(p).masked for p in edited})
         edited += moved_to
         named = edited[0] if len(edited) == 1 else count(len(edited), "file")
         if self.store.layout.is_private(named):
@@ -185,7 +191,7 @@ class Transaction:
 
 
 def draft_content(
-    store: Store, change_id: str, draft: Draft, tree: str, parents: list[str], moment: int
+    store: Storage, change_id: str, draft: Draft, tree: str, parents: list[str], moment: int
 ) -> bytes:
     """The commit object for a draft. Each part is masked before it is shortened or folded."""
     trailers = [

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
-from gitmem.store.host import installed_hosts, profiles_of
 from gitmem.store.layout import GIT_IGNORE, SOURCE_CODE, Layout
+from gitmem.store.profiles import installed_hosts, profiles_of
 from gitmem.store.state import GIT_DIR
 from gitmem.system import disk
 

@@ -6,32 +6,36 @@ import os
 
 from gitmem.errors import BadInput, GitmemError, StorageFault
 from gitmem.store import settings
-from gitmem.store.cache import Cache
-from gitmem.store.host import profiles_of
-from gitmem.store.layout import Layout
 from gitmem.store.scope import Caller, Scope
-from gitmem.store.secrets import Secrets
 from gitmem.store.settings import CONFIG_PATH, LOCAL_PATH, Settings
-from gitmem.store.state import GIT_DIR, State, has_history, home_of
+from gitmem.store.state import has_history
+from gitmem.store.storage import Shared, Storage
 from gitmem.store.users_git import keep_bare
-from gitmem.store.worktree import Worktree
 from gitmem.system import disk, process
-from gitmem.text.document import Document
 from gitmem.text.formats.keys import check_key
 from gitmem.text.plain import shell_word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
+    from contextlib import AbstractContextManager
     from typing import Any, Literal
 
-    from gitmem.git.commits import Commit, Draft
-    from gitmem.store.locking import InTransaction, Locked
+    from gitmem.git.commits import Draft
+    from gitmem.store.index import Index
+    from gitmem.store.locking import Locked
     from gitmem.store.repo import Repo
+    from gitmem.store.transaction import BaseTransaction
 
     # Given outside edits, names those that raise an alarm and the files that lines moved to.
     Inspector = Callable[["Store", Mapping[str, bytes | None]], tuple[list[str], list[str]]]
     Mode = Literal["working", "reading", "examining"]
+
+    class Transaction(BaseTransaction):
+        """For annotations: a transaction from `Store.transaction`, whose `store` is that store."""
+
+        store: Store
+
 
 _UNFINISHED = ("intent", "handover", "rewriting")  # state files of changes under way
 FATAL_CODES = ("other-owner", "newer-format", "busy")  # no mode opens a store past these
@@ -54,36 +58,28 @@ def find_root(given: str | None) -> str:
     return folder
 
 
-class _Shared:
+class _Shared(Shared):
     """What a store has in common with those that `acting_as` derives from it."""
 
-    is_locked = False
-    is_indexing = False  # another process is, and this caller cannot wait for it
-    repo: Repo | None = None
+    index: Index | None = None
 
 
-class Store:
-    """The history loads on first use: a `tick` needs little more than the settings.
+class Store(Storage):
+    """A workspace's storage as one caller sees it, with its lock and its history.
 
     In the mode `working`, broken settings or a missing history are errors. In `reading` they
     are kept as `fault`, and nothing may be changed. `examining` is for `check`: the store opens
     in any state, and heals no object unless it is asked to.
     """
 
+    shared: _Shared
+
     def __init__(
         self, root: str, caller: Caller, inspector: Inspector | None = None, mode: Mode = "working"
     ) -> None:
-        self.root, self.mode = root, mode
-        self.home = home_of(root)  # holds `.gitmem/`
-        self.git_dir = f"{self.home}/{GIT_DIR}"
-        self.profiles = profiles_of(root)
-        self.state = State(root)
-        self.cache = Cache(f"{self.home}/.gitmem/cache")
-        self.shared = _Shared()
-        self.warnings: list[str] = []
-        self.made: list[str] = []  # the tags of the caller's own changes so far
+        super().__init__(root, _Shared())
+        self.mode = mode
         self.unknown_settings: list[str] = []
-        self.packs_in_background = True
         self.longest_wait = float("inf")  # for the lock, where a turn is waiting too
         self.fault: GitmemError | None = None
         self._caller = caller
@@ -112,11 +108,7 @@ class Store:
         return other
 
     def use(self, new: Settings) -> None:
-        """Work by these settings from here on."""
-        self.settings = new
-        self.layout = Layout(new, self.profiles.values())
-        self.secrets = Secrets(new.allow_secrets)
-        self.worktree = Worktree(self.root, self.layout, self.home)
+        super().use(new)
         session = self.caller.session
         if session is None:
             chats = [profile.shell_session for profile in self.profiles.values()]
@@ -128,20 +120,42 @@ class Store:
         is_owners = caller.in_owners_chat or is_at_terminal or checked == new.default_session
         self.scope = Scope(self.layout, checked, caller.all_sessions, is_owners, caller.has_guests)
 
-    @property
-    def repo(self) -> Repo:
-        if self.shared.repo is None:
-            from gitmem.store.repo import Repo
+    # History
 
-            # Nothing is mended while the settings themselves are being put back.
-            self.shared.repo = Repo(
-                self, may_mend=lambda: self.mode != "examining" and hasattr(self, "worktree")
-            )
-        return self.shared.repo
+    @property
+    def index(self) -> Index:
+        """The history as a database, caught up with `main`. Ask it through `history.queries`."""
+        if self.shared.index is None:
+            from gitmem.store.index import Index  # SQLite: a write does without
+
+            self.shared.index = Index(self, self.caller.can_wait, self.report)
+        self.shared.index.catch_up()
+        return self.shared.index
+
+    def _open_repo(self) -> Repo:
+        """One that heals itself, which takes the lock."""
+        repo = super()._open_repo()
+        repo.mend_main, repo.objects.mend = self._mend_main, self._mend_objects
+        return repo
+
+    def _mend_main(self) -> str | None:
+        from gitmem.store.mending import mend_main
+
+        return mend_main(self, self.locked)
+
+    def _mend_objects(self) -> None:
+        from gitmem.store.mending import mend_objects
+
+        # Nothing is mended while the settings themselves are being put back.
+        if self.mode != "examining" and hasattr(self, "worktree"):
+            with self.locked():
+                mend_objects(self)
 
     def close(self) -> None:
-        if self.shared.repo:
-            self.shared.repo.close()
+        if self.shared.index:
+            self.shared.index.close()
+            self.shared.index = None
+        super().close()
 
     # Opening
 
@@ -223,30 +237,25 @@ class Store:
         path = f"{self.home}/{LOCAL_PATH}"
         disk.replace(path, settings.with_value(disk.read(path), key, value))
 
-    # Live files
-
-    def read(self, path: str) -> Document:
-        return self.document(self.worktree.read(path))
-
-    def read_masked(self, path: str) -> bytes | None:
-        data = self.worktree.read(path)
-        return None if data is None else self.secrets.mask(data)
-
-    def document(self, data: bytes | None) -> Document:
-        return Document(data, None if data is None else self.secrets.mask(data))
-
     # Changing
 
     def locked(self) -> Locked:
         """Hold the writer's lock, after finishing or dropping an interrupted change."""
         from gitmem.store.locking import Locked
 
-        return Locked(self)
+        return Locked(self, self._seconds_for_lock())
 
-    def transaction(self) -> InTransaction:
+    def transaction(self) -> AbstractContextManager[Transaction, None]:
         from gitmem.store.locking import InTransaction
 
-        return InTransaction(self)
+        # The transaction keeps the store that it is given, so its `store` is a `Store`.
+        return InTransaction(self, self._seconds_for_lock(), self.inspect_edits)  # type: ignore[return-value]
+
+    def _seconds_for_lock(self) -> float:
+        """Raises the fault of a store that may only be read."""
+        if self.fault and self.mode != "examining":
+            raise self.fault
+        return min(self.settings.lock_seconds, self.longest_wait)
 
     def settle(self) -> None:
         """For a command that only reads: see an interrupted change through first."""
@@ -257,7 +266,7 @@ class Store:
     def catch_up(self) -> None:
         """Index history before taking the lock, so that a first indexing holds up no writer."""
         self.settle()
-        self.repo.index.catch_up()
+        self.index.catch_up()
 
     def report(self, task: str, done: int, total: int) -> None:
         """Tell whoever waits how far long work has come."""
@@ -287,11 +296,3 @@ class Store:
         except StorageFault as fault:  # the watchdog never blocks a write
             self.warnings.append(f"An outside edit could not be examined: {fault.message}")
             return [], []
-
-    def committed(self, commit: Commit) -> None:
-        from gitmem.git.packing import start_if_due
-
-        if commit.tag and commit.kind != "edit":
-            self.made.append(commit.tag)
-        if self.packs_in_background:
-            start_if_due(self.git_dir)

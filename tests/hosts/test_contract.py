@@ -17,7 +17,7 @@ import pytest
 from support import MAIN
 
 from gitmem.store import database, indexing
-from gitmem.store.host import FOLDERS
+from gitmem.store.profiles import FOLDERS
 from gitmem.store.state import home_of
 from gitmem.system import lock, process
 

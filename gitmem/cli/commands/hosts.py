@@ -5,7 +5,7 @@ from __future__ import annotations
 from gitmem.cli import screen
 from gitmem.cli.catalog import command_named
 from gitmem.cli.declare import Command, argument, switch
-from gitmem.store.host import FOLDERS
+from gitmem.store.profiles import FOLDERS
 from gitmem.text.plain import visible
 
 TYPE_CHECKING = False

@@ -12,7 +12,7 @@ from gitmem.git.refs import MAIN
 from gitmem.store import mending
 from gitmem.store.scan import scan
 from gitmem.store.survey import FOREIGN, Survey
-from gitmem.store.transaction import Transaction
+from gitmem.store.transaction import BaseTransaction
 from gitmem.system import disk
 from gitmem.text.plain import count
 
@@ -110,7 +110,9 @@ def _rejoin(store: Store, survey: Survey) -> None:
             if live.get(path) == item and not store.layout.why_untracked(path)
         ]
         draft = Draft(kind="merge", gist="changes that main had lost", origin="automation")
-        Transaction(store).commit(draft, outside=theirs, merged=tip, allow_empty=True)
+        BaseTransaction(store, store.inspect_edits).commit(
+            draft, outside=theirs, merged=tip, allow_empty=True
+        )
 
 
 def _tags(store: Store, survey: Survey) -> Iterator[Problem]:
@@ -157,5 +159,7 @@ def _trailers(store: Store, survey: Survey) -> Iterator[Problem]:
             message=f"History has {gist}, without gitmem's trailers: "
             f"{some(oid[:12] for oid in foreign)}.",
             hint="Look with `gitmem show HASH`. `gitmem check --repair` records that it stays.",
-            mend=lambda: Transaction(store).commit(draft, allow_empty=True),
+            mend=lambda: BaseTransaction(store, store.inspect_edits).commit(
+                draft, allow_empty=True
+            ),
         )

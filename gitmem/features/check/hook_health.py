@@ -11,7 +11,8 @@ import time
 
 from gitmem.errors import GitmemError
 from gitmem.record import Notice
-from gitmem.store.host import INSTALLED, Host, all_hosts, installed_hosts
+from gitmem.store.host import Host, all_hosts
+from gitmem.store.profiles import INSTALLED, installed_hosts
 from gitmem.store.project import Project
 from gitmem.store.state import State
 from gitmem.store.users_git import has_pointer, is_pointer_in_the_way

@@ -11,7 +11,7 @@ from gitmem.history import queries
 from gitmem.history.session_files import file_of
 from gitmem.history.versions import Versions
 from gitmem.store.host import all_hosts
-from gitmem.store.transaction import Transaction
+from gitmem.store.transaction import BaseTransaction
 from gitmem.store.worktree import Untracked
 from gitmem.text.formats.entries import entry_id, parse_entries
 from gitmem.text.formats.keys import key_line
@@ -60,7 +60,7 @@ def file_problems(store: Store) -> Iterator[Problem]:
 
 
 def entry_problems(store: Store) -> Iterator[Problem]:
-    store.repo.index.catch_up()  # on a long history this takes a while, so not under the lock
+    store.index.catch_up()  # on a long history this takes a while, so not under the lock
     with store.locked():
         versions = Versions(store).with_all_edits()
         steps = _session_steps(store)
@@ -140,7 +140,7 @@ def _dropped(
 def _put_back(store: Store, logged: Change, entry: list[str]) -> None:
     if logged.session is None:
         return
-    change = Transaction(store)
+    change = BaseTransaction(store, store.inspect_edits)
     path = file_of(store, logged.session, store.layout.sessions)
     try:
         lines = change.read(path).lines or [key_line(logged.session)]

@@ -26,8 +26,7 @@ from gitmem.text.plain import one_line, shell_word
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from gitmem.store.transaction import Transaction
-    from gitmem.store.workspace import Store
+    from gitmem.store.workspace import Store, Transaction
 
 _MOST_PLACES, _MOST_LOOKALIKES = 100, 10
 

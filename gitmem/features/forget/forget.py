@@ -11,7 +11,7 @@ from gitmem.features.forget.rewriting import Forgotten, Request, Rewriting
 from gitmem.features.search.erasing import leave_out
 from gitmem.history.past_secrets import past_secrets
 from gitmem.record import Notice
-from gitmem.store import switching
+from gitmem.store import drafts
 from gitmem.store.project import Project
 from gitmem.text.plain import shell_word
 
@@ -84,7 +84,7 @@ def _erase(store: Store, request: Request, is_confirmed: bool, dry_run: bool) ->
         is_repeat = True
         with (
             store.locked() if is_exclusive else nullcontext(),
-            switching.drafting(store) as objects,
+            drafts.drafting(store) as objects,
         ):
             try:
                 work = Rewriting(store, objects, request)
@@ -96,7 +96,7 @@ def _erase(store: Store, request: Request, is_confirmed: bool, dry_run: bool) ->
                         return Forgotten(declined=True)
                 work.seal()
             except (StorageFault, OSError):
-                if not switching.is_overtaken(store, objects):
+                if not drafts.is_overtaken(store, objects):
                     raise
                 continue  # another erasure has replaced the history meanwhile
             with store.locked():

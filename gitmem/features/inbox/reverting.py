@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from gitmem.features.inbox.changes import Changes
     from gitmem.features.inbox.items import Part
     from gitmem.history.versions import Versions
-    from gitmem.store.transaction import Transaction
+    from gitmem.store.workspace import Transaction
 
 
 def being_written(path: str) -> Refused:

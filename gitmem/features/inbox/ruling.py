@@ -32,8 +32,7 @@ if TYPE_CHECKING:
     from gitmem.features.inbox.items import Part
     from gitmem.git.commits import Draft
     from gitmem.store.pending import Pending
-    from gitmem.store.transaction import Transaction
-    from gitmem.store.workspace import Store
+    from gitmem.store.workspace import Store, Transaction
 
 KEEP, UNDO = "keep", "undo"
 

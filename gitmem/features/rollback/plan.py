@@ -8,7 +8,8 @@ from itertools import pairwise
 from gitmem.errors import StorageFault
 from gitmem.features.rollback import needed
 from gitmem.features.rollback.note_draft import NoteDraft
-from gitmem.features.rollback.whole_files import WholeFiles, has_lines
+from gitmem.features.rollback.selection import has_lines
+from gitmem.features.rollback.whole_files import WholeFiles
 from gitmem.features.watchdog.restore import LineRef
 from gitmem.features.watchdog.verify import Watch
 from gitmem.git.trees import EXECUTABLE
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
     from gitmem.history.lineage import Lineage
     from gitmem.history.versions import Versions
     from gitmem.store.index import Step
-    from gitmem.store.transaction import Transaction
+    from gitmem.store.workspace import Transaction
 
     LiveLine = tuple[str, int]
 

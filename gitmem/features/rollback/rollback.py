@@ -17,8 +17,7 @@ from gitmem.text.plain import count
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitmem.history.delivery import Delivery
-    from gitmem.store.transaction import Transaction
-    from gitmem.store.workspace import Store
+    from gitmem.store.workspace import Store, Transaction
 
 _UNRECORDED = "an unrecorded edit"
 

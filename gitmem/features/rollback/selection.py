@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from gitmem.errors import BadInput, Refused
 from gitmem.features.rollback.naming import line_at
-from gitmem.features.rollback.whole_files import has_lines
 from gitmem.history import names, queries
 from gitmem.history.versions import LIVE
 from gitmem.store.scope import other_session
+from gitmem.store.settings import CONFIG_PATH
 from gitmem.text import markdown
 from gitmem.text.formats.entries import entry_id
 from gitmem.text.formats.keys import check_key, key_of
 from gitmem.text.formats.message import OUTSIDE_KINDS
 from gitmem.text.lines.matching import GONE
+from gitmem.text.outline import is_json_lines, is_prose
 from gitmem.text.plain import shell_word
 
 TYPE_CHECKING = False
@@ -23,6 +24,12 @@ if TYPE_CHECKING:
     from gitmem.text.lines.align import Alignment
 
 LinePlace = tuple[int, str, int]  # a change's number, a path, and an index
+
+
+def has_lines(path: str, *versions: list[str]) -> bool:
+    """Whether single lines of this file can go and come without breaking it."""
+    is_listed = is_json_lines(path) or path == CONFIG_PATH
+    return is_listed or all(is_prose(path, lines) for lines in versions)
 
 
 class Selection:

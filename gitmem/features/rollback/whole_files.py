@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from gitmem.features.rollback.selection import has_lines
 from gitmem.git.trees import EXECUTABLE
 from gitmem.history.session_files import home_of, identify, move_all
 from gitmem.store import settings
@@ -9,7 +10,6 @@ from gitmem.store.layout import Layout
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.store.worktree import Untracked
 from gitmem.text.document import is_binary
-from gitmem.text.outline import is_json_lines, is_prose
 from gitmem.text.plain import shell_word
 
 TYPE_CHECKING = False
@@ -18,13 +18,7 @@ if TYPE_CHECKING:
     from gitmem.history.lineage import Lineage
     from gitmem.history.versions import Versions
     from gitmem.store.index import Step
-    from gitmem.store.transaction import Transaction
-
-
-def has_lines(path: str, *versions: list[str]) -> bool:
-    """Whether single lines of this file can go and come without breaking it."""
-    is_listed = is_json_lines(path) or path == CONFIG_PATH
-    return is_listed or all(is_prose(path, lines) for lines in versions)
+    from gitmem.store.workspace import Transaction
 
 
 class WholeFiles:

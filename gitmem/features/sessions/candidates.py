@@ -12,7 +12,7 @@ from gitmem.text.formats.message import FROM_WAL, is_id
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitmem.store.transaction import Transaction
+    from gitmem.store.workspace import Transaction
 
 
 class Candidate(Record):

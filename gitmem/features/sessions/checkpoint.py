@@ -20,8 +20,7 @@ from gitmem.transcripts.model import FileWrite
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitmem.store.transaction import Transaction
-    from gitmem.store.workspace import Store
+    from gitmem.store.workspace import Store, Transaction
     from gitmem.transcripts.model import Transcript
 
 TRIGGERS = ("heartbeat", "toolchain-end", "decision", "compaction")

@@ -11,8 +11,7 @@ from gitmem.text.formats.keys import key_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitmem.store.transaction import Transaction
-    from gitmem.store.workspace import Store
+    from gitmem.store.workspace import Store, Transaction
     from gitmem.transcripts.model import Cursor
 
 

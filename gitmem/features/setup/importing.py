@@ -29,8 +29,7 @@ from gitmem.text.times import to_minute, to_second
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from gitmem.store.transaction import Transaction
-    from gitmem.store.workspace import Store
+    from gitmem.store.workspace import Store, Transaction
 
 _STATE_FILES = (
     "state.json",

@@ -15,7 +15,7 @@ from gitmem.text.lines.align import Alignment
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitmem.store.transaction import Transaction
+    from gitmem.store.workspace import Transaction
 
 
 def write_corrections(change: Transaction, items: list[ProposedItem]) -> list[tuple[str, str]]:

@@ -25,8 +25,8 @@ if TYPE_CHECKING:
     from gitmem.features.sync.joining import Joined
     from gitmem.git.commits import Commit
     from gitmem.git.draft_objects import DraftObjects
-    from gitmem.store.journal import FileUpdate
     from gitmem.store.scan import Skipped
+    from gitmem.store.swapping import FileUpdate
     from gitmem.store.workspace import Store
 
 _POWERFUL_SETTINGS = ("include", "memory_dir", "allow_secrets", "knowledge_approved_by")

@@ -13,7 +13,7 @@ from gitmem.git import trees
 from gitmem.git.commits import Draft
 from gitmem.git.remote import Remote, checked_url
 from gitmem.record import Result
-from gitmem.store import create, switching
+from gitmem.store import create, drafts
 from gitmem.store.scan import Skipped
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.store.state import has_history
@@ -53,7 +53,7 @@ def clone(url: str, root: str, caller: Caller) -> Cloned:
         )
     with building.building(root) as place:
         store = Store(place, caller)
-        with switching.drafting(store) as objects:
+        with drafts.drafting(store) as objects:
             result, unsynced = _fill(store, objects, Remote(url, objects, bool(caller.ask)), root)
         store.close()
         building.move_in(root, place, unsynced)

@@ -7,8 +7,8 @@ import os
 
 from gitmem.git import trees
 from gitmem.store import settings
-from gitmem.store.host import profiles_of
 from gitmem.store.layout import MAX_FILE_BYTES, ROOT_FILES, Layout
+from gitmem.store.profiles import profiles_of
 from gitmem.store.settings import CONFIG_PATH, LOCAL_PATH
 from gitmem.store.state import home_of
 from gitmem.store.worktree import Untracked, Worktree, same_name_as

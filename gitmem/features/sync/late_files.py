@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
     from gitmem.features.sync.gate import Gate
     from gitmem.git.trees import TreeEntry
-    from gitmem.store.journal import FileUpdate
+    from gitmem.store.swapping import FileUpdate
     from gitmem.store.workspace import Store
 
 

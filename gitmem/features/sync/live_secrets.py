@@ -13,7 +13,7 @@ from gitmem.text.secrets.masking import is_masked
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitmem.store.journal import FileUpdate
+    from gitmem.store.swapping import FileUpdate
     from gitmem.store.workspace import Store
 
 _MASK = re.compile(rf"{re.escape(MASK_PREFIX)}[\w-]+\]")

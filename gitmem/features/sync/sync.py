@@ -12,7 +12,7 @@ from gitmem.features.sync.joining import Joined, join
 from gitmem.git.refs import MAIN
 from gitmem.git.remote import Remote, checked_url, without_password
 from gitmem.record import Notice, Receipt
-from gitmem.store import switching
+from gitmem.store import drafts, switching
 from gitmem.store.project import Project
 from gitmem.store.scan import Skipped, scan, unrecorded
 from gitmem.text.plain import count
@@ -68,11 +68,11 @@ def sync(store: Store, url: str | None, yes: bool, tags: bool) -> Synced:
     result.other_folders = list(_not_copied(Project(store)))
     refusals: list[tuple[str | None, str]] = []
     for attempt in range(_ATTEMPTS):
-        with switching.drafting(store) as objects:
+        with drafts.drafting(store) as objects:
             try:
                 refusal = _Round(store, objects, url, result).run(tags)
             except (GitmemError, OSError):
-                if not switching.is_overtaken(store, objects):
+                if not drafts.is_overtaken(store, objects):
                     raise
                 continue  # a forget beside us has deleted the draft with all else
         if refusal is None:

@@ -13,8 +13,7 @@ if TYPE_CHECKING:
 
     from gitmem.features.turn.open_turns import Turn
     from gitmem.git.commits import Draft
-    from gitmem.store.transaction import Transaction
-    from gitmem.store.workspace import Store
+    from gitmem.store.workspace import Store, Transaction
 
 
 def record_tool_write(store: Store, turn: Turn, paths: list[str]) -> str | None:

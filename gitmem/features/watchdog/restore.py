@@ -26,8 +26,7 @@ if TYPE_CHECKING:
     from gitmem.features.watchdog.losses import Loss
     from gitmem.git.trees import TreeEntry
     from gitmem.history.delivery import Delivery
-    from gitmem.store.transaction import Transaction
-    from gitmem.store.workspace import Store
+    from gitmem.store.workspace import Store, Transaction
 
 
 class LineRef(Record):

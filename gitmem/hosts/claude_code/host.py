@@ -6,7 +6,8 @@ import os
 
 from gitmem.git.checkouts import checkout_of
 from gitmem.hosts.claude_code import places
-from gitmem.store.host import Cap, Folder, Host, Profile
+from gitmem.store.host import Cap, Folder, Host
+from gitmem.store.profiles import Profile
 from gitmem.store.state import State, home_of
 from gitmem.system import disk
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from gitmem.hosts.project_hooks import ProjectHook
-from gitmem.store.host import INSTALLED
+from gitmem.store.profiles import INSTALLED
 from gitmem.store.state import State
 from gitmem.text.plain import shell_word
 from gitmem.transcripts import patches

@@ -13,8 +13,7 @@ from gitmem.text.document import Document
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitmem.store.transaction import Transaction
-    from gitmem.store.workspace import Store
+    from gitmem.store.workspace import Store, Transaction
 
 _PROJECT_BYTES = 32_768
 _SUMMARY_VERSION = "v1"

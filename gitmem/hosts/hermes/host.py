@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 
 from gitmem.hosts.hermes import places
-from gitmem.store.host import Host, Profile
+from gitmem.store.host import Host
+from gitmem.store.profiles import Profile
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,8 +14,7 @@ if TYPE_CHECKING:
 
     from gitmem.record import Notice
     from gitmem.store.host import Cap
-    from gitmem.store.transaction import Transaction
-    from gitmem.store.workspace import Store
+    from gitmem.store.workspace import Store, Transaction
     from gitmem.transcripts.model import Found, Transcript
 
 _LEFTOVERS = ("*.lock", ".mem_*.tmp", "MEMORY.md.bak.*", "USER.md.bak.*")

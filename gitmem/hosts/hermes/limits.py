@@ -9,7 +9,7 @@ from gitmem.text.document import Document
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitmem.store.transaction import Transaction
+    from gitmem.store.workspace import Transaction
 
 _MEMORY_CAPS = {places.MEMORY: ("memory_char_limit", 2200), places.USER: ("user_char_limit", 1375)}
 _SOUL_CHARS = 20_000  # the least; without a setting it grows with the model's context

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 
-from gitmem.store.host import Host, Profile
+from gitmem.store.host import Host
+from gitmem.store.profiles import Profile
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -15,8 +15,7 @@ if TYPE_CHECKING:
 
     from gitmem.hosts.openclaw.agents import Roster
     from gitmem.store.host import Cap
-    from gitmem.store.transaction import Transaction
-    from gitmem.store.workspace import Store
+    from gitmem.store.workspace import Store, Transaction
     from gitmem.transcripts.model import Found, Transcript
     from gitmem.transcripts.rows import RowFormat
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from gitmem.record import Record
-from gitmem.store.host import INSTALLED
+from gitmem.store.profiles import INSTALLED
 from gitmem.store.state import State
 
 TYPE_CHECKING = False

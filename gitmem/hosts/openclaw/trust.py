@@ -23,8 +23,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection
 
-    from gitmem.store.transaction import Transaction
-    from gitmem.store.workspace import Store
+    from gitmem.store.workspace import Store, Transaction
 
 GUARDED_FILES = ("MEMORY.md", "USER.md")
 BY_OPENCLAW = ("Host", "openclaw")  # the trailer of a change that OpenClaw's tool wrote
