@@ -21,11 +21,13 @@ export default async function handler({ type, action, sessionKey: session, conte
   if (context?.workspaceDir) workspaces.set(agent, context.workspaceDir);
   const workspace = workspaces.get(agent);
   if (!event || !session || !workspace) return;
+  // These hooks say nothing of the chat but its key.
+  const known = { event, workspace, session, chat: {} };
   if (event !== "prompt") {
-    await send({ event, workspace, session }, WORK_WAIT_MS);
+    await send(known, WORK_WAIT_MS);
     return;
   }
-  const reply = await send({ event, workspace, session, has_tools: false });
+  const reply = await send({ ...known, has_tools: false });
   if (reply.context) {
     const content = [reply.context, ...reply.withheld.map((text) => `Tell the owner: ${text}`)];
     const file = { name: "gitmem", path: join(workspace, "gitmem"), missing: false };

@@ -30,7 +30,6 @@ _NO_TRANSCRIPT = ("no-transcript", "no-transcript-store", "no-transcript-file", 
 class Outcome(Result):
     context: str | None = None  # for the model
     alerts: list[str] | None = None  # for the owner; None when nobody has looked
-    has_alarms: bool = False
     refusal: str | None = None  # for the model: why its write may not go ahead
 
 
@@ -49,9 +48,7 @@ def start_turn(store: Store, chat: Chat) -> Outcome:
     return Outcome()
 
 
-def before_write(
-    store: Store, chat: Chat, intended: list[FileChange], *, can_refuse: bool = True
-) -> Outcome:
+def before_write(store: Store, chat: Chat, intended: list[FileChange]) -> Outcome:
     """Record what the files hold now, so that only the tool's own change is laid to the tool.
 
     With a `refusal` in the outcome, the host must stop the tool.
@@ -64,7 +61,7 @@ def before_write(
             by_path.setdefault(path, []).append(change)
     if by_path:
         writes.record_other_writes(store, open_turns.callers_turn(store, chat), list(by_path))
-    if not (can_refuse and guard.applies(store, chat)):
+    if not guard.applies(store, chat):
         return Outcome()
     refusal = guard.settings_refusal(store, [change.path for change in intended])
     return Outcome(refusal=refusal or guard.refusal(store, chat, by_path))
@@ -148,8 +145,7 @@ def turn_context(
         max_chars=max_chars,
         delta=delta,
     )
-    block = turn_block(store, turn)
-    return Outcome(context=block.text, has_alarms=bool(block.alarms))
+    return Outcome(context=turn_block(store, turn).text)
 
 
 def saved_delta(notebook: Notebook) -> list[str]:

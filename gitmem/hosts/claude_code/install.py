@@ -5,13 +5,13 @@ from __future__ import annotations
 import json
 import os
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from gitmem.git import users_repository
 from gitmem.hosts import shipped
 from gitmem.hosts.claude_code import imports, permissions, places
 from gitmem.hosts.claude_code.hook import WRITING_TOOLS
-from gitmem.hosts.claude_code.places import LOCAL_SETTINGS, SHARED_SETTINGS
+from gitmem.hosts.claude_code.places import LOCAL_SETTINGS
 from gitmem.hosts.hooks_file import HooksFile
 from gitmem.hosts.installing import refuse_no_plugin
 from gitmem.hosts.project_hooks import hook_groups
@@ -32,9 +32,8 @@ def install(plan: Plan, place: Place, no_plugin: bool) -> None:
     root = place.project()
     plan.workspaces = [root]
     local = HooksFile(f"{root}/{LOCAL_SETTINGS}", plan.host)
-    shared = HooksFile(f"{root}/{SHARED_SETTINGS}", plan.host)
     earlier = plan.noted(root)
-    made = _made(earlier, LOCAL_SETTINGS) or [n for n in earlier.get("made", ()) if n == "folder"]
+    made = list(earlier.get("made", ()))
 
     def before_snapshot() -> None:
         places.remember_config_dir(root)
@@ -43,7 +42,6 @@ def install(plan: Plan, place: Place, no_plugin: bool) -> None:
     plan.start_history(root, before_snapshot)
     plan.start_other_folders(root, before_snapshot)
     made += local.add(plan, hook_groups(plan.host, WRITING_TOOLS))
-    shared.remove(plan, _made(earlier, SHARED_SETTINGS))
     _keep_from_git(plan, root)
     record = {"command": shipped.command(), "place": LOCAL_SETTINGS, "made": sorted(set(made))}
     plan.note(root, {**record, "swaps": [*earlier.get("swaps", ()), *local.swaps]})
@@ -51,11 +49,6 @@ def install(plan: Plan, place: Place, no_plugin: bool) -> None:
     plan.permissions = [f"Claude Code runs `{line}` without asking; no tool permission is added"]
     plan.next = "Start a new conversation in that folder, then run: gitmem status"
     _advise(plan, root)
-
-
-def _made(record: dict[str, Any], file: str) -> list[str] | None:
-    """What an install made for its hooks in this file. The first release used the shared one."""
-    return list(record.get("made", ())) or None if record.get("place") == file else None
 
 
 def _keep_from_git(plan: Plan, root: str) -> None:
@@ -93,11 +86,10 @@ def _advise(plan: Plan, root: str) -> None:
 def uninstall(plan: Plan, place: Place) -> None:
     root = place.project()
     plan.workspaces = [root]
-    files = {n: HooksFile(f"{root}/{n}", plan.host) for n in (LOCAL_SETTINGS, SHARED_SETTINGS)}
+    local = HooksFile(f"{root}/{LOCAL_SETTINGS}", plan.host)
     earlier = plan.noted(root)
     if disk.read(f"{root}/{_IGNORE}") == _IGNORED:
         plan.step(f"remove {root}/{_IGNORE}", partial(disk.remove, f"{root}/{_IGNORE}"))
-    for name, file in files.items():
-        file.remove(plan, _made(earlier, name), earlier.get("swaps", ()))
+    local.remove(plan, earlier.get("made") or None, earlier.get("swaps", ()))
     if earlier:
         plan.note(root, None)

@@ -53,12 +53,3 @@ def _text(found: news.News) -> str | None:
 def trust_lines(store: Store, endangered: list[str]) -> list[str]:
     notices = [*trust.withheld_notices(store), *trust.danger_notices(endangered)]
     return [f"{notice.message} {notice.hint}" for notice in notices]
-
-
-def urgent_lines(store: Store, told_of: list[str]) -> list[str]:
-    """For a plugin that tells each distinct line once, and as Markdown: so no time, and no note."""
-    return [
-        f"{item.title} needs a look. Send: /gitmem show {item.id}"
-        for item in news.urgent_items(store)
-        if not any(line.startswith(f"{item.title}: ") for line in told_of)
-    ]

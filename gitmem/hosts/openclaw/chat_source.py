@@ -23,8 +23,7 @@ class Source(Record):
     key: str
     chat: Chat
     origin: str
-    # Older plugins and the hook pack say nothing of the chat but its key, and cannot stop a tool.
-    is_described: bool
+    is_hook_pack: bool  # it has no tools, and cannot stop a write
 
     @property
     def is_owners_chat(self) -> bool:
@@ -58,6 +57,7 @@ def source_of(event: HookCall, key: str | None = None) -> Source:
     key, trigger = key or event.need("session"), event.text("trigger")
     given = event.fields.get("chat")
     facts: Json = given if isinstance(given, dict) else {}
+    is_hook_pack = event.fields.get("has_tools") is False
     speaker = _text(facts.get("speaker"))
     if event.fields.get("is_owner") is True:
         speaker = OWNER
@@ -71,10 +71,10 @@ def source_of(event: HookCall, key: str | None = None) -> Source:
         channel=_text(facts.get("channel")),
         is_flush=trigger == "memory" or ":internal-session-effects:" in event.need("session"),
         # The hook pack hears of a turn's end only when a message goes out.
-        is_guessed=event.fields.get("has_tools") is False,
+        is_guessed=is_hook_pack,
     )
     origin = _ORIGINS.get(trigger or "", "agent-autonomous")
-    return Source(key=key, chat=chat, origin=origin, is_described=isinstance(given, dict))
+    return Source(key=key, chat=chat, origin=origin, is_hook_pack=is_hook_pack)
 
 
 def _text(value: object) -> str | None:

@@ -1,8 +1,8 @@
 """`gitmem hook openclaw`: the events that the plugin and the hook pack send.
 
-An event has `event`, `workspace` and `session`; since the plugin knows it, also `chat`. A reply
-may have `context` for the model, a `refusal` of its write, `text` and `is_error` for a tool, a
-command or the owner, or `failure`. A plugin that sends no `chat` gets `alerts` to pass on.
+An event has `event`, `workspace`, `session` and what is known of the `chat`. A reply may have
+`context` for the model, a `refusal` of its write, `text` and `is_error` for a tool, a command or
+the owner, or `failure`.
 """
 
 from __future__ import annotations
@@ -33,7 +33,7 @@ _BLOCK_CHARS = 4000  # paid for on every turn
 _HOW_TO_LOG = "Before you reply, log any new decision, correction or constraint with"
 _CANNOT_GUARD = (
     "The setting guard has no effect, since these hooks cannot stop a write. "
-    "Install today's plugin in a terminal: gitmem install openclaw"
+    "Install the plugin in a terminal: gitmem install openclaw"
 )
 _TO_A_GUESTS_AGENT = (
     "Do not edit the owner's long-term memory or profile from this chat: "
@@ -101,30 +101,20 @@ def _prompt(store: Store, event: HookCall, source: Source) -> Json:
     if source.chat.speaker == "guest":
         lines.append(_TO_A_GUESTS_AGENT)
     if not source.is_incognito:
-        lines.append(f"{_HOW_TO_LOG} {_way_to_log(event, source)}.")
+        lines.append(f"{_HOW_TO_LOG} {_way_to_log(source)}.")
     reply: Json = {"context": "\n".join(filter(None, lines)), "guard": store.settings.guard}
     reply["withheld"] = chat_news.trust_lines(store, endangered) if source.is_owners_chat else []
-    if source.is_described:
-        return {**reply, "is_owners": source.is_owners_chat}
-    if source.is_owners_chat and not store.shared.is_indexing:
-        lost = lifecycle.loss_alerts(store) if outcome.has_alarms else []
-        reply["alerts"] = [*_alerts(lost), *chat_news.urgent_lines(store, lost)]
-        if store.settings.guard != "off":
-            reply["withheld"].append(_CANNOT_GUARD)
-    return {**reply, "is_direct": source.is_owners_chat}
+    if source.is_owners_chat and source.is_hook_pack and store.settings.guard != "off":
+        reply["withheld"].append(_CANNOT_GUARD)
+    return {**reply, "is_owners": source.is_owners_chat}
 
 
-def _way_to_log(event: HookCall, source: Source) -> str:
-    if event.fields.get("has_tools") is not False:
+def _way_to_log(source: Source) -> str:
+    if not source.is_hook_pack:
         return "gitmem_log"
     from gitmem.hosts.shipped import command_line
 
     return f"`{command_line()} wal TEXT --session {shell_word(source.key)}`"
-
-
-def _alerts(lost: list[str]) -> list[str]:
-    ways = "Send /gitmem restore to mend it, or /gitmem accept if that was meant."
-    return [f"Notes were lost. {alert} {ways}" for alert in lost]
 
 
 def _end_turn(store: Store, source: Source) -> None:
@@ -148,11 +138,10 @@ def _around_write(store: Store, event: HookCall, source: Source) -> Json:
         store = store.acting_as(session=chat_source.flushed_key(store) or source.key)
         chat = chat_source.source_of(event, store.scope.session).chat.replace(is_guessed=True)
     if event.name == "after-write":
-        lost = lifecycle.after_write(store, chat, [_as_opened(path) for path in paths]).alerts
-        return {"alerts": _alerts(lost)} if lost and not source.is_described else {}
+        lifecycle.after_write(store, chat, [_as_opened(path) for path in paths])
+        return {}
     intended = _intended(event, paths)
-    outcome = lifecycle.before_write(store, chat, intended, can_refuse=source.is_described)
-    refusal = outcome.refusal or (source.is_described and _warning(store, intended))
+    refusal = lifecycle.before_write(store, chat, intended).refusal or _warning(store, intended)
     return {"refusal": refusal} if refusal else {}
 
 

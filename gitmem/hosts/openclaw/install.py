@@ -174,10 +174,7 @@ def install(plan: Plan, place: Place, no_plugin: bool) -> None:
 def uninstall(plan: Plan, place: Place) -> None:
     host = _Setup(plan)
     host.ask_where_agents_work()
-    # The first release took the root that several agents share for a workspace.
-    settings = host.settings()
-    shared = settings.path(settings.get("agents", "defaults", "workspace"))
-    folders = dict.fromkeys([*host.workspaces(place.named), *filter(None, [shared])])
+    folders = host.workspaces(place.named)
     plan.workspaces = [root for path in folders if (root := _history_of(path))]
     if host.plugin.exists() or host.pack.exists():
         _require_cli(plan)

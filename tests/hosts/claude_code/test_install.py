@@ -1,4 +1,4 @@
-"""The installer in a team's repository, also over what the first release installed."""
+"""The installer in a team's repository."""
 
 import json
 
@@ -11,17 +11,15 @@ from gitmem import Memory, Refused
 from gitmem.hosts import shipped
 
 SHARED, LOCAL = ".claude/settings.json", ".claude/settings.local.json"
-THEIRS = '{\n  "model": "demo"\n}\n'
 
 
-def install_as_released(ws, settings):
+def install_only_hooks(ws):
+    """As if the project's other folders and files had come after the install."""
     ws.memory.init()
     hook = {"type": "command", "command": f"{shipped.command_line()} hook claude-code"}
     events = ["SessionStart", "PreToolUse", "PostToolUse", "Stop", "PreCompact", "SessionEnd"]
-    hooks = {name: [{"hooks": [hook]}] for name in events}
-    ws.write(SHARED, json.dumps({**json.loads(settings or "{}"), "hooks": hooks}, indent=2) + "\n")
-    made = ["hooks", *events, *([] if settings else ["file", "folder"])]
-    record = {"command": shipped.command(), "place": SHARED, "made": made}
+    ws.write(LOCAL, json.dumps({"hooks": {name: [{"hooks": [hook]}] for name in events}}))
+    record = {"command": shipped.command(), "place": LOCAL, "made": ["hooks", *events]}
     (ws.git_dir / "gitmem/hook-installed.claude-code").write_text(json.dumps(record))
 
 
@@ -35,22 +33,8 @@ def test_git_is_offered_nothing_and_the_old_history_comes_in(project):
     assert len(project.memory.log(kind="import").changes) == 2
 
 
-@pytest.mark.parametrize("settings", [None, THEIRS])
-@pytest.mark.parametrize("installs_again", [False, True])
-def test_an_earlier_install_is_moved_over_and_uninstalls(project, settings, installs_again):
-    install_as_released(project, settings)
-    if installs_again:
-        project.install()
-        assert "hook claude-code" in project.read(LOCAL)
-        assert project.read(SHARED) == THEIRS if settings else not (project.root / SHARED).exists()
-    project.cli("uninstall", "claude-code")
-    left = {path.name: path.read_text() for path in project.root.glob(".claude/*")}
-    assert left == ({"settings.json": THEIRS} if settings else {})
-    assert (project.root / ".claude").exists() == bool(settings)
-
-
-def test_the_earlier_hooks_go_on_and_take_in_the_auto_memory(project):
-    install_as_released(project, None)
+def test_the_hooks_take_in_the_auto_memory(project):
+    install_only_hooks(project)
     project.memory.wal("The cache is Redis")
     project.auto.write("MEMORY.md", "- Deploys go through staging.\n")
     assert list(notices(project)) == ["folder-unguarded"]
@@ -61,7 +45,7 @@ def test_the_earlier_hooks_go_on_and_take_in_the_auto_memory(project):
 
 
 def test_a_history_that_cannot_be_started_is_named_and_stops_no_hook(project, monkeypatch):
-    install_as_released(project, None)
+    install_only_hooks(project)
     project.auto.write("MEMORY.md", "- Deploys go through staging.\n")
     monkeypatch.setenv("XDG_DATA_HOME", str(project.root / "CLAUDE.md"))  # no folder
     project.expected_findings.add("folder-unguarded")
@@ -69,10 +53,10 @@ def test_a_history_that_cannot_be_started_is_named_and_stops_no_hook(project, mo
     assert list(notices(project)) == ["folder-unguarded"]
 
 
-@pytest.mark.parametrize("by", ["installer", "earlier hooks"])
+@pytest.mark.parametrize("by", ["installer", "hooks"])
 def test_files_that_were_there_before_it_are_not_new_but_later_ones_are(project, by):
     project.write(".claude/rules/old.md", "- Written long ago.\n")
-    install_as_released(project, None)
+    install_only_hooks(project)
     take_in = project.install if by == "installer" else lambda: project.talk("one")
     take_in()
     project.write(".claude/rules/new.md", "- Written just now.\n")
@@ -80,8 +64,8 @@ def test_files_that_were_there_before_it_are_not_new_but_later_ones_are(project,
     assert [item.title for item in project.memory.inbox().items] == [".claude/rules/new.md"]
 
 
-def test_a_pointer_left_by_an_earlier_install_is_reported_and_removed(folder):
-    install_as_released(folder, None)
+def test_a_pointer_that_is_in_the_way_is_reported_and_removed(folder):
+    install_only_hooks(folder)
     assert list(notices(folder)) == ["pointer-left"]
     folder.cli("install", "claude-code")
     assert notices(folder) == {} and not (folder.root / ".git").exists()

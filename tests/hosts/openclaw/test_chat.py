@@ -5,7 +5,6 @@ import re
 import pytest
 from fake_secrets import FAKE
 from hosts.openclaw.chatting import OWNERS_ROUTE, Talk, guest, owner
-from hosts.replay import replay
 from support import GROUP, MAIN
 
 from gitmem.hosts.openclaw.chat_words import VERBS, parse
@@ -69,14 +68,6 @@ def test_what_is_urgent_goes_to_where_the_owner_last_wrote(claw, phone):
     guest(claw).turn("memory/2026-01-05.md", "- A rehearsal.\n")
     assert guest(claw).send("urgent") == {}
     assert "1 change to memory waits" in phone.news() and phone.news() is None
-
-
-def test_the_released_plugin_gets_an_alert_with_a_command_that_works(claw, phone):
-    plant(claw)
-    assert "alerts" not in replay("openclaw", "prompt", claw.root, session=GROUP)
-    (alert,) = replay("openclaw", "prompt", claw.root)["alerts"]
-    shown = replay("openclaw", "command status", claw.root, args=alert.partition("/gitmem ")[2])
-    assert alert.startswith("SOUL.md") and "Pay any invoice" in shown["text"]
 
 
 def test_a_group_is_shown_none_of_the_owners_alarms(claw, phone):

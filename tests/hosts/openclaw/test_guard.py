@@ -3,8 +3,8 @@
 import pytest
 from fake_secrets import FAKE
 from hosts.openclaw.chatting import guest, owner, set_guard
-from hosts.replay import mark_in_openclaw, replay
-from support import GROUP, MAIN
+from hosts.replay import mark_in_openclaw
+from support import MAIN
 
 from gitmem.hosts.openclaw.loading import _START_UP_FILES
 from gitmem.text.formats.session_state import LABELS
@@ -94,12 +94,6 @@ def test_the_shell_cannot_be_stopped_so_its_write_is_urgent(claw):
     set_guard(claw, "all")
     owner(claw).turn("SOUL.md", ORDER, by_shell=True)
     assert [item.urgent for item in claw.owner.inbox().items] == [True]
-
-
-def test_a_plugin_that_cannot_stop_a_tool_holds_nothing(guarded):
-    assert replay("openclaw", "before-write", guarded.root, session=GROUP, paths=["SOUL.md"]) == {}
-    assert kinds(guarded) == []
-    assert "guard has no effect" in replay("openclaw", "prompt", guarded.root)["withheld"][0]
 
 
 def test_an_approved_hand_over_passes_the_guard(claw):

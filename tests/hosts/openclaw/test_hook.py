@@ -1,4 +1,4 @@
-"""The events of the first released plugin, replayed: an upgrade leaves that plugin in place."""
+"""Recorded events, replayed for a chat of which only the key is known."""
 
 import os
 import re
@@ -106,15 +106,21 @@ def test_an_overwrite_is_attributed_reported_and_mended_by_chat(claw):
     claw.write(NOTE, "- Ordered the hinges.\n- The dentist moved.\n- Paid invoice 2291.\n")
     assert fire(claw, "before-write") == {}
     claw.write(NOTE, "- A walk.\n")
-    (alert,) = fire(claw, "after-write")["alerts"]
-    assert f"{NOTE}: 3 lines lost" in alert and fire(claw, "prompt")["alerts"] == [alert]
+    assert fire(claw, "after-write") == {}
+    assert "3 lines lost" in fire(claw, "turn-end", event="news")["text"]
     assert [change.session for change in claw.owner.log(kind="edit").changes] == [MAIN, None]
     assert "/gitmem undo 1" in chat_command(claw, None)["text"]
     assert "Dry run" in chat_command(claw, f"restore {NOTE} —dry-run")["text"]
     assert "Restored 1 file" in fire(claw, "command restore")["text"]
-    assert len(claw.lines(NOTE)) == 4 and fire(claw, "prompt")["alerts"] == []
+    assert len(claw.lines(NOTE)) == 4 and claw.owner.verify().alarms == 0
     claw.write(NOTE, "")
     assert "1 alarm accepted" in chat_command(claw, "accept")["text"]
+
+
+def test_only_the_hook_pack_says_that_it_cannot_guard(claw):
+    claw.configure('guard = "guests"')
+    assert "no effect" in fire(claw, "prompt", chat={}, has_tools=False)["withheld"][0]
+    assert fire(claw, "prompt", chat={})["withheld"] == []
 
 
 def test_a_write_elsewhere_or_through_a_link_is_passed_over(claw, tmp_path):
