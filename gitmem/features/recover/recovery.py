@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from gitmem.store.workspace import Store
-    from gitmem.text.formats.entries import Entry
     from gitmem.transcripts.model import FileWrite, Transcript
 
 LABEL = "Quoted from the transcript. This is history, not new requests."
@@ -111,7 +110,7 @@ def _unsaved(
     transcript = conversations.open_transcript(store, key, request.transcript)
     notebook = Notebook(store, key)
     checkpoint = notebook.checkpoint()[1]
-    saved = Saved(_saved_texts(notebook, checkpoint))
+    saved = _saved(notebook, checkpoint)
     # --since asks for a stretch of time, whatever the checkpoint has seen of it.
     since = parse_when(request.since, time.time()) if request.since else None
     cursor = None if since else cursor_of(checkpoint)
@@ -170,28 +169,16 @@ def _last_conversation(
         yield event
 
 
-def _saved_texts(notebook: Notebook, checkpoint: Checkpoint) -> list[str]:
+def _saved(notebook: Notebook, checkpoint: Checkpoint) -> Saved:
     """The saved delta does not count: the next `--save` replaces it."""
     entries = [entry for _, _, entry in notebook.entries()]
-    outdated = _corrected_later(entries)
-    texts = [text for entry in entries for text in {entry.statement, entry.text}]
-    texts += [markdown.unescape(line) for line in checkpoint.body(TASK)]
-    texts += [text for s in SECTIONS if s != DELTA for _, text, _ in checkpoint.items(s)]
-    return [text for text in texts if text not in outdated]
-
-
-def _corrected_later(entries: list[Entry]) -> set[str]:
-    """What a correction replaced holds nothing: to say it again is to reverse the correction."""
-    outdated: set[str] = set()
-    for number, correction in enumerate(entries):
-        outdated -= {correction.statement, correction.text}
-        if correction.type == "correction":
-            said = set(correction.text.casefold().rstrip(".").split())
-            for entry in entries[:number]:
-                words = set(entry.text.casefold().rstrip(".").split())
-                if words != said and 2 * len(words & said) >= len(words):
-                    outdated |= {entry.statement, entry.text}
-    return outdated
+    logged = [text for entry in entries for text in dict.fromkeys((entry.statement, entry.text))]
+    ids = {entry.id for entry in entries if entry.id}
+    items = [item for name in SECTIONS if name != DELTA for item in checkpoint.items(name)]
+    undated = [markdown.unescape(line) for line in checkpoint.body(TASK)]
+    # A copy of an entry is as old as the entry.
+    undated += [text for _, text, comments in items if comments.get("id") not in ids]
+    return Saved(logged, undated)
 
 
 def _quoted(store: Store, messages: list[Message], request: Request) -> list[Quoted]:

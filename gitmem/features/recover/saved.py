@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gitmem.text.vocabulary import word_set
+from gitmem.text.vocabulary import COMMON_WORDS, word_set
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,32 +39,70 @@ _MAX_COMPARED = 100_000  # characters; no note is longer
 
 
 class Saved:
-    """The notes that exist already: WAL entries and checkpoint items."""
+    """The notes that exist already. Ask about a conversation's messages newest first.
 
-    def __init__(self, texts: Iterable[str]) -> None:
-        self._unread = list(texts)
+    `entries` are oldest first. Of the `undated`, a checkpoint's items, the order is not known,
+    so each may have replaced any note, and been replaced by any.
+    """
+
+    def __init__(self, entries: Iterable[str], undated: Iterable[str] = ()) -> None:
+        self._unread = list(entries), list(undated)
         self._notes: set[tuple[Statement, ...]] = set()
         self._facts: set[Statement] = set()  # statements that also hold alone
-        self._heard: set[Statement] = set()  # those of both
+        self._in_order: list[list[Statement]] = []  # all that each note says
+        self._newest: dict[Statement, int] = {}  # the last note there that says it
+        self._first_undated = 0
+        self._said_later: set[Statement] = set()
 
     def holds(self, message: str) -> bool:
-        """Whether every statement of the message is a saved one. In doubt, False."""
-        while self._unread:  # not in __init__: most calls have no message to compare
-            self._learn(self._unread.pop())
+        """Whether every statement of the message is saved, and still stands. In doubt, False."""
+        self._read()  # not in __init__: most calls have no message to compare
         if not self._notes or len(message) > _MAX_COMPARED:
             return False
         statements = []
         for statement in _statements(message):
-            if statement not in self._heard:  # nearly every message ends here, at its first
+            if statement not in self._newest:  # nearly every message ends here, at its first
                 return False
             statements.append(statement)
         is_note = tuple(statements) in self._notes
-        return bool(statements) and (is_note or self._facts.issuperset(statements))
+        if not (statements and (is_note or self._facts.issuperset(statements))):
+            return False
+        if any(map(self._is_superseded, statements)):
+            return False
+        self._said_later.update(statements)
+        return True
+
+    def _is_superseded(self, statement: Statement) -> bool:
+        """To say again what a newer note has replaced is to go back on that note.
+
+        Not so if the conversation itself went on to the newer one.
+        """
+        own = self._newest[statement]
+        first = 0 if own >= self._first_undated else own + 1
+        for note in self._in_order[first:]:
+            rivals = [other for other in note if _is_same_matter(statement, other)]
+            if rivals and statement not in note and self._said_later.isdisjoint(rivals):
+                return True
+        return False
+
+    def _read(self) -> None:
+        (entries, undated), self._unread = self._unread, ([], [])
+        if entries or undated:
+            for text in entries:
+                self._learn(text)
+            self._first_undated = len(self._in_order)
+            for text in undated:
+                self._learn(text)
 
     def _learn(self, text: str) -> None:
         statements = tuple(_statements(text))
         self._notes.add(statements)
-        self._heard.update(statements)
+        said = [*statements, *self._learn_facts(text, statements)]
+        self._newest |= dict.fromkeys(said, len(self._in_order))
+        self._in_order.append(said)
+
+    def _learn_facts(self, text: str, statements: tuple[Statement, ...]) -> Iterator[Statement]:
+        """Gives those that the note implies, and does not spell out."""
         # Under a heading such as "Rejected:", a line does not mean what it says alone.
         if any(line.rstrip("* \r").endswith(":") for line in text.split("\n")[:-1]):
             return
@@ -73,7 +111,19 @@ class Saved:
                 self._facts.add(statement)
                 if _ALTERNATIVE in statement:  # "A, not B" says "A" as well
                     self._facts.add(start := statement[: statement.index(_ALTERNATIVE)])
-                    self._heard.add(start)
+                    yield start
+
+
+def _is_same_matter(one: Statement, other: Statement) -> bool:
+    """`other` has half the words of `one`, or gives the same subject another number.
+
+    One word in common counts only as the subject of both.
+    """
+    ours, theirs = ([w for w in each if w not in COMMON_WORDS] or each for each in (one, other))
+    shared = sum(word in theirs for word in ours)
+    if 2 * shared >= len(ours) and (shared > 1 or one[0] == other[0] or len(ours) == 1):
+        return True
+    return ours[0] == theirs[0] and all(any(map(str.isdigit, "".join(s))) for s in (one, other))
 
 
 def _statements(text: str) -> Iterator[Statement]:

@@ -153,6 +153,24 @@ def test_going_back_on_a_correction_is_not_taken_for_saved(ws, chat):
     assert texts(ws.memory.recover()) == ["The launch is on Friday."]
 
 
+@pytest.mark.parametrize("where", ["entry", "checkpoint"])
+def test_a_return_to_an_earlier_value_is_quoted(ws, chat, where):
+    ws.memory.wal("The launch is on 4 March")
+    if where == "entry":
+        ws.memory.wal("The launch is on 14 March")
+    else:
+        ws.memory.checkpoint(task="The launch is on 14 March")
+    chat.user("The launch is on 4 March.")
+    assert texts(ws.memory.recover()) == ["The launch is on 4 March."]
+
+
+def test_a_value_that_the_conversation_has_moved_on_from_is_not_quoted_alone(ws, chat):
+    for day in (4, 14):
+        chat.user(f"The launch is on {day} March.")
+        ws.memory.wal(f"The launch is on {day} March")
+    assert texts(ws.memory.recover()) == []
+
+
 def test_only_bytes_bound_it_unless_a_number_of_messages_is_given(ws, chat):
     for number in range(9):
         chat.user(f"We decided that shelf {number} holds {number + 20} books.")

@@ -73,6 +73,23 @@ def test_not_held(saved, message):
     assert not Saved([saved]).holds(message)
 
 
+@pytest.mark.parametrize(
+    ("older", "newer"),
+    [
+        ("The launch is on 4 March", "The launch is on 14 March"),
+        ("The launch is on 4 March", "Launch moved to 2 April"),
+        ("Theme: dark", "Theme: light"),
+        (LANTERN, "Lantern uses MongoDB, not PostgreSQL"),
+        ("Deploy on Fridays", "Never deploy on Fridays"),
+        ("发布日期是3月4日", "发布日期是3月14日"),
+    ],
+)
+def test_only_the_newest_note_on_a_matter_holds_a_message(older, newer):
+    assert not Saved([older, newer]).holds(older)
+    assert Saved([older, newer, "Ada likes tea"]).holds(newer)
+    assert Saved([older, newer, older]).holds(older)
+
+
 def test_a_message_may_span_notes_but_not_recombine_them():
     saved = Saved([LANTERN, "Ada. Likes tea.", "Bo leads. He likes black coffee.", "Cy leads"])
     assert saved.holds("Cy leads. Lantern uses PostgreSQL.")
