@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     # What stat said, the hash of the bytes, and the item. No stat: look at the bytes again.
     Known = tuple[tuple[int, int, int, int] | None, int, TreeEntry]
 
+_READING = 2  # raised when every file must be read again, as to learn its mode
 _RACY_NANOSECONDS = 2_000_000_000  # a file changed this recently may change again unseen
 
 
@@ -101,7 +102,7 @@ class _Scanner:
         self._store = store
         self._layout = store.layout
         # A new release may bring new secret rules, and with them other blobs.
-        self._valid_for = (VERSION, vars(store.settings), list(store.profiles))
+        self._valid_for = (VERSION, _READING, vars(store.settings), list(store.profiles))
         self._known: dict[str, Known] = store.cache.load("scan", self._valid_for) or {}
         self._seen: dict[str, Known] = {}
         self._skipped: list[Skipped] = []
@@ -126,6 +127,7 @@ class _Scanner:
         try:
             with os.scandir(f"{self._store.root}/{folder}") as listing:
                 entries = list(listing)
+            self._store.worktree.note_folder(folder)
         except (FileNotFoundError, NotADirectoryError):
             return
         except OSError:

@@ -7,7 +7,9 @@ import os
 import stat
 
 from gitmem.errors import BadInput, Refused
+from gitmem.store.closed_modes import ClosedModes
 from gitmem.store.layout import MAX_FILE_BYTES, STAGED_SUFFIX, Layout
+from gitmem.store.state import GIT_DIR
 from gitmem.store.users_git import hide_sessions
 from gitmem.system import disk, spelling
 from gitmem.system.attributes import copy_attributes, set_mode
@@ -57,6 +59,7 @@ class Worktree:
         self.root = root
         self._layout = layout
         self._home = home or root
+        self._closed = ClosedModes(f"{self._home}/{GIT_DIR}/gitmem")
 
     def on_disk(self, path: str) -> str:
         """A path in full. `.gitmem/` may lie outside the workspace."""
@@ -120,12 +123,22 @@ class Worktree:
             status = os.fstat(descriptor)
             if not stat.S_ISREG(status.st_mode):
                 raise untracked(path, "not a regular file")
+            self._note_mode(path, status)
             if status.st_size > MAX_FILE_BYTES and limit is None:
                 raise untracked(path, TOO_LARGE)
             with open(descriptor, "rb", buffering=0, closefd=False) as file:
                 return file.read(limit or -1)
         finally:
             os.close(descriptor)
+
+    def note_folder(self, folder: str) -> None:
+        """Remember whether a folder, given with its final slash, is closed to other users."""
+        self._note_mode(folder, os.lstat(self.on_disk(folder)))
+
+    def _note_mode(self, path: str, status: os.stat_result) -> None:
+        # Sessions' files are always made closed, and the root is never made.
+        if path and not self._layout.is_private(path):
+            self._closed.note(path, status)
 
     def is_executable(self, path: str) -> bool:
         try:
@@ -183,20 +196,22 @@ class Worktree:
         return os.path.join(os.path.dirname(self.on_disk(path)), f".{mark}{STAGED_SUFFIX}")
 
     def stage(self, path: str, staged: str, data: bytes, executable: bool = False) -> list[str]:
-        """Write `staged` with the mode and owner of the file. Returns what needs a sync."""
+        """Write `staged` with the mode and owner of the file. Returns what needs a sync.
+
+        A file or folder that is gone comes back no more open than it was last seen.
+        """
         live = self.on_disk(path)
-        is_private = self._layout.is_private(path)
         unsynced = []
-        for folder in filter(path.startswith, self._layout.private_folders):
-            unsynced += disk.make_folders(f"{self.root}/{folder[:-1]}", 0o700)
-        if is_private:
+        if not os.path.isdir(os.path.dirname(live)):
+            for folder in (path[: at + 1] for at, c in enumerate(path) if c == "/"):
+                unsynced += disk.make_folders(self.on_disk(folder)[:-1], self._allowed(folder))
+        if self._layout.is_private(path):
             hide_sessions(self.root, self._layout)
-        unsynced += disk.make_folders(os.path.dirname(live), 0o700 if is_private else 0o777)
         disk.remove(staged)
         try:
             status = os.lstat(live)
         except FileNotFoundError:
-            mode = (0o777 if executable else 0o666) & (0o700 if is_private else 0o777)
+            mode = (0o777 if executable else 0o666) & self._allowed(path)
             disk.write(staged, data, mode, exclusive=True)
         else:
             if not os.access(live, os.W_OK):
@@ -204,3 +219,6 @@ class Worktree:
             disk.write(staged, data, exclusive=True)
             copy_attributes(live, status, staged)
         return [staged, *unsynced, os.path.dirname(live)]
+
+    def _allowed(self, path: str) -> int:
+        return 0o700 if self._layout.is_private(path) else self._closed.allowed(path)
