@@ -8,7 +8,7 @@ from gitmem.errors import BadInput
 from gitmem.git import trees
 from gitmem.history import queries
 from gitmem.text.formats.message import PRIVATE_KINDS
-from gitmem.text.plain import one_line, shorten
+from gitmem.text.plain import one_line, shell_path, shorten
 from gitmem.text.times import parse_when
 
 TYPE_CHECKING = False
@@ -121,7 +121,7 @@ def line_named(store: Store, spec: str) -> tuple[str, int] | None:
         raise BadInput(
             "no-such-line",
             f"{path} has no line {number}; its last is {len(lines)}.",
-            f"See the numbers with: gitmem blame {path}",
+            f"See the numbers with: gitmem blame {shell_path(path)}",
         )
     return path, int(number) - 1
 
@@ -138,5 +138,5 @@ def no_such_file(path: str) -> BadInput:
     return BadInput(
         "no-such-file",
         f"There is no memory file {path}.",
-        f"If it was there once, see: gitmem log --path {path}",
+        f"If it was there once, see: gitmem log --path {shell_path(path)}",
     )

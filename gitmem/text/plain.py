@@ -63,7 +63,21 @@ def shell_word(text: str) -> str:
     """Quote a name for a command that the user is told to type."""
     if text and all(c.isalnum() or c in "@%+=:,./-_" for c in text):
         return text
+    if visible(text) != text or "\n" in text or "\t" in text:  # these would not survive printing
+        return "$'" + "".join(map(_shell_escaped, text)) + "'"
     return "'" + text.replace("'", "'\\''") + "'"
+
+
+def _shell_escaped(character: str) -> str:
+    if character.isprintable() and character not in "'\\":
+        return character
+    stored = raw(character) if ord(character) in _BYTES else character.encode(errors="replace")
+    return "".join(f"\\x{byte:02x}" for byte in stored)
+
+
+def shell_path(path: str) -> str:
+    """The same for a path, which must not be taken for a flag."""
+    return shell_word(f"./{path}" if path.startswith("-") else path)
 
 
 def slug(name: str) -> str:

@@ -14,7 +14,7 @@ from gitmem.store.scope import other_session
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.text.document import decode_leniently, is_binary
 from gitmem.text.formats.message import KINDS, ORIGINS, parse_message
-from gitmem.text.plain import shell_word
+from gitmem.text.plain import shell_path, shell_word
 from gitmem.text.times import local_day, parse_when, to_second
 
 TYPE_CHECKING = False
@@ -199,7 +199,7 @@ def _show_file(store: Store, path: str, at: str | None) -> Shown:
         raise BadInput(
             "no-such-file",
             f"{path} was not in memory at {names.quoted(store, at)}.",
-            f"See when it was with: gitmem log --path {path}",
+            f"See when it was with: gitmem log --path {shell_path(path)}",
         )
     if data is None:
         raise names.no_such_file(path)

@@ -10,7 +10,7 @@ from gitmem.record import Record
 from gitmem.store.index import Step
 from gitmem.store.sight import hides_past
 from gitmem.text.lines.likeness import fingerprint
-from gitmem.text.plain import one_line, shell_word, shorten
+from gitmem.text.plain import one_line, shell_path, shorten
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -106,6 +106,6 @@ def _ambiguous(targets: list[Target], mask: Callable[[str], str]) -> BadInput:
     if more := len(targets[_PLACES_LISTED:]):
         rows.append(f"  and {more:,} more")
     head = f"That text {'stood' if is_removed else 'stands'} in {len(targets):,} places:"
-    first = shell_word(f"{targets[0].path}:{targets[0].index + 1}")
+    first = shell_path(f"{targets[0].path}:{targets[0].index + 1}")
     hint = "Give more of the line's words." if is_removed else f"Name one: gitmem why {first}"
     return BadInput("ambiguous-line", "\n".join([head, *rows]), hint)

@@ -16,7 +16,7 @@ from gitmem.store.worktree import Untracked
 from gitmem.text.formats.entries import entry_id, parse_entries
 from gitmem.text.formats.keys import key_line
 from gitmem.text.formats.message import OUTSIDE_KINDS, is_id
-from gitmem.text.plain import count, shell_word
+from gitmem.text.plain import count, shell_path, shell_word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -108,7 +108,7 @@ def _lost_to_edits(versions: Versions) -> Iterator[Problem]:
                     code="missing-entry",
                     message=f"An edit took {count(len(lost), 'entry')} out of {loss.path}: "
                     f"{some(map(_shown, lost))}.",
-                    hint=f"Run `gitmem restore {shell_word(loss.path)}`, or if it was meant, "
+                    hint=f"Run `gitmem restore {shell_path(loss.path)}`, or if it was meant, "
                     "`gitmem snapshot --accept`.",
                 )
 

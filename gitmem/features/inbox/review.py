@@ -17,7 +17,7 @@ from gitmem.store.layout import ROOT_FILES
 from gitmem.text import markdown
 from gitmem.text.formats import metadata
 from gitmem.text.formats.keys import key_of
-from gitmem.text.plain import count
+from gitmem.text.plain import count, shell_path
 from gitmem.text.times import DAY, from_stamp, local_day, to_second
 
 TYPE_CHECKING = False
@@ -142,7 +142,7 @@ def _findings(versions: Versions, path: str, waiting: set[str]) -> Iterator[Conc
             if step.old and step.seq > start and now - moment <= _RECENT_DAYS * DAY
         ]
         if recent and path in waiting:
-            command = f"gitmem diff --since '{_RECENT_DAYS} days ago' {path}"
+            command = f"gitmem diff --since '{_RECENT_DAYS} days ago' {shell_path(path)}"
             message = f"{count(len(recent), 'change')} this week; see {command}"
             yield finding("warn", "human-file-changed", message)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections import Counter
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
@@ -12,7 +11,7 @@ from gitmem.history.versions import LIVE, Versions
 from gitmem.record import Notice, Record
 from gitmem.store.scan import scan, unrecorded
 from gitmem.text.document import plain_text
-from gitmem.text.plain import count, shell_word, shorten, visible
+from gitmem.text.plain import count, shell_path, shell_word, shorten, visible
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -136,13 +135,10 @@ class Reading:
 
     def word(self, name: str) -> str:
         """A path or a key as a shell takes it. Bytes that cannot be shown are spelled out."""
-        name = self.store.secrets.mask_text(name)
-        if name.isprintable():
-            return shell_word(name)
-        return "$'" + "".join(f"\\x{byte:02x}" for byte in os.fsencode(name)) + "'"
+        return shell_word(self.store.secrets.mask_text(name))
 
     def path_word(self, path: str) -> str:
-        return self.word(f"./{path}" if path.startswith("-") else path)
+        return shell_path(self.store.secrets.mask_text(path))
 
     def scope_flag(self) -> str:
         """What gives a pasted command the sight that this report has."""

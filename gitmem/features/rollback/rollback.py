@@ -12,7 +12,7 @@ from gitmem.history.versions import LIVE, Versions
 from gitmem.store.project import Project
 from gitmem.text.formats.entries import entry_id
 from gitmem.text.lines.align import Alignment
-from gitmem.text.plain import count
+from gitmem.text.plain import count, shell_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -101,5 +101,5 @@ def _point_out_quotes(store: Store, chosen: Selection) -> None:
                     if entry_id(line) == item.id:
                         store.warnings.append(
                             "The checkpoint quotes this entry. To take that out too: "
-                            f"gitmem rollback --line {path}:{number}"
+                            f"gitmem rollback --line {shell_path(path)}:{number}"
                         )

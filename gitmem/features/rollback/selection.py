@@ -14,7 +14,7 @@ from gitmem.text.formats.keys import check_key, key_of
 from gitmem.text.formats.message import OUTSIDE_KINDS
 from gitmem.text.lines.matching import GONE
 from gitmem.text.outline import is_json_lines, is_prose
-from gitmem.text.plain import shell_word
+from gitmem.text.plain import shell_path, shell_word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ class Selection:
             raise BadInput(
                 "not-its-line",
                 f"{path}:{index + 1} did not come from that change.",
-                f"See where it came from with: gitmem why {path}:{index + 1}",
+                f"See where it came from with: gitmem why {shell_path(path)}:{index + 1}",
             )
         self.added = {(followed.step.seq, followed.step.path, followed.index) for followed in kept}
         for item in self.changes:  # an entry returns when all its lines are named

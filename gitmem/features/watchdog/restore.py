@@ -16,7 +16,7 @@ from gitmem.text.document import Document, is_binary
 from gitmem.text.formats.keys import key_of
 from gitmem.text.formats.message import OUTSIDE_KINDS
 from gitmem.text.outline import is_prose
-from gitmem.text.plain import count, shell_word
+from gitmem.text.plain import count, shell_path, shell_word
 from gitmem.text.secrets.masking import is_masked
 
 TYPE_CHECKING = False
@@ -230,7 +230,7 @@ def _return_to(change: Transaction, paths: list[str], when: str) -> tuple[list[s
             raise BadInput(
                 "no-such-file",
                 f"{given} was not in memory at {names.quoted(store, when)}.",
-                f"See when it was with: gitmem log --path {given}",
+                f"See when it was with: gitmem log --path {shell_path(given)}",
             )
         for path in wanted:
             mode, blob = files[path]

@@ -64,7 +64,9 @@ class _Hook(ProjectHook):
             values["GITMEM_DIR"] = project.root
         if path := os.environ.get("CLAUDE_ENV_FILE"):
             with open(path, "a", encoding="utf-8", errors="surrogateescape") as file:
-                file.writelines(f"export {k}={shell_word(v or '')}\n" for k, v in values.items())
+                file.writelines(
+                    f"export {shell_word(k)}={shell_word(v or '')}\n" for k, v in values.items()
+                )
 
     def guidance(self, project: Store) -> str:
         from gitmem.hosts.claude_code.permissions import allowed_command

@@ -10,6 +10,7 @@ from gitmem.record import Notice
 from gitmem.store.host import Cap
 from gitmem.store.scan import scan
 from gitmem.text.document import Document
+from gitmem.text.plain import shell_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -87,4 +88,6 @@ def check_write(change: Transaction, path: str) -> None:
             raise Refused("not-loaded", problem, hint)
     elif path == places.AGENTS and root != places.home() and (name := _fallback(root)):
         problem = f"With a new {path}, Codex would no longer load {name}."
-        raise Refused("not-loaded", problem, f"Propose it with --to {name}, or use --direct.")
+        raise Refused(
+            "not-loaded", problem, f"Propose it with --to {shell_path(name)}, or use --direct."
+        )

@@ -110,7 +110,7 @@ _SAME_IN_CHAT = {
 }
 # A phone curls quotes and joins two dashes. An apostrophe inside a word quotes nothing.
 _QUOTES = '"“”„«»'
-_WORD = re.compile(rf"[{_QUOTES}]([^{_QUOTES}]*)[{_QUOTES}]|['‘](.*?)['’](?!\S)|(\S+)")
+_WORD = re.compile(rf"[{_QUOTES}]([^{_QUOTES}]*)[{_QUOTES}]|['‘]((?:'\\''|.)*?)['’](?!\S)|(\S+)")
 _FLAG = re.compile(r"(?:--|—|–)([A-Za-z][\w-]*)")
 _PATH = re.compile(r"\.[a-z]+$|[a-z]/")  # it ends a time of several words
 _ELSEWHERE = " (in a terminal)"
@@ -176,7 +176,8 @@ def _split(name: str, rest: str) -> tuple[list[str], dict[str, Any]]:
         elif flag in ("at", "since", "until") and flags[flag] and _PATH.search(bare):
             words.append(bare)
         else:
-            (flags[flag] if flag else words).append(quoted or single_quoted or bare)
+            word = quoted or single_quoted.replace("'\\''", "'") or bare  # as we print it
+            (flags[flag] if flag else words).append(word)
             flag = None if flag in _ONE_WORD or (flag and not bare) else flag
     if not all(any(given) for flag, given in flags.items() if flag not in _SWITCHES):
         raise misuse(name)

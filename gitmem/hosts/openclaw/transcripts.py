@@ -9,6 +9,7 @@ from gitmem.hosts.openclaw import agents
 from gitmem.hosts.openclaw.installation import from_environment
 from gitmem.hosts.openclaw.sessions_folder import SessionsFolder, family
 from gitmem.system import disk
+from gitmem.text.plain import shell_word
 from gitmem.transcripts import times
 from gitmem.transcripts.model import Found, Transcript
 
@@ -148,15 +149,13 @@ def _no_store(looked_in: str) -> BadInput:
 def _no_transcript(
     key: str, spellings: list[str], database: Database | None, folder: SessionsFolder
 ) -> BadInput:
-    from shlex import quote
-
     for _, owner, reason, name in reversed(database.archives() if database else []):
         path = os.path.join(folder.path, name)
         if owner in spellings and reason == "deleted" and os.path.isfile(path):
             return BadInput(
                 "no-transcript",
                 f"The conversation {key!r} was deleted.",
-                f"To read its archive, run: gitmem recover --transcript {quote(path)}",
+                f"To read its archive, run: gitmem recover --transcript {shell_word(path)}",
             )
     return BadInput(
         "no-transcript",
@@ -177,8 +176,6 @@ def discover(stores: str | None = None, listed: Iterable[Agent] = ()) -> list[Fo
 
 
 def _conversations(agent: Agent) -> Iterator[Found]:
-    from shlex import quote
-
     def found(key: str | None, state: str, source: str, updated: str | None) -> Found:
         resumable = key is not None and state in ("live", "cold")
         return Found(
@@ -187,7 +184,7 @@ def _conversations(agent: Agent) -> Iterator[Found]:
             state=state,
             source=source,
             updated=updated,
-            resume=f"openclaw chat --session {quote(str(key))}" if resumable else None,
+            resume=f"openclaw chat --session {shell_word(str(key))}" if resumable else None,
         )
 
     folder = _sessions_folder(agent)
