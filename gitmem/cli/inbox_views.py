@@ -1,4 +1,4 @@
-"""The inbox's items on a terminal."""
+"""The inbox's items on a terminal, and the inbox in short, as other commands print it."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Sequence
 
     from gitmem.cli.screen import Line
-    from gitmem.features.inbox.items import Item
+    from gitmem.features.inbox.items import Item, Overview
     from gitmem.features.inbox.listing import ShownItem
     from gitmem.features.inbox.ruling import Ruled
 
@@ -103,3 +103,23 @@ def show_ruled(result: Ruled) -> Iterator[Line]:
     if result.waiting and not (result.dry_run or result.handover):
         verb = "waits" if result.waiting == 1 else "wait"
         yield next_step(f"{count(result.waiting, 'item')} still {verb}", "inbox")
+
+
+def overview_rows(overview: Overview) -> list[str]:
+    lines = [
+        red(f"! {item.title}: {item.summary}") if item.urgent else f"{item.title}: {item.summary}"
+        for item in overview.items
+    ]
+    more = overview.waiting - len(lines)
+    return [*lines, f"and {more:,} more"] if more else lines
+
+
+def inbox_pointer(overview: Overview) -> Line:
+    waiting = f"{count(overview.waiting, 'item')} {'waits' if overview.waiting == 1 else 'wait'}"
+    return next_step(f"{waiting} for a person to keep or undo", "inbox")
+
+
+def show_overview(overview: Overview | None) -> Iterator[Line]:
+    if overview and overview.waiting:
+        yield inbox_pointer(overview)
+        yield from (["  ", row] for row in overview_rows(overview))

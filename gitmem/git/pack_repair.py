@@ -33,10 +33,10 @@ def _ending(path: str) -> bytes | None:
     """The last two checksums' worth of bytes, if the file's own is right."""
     try:
         with open(path, "rb") as file:
-            left, hasher = os.fstat(file.fileno()).st_size - _SUM_BYTES, hashlib.sha1()
-            while left > 0 and (chunk := file.read(min(left, 1 << 20))):
+            remaining, hasher = os.fstat(file.fileno()).st_size - _SUM_BYTES, hashlib.sha1()
+            while remaining > 0 and (chunk := file.read(min(remaining, 1 << 20))):
                 hasher.update(chunk)
-                left -= len(chunk)
+                remaining -= len(chunk)
             if file.read() != hasher.digest() or file.tell() < 2 * _SUM_BYTES:
                 return None
             file.seek(-2 * _SUM_BYTES, os.SEEK_END)

@@ -45,7 +45,7 @@ def _branch_behind(store: Store, step: Step, read: ReadBlob) -> str | None:
         return _notes(store.secrets.mask(file_at(store.root, commit, step.path)))
 
     is_explained = gone.isdisjoint(notes_at(switches[-1].new)) and any(
-        gone <= notes_at(left) for left in dict.fromkeys(switch.old for switch in switches)
+        gone <= notes_at(old) for old in dict.fromkeys(switch.old for switch in switches)
     )
     return switches[-1].branch if is_explained else None
 

@@ -66,8 +66,8 @@ def _spans(
                 end += 1
             spans[entry] = range(start, end)
     # Where `forget` has changed the words, the remaining items stand in the entries' order.
-    left = came.difference(*spans.values())
-    unclaimed = [s for s in markdown.item_spans(lines) if s.start in left]
+    remaining = came.difference(*spans.values())
+    unclaimed = [s for s in markdown.item_spans(lines) if s.start in remaining]
     unplaced = [entry for entry in entries if entry not in spans]
     if len(unplaced) != len(unclaimed):
         unplaced = [entry for entry in unplaced if entry not in texts]

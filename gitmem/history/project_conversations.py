@@ -129,9 +129,10 @@ def _task_in(store: Store, change: Change | None) -> list[str]:
     from gitmem.text.document import read_lines
     from gitmem.text.formats.checkpoint import TASK, Checkpoint
 
-    for step in queries.own_steps(store, change.seq) if change else ():
-        if store.layout.is_checkpoint(step.path):
-            return Checkpoint(read_lines(store.repo.objects.blob(step.new))).body(TASK)
+    if change:
+        for step in queries.own_steps(store, change.seq):
+            if store.layout.is_checkpoint(step.path):
+                return Checkpoint(read_lines(store.repo.objects.blob(step.new))).body(TASK)
     return []
 
 

@@ -6,10 +6,11 @@ transaction and the index work on it, and `Store` puts those together.
 
 from __future__ import annotations
 
+from gitmem.errors import Refused
 from gitmem.store.cache import Cache
 from gitmem.store.layout import Layout
 from gitmem.store.profiles import profiles_of
-from gitmem.store.secrets import Secrets
+from gitmem.store.settings import CONFIG_PATH
 from gitmem.store.state import GIT_DIR, State, home_of
 from gitmem.store.worktree import Worktree
 from gitmem.text.document import Document
@@ -19,6 +20,35 @@ if TYPE_CHECKING:
     from gitmem.git.commits import Commit
     from gitmem.store.repo import Repo
     from gitmem.store.settings import Settings
+
+
+class Secrets:
+    """The secret rules as this workspace has set them. They load on use: a `tick` needs none."""
+
+    def __init__(self, allowed: list[str]) -> None:
+        self._allowed = allowed
+
+    def mask(self, data: bytes) -> bytes:
+        from gitmem.text.secrets.masking import mask_bytes
+
+        return mask_bytes(data, self._allowed)
+
+    def mask_text(self, text: str) -> str:
+        from gitmem.text.secrets.detect import mask
+
+        return mask(text, self._allowed)
+
+    def refuse(self, *texts: str | None) -> None:
+        from gitmem.text.secrets.detect import find
+
+        for text in texts:
+            for secret in find(text or "", self._allowed):
+                raise Refused(
+                    "secret",
+                    f"This looks like a secret ({secret.rule}), so nothing was written.",
+                    "Note where it is kept instead. If it is no secret, add it to "
+                    f"allow_secrets in {CONFIG_PATH}.",
+                )
 
 
 class Shared:

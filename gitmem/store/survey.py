@@ -26,7 +26,7 @@ _GITLINK = "160000"
 _REPORT_EVERY = 2000
 
 
-class Node(Record):
+class SurveyedCommit(Record):
     """What is kept of a commit. `tag` is None when it lacks gitmem's trailers."""
 
     tree: str
@@ -64,7 +64,7 @@ class Survey:
         self._store = store
         self._objects = _Verified(store.git_dir)
         self.damaged = self._objects.damaged
-        self.commits: dict[str, Node] = {}
+        self.commits: dict[str, SurveyedCommit] = {}
         self.vouched_for: set[str] = set()
         with store.locked():
             self.main = store.repo.refs.read(MAIN)
@@ -98,7 +98,7 @@ class Survey:
                 continue
             check_format(commit.trailer("Gitmem-Format"))
             tag = commit.tag if commit.trailer("Origin") else None
-            self.commits[oid] = Node(
+            self.commits[oid] = SurveyedCommit(
                 tree=commit.tree, parents=commit.parents, tag=tag, time=commit.time
             )
             self.vouched_for.update(value for name, value in commit.trailers if name == FOREIGN)

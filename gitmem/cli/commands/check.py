@@ -19,8 +19,8 @@ def show_check(result: Checked) -> Iterator[Line]:
         yield [green("repaired  ") if finding.repaired else red("found     "), finding.message]
         if not finding.repaired:
             yield ["          ", hint(dim(finding.hint))]
-    if left := sum(not finding.repaired for finding in result.findings):
-        yield f"{count(left, 'finding')} to see to."
+    if remaining := sum(not finding.repaired for finding in result.findings):
+        yield f"{count(remaining, 'finding')} to see to."
     else:
         yield green("History, session files and settings are in order.")
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gitmem.cli import views
 from gitmem.cli.declare import ALL_SESSIONS, DELIVERY, DRY_RUN, Command, argument, option
-from gitmem.cli.overview import show_overview
+from gitmem.cli.inbox_views import show_overview
 from gitmem.cli.screen import bold, cyan, dim, green, next_step, table, yellow
 from gitmem.errors import BadInput
 from gitmem.text.plain import count

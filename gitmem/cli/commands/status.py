@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gitmem.cli import overview, views
+from gitmem.cli import inbox_views, views
 from gitmem.cli.commands.watchdog import ways_out
 from gitmem.cli.declare import ALL_SESSIONS, Command
 from gitmem.cli.screen import dim, green, hint, next_step, red, table, yellow
@@ -37,7 +37,7 @@ def show_status(result: Status) -> Iterator[Line]:
     if result.hidden_alarms:
         alarms.append(red(f"{count(result.hidden_alarms, 'file')} of other sessions"))
     add("alarms", alarms or [green("none")])
-    add("inbox", overview.rows(result.inbox) or ["empty"])
+    add("inbox", inbox_views.overview_rows(result.inbox) or ["empty"])
     names = ", ".join(item.path for item in result.unrecorded[:3])
     more = f" and {len(result.unrecorded) - 3} more" if len(result.unrecorded) > 3 else ""
     add("unrecorded", [names + more or "none"])
@@ -60,7 +60,7 @@ def show_status(result: Status) -> Iterator[Line]:
         yield next_step("See what is lost", "verify")
         yield from ways_out()
     elif result.inbox.waiting:
-        yield overview.pointer(result.inbox)
+        yield inbox_views.inbox_pointer(result.inbox)
     elif result.unrecorded:
         yield next_step("Record the edits", "snapshot")
     elif result.proposals:

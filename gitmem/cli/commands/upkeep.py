@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gitmem.cli import overview, views
+from gitmem.cli import inbox_views, views
 from gitmem.cli.commands.notes import show_tick
 from gitmem.cli.commands.sharing import show_push
 from gitmem.cli.commands.watchdog import show_verify
@@ -59,9 +59,9 @@ def show_heartbeat(result: Heartbeat) -> Iterator[Line]:
         )
     # A timer's output is read again and again, so old news gets one line.
     if waiting and (result.snapshot.tag or waiting.urgent):
-        yield from overview.show_overview(waiting)
+        yield from inbox_views.show_overview(waiting)
     elif waiting and waiting.waiting:
-        yield overview.pointer(waiting)
+        yield inbox_views.inbox_pointer(waiting)
 
 
 COMMANDS = [

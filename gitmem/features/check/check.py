@@ -6,7 +6,7 @@ A finding counts as repaired only when a fresh examination no longer makes it.
 from __future__ import annotations
 
 from gitmem.errors import GitmemError, StorageFault
-from gitmem.features.check import history, hook_health, layout, repository, secrets, sessions
+from gitmem.features.check import history, hook_health, layout, repository, sessions
 from gitmem.features.check.problems import Problem
 from gitmem.features.watchdog.verify import inspect_edits
 from gitmem.record import Notice, Result
@@ -51,8 +51,8 @@ def check(root: str, caller: Caller, repair: bool) -> Checked:
         finally:
             warnings += store.warnings
             store.close()
-    left = {(problem.code, problem.message) for problem in standing}
-    repaired = [_finding(p, repaired=True) for name, p in tried.items() if name not in left]
+    remaining = {(problem.code, problem.message) for problem in standing}
+    repaired = [_finding(p, repaired=True) for name, p in tried.items() if name not in remaining]
     findings = [*repaired, *map(_finding, standing)]
     for finding in findings:  # a file's name or a setting's may hold a secret
         finding.message, finding.hint = map(
@@ -75,7 +75,7 @@ def _examine(store: Store) -> list[Problem]:
         found += _run(sessions.file_problems, store)
     if any(problem.blocks for problem in found):
         return list({(p.code, p.message): p for p in found}.values())
-    found += _run(sessions.entry_problems, store) + _run(secrets.problems, store)
+    found += _run(sessions.entry_problems, store) + _run(history.secret_problems, store)
     return found + _run(lambda s: (Problem(**vars(n)) for n in hook_health.notices(s)), store)
 
 

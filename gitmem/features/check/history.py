@@ -1,4 +1,4 @@
-"""`check` on the history: its objects, the branch, and each commit's tag and trailers."""
+"""`check` on the history: its objects, the branch, each commit's tag and trailers, and secrets."""
 
 from __future__ import annotations
 
@@ -9,8 +9,10 @@ from gitmem.git import pack_repair, trees
 from gitmem.git.commits import Draft
 from gitmem.git.program import run_git
 from gitmem.git.refs import MAIN
+from gitmem.history.past_secrets import past_secrets
 from gitmem.store import mending
 from gitmem.store.scan import scan
+from gitmem.store.settings import CONFIG_PATH
 from gitmem.store.survey import FOREIGN, Survey
 from gitmem.store.transaction import BaseTransaction
 from gitmem.system import disk
@@ -163,3 +165,20 @@ def _trailers(store: Store, survey: Survey) -> Iterator[Problem]:
                 draft, allow_empty=True
             ),
         )
+
+
+def secret_problems(store: Store) -> Iterator[Problem]:
+    """What today's secret rules find in it."""
+    found = past_secrets(store)
+    if not found:
+        return
+    # The lines of an armoured key are one secret.
+    values = {s.path if s.rule == "private-key" else s.value for s in found}
+    places = {secret.place(store) for secret in found}
+    yield Problem(
+        code="secret-in-history",
+        message=f"History holds {count(len(values), 'secret')} in the clear "
+        f"({some({secret.rule for secret in found})}), in {some(places)}.",
+        hint=f"If one is no secret, add it to allow_secrets in {CONFIG_PATH}. Revoke the others, "
+        "then erase them from history: gitmem forget --secrets",
+    )

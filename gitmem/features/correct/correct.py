@@ -6,7 +6,7 @@ import os
 from typing import TYPE_CHECKING
 
 from gitmem.errors import BadInput
-from gitmem.features.correct.places import Places
+from gitmem.features.correct.places import Occurrences
 from gitmem.features.correct.wording import Correction
 from gitmem.features.search.unreadable import unreadable_notes
 from gitmem.features.sessions import given
@@ -99,7 +99,7 @@ def _found(
         notebook = Notebook(store, key, change)
         own = [*notebook.paths, notebook.checkpoint()[0]]
         files += [(path, change.read(path)) for path in own if path]
-    places = [Places(store, path, document, correction, new) for path, document in files]
+    places = [Occurrences(store, path, document, correction, new) for path, document in files]
     items = [item for found in places for item in found.items]
     left = [place for found in places for place in found.left]
     left += _in_other_folders(Project(store), correction, wrong, new)
@@ -139,7 +139,9 @@ def _in_other_folders(
     words = shell_word(wrong) + ("" if new is None else f" --to {shell_word(new)}")
     for _, store in project.others():
         for path, document in shared_files(store):
-            if any(not i.lookalike for i in Places(store, path, document, correction, new).items):
+            if any(
+                not i.lookalike for i in Occurrences(store, path, document, correction, new).items
+            ):
                 shown = project.shown(store.root, path)
                 command = f"gitmem -C {shell_word(store.root)} correct {words}"
                 yield f"It also stands in {shown}; correct that with `{command}`"

@@ -23,7 +23,7 @@ _MARKS = r"<!-- [a-z-]+:[^\n]*?-->|\[gitmem:[\w:-]+\]"
 _SESSION_MARKS = r"(?m)^(?:#.*|_last_updated:.*|- \d{4}-\S+ — [^—\n]* — \w+:|- \[\d{4}-\S+\] \w+:)"
 
 
-class Places:
+class Occurrences:
     """`items` have no numbers yet. `left` says where the words stand and cannot be touched."""
 
     def __init__(
@@ -118,7 +118,7 @@ class Places:
 
 
 def _line_spans(text: str, correction: Correction) -> Iterator[range]:
-    """The lines that hold the words. Places that share a line are one."""
+    """The lines that hold the words. Occurrences that share a line are one."""
     span, line, position = None, 0, 0
     for match in correction.places(text):
         line, position = line + text.count("\n", position, match.start()), match.start()

@@ -55,9 +55,11 @@ class Correction:
         while len(old) > 1 and len(new) > 1 and words(old[-1]) == words(new[-1]):
             old, new = old[:-1], new[:-1]
         wanted = gist(" ".join(old))
+        if not wanted:
+            return None
         tokens = [m for m in re.finditer(r"\w+", searched) if stem(m[0].casefold()) in wanted]
         runs = [tokens[at : at + len(wanted)] for at in range(len(tokens) - len(wanted) + 1)]
-        for run in runs if wanted else []:
+        for run in runs:
             start, end = run[0].start(), run[-1].end()
             if gist(searched[start:end]) == wanted:
                 return _spliced(text, start, end, " ".join(new).rstrip(".,;"), in_table)

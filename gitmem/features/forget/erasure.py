@@ -103,8 +103,8 @@ class Erasure:
             old if self.phrases.suspects("", [old]) and _has_mark(old) else new
             for old, new in zip(before, after, strict=True)
         ]
-        left = Document(starred).rewritten(lines, Document(data))
-        return left, hits * (left != data)
+        remaining = Document(starred).rewritten(lines, Document(data))
+        return remaining, hits * (remaining != data)
 
     def _is_clearly_untouched(self, path: str, data: bytes) -> bool:
         """True of nearly every version, and known without splitting it into lines."""
@@ -118,12 +118,12 @@ class Erasure:
         is_quoted = self.entries and not self.entries.isdisjoint(
             _ENTRY_IDS.findall("\n".join(lines))
         )
-        twins = self.spared.get(version_key(path, lines), ()) if heads and self.spared else ()
+        duplicates = self.spared.get(version_key(path, lines), ()) if heads and self.spared else ()
         dropped: set[int] = set()
         for index, line in enumerate(lines if heads or is_quoted else ()):
             if is_quoted and entry_id(line) in self.entries:
                 dropped.update(range(index, markdown.block_end(lines, index, len(lines))))
-            elif line.rstrip() in heads and index not in twins:
+            elif line.rstrip() in heads and index not in duplicates:
                 dropped.add(index)
                 for below in range(index + 1, markdown.block_end(lines, index, len(lines))):
                     if lines[below].rstrip() not in tails:
@@ -184,22 +184,22 @@ class Erasure:
         gist = subject.removeprefix(f"{kind}: ")
         is_gone = is_gone or said.get("Held") in self.paths
         if is_gone or gist in self.paths or gist.partition(" write to ")[2] in self.paths:
-            left = ERASED
+            remaining = ERASED
         elif (self.spares_entries and kind == "wal") or action_of(subject):
-            left = gist
+            remaining = gist
         else:  # a subject has lost its full stop
-            left = self.words(f"{gist}.").removesuffix(".")
+            remaining = self.words(f"{gist}.").removesuffix(".")
         are_entries = said.get("Source", "wal") in _ENTRY_SOURCES
         kept = list(self._trailers(trailers, is_gone, are_entries))
         if held := said.get("Held"):
             kept = self._held_lines(held, kept)
-        if is_gone or left != gist:  # the key may be a digest of the text
+        if is_gone or remaining != gist:  # the key may be a digest of the text
             kept = [pair for pair in kept if pair[0] != "Idempotency-Key"]
         body = message.rstrip("\n").rpartition("\n\n")[0][len(subject) :]
-        if (left, kept) == (gist, trailers) and self.words(body) == body:
+        if (remaining, kept) == (gist, trailers) and self.words(body) == body:
             return message
         block = "".join(f"{name}: {value}\n" for name, value in kept)
-        return f"{subject[: len(subject) - len(gist)]}{left}{self.words(body)}\n\n{block}"
+        return f"{subject[: len(subject) - len(gist)]}{remaining}{self.words(body)}\n\n{block}"
 
     def _trailers(
         self, trailers: Iterable[tuple[str, str]], is_gone: bool, are_entries: bool
@@ -253,11 +253,11 @@ class Erasure:
         if entry in self.entries or target in self.paths or self._quotes_erased_line(item):
             return ERASED
         spared = (*_FIXED_FIELDS, "text") if self.spares_entries and is_entry else _FIXED_FIELDS
-        left = {name: v if name in spared else self._field(v) for name, v in item.items()}
-        if left == item:
+        remaining = {name: v if name in spared else self._field(v) for name, v in item.items()}
+        if remaining == item:
             return value
-        text = json.dumps(left, ensure_ascii=False)
-        return text if text.isprintable() else json.dumps(left)
+        text = json.dumps(remaining, ensure_ascii=False)
+        return text if text.isprintable() else json.dumps(remaining)
 
     def _field(self, value: object) -> object:
         if isinstance(value, list):

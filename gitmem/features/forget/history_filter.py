@@ -89,17 +89,19 @@ class Rewriter:
         if "\nGitmem-Epoch: " in message and (stated := _EPOCH.search(message)):
             self.epoch = max(self.epoch + 1, int(stated[1]))
         fields = [self._field(field) for field in re.split(r"\n(?! )", header)]
-        left = self.erasure.message(message)
-        self.messages += left != message
-        if ("\n".join(fields), left) == (header, message):
+        remaining = self.erasure.message(message)
+        self.messages += remaining != message
+        if ("\n".join(fields), remaining) == (header, message):
             self.commits[oid] = oid
             return oid
-        if (self._is_source or left != message) and (change := Commit(oid, content).id):
+        if (self._is_source or remaining != message) and (change := Commit(oid, content).id):
             self.sources.append(change)
         # A signature would no longer hold. Trailers name another program's commit by its hash.
         fields = [field for field in fields if not field.startswith(("gpgsig", "mergetag"))]
-        left = re.sub(r"(?m)(?<=: )[0-9a-f]{40}$", lambda m: self.commits.get(m[0], m[0]), left)
-        rewritten = ("\n".join(fields) + f"\n\n{left}").encode("utf-8", "surrogateescape")
+        remaining = re.sub(
+            r"(?m)(?<=: )[0-9a-f]{40}$", lambda m: self.commits.get(m[0], m[0]), remaining
+        )
+        rewritten = ("\n".join(fields) + f"\n\n{remaining}").encode("utf-8", "surrogateescape")
         self.commits[oid] = self._objects.add("commit", rewritten)
         return self.commits[oid]
 
@@ -124,8 +126,8 @@ class Rewriter:
         content = self._objects.read(oid)
         for name, item in folder.advance(content).items():
             folder.patches.pop(name, None)
-            if (left := self._item(prefix + name, item)) != item:
-                folder.patches[name] = (item, left)
+            if (remaining := self._item(prefix + name, item)) != item:
+                folder.patches[name] = (item, remaining)
         if not folder.patches:
             return oid
         patched = _patched(content, folder.patches)
@@ -135,27 +137,27 @@ class Rewriter:
         mode, oid = item
         if mode == _LINKED_REPOSITORY:
             return item
-        left = self._tree(f"{path}/", oid) if mode == FOLDER else self._blob(path, oid)
-        return (mode, left) if left else None
+        remaining = self._tree(f"{path}/", oid) if mode == FOLDER else self._blob(path, oid)
+        return (mode, remaining) if remaining else None
 
     def _blob(self, path: str, oid: str) -> str | None:
         if (path, oid) in self.blobs:
             return self.blobs[path, oid]
         data = self._objects.read(oid)
-        left, hits = self.file(path, data)
+        remaining, hits = self.file(path, data)
         self._is_source |= hits > self._hits.get(path, 0)
         self._hits[path] = hits
-        if left == data:
+        if remaining == data:
             return oid
         self.versions[path] = self.versions.get(path, 0) + 1
-        return None if left is None else self._objects.writer.add("blob", left, path)
+        return None if remaining is None else self._objects.writer.add("blob", remaining, path)
 
     def file(self, path: str, data: bytes, masked: bytes | None = None) -> tuple[bytes | None, int]:
-        left, hits = self.erasure.file(path, data, masked)
-        if hits and path == CONFIG_PATH and not _works_the_same(data, left):
+        remaining, hits = self.erasure.file(path, data, masked)
+        if hits and path == CONFIG_PATH and not _works_the_same(data, remaining):
             self.kept_in_settings = True
             return data, 0
-        return left, hits
+        return remaining, hits
 
 
 def _works_the_same(old: bytes, new: bytes | None) -> bool:

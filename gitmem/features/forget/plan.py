@@ -294,14 +294,14 @@ class Tracer(Lineage):
             self._follow_wordings(*pending.popitem(), pending)
         for path in self._arrived:
             if not (self.erasure.sessions and self._store.layout.is_private(path)):
-                self._spare_twins(path)
+                self._spare_duplicates(path)
         return self.erasure
 
-    def _spare_twins(self, path: str) -> None:
+    def _spare_duplicates(self, path: str) -> None:
         """A short line stays if it was there first, or was written beside the one that goes."""
         short = {line for line in self.erasure.heads[path] if not is_distinctive(line)}
         first = min(self._arrived[path])[0]
-        twins: dict[str | None, set[int]] = {}
+        duplicates: dict[str | None, set[int]] = {}
 
         def alike(blob: str | None) -> set[int]:
             return {i for i, x in enumerate(self._versions.lines(blob)) if x.rstrip() in short}
@@ -313,8 +313,8 @@ class Tracer(Lineage):
                 if found - kept:
                     for source in {step.old, step.other}:
                         held, own = (
-                            twins.get(source, set()),
-                            alike(source) - twins.get(source, set()),
+                            duplicates.get(source, set()),
+                            alike(source) - duplicates.get(source, set()),
                         )
                         may_add = (
                             own
@@ -327,7 +327,7 @@ class Tracer(Lineage):
                             if may_add and GONE not in map(sides.follow, own):
                                 kept |= found.intersection(sides.added)
                 if kept := kept - {index for seq, index in self._arrived[path] if seq == step.seq}:
-                    twins[step.new] = kept
+                    duplicates[step.new] = kept
                     self.erasure.spared[version_key(path, self._versions.lines(step.new))] = kept
 
     def _goes_whole(self, step: Step) -> bool:

@@ -1,7 +1,8 @@
 """Carrying an erasure over to changes that were made without knowing of it.
 
 A `forget` records nothing of the text. But a machine that has both histories can see what
-went, by comparing each change with its twin: the commit with the same ID on the other side.
+went, by comparing each change with its rewritten commit: the one with the same ID on the
+other side.
 """
 
 from __future__ import annotations
@@ -48,29 +49,31 @@ def replay(
 ) -> dict[str, str]:
     """Each stale commit, given parents first, with the one that takes its place.
 
-    That is its twin where it has one. With `keep_counterparts` it is not: the stale side has an
-    erasure of its own, which the counterparts would undo.
+    That is its rewritten commit where it has one. With `keep_counterparts` it is not: the stale
+    side has an erasure of its own, which the counterparts would undo.
     """
     unsent = [oid for oid in stale if oid not in counterparts]
     if not (unsent or keep_counterparts):
         return dict(counterparts)
-    lesson = _Lesson(objects, by_text)
+    inferred = InferredErasure(objects, by_text)
     for number, oid in enumerate(stale, 1):
         if oid in counterparts:
-            lesson.compare(objects.commit(oid), objects.commit(counterparts[oid]))
+            inferred.compare(objects.commit(oid), objects.commit(counterparts[oid]))
         if len(stale) > 1000 and (number % 250 == 0 or number == len(stale)):
             report("Comparing histories", number, len(stale))
     for oid in unsent:
-        lesson.follow(objects.commit(oid))
-    rewriter = Rewriter(objects, lesson.erasure)
-    rewriter.blobs = lesson.binaries if keep_counterparts else lesson.blobs | lesson.binaries
+        inferred.follow(objects.commit(oid))
+    rewriter = Rewriter(objects, inferred.erasure)
+    rewriter.blobs = inferred.binaries if keep_counterparts else inferred.blobs | inferred.binaries
     rewriter.commits = {} if keep_counterparts else dict(counterparts)
     rewriter.run(stale if keep_counterparts else unsent, report)
     objects.flush()
     return rewriter.commits
 
 
-class _Lesson:
+class InferredErasure:
+    """What a `forget` erased, as far as the two histories show it."""
+
     def __init__(self, objects: DraftObjects, by_text: bool) -> None:
         self._objects = objects
         self.erasure = Erasure()
@@ -85,16 +88,16 @@ class _Lesson:
 
     def compare(self, old: Commit, new: Commit) -> None:
         self._compare_messages(old, new)
-        # Only what differs from the pair before can teach anything.
+        # Only what differs from the pair before can show anything new.
         now = (old.tree, new.tree)
         before, after = self._walks[0].arrivals(old.tree), self._walks[1].arrivals(new.tree)
         for path in sorted(before.keys() | after.keys()):
-            was, left = (
+            was, remaining = (
                 changed[path] if path in changed else trees.lookup(self._objects, tree, path)
                 for changed, tree in zip((before, after), now, strict=True)
             )
-            if was and was != left and was[0] in trees.FILE_MODES:
-                self._compare_files(path, was[1], left[1] if left else None)
+            if was and was != remaining and was[0] in trees.FILE_MODES:
+                self._compare_files(path, was[1], remaining[1] if remaining else None)
 
     def _compare_messages(self, old: Commit, new: Commit) -> None:
         self.erasure.kept_keys.add(new.trailer("Session-Key") or "")
@@ -106,18 +109,18 @@ class _Lesson:
             self.erasure.changes.add(new.id)
         self.erasure.entries.update(value for name, value in new.trailers if name == "Erased-Entry")
         items = ([value for name, value in c.trailers if name == "Item"] for c in (old, new))
-        for was, left in zip(*items, strict=False):
-            if left == ERASED and (entry := _entry_of(was)):
+        for was, remaining in zip(*items, strict=False):
+            if remaining == ERASED and (entry := _entry_of(was)):
                 self.erasure.entries.add(entry)
         if not self.erasure.spares_entries:
-            was, left = (
+            was, remaining = (
                 re.sub(r"(?m)^(Item|Idempotency-Key): .*\n", "", c.message) for c in (old, new)
             )
-            self._learn_phrases(was, left)
+            self._learn_phrases(was, remaining)
 
-    def _compare_files(self, path: str, was: str, left: str | None) -> None:
-        data, rest = self._objects.read(was), self._objects.blob(left)
-        (self.binaries if is_binary(data) else self.blobs)[path, was] = left
+    def _compare_files(self, path: str, was: str, remaining: str | None) -> None:
+        data, rest = self._objects.read(was), self._objects.blob(remaining)
+        (self.binaries if is_binary(data) else self.blobs)[path, was] = remaining
         old, new = read_lines(data), read_lines(rest)
         known = self._known.setdefault(path, set())
         gone = set(old).difference(new)
@@ -191,7 +194,7 @@ class _Lesson:
         if not created:
             return
         erasure, read = self.erasure, self._objects.read
-        erased = {oid: left for (_, oid), left in self.binaries.items()}
+        erased = {oid: remaining for (_, oid), remaining in self.binaries.items()}
         self.binaries |= {(p, oid): erased[oid] for p, oid in created.items() if oid in erased}
         items = {path: trees.lookup(self._objects, parent, path) for path in erasure.heads}
         old = {
@@ -222,9 +225,9 @@ def _replaced(old: str, new: str) -> Iterator[str]:
     anchors = [(i, j) for i, j in enumerate(sides.stayed) if j >= 0]
     bounds = [(-1, -1), *anchors, (len(sides.old), len(sides.new))]
     for (i, j), (next_i, next_j) in pairwise(bounds):
-        was, left = "\n".join(sides.old[i + 1 : next_i]), "\n".join(sides.new[j + 1 : next_j])
-        if ERASED in left:
-            for start, end in _fitted(was, left) or _aligned(was, left):
+        was, remaining = "\n".join(sides.old[i + 1 : next_i]), "\n".join(sides.new[j + 1 : next_j])
+        if ERASED in remaining:
+            for start, end in _fitted(was, remaining) or _aligned(was, remaining):
                 # Before a cut stands only the start of the text, which may be any common word.
                 if not CUT.match(was, end):
                     yield was[start:end]
@@ -252,12 +255,14 @@ def _fitted(old: str, new: str) -> list[tuple[int, int]]:
 
 
 def _aligned(old: str, new: str) -> Iterator[tuple[int, int]]:
-    was, left = re.findall(_TOKENS, old), re.findall(_TOKENS, new)
-    for _, a, a_end, b, b_end in SequenceMatcher(None, was, left, autojunk=False).get_opcodes():
-        if ERASED not in left[b:b_end] or was[a:a_end] == left[b:b_end]:
+    was, remaining = re.findall(_TOKENS, old), re.findall(_TOKENS, new)
+    for _, a, a_end, b, b_end in SequenceMatcher(
+        None, was, remaining, autojunk=False
+    ).get_opcodes():
+        if ERASED not in remaining[b:b_end] or was[a:a_end] == remaining[b:b_end]:
             continue
         start, part = len("".join(was[:a])), "".join(was[a:a_end])
-        rest = re.sub(f"(?:{re.escape(ERASED)})+", ERASED, "".join(left[b:b_end]))
+        rest = re.sub(f"(?:{re.escape(ERASED)})+", ERASED, "".join(remaining[b:b_end]))
         if rest.count(ERASED) > 1:  # several erasures within one word, or in unspaced text
             yield from ((start + first, start + last) for first, last in _spans(part, rest))
         else:

@@ -105,12 +105,12 @@ class Rewriting:
             data = store.worktree.read_checked(path)
             if data is not None and not self._is_hidden_by_masks(path, data):
                 masked = store.secrets.mask(data) if path in self._erasure.heads else None
-                left = self._rewriter.file(path, data, masked)[0]
-                if left is None and (key := key_of(data)) and PAUSED_LINE.encode() in data:
+                remaining = self._rewriter.file(path, data, masked)[0]
+                if remaining is None and (key := key_of(data)) and PAUSED_LINE.encode() in data:
                     # Erasing the notes must not start the note-taking again.
-                    left = f"{key_line(key)}\n{PAUSED_LINE}\n".encode()
-                if left != data:
-                    edits[path] = (data, left)
+                    remaining = f"{key_line(key)}\n{PAUSED_LINE}\n".encode()
+                if remaining != data:
+                    edits[path] = (data, remaining)
         return edits
 
     def _is_hidden_by_masks(self, path: str, data: bytes) -> bool:
@@ -121,8 +121,10 @@ class Rewriting:
 
     def _masked_files(self, edits: Edits) -> dict[str, TreeEntry]:
         """The files that keep their secrets, as history has them from now on."""
+        if not self._erasure.spares_masked:
+            return {}
         store, found = self._store, {}
-        for path in self._rewriter.versions if self._erasure.spares_masked else ():
+        for path in self._rewriter.versions:
             if path not in edits and (item := store.repo.recorded(path)):
                 masked = store.secrets.mask(store.repo.objects.read(item[1]))
                 if masked == store.read_masked(path):
@@ -137,7 +139,7 @@ class Rewriting:
             (
                 path,
                 store.secrets.mask(edits[path][0]),
-                (left := edits[path][1]) and store.secrets.mask(left),
+                (remaining := edits[path][1]) and store.secrets.mask(remaining),
             )
             for path in (paths if with_patches else ())
         )
@@ -169,9 +171,9 @@ class Rewriting:
         parent = objects.commit(rewriter.commits[self._head])
         # The note of a pause is the one thing that an erased file leaves behind.
         pauses = {
-            path: (trees.FILE, objects.add("blob", left))
-            for path, (data, left) in edits.items()
-            if left and rewriter.file(path, data)[0] is None
+            path: (trees.FILE, objects.add("blob", remaining))
+            for path, (data, remaining) in edits.items()
+            if remaining and rewriter.file(path, data)[0] is None
         }
         changed = pauses | self._masked_files(edits)
         tree = trees.changed(objects, parent.tree, changed) if changed else parent.tree

@@ -5,14 +5,17 @@ from __future__ import annotations
 import os
 import time
 
+from gitmem.errors import BadInput, Refused
 from gitmem.features.inbox.review import unapproved_lines
-from gitmem.features.report import attention, destination, page
+from gitmem.features.report import attention, page
 from gitmem.features.report.files import shared_files
 from gitmem.features.report.reading import Limits, Reading
 from gitmem.features.report.timeline import timeline
 from gitmem.features.sharing.distill import pending
 from gitmem.features.watchdog.verify import verify
 from gitmem.record import Notice, Result
+from gitmem.store.create import enclosing_repository
+from gitmem.store.layout import REPORT
 from gitmem.store.project import Project
 from gitmem.system import disk
 from gitmem.text.plain import well_formed
@@ -20,6 +23,8 @@ from gitmem.text.plain import well_formed
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitmem.store.workspace import Store
+
+_ELSEWHERE = "Name another file, for example: gitmem report -o ~/gitmem-report.html"
 
 
 class Report(Result):
@@ -38,7 +43,7 @@ class Report(Result):
 
 
 def report(store: Store, output: str | None) -> Report:
-    path = destination.default(store) if output is None else destination.checked(store, output)
+    path = _default_path(store) if output is None else _checked_path(store, output)
     reading = Reading(store, Limits())
     verified, offered = verify(store), pending(store)
     alarms = sum(change.alarm for change in verified.changes)
@@ -82,3 +87,38 @@ def report(store: Store, output: str | None) -> Report:
         waiting=len(inbox) + len(unwatched),
         left_out=left_out,
     )
+
+
+def _default_path(store: Store) -> str:
+    """In the current folder, unless `git add -A` would publish it from there."""
+    here = os.path.realpath(".")
+    is_in_project = store.layout.is_software_project and f"{here}/".startswith(f"{store.root}/")
+    if is_in_project or enclosing_repository(here):
+        return f"{store.home}/.gitmem/{REPORT}"
+    return _checked_path(store, REPORT)
+
+
+def _checked_path(store: Store, given: str) -> str:
+    """The real path of the file to write. A report quotes private notes, so it is no memory."""
+    if given in ("", "-") or "\0" in given or given.endswith("/"):
+        raise BadInput("bad-path", "The report needs the name of a file.", _ELSEWHERE)
+    path = os.path.realpath(os.path.expanduser(given))
+    if _is_kept(store, path):
+        problem = f"{path} is a place for memory or its history, and a report would spoil it."
+        raise Refused("report-in-memory", problem, _ELSEWHERE)
+    if os.path.lexists(path) and not os.path.isfile(path):
+        raise BadInput("bad-path", f"{path} is not a regular file.", _ELSEWHERE)
+    if not os.path.isdir(folder := os.path.dirname(path)):
+        raise BadInput("bad-path", f"There is no folder {folder}.", _ELSEWHERE)
+    return path
+
+
+def _is_kept(store: Store, path: str) -> bool:
+    """Judged in lower case too, as macOS would. A Markdown file may be another workspace's."""
+    parts = path.lower().split("/")
+    if parts[-1].endswith(".md") or ".git" in parts or ".gitmem" in parts:
+        return True
+    root = f"{store.root.rstrip('/')}/"
+    inner = path[len(root) :]
+    is_inside = path.lower().startswith(root.lower())
+    return is_inside and (store.layout.covers(inner) or store.layout.covers(inner.lower()))

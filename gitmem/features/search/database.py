@@ -31,12 +31,12 @@ class Budget:
     """How much text a caller lets an index take in before it answers. None is no limit."""
 
     def __init__(self, size: int | None) -> None:
-        self.left = size
+        self.remaining = size
 
     def spend(self, size: int) -> None:
-        if self.left is not None:
-            self.left -= size
-            if self.left < 0:
+        if self.remaining is not None:
+            self.remaining -= size
+            if self.remaining < 0:
                 raise OverBudget
 
 
@@ -64,7 +64,7 @@ def update(
     """Do the work as the index's one writer. False: it is left to another process."""
     held = None
     try:
-        patience = _WRITER_SECONDS if budget.left is None else 0
+        patience = _WRITER_SECONDS if budget.remaining is None else 0
         held = lock.acquire(store.cache.path(f"{name}.lock"), patience)
     except StorageFault:
         return False

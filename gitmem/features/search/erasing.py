@@ -28,12 +28,14 @@ def leave_out(store: Store, text: str, erasure: str | None) -> None:
         listed = talk.listed_talk(store)
         for host, found in listed.values():
             transcript = talk.read(store, host, found)
-            for event in transcript.events(across_resets=True) if transcript else ():
+            if not transcript:
+                continue
+            for event in transcript.events(across_resets=True):
                 if isinstance(event, Message):
                     said = folded(event.text)
                     if all(word in said for word in words) and _holds(said, wanted, words):
                         marks.add(mark_of(event))
-            store.warnings += transcript.warnings if transcript else []
+            store.warnings += transcript.warnings
         is_complete = bool(listed) and len(store.warnings) == known
     except (GitmemError, OSError):
         is_complete = False

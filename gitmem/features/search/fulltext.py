@@ -184,8 +184,9 @@ class _Writer:
         file, since = self.file_row(path)
         known: dict[str, set[str]] = {}
         query = "SELECT audience, text FROM lines WHERE file = ?"
-        for audience, text in self._run(query, (file,)) if since else ():
-            known.setdefault(audience, set()).add(text)
+        if since:
+            for audience, text in self._run(query, (file,)):
+                known.setdefault(audience, set()).add(text)
         went: dict[tuple[str, str], int] = {}
         versions = queries.versions_of(self._store, path, since, until)
         if not versions:
@@ -200,9 +201,10 @@ class _Writer:
                 added = [text for text in texts if text not in seen] if seen else list(texts)
                 self.insert(file, audience, added, moment)
                 seen.update(added if len(versions) > 1 else ())
-            for audience, texts in before.items() if kind != LARGE_DATA else ():
-                for text in texts.keys() - lines.get(audience, {}).keys():
-                    went[audience, text] = moment
+            if kind != LARGE_DATA:
+                for audience, texts in before.items():
+                    for text in texts.keys() - lines.get(audience, {}).keys():
+                        went[audience, text] = moment
         self._run("UPDATE files SET kind = ?, seq = ? WHERE id = ?", (kind, until, file))
         if since or len(versions) > 1:  # a merge comes after both its sides, so this is the last
             self._set_present(file, lines, went)
@@ -220,9 +222,9 @@ class _Writer:
     def _set_present(self, file: int, lines: Lines, went: dict[tuple[str, str], int]) -> None:
         changes = []
         query = "SELECT id, audience, text, present, went FROM lines WHERE file = ?"
-        for row, audience, text, present, left in self._run(query, (file,)):
+        for row, audience, text, present, removed_at in self._run(query, (file,)):
             is_present = text in lines.get(audience, ())
-            leaves = None if is_present else went.get((audience, text), left)
-            if (is_present, leaves) != (present, left):
-                changes.append((is_present, leaves, row))
+            now_removed_at = None if is_present else went.get((audience, text), removed_at)
+            if (is_present, now_removed_at) != (present, removed_at):
+                changes.append((is_present, now_removed_at, row))
         self._database.executemany("UPDATE lines SET present = ?, went = ? WHERE id = ?", changes)

@@ -146,8 +146,9 @@ class Ranking:
             for near, share in _neighbours(texts, place):
                 give(near, numbers, share, share == _ASKED_BEFORE)
         by_name = {n for n, named in enumerate(self._named) if path in named}
-        for place in range(min(len(texts), _MOST_BELOW)) if by_name else ():
-            shares.setdefault(place, {})
+        if by_name:
+            for place in range(min(len(texts), _MOST_BELOW)):
+                shares.setdefault(place, {})
         anywhere = {number for has in shares.values() for number in has}
         weights = [term.weight for term in self.terms]
         base = {number: _IN_THE_NOTE * weights[number] for number in anywhere}

@@ -59,20 +59,22 @@ def _cut(layer: Layer, room: int) -> str:
     def mark(lines: int) -> str:
         return f"[{count(lines, 'line')} cut or shortened; see {layer.more}]"
 
-    left = room - len(title) - len(mark(len(entries))) - 2
-    if left < 0:
+    remaining = room - len(title) - len(mark(len(entries))) - 2
+    if remaining < 0:
         return f"{title} [cut]"[:room]
-    longest = max(left // 3, min(left, 120))  # one long line must not crowd out the others
+    longest = max(
+        remaining // 3, min(remaining, 120)
+    )  # one long line must not crowd out the others
     kept: dict[str, list[str]] = {}
     whole, step = 0, -1 if layer.keep_end else 1
     for head, line in entries[::step]:
         short = _end_of(line, longest - 1) if layer.is_talk else shorten(line, max(longest - 1, 1))
         cost = len(short) + 1 + (len(head) + 1 if head and head not in kept else 0)
-        if cost > left:
+        if cost > remaining:
             break
         kept.setdefault(head, []).append(short)
         whole += short == line
-        left -= cost
+        remaining -= cost
     lines = [x for head in list(kept)[::step] for x in (head, *kept[head][::step]) if x]
     note = mark(len(entries) - whole)
     return "\n".join([title, note, *lines] if layer.keep_end else [title, *lines, note])

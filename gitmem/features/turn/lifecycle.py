@@ -7,7 +7,7 @@ import os
 import xxhash
 
 from gitmem.errors import GitmemError, unless_indexing
-from gitmem.features.turn import open_turns, writes
+from gitmem.features.turn import writes
 from gitmem.history import queries
 from gitmem.history.authors import Chat
 from gitmem.record import Result
@@ -44,7 +44,7 @@ def start_turn(store: Store, chat: Chat) -> Outcome:
         else:
             writes.record_other_writes(store)
     finally:
-        open_turns.begin(store, open_turns.callers_turn(store, chat))
+        writes.begin_turn(store, writes.callers_turn(store, chat))
     return Outcome()
 
 
@@ -60,7 +60,7 @@ def before_write(store: Store, chat: Chat, intended: list[FileChange]) -> Outcom
         for path in tracked(store, [change.path]):
             by_path.setdefault(path, []).append(change)
     if by_path:
-        writes.record_other_writes(store, open_turns.callers_turn(store, chat), list(by_path))
+        writes.record_other_writes(store, writes.callers_turn(store, chat), list(by_path))
     if not guard.applies(store, chat):
         return Outcome()
     refusal = guard.settings_refusal(store, [change.path for change in intended])
@@ -69,7 +69,7 @@ def before_write(store: Store, chat: Chat, intended: list[FileChange]) -> Outcom
 
 def after_write(store: Store, chat: Chat, given: list[str]) -> Outcome:
     paths = tracked(store, given)
-    made = paths and writes.record_tool_write(store, open_turns.callers_turn(store, chat), paths)
+    made = paths and writes.record_tool_write(store, writes.callers_turn(store, chat), paths)
     is_alarm = made and store.repo.commit(made).trailer("Alarm")
     return Outcome(alerts=loss_alerts(store) if is_alarm else None)
 
@@ -85,14 +85,14 @@ def tracked(store: Store, given: list[str]) -> list[str]:
 
 def record_turn(store: Store, chat: Chat) -> Outcome:
     """Record the shell's writes so far, as for a reply that goes out before the turn ends."""
-    writes.record_other_writes(store, open_turns.callers_turn(store, chat))
+    writes.record_other_writes(store, writes.callers_turn(store, chat))
     return Outcome()
 
 
 def close_turn(store: Store, chat: Chat) -> Outcome:
     """End a turn that is no message of the conversation: a heartbeat's, or a flush."""
     record_turn(store, chat)
-    open_turns.end(store, open_turns.callers_turn(store, chat))
+    writes.end_turn(store, writes.callers_turn(store, chat))
     return Outcome()
 
 

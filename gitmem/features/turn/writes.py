@@ -1,19 +1,70 @@
-"""Recording what the agent wrote, in the name of the turn that wrote it."""
+"""Recording what the agent wrote, in the name of the turn that wrote it.
+
+A write by no file tool is put down to the turns that have begun and not ended.
+"""
 
 from __future__ import annotations
 
-from gitmem.features.turn import open_turns
-from gitmem.history.authors import FLUSH, GUEST_OVERLAP, OVERLAP, SHELL, TIMING
+import time
+
+import xxhash
+
+from gitmem.history.authors import FLUSH, GUEST_OVERLAP, OVERLAP, SHELL, TIMING, Chat
+from gitmem.record import Record
 from gitmem.store.scan import edited_paths
 from gitmem.store.worktree import Untracked
+from gitmem.system import disk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from gitmem.features.turn.open_turns import Turn
     from gitmem.git.commits import Draft
     from gitmem.store.workspace import Store, Transaction
+
+_PREFIX = "turn-"
+_LONGEST_SECONDS = 3600  # an interrupted turn never reports its end
+
+
+class Turn(Record):
+    session: str | None
+    transcript: str | None
+    origin: str | None
+    chat: Chat
+
+    @property
+    def name(self) -> str:
+        """Two conversations of one project share a session, but not a transcript."""
+        which = repr((self.session, self.transcript))
+        return _PREFIX + xxhash.xxh3_64_hexdigest(which.encode())
+
+
+def callers_turn(store: Store, chat: Chat) -> Turn:
+    caller = store.caller
+    return Turn(
+        session=store.scope.session, transcript=caller.transcript, origin=caller.origin, chat=chat
+    )
+
+
+def begin_turn(store: Store, turn: Turn) -> None:
+    store.cache.save(turn.name, _PREFIX, turn.as_dict())
+
+
+def end_turn(store: Store, turn: Turn) -> None:
+    disk.remove(f"{store.cache.folder}/{turn.name}")
+
+
+def _open_turns(store: Store, own: Turn | None = None) -> list[Turn]:
+    """Oldest first. The caller's `own` turn counts however long it has taken."""
+    found = []
+    for name in disk.names_in(store.cache.folder):
+        if name.startswith(_PREFIX) and "." not in name:
+            began = disk.changed_at(path := f"{store.cache.folder}/{name}")
+            if time.time() - began > _LONGEST_SECONDS and not (own and own.name == name):
+                disk.remove(path)
+            elif saved := store.cache.load(name, _PREFIX):
+                found.append((began, Turn(**saved | {"chat": Chat(**saved["chat"])})))
+    return [turn for _, turn in sorted(found, key=lambda pair: pair[0])]
 
 
 def record_tool_write(store: Store, turn: Turn, paths: list[str]) -> str | None:
@@ -50,7 +101,7 @@ def _record(store: Store, own: Turn | None, paths: list[str], *, includes_nobody
         edited = [path for path in _recordable(change, paths) if _differs(change, path)]
         if not edited:
             return
-        turns = open_turns.running(store, own)
+        turns = _open_turns(store, own)
         # A guest's shell could write what dreaming writes, and would then go unreported.
         if all(turn.chat.is_owners for turn in turns):
             dreamt = [path for path in edited if _is_dreamt(change, path)]

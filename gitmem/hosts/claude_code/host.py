@@ -115,8 +115,10 @@ class ClaudeCode(Host):
         if places.config_dir(root) != f"{root}/.claude":
             found.append(Folder(root=places.config_dir(root), label="your own CLAUDE.md and rules"))
         checkout = checkout_of(root)
-        for top in checkout.worktrees() if checkout else ():
-            place = top + root[len(checkout.top) :] if checkout else top
+        if checkout is None:
+            return found
+        for top in checkout.worktrees():
+            place = top + root[len(checkout.top) :]
             if os.path.isdir(place) and not os.path.isdir(f"{place}/.gitmem"):
                 made = str(int(disk.changed_at(f"{top}/.git")))
                 found.append(Folder(root=place, label="a worktree", worktree_id=made))

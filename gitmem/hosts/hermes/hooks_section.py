@@ -94,8 +94,8 @@ def without_hooks(text: str, swaps: list[Swap], path: str) -> str:
     wanted = _without_ours(settings)
     undone = reversed_in(text, swaps)
     try:
-        left = config.parse(undone, path)
-        if not ours_in(left) and _means_the_same(left, wanted):
+        remaining = config.parse(undone, path)
+        if not ours_in(remaining) and _means_the_same(remaining, wanted):
             return undone
     except BadInput:
         pass  # the section has been edited since, and is written anew below

@@ -110,11 +110,12 @@ def _originals(stored: list[Stored]) -> dict[Stored, Stored]:
         start = place - first
     # Hermes may also put the user's last message back on its own, with its old time.
     by_time: dict[tuple[float, str], Stored] = {}
-    for message in stored if start else ():
-        if message.text and message not in originals and not message.is_undone:
-            source = by_time.setdefault((message.moment, message.text), message)
-            if source is not message:
-                originals[message] = source
+    if start:
+        for message in stored:
+            if message.text and message not in originals and not message.is_undone:
+                source = by_time.setdefault((message.moment, message.text), message)
+                if source is not message:
+                    originals[message] = source
     return originals
 
 

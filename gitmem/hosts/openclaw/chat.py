@@ -155,8 +155,8 @@ class _Command:
         notes = [f"Note: {in_chat_words(warning)}" for warning in result.warnings]
         text = visible("\n".join([*self._lines(command, result.replace(warnings=[])), *notes]))
         if len(text) > _LONGEST_REPLY:
-            left = len(text) - _LONGEST_REPLY
-            text = f"{text[:_LONGEST_REPLY]}\n({left:,} more characters are too many for a chat.)"
+            excess = len(text) - _LONGEST_REPLY
+            text = f"{text[:_LONGEST_REPLY]}\n({excess:,} more characters are too many for a chat.)"
         return {**reply, "text": text.strip("\n")}
 
     def _lines(self, command: str, result: Any) -> Iterable[str]:

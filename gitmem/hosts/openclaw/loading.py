@@ -19,18 +19,18 @@ _SHORTEN = "Move the detail into notes under memory/"
 
 
 def caps(root: str, agent: Agent) -> Iterator[Cap]:
-    left = agent.total_cap
+    remaining = agent.total_cap
     for name in _START_UP_FILES:
         most = min(agent.file_cap, _USER_CAP) if name == "USER.md" else agent.file_cap
-        yield _cap(name, most, left, "leaves its middle out of the prompt")
-        left -= min(most, left, _length(f"{root}/{name}"))
+        yield _cap(name, most, remaining, "leaves its middle out of the prompt")
+        remaining -= min(most, remaining, _length(f"{root}/{name}"))
         if name == "USER.md":
             for person in sorted(disk.names_in(f"{root}/users")):
-                yield _cap(f"users/{person}/{name}", most, left, "loads none of it")
+                yield _cap(f"users/{person}/{name}", most, remaining, "loads none of it")
 
 
-def _cap(path: str, most: int, left: int, effect: str) -> Cap:
-    if left < most:
+def _cap(path: str, most: int, remaining: int, effect: str) -> Cap:
+    if remaining < most:
         effect += ", since the files before it have used up the rest of its total"
         hint = f"{_SHORTEN}, or raise bootstrapTotalMaxChars in OpenClaw's settings."
     elif path.endswith("USER.md") and most == _USER_CAP:
@@ -38,7 +38,7 @@ def _cap(path: str, most: int, left: int, effect: str) -> Cap:
     else:
         hint = f"{_SHORTEN}, or raise bootstrapMaxChars in OpenClaw's settings."
     effect = f"OpenClaw {effect}"
-    return Cap(path=path, most=min(most, left), unit="characters", effect=effect, hint=hint)
+    return Cap(path=path, most=min(most, remaining), unit="characters", effect=effect, hint=hint)
 
 
 def _length(path: str) -> int:

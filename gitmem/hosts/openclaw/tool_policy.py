@@ -44,7 +44,9 @@ def obstacles(config: Config) -> Iterator[str]:
         if _names_plugin(inside(policy, "deny")):
             yield f"The deny list in {place} hides the gitmem_ tools."
         providers = inside(policy, "byProvider")
-        for provider, rules in providers.items() if isinstance(providers, dict) else ():
+        if not isinstance(providers, dict):
+            continue
+        for provider, rules in providers.items():
             granted = inside(rules, "allow") or inside(rules, "alsoAllow")
             is_closed = inside(rules, "allow") or _is_limited(inside(rules, "profile"))
             if (is_closed and not _names_plugin(granted)) or _names_plugin(inside(rules, "deny")):

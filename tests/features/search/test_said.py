@@ -9,7 +9,7 @@ from transcript_stores import ClaudeChat, JsonlChat, SqliteChat
 
 from gitmem import Memory
 from gitmem.features.search import search
-from gitmem.store.secrets import Secrets
+from gitmem.store.storage import Secrets
 
 STORES = REPOSITORY.parent / "shared" / "stores"
 REMARK = "The spare key is under the blue gnome."
