@@ -136,8 +136,7 @@ class Worktree:
         self._note_mode(folder, os.lstat(self.on_disk(folder)))
 
     def _note_mode(self, path: str, status: os.stat_result) -> None:
-        # Sessions' files are always made closed, and the root is never made.
-        if path and not self._layout.is_private(path):
+        if not self._layout.is_private(path):  # those are always made closed
             self._closed.note(path, status)
 
     def is_executable(self, path: str) -> bool:
@@ -203,7 +202,8 @@ class Worktree:
         live = self.on_disk(path)
         unsynced = []
         if not os.path.isdir(os.path.dirname(live)):
-            for folder in (path[: at + 1] for at, c in enumerate(path) if c == "/"):
+            # The root too: a host may wipe its own folder, whose history lies elsewhere.
+            for folder in ("", *(path[: at + 1] for at, c in enumerate(path) if c == "/")):
                 unsynced += disk.make_folders(self.on_disk(folder)[:-1], self._allowed(folder))
         if self._layout.is_private(path):
             hide_sessions(self.root, self._layout)
