@@ -22,6 +22,7 @@ lint: .venv/.dev
 torture: .venv/.dev
 	$(BIN)/python tests/torture/run.py
 	$(BIN)/python tests/rollback_oracle.py
+	$(BIN)/python tests/laws/run.py 0 499
 
 bench: .venv/.dev
 	$(BIN)/python tests/bench/run.py

@@ -145,6 +145,7 @@ def test_a_held_write_lands_in_the_file_as_it_is_now(ruled):
         ("summer", "memory/topics/seeds.md", "season: summer", "season: spring"),
         ("cartridge", "memory/topics/printer.md", " in each cartridge", ""),
         ("payroll", "memory/topics/bakery.md", " and the payroll", ""),
+        ("liner", "memory/topics/garden.md", "- The liner has a leak.\n", ""),
         ("winter", "memory/topics/shed.md", "last winter", "last autumn"),
     ],
 )

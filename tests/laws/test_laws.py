@@ -1,0 +1,29 @@
+"""A few seeds of each law, and checks of the judges. `make torture` runs 500 seeds."""
+
+import random
+
+import pytest
+from laws.notes import STYLES, Writer, render
+from laws.properties import LAWS, fault_of
+from laws.reading import read
+
+
+@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("law", LAWS, ids=lambda law: law.__name__)
+def test_the_law_holds(tmp_path, law, seed):
+    if fault := fault_of(law, seed, tmp_path):
+        pytest.fail(fault, pytrace=False)
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_markdown_it_reads_each_note_as_the_tree_that_it_was_written_from(style):
+    for seed in range(40):
+        writer = Writer(random.Random(seed))
+        note = writer.note() if seed % 4 else writer.entries()
+        for _ in range(8):
+            writer.edit(note)
+        tree = [(node, parent) for node, parent in note.walk() if node.text]
+        lines = read(render(note, style), writer.name, has_entries=note.kind == "entries")
+        assert [line.text.strip() for line in lines] == [node.text for node, _ in tree]
+        keys = {node: line.key for (node, _), line in zip(tree, lines, strict=True)}
+        assert [line.owner for line in lines] == [keys.get(parent) for _, parent in tree]
