@@ -4,7 +4,9 @@
 
 Alarms are left standing while other commands run, three keys want one file name, and notes have
 headings, nested lists, fences and tables. After each step, no fact may be lost without an alarm,
-doubled, under another heading or parent, or shown to another session.
+doubled, under another heading or parent, or shown to another session. Ada rules in the inbox,
+corrects and forgets: what she kept never waits again, wrong words stay out, and what she forgot
+leaves no trace on either machine.
 """
 
 import random
@@ -20,6 +22,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from model.reading import FIELD, MARK, RULE, end_of, mark_of, read_note
 from support import Workspace, git
+from traces import traces
 
 from gitmem import Memory
 
@@ -27,8 +30,8 @@ KEYS = ("chat:хор", "chat:клб", "chat____")
 NOTES = ("MEMORY.md", "memory/topics/garden.md", "memory/2026-03-02.md")
 SYLLABLES = [c + v for c in "bdfgklmnprstvw" for v in "aeiou"]
 STEPS = 24
-# On this machine; on the other one, until they sync; lost by accident; taken out on purpose.
-HERE, AWAY, LOST, REMOVED = "here", "away", "lost", "removed"
+# On this machine; on the other, until they sync; lost by accident; taken out on purpose; erased.
+HERE, AWAY, LOST, REMOVED, FORGOTTEN = "here", "away", "lost", "removed", "forgotten"
 
 
 @dataclass
@@ -38,6 +41,13 @@ class Fact:
     owner: str | None = None
     state: str = HERE
     has_field: bool = False
+    text: str = ""
+    was_removed: bool = False
+
+
+def marks_in(items, side):
+    lines = (line for item in items for file in item.files for line in getattr(file, side))
+    return {mark for line in lines for mark in MARK.findall(line)}
 
 
 class World:
@@ -49,6 +59,8 @@ class World:
         self.undoable = []  # a change's ID, and what its rollback should do to the facts
         self.rolled_back = []
         self.entry_ids = {}
+        self.kept = {}  # a mark, and the machines that know that Ada kept its line
+        self.wrong_words = []
         self.log = []
         for path in NOTES:
             self.write_section(self.ws, path, [])
@@ -58,9 +70,12 @@ class World:
 
     def fresh(self, ws, kind, home, owner=None):
         mark = f"zq{len(self.facts)}x"
-        self.facts[mark] = Fact(kind, home, owner, HERE if ws is self.ws else AWAY)
-        words = ["".join(self.random.sample(SYLLABLES, 3)) for _ in range(4)]
-        return mark, " ".join([*words, mark])
+        text = " ".join([*(self.word() for _ in range(4)), mark])
+        self.facts[mark] = Fact(kind, home, owner, HERE if ws is self.ws else AWAY, text=text)
+        return mark, text
+
+    def word(self):
+        return "".join(self.random.sample(SYLLABLES, 3))
 
     def item(self, ws, path, owner, indent=""):
         mark, text = self.fresh(ws, "item" if not indent else "child", path, owner)
@@ -121,6 +136,7 @@ class World:
     def set_state(self, marks, state):
         for mark in marks:
             self.facts[mark].state = state
+            self.facts[mark].was_removed |= state == REMOVED
 
     # The steps
 
@@ -168,7 +184,7 @@ class World:
             self.undoable.append((change, "shared", [mark, fact.home, path]))
             owner = next(o for _, m, o in read_note(self.ws.lines(path)) if m == mark)
             assert owner is None or self.facts[owner].kind == "heading", f"{mark} is in a record"
-            self.facts[mark] = Fact("shared", path, owner)
+            self.facts[mark] = Fact("shared", path, owner, text=fact.text)
 
     def delete_a_session(self):
         key = self.random.choice(KEYS)
@@ -232,7 +248,7 @@ class World:
                     self.facts[mark].has_field &= mark in marks
                     self.facts[mark].state, mark = HERE, self.facts[mark].owner
         elif (fact := self.facts[marks[0]]).state != LOST and fact.home == marks[2]:
-            self.facts[marks[0]] = Fact("entry", marks[1])
+            self.facts[marks[0]] = Fact("entry", marks[1], text=fact.text)
             self.undoable = [u for u in self.undoable if u[1] != "removed" or marks[0] not in u[2]]
         if what != "added" and not result.has_findings():
             self.rolled_back.append((change, marks))
@@ -245,6 +261,104 @@ class World:
             if states == {HERE}:
                 self.log.append(f"  {change} {marks}")
                 self.ws.owner.rollback(change)
+
+    def inbox(self, ws):
+        items = ws.owner.inbox(limit=0).items
+        return [item for item in items if item.kind not in ("notice", "proposal")]
+
+    def waiting_as_new(self, ws):
+        """The marks of the lines that wait as added. None of them may have been kept."""
+        items = self.inbox(ws)
+        new = marks_in(items, "added") - marks_in(items, "removed")
+        again = [m for m in new if ws in self.kept.get(m, ()) and not self.facts[m].was_removed]
+        assert not again, f"kept, and waiting again: {again}"
+        return new
+
+    def pick_an_item(self, ws, is_fit):
+        """One of the smallest items, in one note."""
+        items = self.inbox(ws)
+        while items:
+            item = items.pop(self.random.randrange(len(items)))
+            if parts := ws.owner.inbox_show(item.id).item.parts:
+                items += parts
+            elif len(item.files) == 1 and item.files[0].path in NOTES and is_fit(item):
+                self.log.append(f"  {ws.root.name} {item.kind} {item.files[0]}")
+                return item
+        return None
+
+    def is_beside_a_loss(self, item):
+        return bool(self.marks(LOST, home=item.files[0].path))
+
+    def keep(self):
+        ws = self.random.choice((self.ws, self.other or self.ws))
+        if item := self.pick_an_item(ws, lambda item: not self.is_beside_a_loss(item)):
+            files, waiting = self.files(ws), self.waiting_as_new(ws)
+            assert not ws.owner.inbox_keep(item.id, by="Ada").has_findings()
+            assert self.files(ws) == files, "keeping changed a file"
+            kept = marks_in([item], "added")
+            for mark in kept:
+                if self.facts[mark].text in str(item.files):  # not if it was corrected meanwhile
+                    self.kept.setdefault(mark, set()).add(ws)
+            assert self.waiting_as_new(ws) == waiting - kept, "keeping ruled on other lines"
+
+    def undo(self):
+        """That it loses no other fact is for `judge` to see."""
+
+        def is_fit(item):
+            # A distilled line that went is an entry again, and would then stand twice.
+            marks = marks_in([item], "added") | marks_in([item], "removed")
+            is_distilled = any(self.facts[m].kind in ("shared", "entry") for m in marks)
+            is_alarm = item.urgent and item.kind == "removed"
+            return not is_distilled and (is_alarm or not self.is_beside_a_loss(item))
+
+        if not (item := self.pick_an_item(self.ws, is_fit)):
+            return
+        result = self.ws.owner.inbox_undo(item.id, by="Ada")
+        added, removed = marks_in([item], "added"), marks_in([item], "removed")
+        lines = self.lines(self.ws, path := item.files[0].path)
+        there = set(MARK.findall("\n".join(lines)))
+        left = (added - removed) & there
+        assert not left or result.has_findings(), f"exit 0, but these stay: {left}"
+        assert removed <= there, f"not back: {removed - there}"
+        self.set_state(added - removed - there, REMOVED)
+        self.set_state(removed, HERE)
+        with_field = {owner for i, _, owner in read_note(lines) if lines[i].strip() == FIELD}
+        bare = set(self.marks(HERE, home=path, has_field=True)) - with_field
+        if len(bare - removed) <= item.files[0].added.count(f"  {FIELD}"):
+            for mark in bare:  # a field can be in another item than its record
+                self.facts[mark].has_field = False
+
+    def correct(self):
+        marks = [m for m in self.marks(HERE, was_removed=False) if self.facts[m].home in NOTES]
+        if marks := [mark for mark in marks if self.facts[mark].kind != "shared"]:
+            fact = self.facts[mark := self.random.choice(marks)]
+            wrong, right = " ".join(fact.text.split()[-2:]), f"{self.word()} {mark}"
+            self.log.append(f"  {wrong} to {right}")
+            note, waiting = self.ws.read(fact.home), self.waiting_as_new(self.ws)
+            assert not self.ws.owner.correct(wrong, to=right, by="Ada").has_findings()
+            assert self.ws.read(fact.home) == note.replace(wrong, right), "not corrected, or more"
+            assert self.waiting_as_new(self.ws) == waiting, "a correction changed what waits"
+            fact.text = fact.text.replace(wrong, right)
+            self.wrong_words.append(wrong)
+            if mark in waiting:  # what the other machine has kept are its old words
+                self.kept.pop(mark, None)
+
+    def forget(self):
+        """Only a fact on which no others hang, and that has had no other words."""
+        kinds, corrected = ("entry", "child", "row", "code"), set(map(mark_of, self.wrong_words))
+        marks = [m for m in self.marks(HERE, REMOVED) if self.facts[m].kind in kinds]
+        if marks := [mark for mark in marks if mark not in corrected]:
+            fact = self.facts[mark := self.random.choice(marks)]
+            self.log.append(f"  {fact.kind} {mark}")
+            what = {"entry": self.entry_ids[mark]} if fact.kind == "entry" else {"text": fact.text}
+            assert not self.ws.owner.forget(**what, yes=True).has_findings()
+            fact.state = FORGOTTEN
+            self.assert_no_trace(self.ws)
+
+    def assert_no_trace(self, ws):
+        for mark in self.marks(FORGOTTEN):
+            found = traces(ws, " ".join(self.facts[mark].text.split()[-2:]))
+            assert not found, f"{mark} is forgotten, and {ws.root.name} has it in {found}"
 
     def work_elsewhere(self):
         if self.other is None:
@@ -263,6 +377,11 @@ class World:
                 machine.memory.sync()
             self.set_state(self.marks(AWAY), HERE)
             assert self.files() == self.files(self.other), "the machines differ"
+            self.kept = {mark: {one, two} for mark in self.kept}
+            uneven = self.waiting_as_new(one) ^ self.waiting_as_new(two)
+            assert not uneven, f"these wait on one machine only: {uneven}"
+            self.assert_no_trace(one)
+            self.assert_no_trace(two)
 
     def heartbeat(self):
         self.ws.session(self.random.choice(KEYS)).heartbeat()
@@ -274,7 +393,7 @@ class World:
         *((write, 5), (tidy, 2), (wal, 4), (checkpoint, 1), (distill, 2), (accident, 3)),
         *((restore, 1), (roll_back, 5), (roll_back_again, 1), (delete_a_session, 1)),
         *((relocate, 0.5), (work_elsewhere, 1.5), (sync, 1.5), (heartbeat, 0.5)),
-        (drop_the_cache, 0.3),
+        *((keep, 2), (undo, 2), (correct, 1), (forget, 0.7), (drop_the_cache, 0.3)),
     )
 
     # What must hold
@@ -296,6 +415,9 @@ class World:
         )
         assert not (doubled := [m for m in said if said[m] > 1]), f"doubled: {doubled}"
         assert not (lost := [m for m in self.marks(HERE) if m not in said]), f"lost: {lost}"
+        assert not (back := [m for m in self.marks(FORGOTTEN) if m in said]), f"unforgotten: {back}"
+        wrong = [words for words in self.wrong_words if any(words in t for t in files.values())]
+        assert not wrong, f"corrected words are back: {wrong}"
         owners = self.judge_notes(files)
         for mark in self.marks(REMOVED):
             if mark in said:  # only as the heading, parent or code block of another line
@@ -338,6 +460,7 @@ class World:
             self.log.append(step.__name__)
             step(self)
             self.judge()
+        self.waiting_as_new(self.ws)
         assert not (findings := self.ws.owner.check().findings), findings
 
 

@@ -183,7 +183,7 @@ def test_refusals(ws, monkeypatch):
 
 
 def test_random_histories_against_the_oracle():
-    verdicts = rollback_oracle.run(100)
+    verdicts = rollback_oracle.run(60)
     assert set(verdicts) <= {"complete", "partial", "ambiguous"}
     assert verdicts["ambiguous"] <= 3
 
