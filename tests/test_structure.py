@@ -12,11 +12,6 @@ SOURCES = {
     str(file.relative_to(REPOSITORY / "gitmem")): file.read_text(encoding="utf-8")
     for file in (REPOSITORY / "gitmem").rglob("*.py")
 }
-# Each closes a circle, under `TYPE_CHECKING` only.
-TYPE_IMPORTS_TO_REMOVE = [
-    ("gitmem.features.watchdog.losses", "gitmem.features.watchdog.verify"),
-    ("gitmem.features.watchdog.moves", "gitmem.features.watchdog.losses"),
-]
 
 
 def holding(pattern):
@@ -25,8 +20,6 @@ def holding(pattern):
 
 def test_no_files_import_each_other_in_a_circle_even_inside_functions_or_for_types():
     graph = grimp.build_graph("gitmem", cache_dir=None)
-    for importer, imported in TYPE_IMPORTS_TO_REMOVE:
-        graph.remove_import(importer=importer, imported=imported)
     imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
     assert len(list(graphlib.TopologicalSorter(imports).static_order())) == len(SOURCES)
 

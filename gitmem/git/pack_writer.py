@@ -8,7 +8,7 @@ import zlib
 from itertools import accumulate
 
 from gitmem.system import disk
-from gitmem.text.lines.matching import common_length
+from gitmem.text.matching import common_length
 
 _KINDS = {"commit": 1, "tree": 2, "blob": 3}
 _OFFSET_DELTA = 6

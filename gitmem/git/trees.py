@@ -123,7 +123,7 @@ def differing_parts(old: bytes, new: bytes) -> tuple[dict[str, TreeEntry], dict[
     if min(len(old), len(new)) > 2 * _LONGEST_ENTRY:
         import re
 
-        from gitmem.text.lines.matching import common_length
+        from gitmem.text.matching import common_length
 
         if len(old) == len(new) and (parts := _with_other_ids(old, new)):
             return parts
@@ -148,7 +148,7 @@ def _with_other_ids(
     from bisect import bisect_right
     from itertools import accumulate
 
-    from gitmem.text.lines.matching import common_length
+    from gitmem.text.matching import common_length
 
     marks = xxhash.xxh3_128_intdigest(old), xxhash.xxh3_128_intdigest(new)
     ends = _entry_ends.pop(marks[0], None) or _entry_ends.pop(marks[1], None)

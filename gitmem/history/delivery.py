@@ -40,7 +40,7 @@ class Applied(Receipt):
     pending: str | None = None  # the tag that a handed-over change will get
 
 
-def apply(
+def deliver(
     change: Transaction, draft: Draft, delivery: Delivery, *, allow_empty: bool = False
 ) -> Applied:
     store = change.store

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from gitmem.history import queries
 from gitmem.history.pending import read_proposal
-from gitmem.history.versions import LIVE
+from gitmem.history.queries import LIVE
 from gitmem.text import markdown
 from gitmem.text.formats.message import source_entry
-from gitmem.text.lines.likeness import fingerprint
+from gitmem.text.likeness import fingerprint
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -49,10 +49,10 @@ def _approved_texts(versions: Versions, change: Change) -> dict[str, str]:
 def _spans(
     versions: Versions, step: Step, entries: list[str], texts: dict[str, str]
 ) -> dict[str, range]:
-    sides = versions.sides(step.old, step.new)
-    lines, came = sides.new, set(sides.came)
+    sides = versions.diff_of(step)
+    lines, came = sides.new, set(sides.inserted)
     starts: dict[int, list[int]] = {}
-    for index in sides.came:
+    for index in sides.inserted:
         starts.setdefault(fingerprint(markdown.unescape(lines[index])), []).append(index)
     spans = {}
     for entry in entries:

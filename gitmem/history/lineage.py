@@ -9,23 +9,20 @@ import xxhash
 from gitmem.history import queries
 from gitmem.history.distilled import shared_lines
 from gitmem.history.moved_lines import MovedLines, Place
-from gitmem.history.returned_lines import UNDO_KINDS, ReturnedLines
-from gitmem.history.versions import LIVE
+from gitmem.history.queries import LIVE
+from gitmem.history.returned_lines import ReturnedLines
 from gitmem.record import Record
 from gitmem.store.index import Step
 from gitmem.text import markdown
 from gitmem.text.formats.entries import entry_id
-from gitmem.text.formats.message import is_id, make_id
-from gitmem.text.lines.matching import GONE
-from gitmem.text.outline import Outline
-from gitmem.text.outline_blocks import is_field
+from gitmem.text.formats.message import UNDO_KINDS, is_id, make_id
+from gitmem.text.matching import GONE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
     from gitmem.history.versions import Versions
-    from gitmem.text.lines.align import Alignment
 
 
 class FollowedLine:
@@ -44,26 +41,12 @@ class LineChange(Record):
     action: str
 
 
-def _in_other_records(sides: Alignment, indexes: list[int]) -> set[int]:
-    """Lines such as `- Status: paid` whose parent went, and which only a new record repeats."""
-    fields = [i for i in indexes if sides.stayed[i] != GONE and is_field(sides.old[i])]
-    if not (fields and sides.left and sides.came):
-        return set()
-    old, new = Outline(sides.old), Outline(sides.new)
-    parents = {index: (old.parent(index), new.parent(sides.stayed[index])) for index in fields}
-    return {
-        index
-        for index, (was, now) in parents.items()
-        if was is not None and sides.follow(was) == GONE and now in sides.added
-    }
-
-
 class Lineage:
     def __init__(self, versions: Versions) -> None:
-        self._versions = versions
+        self.versions = versions
         self._store = versions.store
-        # Followed lines that a step took away: its number, path and old index.
-        self.taken: set[tuple[int, str, int]] = set()
+        # Followed lines that a step took away, by its number, path and old index.
+        self.taken: dict[tuple[int, str, int], list[FollowedLine]] = {}
         # Thousands of lines ask the same questions, so a lineage holds for one state of history.
         self._change = cache(partial(queries.change, self._store))
         self._steps_of = cache(versions.steps_of)
@@ -96,24 +79,19 @@ class Lineage:
         held: dict[str | None, list[tuple[int, FollowedLine]]] = {}
         removed_lines: dict[tuple[int, int], list[FollowedLine]] = {}  # by change and old index
         moved_out: list[tuple[Place, FollowedLine]] = []
-        for step in self._versions.steps_of(path, min(seeds) - 1):
+        for step in self.versions.steps_of(path, min(seeds) - 1):
             here = list(seeds.get(step.seq, ()))
             for source in {step.old, step.other} - {None}:
                 if not held.get(source):
                     continue
-                sides = self._versions.sides(source, step.new)
+                sides = self.versions.diff(step.path, source, step.new)
                 gone = []
-                others = _in_other_records(sides, [index for index, _ in held[source]])
                 for index, followed in held[source]:
-                    if index in others:
-                        gone.append((index, followed))
-                        continue
-                    if sides.stayed[index] == GONE:
-                        self.taken.add((step.seq, path, index))
                     if (now := sides.follow(index)) != GONE:
                         here.append((now, followed))
                     else:
                         gone.append((index, followed))
+                        self.taken.setdefault((step.seq, path, index), []).append(followed)
                 moved = self._arrivals(step, [i for i, _ in gone]) if source == step.old else {}
                 moved_out += [
                     (moved[index], followed) for index, followed in gone if index in moved
@@ -161,9 +139,7 @@ class Lineage:
                         found.append(
                             ((remover.seq, remover.path, old), FollowedLine(step, index, ""))
                         )
-        taken = set(self.taken)
         self.follow(followed for _, followed in found)
-        self.taken = taken
         places: dict[tuple[int, str, int], list[tuple[str, int]]] = {}
         for line, followed in found:
             places.setdefault(line, []).extend(followed.places)
@@ -175,15 +151,15 @@ class Lineage:
             return {}
         if step.kind == "distill":
             return self._distilled_to(step, gone)
-        lines = self._versions.lines(step.old)
-        removed = self._versions.sides(step.old, step.new).removed
+        lines = self.versions.lines(step.old)
+        removed = self.versions.diff_of(step).removed
         pairs = self._counterparts(step, {index: lines[index] for index in removed}, forward=True)
         return {index: pairs[index] for index in gone if index in pairs}
 
     def _distilled_to(self, step: Step, gone: list[int]) -> dict[int, Place]:
         blocks = self.distilled(step.seq)
         moved: dict[int, Place] = {}
-        old_lines = self._versions.lines(step.old)
+        old_lines = self.versions.lines(step.old)
         for span in markdown.item_spans(old_lines) if blocks else ():
             if span.start not in gone:
                 continue
@@ -201,13 +177,13 @@ class Lineage:
 
     def renamed_to(self, step: Step) -> str | None:
         """Where a file that this step deleted went, in the same change."""
-        return None if step.new else self._versions.renames(step.seq).get(step.path)
+        return None if step.new else self.versions.renames(step.seq).get(step.path)
 
     def present_name(self, step: Step) -> str:
         """The file that a step changed, through any later renames."""
         path, after = step.path, step.seq
-        while self._versions.current(path) is None:
-            later = self._versions.steps_of(path, after)
+        while self.versions.current(path) is None:
+            later = self.versions.steps_of(path, after)
             target = self.renamed_to(later[-1]) if later else None
             if target is None:
                 return step.path
@@ -232,7 +208,7 @@ class Lineage:
                 source, origin = self._source(step, index)
                 if origin == GONE:
                     break
-                sides = self._versions.sides(source, step.new)
+                sides = self.versions.diff(step.path, source, step.new)
                 if sides.old[origin].rstrip() != sides.new[index].rstrip():
                     yield LineChange(step=step, index=index, action="reworded")
                 blob, index = source, origin
@@ -246,13 +222,11 @@ class Lineage:
 
     def _source(self, step: Step, index: int) -> tuple[str | None, int]:
         """The parent version that had this line, preferring one that had it word for word."""
-        text = self._versions.lines(step.new)[index]
-        options = [
-            (source, origin)
-            for source in (step.old, step.other)
-            if source and (origin := self._versions.sides(source, step.new).origin(index)) != GONE
-        ]
-        exact = [option for option in options if self._versions.lines(option[0])[option[1]] == text]
+        text = self.versions.lines(step.new)[index]
+        sources = filter(None, (step.old, step.other))
+        origins = ((b, self.versions.diff(step.path, b, step.new).origin(index)) for b in sources)
+        options = [(source, origin) for source, origin in origins if origin != GONE]
+        exact = [option for option in options if self.versions.lines(option[0])[option[1]] == text]
         return (exact or options)[0] if options else (None, GONE)
 
     def _came_from(self, step: Step, index: int) -> tuple[str, Place | None]:
@@ -262,7 +236,7 @@ class Lineage:
         if step.kind in ("wal", "checkpoint", "distill"):
             return "added", None
         if (step.seq, step.path) not in self._moves:
-            sides = self._versions.sides(step.old, step.new)
+            sides = self.versions.diff_of(step)
             added = {i: sides.new[i] for i in sides.added}
             self._moves[step.seq, step.path] = self._counterparts(step, added, forward=False)
         place = self._moves[step.seq, step.path].get(index)

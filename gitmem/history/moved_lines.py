@@ -5,12 +5,11 @@ from __future__ import annotations
 from functools import cache
 
 from gitmem.history import queries
-from gitmem.history.versions import LIVE
+from gitmem.history.queries import LIVE
+from gitmem.note.forms import is_prose
 from gitmem.store.index import Step
-from gitmem.text import markdown
+from gitmem.text import likeness, markdown
 from gitmem.text.formats.message import OUTSIDE_KINDS
-from gitmem.text.lines import likeness
-from gitmem.text.outline import is_prose
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -69,7 +68,7 @@ class MovedLines:
         offers = []
         for step in self._versions.steps_in(seq):
             if (step.new if gained else step.old) and is_prose(step.path):
-                sides = self._versions.sides(step.old, step.new)
+                sides = self._versions.diff_of(step)
                 lines, indexes = (sides.new, sides.added) if gained else (sides.old, sides.removed)
                 offers += [(step, index, lines[index]) for index in indexes]
         return offers

@@ -42,8 +42,13 @@ class Conversation(Record):
     file: str
 
 
+def id_of(file: str | None) -> str:
+    """Of the conversation that has this transcript. It says nothing of the path."""
+    return xxhash.xxh3_64_hexdigest(os.fsencode(file or ""))
+
+
 def _name(file: str) -> str:
-    return f"{_FOLDER}/{xxhash.xxh3_64_hexdigest(os.fsencode(file))}"
+    return f"{_FOLDER}/{id_of(file)}"
 
 
 def _read(store: Store, name: str) -> Conversation | None:
@@ -59,6 +64,10 @@ def _read(store: Store, name: str) -> Conversation | None:
 
 def known(store: Store, file: str | None) -> Conversation | None:
     return _read(store, _name(file)) if file else None
+
+
+def with_id(store: Store, conversation: str) -> Conversation | None:
+    return _read(store, f"{_FOLDER}/{conversation}") if conversation.isalnum() else None
 
 
 def note(store: Store, host: str, cwd: str, *, has_ended: bool = False) -> None:

@@ -31,6 +31,8 @@ if TYPE_CHECKING:
         visible: bool  # True leaves out the other sessions' private changes
 
 
+LIVE = 2**62  # the number of the change that the unrecorded edits would be
+
 _COMPARISONS = {
     **{name: f"{name} = ?" for name in ("seq", "id", "kind", "session", "origin", "approver")},
     "commit": "oid = ?",

@@ -5,9 +5,10 @@ from __future__ import annotations
 from functools import cache
 
 from gitmem.history import queries
+from gitmem.history.queries import LIVE
 from gitmem.history.session_files import identify
-from gitmem.history.versions import LIVE
 from gitmem.store.index import Step
+from gitmem.text.formats.message import UNDO_KINDS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,9 +16,6 @@ if TYPE_CHECKING:
 
     from gitmem.history.moved_lines import Place
     from gitmem.history.versions import Versions
-
-
-UNDO_KINDS = ("restore", "rollback")
 
 
 class ReturnedLines:
@@ -37,9 +35,9 @@ class ReturnedLines:
         return self._returns[step.seq, step.path]
 
     def _find_returned(self, step: Step) -> dict[int, Place]:
-        sides = self._versions.sides(step.old, step.new)
+        sides = self._versions.diff_of(step)
         waiting: dict[str, list[int]] = {}
-        for index in sides.came:
+        for index in sides.inserted:
             waiting.setdefault(sides.new[index], []).append(index)
         found: dict[int, Place] = {}
         for remover in self._possible_removers(step):
@@ -47,8 +45,8 @@ class ReturnedLines:
             if found and not any(text.strip() for text in waiting):
                 break
             if not waiting.keys().isdisjoint(self._versions.lines(remover.old)):
-                removal = self._versions.sides(remover.old, remover.new)
-                for old in removal.left:
+                removal = self._versions.diff_of(remover)
+                for old in removal.deleted:
                     text = removal.old[old]
                     if text in waiting:
                         found[waiting[text].pop(0)] = (remover, old)

@@ -7,6 +7,7 @@ from functools import lru_cache
 from gitmem.git.objects import blob_id
 from gitmem.history import queries
 from gitmem.history.branch_switches import with_switches_marked
+from gitmem.history.queries import LIVE
 from gitmem.store.index import Step
 from gitmem.store.scan import scan, unrecorded
 from gitmem.text.document import read_lines
@@ -15,11 +16,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
+    from gitmem.note.diff import Diff
+    from gitmem.note.note import Note
     from gitmem.store.scan import Scan
     from gitmem.store.workspace import Store
-    from gitmem.text.lines.align import Alignment
-
-LIVE = 2**62  # the number of the change that the unrecorded edits would be
 
 
 class Versions:
@@ -34,7 +34,8 @@ class Versions:
         self.lines = lru_cache(maxsize=32)(self._lines)
         self.renames = lru_cache(maxsize=None)(self._renames)
         self.leading_to = lru_cache(maxsize=None)(self._leading_to)
-        self.sides = lru_cache(maxsize=16)(self._sides)
+        self.note = lru_cache(maxsize=32)(self._note)
+        self.diff = lru_cache(maxsize=16)(self._diff)
 
     def with_edits(self, edits: Mapping[str, bytes | None]) -> Versions:
         """Take these files, given masked, as the live ones."""
@@ -72,10 +73,19 @@ class Versions:
     def _lines(self, blob: str | None) -> list[str]:
         return read_lines(self.data(blob))
 
-    def _sides(self, old: str | None, new: str | None) -> Alignment:
-        from gitmem.text.lines.align import Alignment
+    def _note(self, blob: str | None, form: str) -> Note:
+        from gitmem.note.note import Note
 
-        return Alignment(self.lines(old), self.lines(new))
+        return Note(self.lines(blob), form)
+
+    def _diff(self, path: str, old: str | None, new: str | None) -> Diff:
+        from gitmem.note.diff import diff
+
+        form = self.store.layout.form_of(path)
+        return diff(self.note(old, form), self.note(new, form))
+
+    def diff_of(self, step: Step) -> Diff:
+        return self.diff(step.path, step.old, step.new)
 
     def steps_of(self, path: str, after: int = 0) -> list[Step]:
         """What happened to a file after change number `after`, up to this moment."""
@@ -104,7 +114,7 @@ class Versions:
         """The same for any deleted and new files, given by their blobs."""
         if not (gone and made):
             return {}
-        from gitmem.text.lines.renames import renames
+        from gitmem.text.renames import renames
 
         old, new = ({p: self.data(blob) for p, blob in side.items()} for side in (gone, made))
         return renames(old, new)

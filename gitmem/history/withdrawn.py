@@ -8,6 +8,7 @@ from __future__ import annotations
 from gitmem.history import queries
 from gitmem.history.cached import HistoryCache
 from gitmem.record import Record
+from gitmem.text.formats.keys import key_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -135,39 +136,49 @@ def _after(versions: Versions, change: Change, standing: list[Withdrawal]) -> li
         return standing
     reinstated = change.trailers(REINSTATES)
     standing = [old for old in standing if old.name not in reinstated]
-    taken: list[Withdrawal] = []
-    shared_now: set[frozenset[str]] = set()
+    taken: list[tuple[str | None, Withdrawal]] = []
+    written: set[tuple[str | None, frozenset[str]]] = set()  # each with its file's session
     for step in queries.own_steps(versions.store, change.seq):
         is_private = layout.is_private(step.path)
         before = set(versions.lines(step.old))
         back = {frozenset(_words(line)) for line in versions.lines(step.new) if line not in before}
         # An entry that is back in its session's notes is not thereby a shared fact again.
-        shared_now |= set() if is_private else back
+        session = key_in(versions.lines(step.new)) if is_private else None
+        written.update((session, words) for words in (back if session or not is_private else ()))
         standing = [
             old
             for old in standing
             if frozenset(old.words) not in back or (is_private and old.path != step.path)
         ]
         if takes and not layout.is_checkpoint(step.path):
-            taken += _taken(versions, change, step.path, step.old, step.new)
-    taken = [new for new in taken if frozenset(new.words) not in shared_now]  # it only moved back
-    return standing + [new.replace(name=f"{new.change_id} {n}") for n, new in enumerate(taken, 1)]
+            session = key_in(versions.lines(step.old)) if is_private else None
+            gone = _taken(versions, change, step.path, step.old, step.new)
+            taken += [(session, withdrawal) for withdrawal in gone]
+    # A line that the same readers now find in another file has only moved.
+    withdrawn = [
+        new
+        for session, new in taken
+        if written.isdisjoint((readers, frozenset(new.words)) for readers in (None, session))
+    ]
+    return standing + [
+        new.replace(name=f"{new.change_id} {n}") for n, new in enumerate(withdrawn, 1)
+    ]
 
 
 def _taken(
     versions: Versions, change: Change, path: str, old: str | None, new: str | None
 ) -> Iterator[Withdrawal]:
-    from gitmem.text.lines.phrases import ERASED
+    from gitmem.note.forms import is_prose
     from gitmem.text.markdown import is_structure
-    from gitmem.text.outline import is_prose
+    from gitmem.text.phrases import ERASED
 
     if not is_prose(path, versions.lines(old)):
         return
-    sides = versions.sides(old, new)
+    sides = versions.diff(path, old, new)
     still_there = {line.strip() for line in sides.new}
     gone = {
         index: _words(line)
-        for index in sides.left
+        for index in sides.deleted
         if not (is_structure(line := sides.old[index]) or line.strip() in still_there)
     }
     # A stem starts as its word does, so most lines of a long note need not be taken apart.

@@ -7,9 +7,10 @@ from functools import cache
 from gitmem.git import program
 from gitmem.history import queries
 from gitmem.history.lineage import Lineage
-from gitmem.history.returned_lines import UNDO_KINDS
-from gitmem.history.versions import LIVE, Versions
+from gitmem.history.queries import LIVE
+from gitmem.history.versions import Versions
 from gitmem.text.document import sniff
+from gitmem.text.formats.message import UNDO_KINDS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

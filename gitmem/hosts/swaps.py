@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from gitmem.text.lines.matching import common_length
+from gitmem.text.matching import common_length
 
 if TYPE_CHECKING:
     from collections.abc import Sequence

@@ -126,13 +126,14 @@ def _has_arrived(change: BaseTransaction, file: PendingFile) -> bool:
 
 def _write_other(change: BaseTransaction, file: PendingFile) -> None:
     """The very bytes if the file has stood still; else the same change, made by lines."""
-    from gitmem.text.lines.weave import carry
+    from gitmem.note.apply import carry
 
     live = change.read(file.path)
     if live.masked == live.data and blob_id(live.data) == file.base:
         change.write(file.path, file.content)
         return
-    lines = carry(*file.versions(change.store.repo.objects), live.lines)
+    form = change.store.layout.form_of(file.path)
+    lines = carry(*file.versions(change.store.repo.objects), live.lines, form)
     if lines or not file.deletes:
         change.write_lines(file.path, lines)
     else:

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 MOST_CHANGES = 2000  # that a turn reads itself, in about a second
 LOCK = "indexing.lock"  # a state file, which the builder holds
-_BUILDER = "gitmem.features.inbox.building"
+_BUILDER = "gitmem.history.ledger.building"
 
 
 def still_indexing(store: Storage) -> StillIndexing:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from gitmem.note import forms
 from gitmem.store.settings import CONFIG_PATH, Settings
 from gitmem.text.path_patterns import Patterns
 
@@ -85,9 +86,13 @@ class Layout:
     def is_long_term_memory(self, path: str) -> bool:
         return self._long_term.match(path)
 
-    def is_entry_file(self, path: str) -> bool:
-        """Whether its host reads it as entries between `§` lines."""
-        return self._entry_files.match(path)
+    def form_of(self, path: str) -> str:
+        """How its lines are read. A host may read a file as entries even while it has only one."""
+        if self._entry_files.match(path):
+            return forms.ENTRIES
+        if not forms.is_prose(path):
+            return forms.RECORDS
+        return forms.DIARY if self.is_daily_note(path) else forms.MARKDOWN
 
     def is_private(self, path: str) -> bool:
         """Whether the path alone says that this is one conversation's file."""

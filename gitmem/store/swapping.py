@@ -55,7 +55,7 @@ def swap(store: Storage, file: FileUpdate, staged: str, interrupted: bool) -> No
     elif not is_untouched or (data is None and file.after is not None):
         after = store.repo.objects.blob(file.after) if data is None else data
         if not is_untouched:
-            after = _carried(store, store.repo.objects.blob(file.before), after, live)
+            after = _carried(store, file.path, store.repo.objects.blob(file.before), after, live)
         data = after
         _restage(store, file.path, staged, data)
     elif interrupted and live is not None and data is not None and _mode(target) != _mode(staged):
@@ -84,7 +84,7 @@ def _put(store: Storage, path: str, staged: str, live: bytes | None, data: bytes
             disk.append(target, late[len(live) :])  # ends the race with a busy appender
             return
         current = store.worktree.read(path)
-        live, data = current, _carried(store, live, late, current or b"")
+        live, data = current, _carried(store, path, live, late, current or b"")
         _restage(store, path, staged, data)
     disk.remove(staged)
     store.warnings.append(f"Another program keeps rewriting {path}. Run: gitmem verify")
@@ -132,17 +132,19 @@ def _both_appended(read: bytes | None, ours: bytes | None, theirs: bytes | None)
 
 
 def _carried(
-    store: Storage, before: bytes | None, after: bytes | None, live: bytes | None
+    store: Storage, path: str, before: bytes | None, after: bytes | None, live: bytes | None
 ) -> bytes | None:
     """`live` with the change from `before` to `after` made in it."""
-    from gitmem.text.lines.weave import carry
+    from gitmem.note.apply import carry
 
     if live is None:
         return after
     if is_binary(live) or is_binary(after):
         return live or after  # there are no lines to merge, and history has a copy of ours
     target, source = store.document(live), store.document(after)
-    lines = carry(store.document(before).lines, source.lines, target.lines)
+    lines = carry(
+        store.document(before).lines, source.lines, target.lines, store.layout.form_of(path)
+    )
     return None if after is None and not lines else target.rewritten(lines, source)
 
 

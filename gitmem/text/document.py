@@ -165,7 +165,7 @@ class Document:
         elif self.data == raw("\n".join([*self.lines, ""])):
             kept = {}  # no line has bytes or an end of its own, so which is which does not matter
         else:
-            from gitmem.text.lines.matching import match
+            from gitmem.text.matching import match
 
             kept = {new: old for old, new in enumerate(match(self.lines, lines)) if new >= 0}
         # A line that moved keeps its bytes too: they may hold a secret that history lacks.

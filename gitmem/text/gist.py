@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-from gitmem.text.lines.likeness import words
+from gitmem.text.likeness import words
 
 _FILLERS = frozenset(
     """a an the is are was were be been being am of in on at to for from by with as and or but it

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 _BLOCK_START = r"(?:#|```|~~~|[-=]+\s*$)"  # heading, fence, or the underline of a heading
 FENCE_MARKS = ("```", "~~~")
 _BULLETS = ("- ", "* ", "+ ")
+_LONGEST_FIELD, _LONGEST_NAME, _MOST_VALUE_WORDS = 120, 30, 4
 
 
 def substitute(pattern: str, replacement: str, text: str) -> str:
@@ -103,6 +104,43 @@ def is_bullet(line: str) -> bool:
 def is_structure(line: str) -> bool:
     """A blank line, a heading or a rule: it shapes the notes around it."""
     return bool(heading_level(line)) or not any(map(str.isalnum, line))
+
+
+def says_something(line: str) -> bool:
+    """A line of emoji does; one of other marks only draws a shape."""
+    text = line.strip(" \t-*+>|`")
+    return text[:1].isalnum() or any(c.isalnum() or c > "\u25ff" for c in text)
+
+
+def bare(line: str) -> str:
+    """Without what is only form: bullet, number, tick, heading marks, emphasis, case and stop."""
+    words = line.replace("**", "").replace("`", "").casefold().split()
+    if len(words) > 1 and not words[0].strip("-*+#"):
+        del words[0]
+    if len(words) > 1 and words[0][-1] in ".)" and words[0][:-1].isdigit() and len(words[0]) < 5:
+        del words[0]
+    return " ".join(words).removeprefix("[x] ").removeprefix("[ ] ").rstrip(".。")
+
+
+def is_label(line: str) -> bool:
+    """Whether a line of text announces what follows, as `Steps:` and `**Order 17**` do."""
+    text = line.strip()
+    return text.rstrip("*_").endswith((":", "：")) or text[:2] == text[-2:] == "**"
+
+
+def field_name(line: str) -> str:
+    """The name in a `Name: value` line, or "". An hour or an address has a colon, but no name."""
+    name, colon, value = bare(line).replace("：", ": ").partition(":")
+    is_named = len(name) <= _LONGEST_NAME and any(map(str.isalpha, name))
+    return name if colon and is_named and value.lstrip("_*")[:1] in ("", " ") else ""
+
+
+def is_field(line: str) -> bool:
+    """Such as `- Status: paid`, which says nothing without the lines around it."""
+    if len(line) >= _LONGEST_FIELD or not (":" in line or "：" in line) or not field_name(line):
+        return False
+    value = line.replace("：", ":").partition(":")[2].strip("*_ ")
+    return 0 < len(value.split()) <= _MOST_VALUE_WORDS
 
 
 def preamble_end(lines: Sequence[str]) -> int:

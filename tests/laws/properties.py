@@ -251,7 +251,8 @@ def restore_brings_a_lost_note_back(folder, seed, story):
         trial.save("append", f"{start}{joint}{more}" if start else more)
         later += trial.lines_of(more)
 
-    result = trial.restore(*[trial.path] * (not verified.alarms))
+    # An append that is recorded in one step with a small cut may make up for it.
+    result = trial.restore(*[trial.path] * (not trial.alarms()))
     assert not result.has_findings(), "the restore has findings"
     assert_restored(trial, lost, later, reported, trial.path == DAILY)
     assert not trial.alarms(), "an alarm outlives the restore"

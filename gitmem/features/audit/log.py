@@ -294,7 +294,7 @@ def _blame(store: Store, given: str) -> Blame:
     head, item = store.repo.head(), store.repo.recorded(path)
     writers = Writers(store).of(head.oid, path, item[1]) if head and item else []
     entries = {c.seq: log_entry(store, c) for c in {c.seq: c for c in writers if c}.values()}
-    stayed = versions.sides(item[1] if item else None, versions.current(path)).stayed
+    stayed = versions.diff(path, item[1] if item else None, versions.current(path)).stayed
     known = {new: entries[c.seq] for new, c in zip(stayed, writers, strict=True) if c}
     return Blame(
         path=path,

@@ -12,7 +12,8 @@ from gitmem.history import conversations, names, queries
 from gitmem.history.asked import EVENTS_SEARCHED, Quote, message_behind
 from gitmem.history.authors import author_of
 from gitmem.history.lineage import Lineage, LineChange
-from gitmem.history.versions import LIVE, Versions
+from gitmem.history.queries import LIVE
+from gitmem.history.versions import Versions
 from gitmem.record import Result
 from gitmem.store.index import Step
 from gitmem.store.project import Project
@@ -21,8 +22,8 @@ from gitmem.text.formats.entries import entry_id, parse_entries, parse_entry
 from gitmem.text.formats.keys import file_stem, key_of
 from gitmem.text.formats.message import OUTSIDE_KINDS
 from gitmem.text.hints import hint_in
-from gitmem.text.lines.matching import GONE
 from gitmem.text.markdown import is_bullet
+from gitmem.text.matching import GONE
 from gitmem.text.times import from_stamp
 from gitmem.transcripts.model import FileWrite, Message
 
@@ -130,7 +131,7 @@ class Storyteller:
 
     def _ending(self, step: Step, index: int) -> Link:
         """The change that removed the line, or gave it other words."""
-        now = self._versions.sides(step.old, step.new).follow(index)
+        now = self._versions.diff_of(step).follow(index)
         if now == GONE:
             return self._link(
                 LineChange(step=step, index=index, action="removed"), "removed", False

@@ -9,7 +9,7 @@ from gitmem.history import queries
 from gitmem.record import Record
 from gitmem.store.index import Step
 from gitmem.store.sight import hides_past
-from gitmem.text.lines.likeness import fingerprint
+from gitmem.text.likeness import fingerprint
 from gitmem.text.plain import one_line, shell_path, shorten
 
 TYPE_CHECKING = False

@@ -102,7 +102,7 @@ def _lost_to_edits(versions: Versions) -> Iterator[Problem]:
     watch = Watch(versions)
     for loss in watch.examine():
         if versions.store.layout.is_session_file(loss.path) and watch.alarm(loss):
-            lost = _ids(loss.sides.old[index] for index in loss.lost)
+            lost = _ids(loss.lost_lines)
             if lost:
                 yield Problem(
                     code="missing-entry",

@@ -16,7 +16,7 @@ from gitmem.features.sharing.approving import write_corrections
 from gitmem.features.sharing.shared_notes import shared_files
 from gitmem.history import names
 from gitmem.history.approval import approver
-from gitmem.history.delivery import Applied, Delivery, apply
+from gitmem.history.delivery import Applied, Delivery, deliver
 from gitmem.store.pending import ProposedItem
 from gitmem.store.project import Project
 from gitmem.store.scan import scan
@@ -69,7 +69,7 @@ def correct(
         if delivery.dry_run:
             chosen = [i for i in items if (i.n in only if only else not i.lookalike)]
             write_corrections(change, chosen)
-            previewed = apply(change, store.draft("distill", ""), delivery)
+            previewed = deliver(change, store.draft("distill", ""), delivery)
             return Corrected(**vars(previewed), items=items, left=left)
         if by is not None:
             approver(store, by)  # before anything is proposed

@@ -5,18 +5,18 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from gitmem.features.sharing.shared_notes import outline_of
+from gitmem.features.sharing.shared_notes import note_of
 from gitmem.features.sharing.writing import restated
+from gitmem.note.forms import is_prose
 from gitmem.store.pending import ProposedItem
-from gitmem.text.outline import is_prose
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from gitmem.features.correct.wording import Correction
+    from gitmem.note.note import Note
     from gitmem.store.workspace import Store
     from gitmem.text.document import Document
-    from gitmem.text.outline import Outline
 
 # gitmem's own words: comments, masks, and in a session's files the times and labels.
 _MARKS = r"<!-- [a-z-]+:[^\n]*?-->|\[gitmem:[\w:-]+\]"
@@ -48,7 +48,7 @@ class Occurrences:
                 f"{path}:{span.start + 1} is in a file that is not prose" for span in exact
             ]
         elif exact or alike:
-            self._outline: Outline = outline_of(store, path, self._lines)
+            self._note: Note = note_of(store, path, self._lines)
             for span in exact:
                 self._consider(span, is_lookalike=False)
             for span in alike:
@@ -80,9 +80,9 @@ class Occurrences:
 
     def _whole(self, span: range) -> range:
         """A wrapped list item goes whole. Lines of running text may each be a note of their own."""
-        outline = self._outline
-        paragraph = outline.paragraph(span.start)
-        is_wrapped = outline.is_item(paragraph.start) and all(
+        note = self._note
+        paragraph = note.paragraph(span.start)
+        is_wrapped = note.is_item(paragraph.start) and all(
             self._lines[index][:1] in " \t" for index in paragraph[1:]
         )
         return range(paragraph.start, max(paragraph.stop, span.stop)) if is_wrapped else span
@@ -91,28 +91,28 @@ class Occurrences:
         if self._new is None:
             return ""
         searched = "\n".join(self._searched[span.start : span.stop])
-        in_table = self._outline.unit_kind(span.start) == "table"
+        in_table = self._note.unit_kind(span.start) == "table"
         if not is_lookalike:
             return self._correction.applied(old, searched, in_table)
         if text := self._correction.applied_to_lookalike(old, searched, in_table):
             return text
-        is_plain = searched == old and not in_table and not self._outline.level(span.start)
+        is_plain = searched == old and not in_table and not self._note.level(span.start)
         return restated(old, self._new)[0] if is_plain else old
 
     def _obstacle(self, span: range, text: str) -> str | None:
-        outline = self._outline
+        note = self._note
         if any(map(self._document.holds_secret, span)):
             return "holds a secret too, which history could not bring back"
         if text:
             return None
-        kind, unit = outline.unit_kind(span.start), outline.unit(span.start)
+        kind, unit = note.unit_kind(span.start), note.unit(span.start)
         if kind == "table" and span.start > unit.start + 1:
             return None
         if kind == "entry" and (span.start > unit.start or span == unit):
             return None
         if kind is not None and span != unit:
             return f"is part of a {'block of code' if kind == 'fence' else kind}; give --to NEW"
-        if outline.block(span.start).stop > span.stop:
+        if note.block(span.start).stop > span.stop:
             return "has lines under it, which would come to mean something else; give --to NEW"
         return None
 

@@ -6,7 +6,7 @@ import re
 
 from gitmem.text import markdown
 from gitmem.text.gist import gist, stem
-from gitmem.text.lines.likeness import words
+from gitmem.text.likeness import words
 
 _SPACED = r"[^\W_\u0e00-\u0e7f\u3040-\u9fff\uac00-\ud7af]"  # a letter of a script with spaces
 _EMPHASIS = r"[*_`\\]*"

@@ -7,9 +7,9 @@ follows lines. What is only likely is named for the user, since an erasure canno
 from __future__ import annotations
 
 from gitmem.history import queries
-from gitmem.history.versions import LIVE
-from gitmem.text.lines.phrases import is_distinctive
-from gitmem.text.lines.renames import notes_of, renames
+from gitmem.history.queries import LIVE
+from gitmem.text.phrases import is_distinctive
+from gitmem.text.renames import notes_of, renames
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -61,5 +61,10 @@ class EarlierNames:
                 return
         if old and (old <= new or (shared and (is_renamed or shared == telling_old))):
             yield deletion, True
-        elif shared or len(versions.sides(deletion.old, creation.new).reworded) * 2 > len(old) > 0:
+        elif (
+            shared
+            or len(versions.diff(deletion.path, deletion.old, creation.new).reworded) * 2
+            > len(old)
+            > 0
+        ):
             yield deletion, False

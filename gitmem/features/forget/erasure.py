@@ -12,7 +12,7 @@ from gitmem.text.formats.entries import entry_id
 from gitmem.text.formats.keys import KEY_LINE_START, key_of
 from gitmem.text.formats.marks import marks_around
 from gitmem.text.formats.message import PRIVATE_KINDS, action_of, parse_message, source_entry
-from gitmem.text.lines.phrases import ERASED, Phrases, is_distinctive
+from gitmem.text.phrases import ERASED, Phrases, is_distinctive
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

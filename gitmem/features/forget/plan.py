@@ -17,9 +17,9 @@ from gitmem.text import markdown
 from gitmem.text.formats.entries import entry_id, parse_entries, parse_entry
 from gitmem.text.formats.keys import check_key, key_of
 from gitmem.text.formats.message import OUTSIDE_KINDS, is_id, source_entry
-from gitmem.text.lines.matching import GONE
-from gitmem.text.lines.phrases import ERASED, is_distinctive
 from gitmem.text.markdown import is_bullet
+from gitmem.text.matching import GONE
+from gitmem.text.phrases import ERASED, is_distinctive
 from gitmem.text.plain import tidy
 from gitmem.text.secrets.detect import MASK_PREFIX
 from gitmem.text.secrets.values import SCRAMBLED, randomness
@@ -112,7 +112,7 @@ class Tracer(Lineage):
                 "`gitmem show CHANGE` lists its entries. For other words, use --text.",
             )
         bare = logged.id if logged and logged.id else name.strip().lower().rpartition("/")[2]
-        steps = self._versions.steps_in(logged.seq) if logged else self._other_entry_steps()
+        steps = self.versions.steps_in(logged.seq) if logged else self._other_entry_steps()
         found = [
             (entry, step, span)
             for step in (steps if len(bare) >= names.SHORTEST_NAME else ())
@@ -150,14 +150,14 @@ class Tracer(Lineage):
             if change.kind == "wal" and change.id:
                 self.erasure.entries.add(change.id)
         for path in owned:
-            for step in self._versions.steps_of(path):
-                old, new = self._versions.data(step.old), self._versions.data(step.new)
+            for step in self.versions.steps_of(path):
+                old, new = self.versions.data(step.old), self.versions.data(step.new)
                 if key_of(new) == key:
                     self._seeds += [(step, span) for span in self._items_added(step)]
                 # Versions from before the file had a key line, or after it lost it.
                 for data, other, blob in ((old, new, step.old), (new, old, step.new)):
                     if data and key_of(data) is None and key_of(other) == key:
-                        for line in self._versions.lines(blob):
+                        for line in self.versions.lines(blob):
                             self.erasure.add_item(path, [line])
                 if key_of(new) == key and step.kind == "session":
                     self._add_adopted(step)
@@ -178,10 +178,10 @@ class Tracer(Lineage):
                 f"There is no memory file {top}, now or in history.",
                 "`gitmem status` lists the files that are not tracked; delete those yourself.",
             )
-        finder = EarlierNames(self._versions)
+        finder = EarlierNames(self.versions)
         while pending:
             self.erasure.paths.add(path := pending.pop())
-            for step in self._versions.steps_of(path):
+            for step in self.versions.steps_of(path):
                 pending += self._earlier_names(finder, step)
                 self._add_quotes_of(step)
         for value, _ in queries.links(self._store, "Source-Entry"):
@@ -194,18 +194,18 @@ class Tracer(Lineage):
     # Finding entries
 
     def _all_paths(self) -> list[str]:
-        return sorted({*queries.last_changed(self._store), *self._versions.live_steps})
+        return sorted({*queries.last_changed(self._store), *self.versions.live_steps})
 
     def _was_owned_by(self, path: str, key: str) -> bool:
         steps = queries.steps_that_may_set_key(self._store, path)
-        blobs = [*(step.new for step in steps), self._versions.current(path)]
-        return any(key_of(self._versions.data(blob)) == key for blob in blobs)
+        blobs = [*(step.new for step in steps), self.versions.current(path)]
+        return any(key_of(self.versions.data(blob)) == key for blob in blobs)
 
     def _other_entry_steps(self) -> list[Step]:
         """The steps in which an entry can have arrived other than through `wal`."""
         steps = queries.steps(self._store, kind=("edit", "snapshot", "import", "unknown"))
         steps += queries.steps(self._store, kind="checkpoint", before=self._last_proposal())
-        steps += self._versions.live_steps.values()
+        steps += self.versions.live_steps.values()
         return [step for step in steps if self._store.layout.is_private(step.path)]
 
     def _last_proposal(self) -> int:
@@ -214,12 +214,12 @@ class Tracer(Lineage):
         return change.seq if change else 0
 
     def _items_added(self, step: Step) -> list[range]:
-        sides = self._versions.sides(step.old, step.new)
-        starts = [i for i in sides.came if is_bullet(sides.new[i])]
+        sides = self.versions.diff_of(step)
+        starts = [i for i in sides.inserted if is_bullet(sides.new[i])]
         return [range(i, markdown.block_end(sides.new, i, len(sides.new))) for i in starts]
 
     def _entries_added(self, step: Step) -> Iterator[tuple[str, range]]:
-        lines = self._versions.lines(step.new)
+        lines = self.versions.lines(step.new)
         # `identify` reads the version that a step starts from.
         after = step.replace(seq=step.seq + 1, old=step.new)
         for span in self._items_added(step):
@@ -236,24 +236,24 @@ class Tracer(Lineage):
                 ]
 
     def _add_adopted(self, step: Step) -> None:
-        for other in self._versions.steps_in(step.seq):
-            if other.new is None and key_of(self._versions.data(other.old)) is None:
-                for line in self._versions.lines(other.old):
+        for other in self.versions.steps_in(step.seq):
+            if other.new is None and key_of(self.versions.data(other.old)) is None:
+                for line in self.versions.lines(other.old):
                     self.erasure.add_item(other.path, [line])
 
     def _earlier_names(self, finder: EarlierNames, step: Step) -> list[str]:
         """Those that go whole. Where a new file has taken the name since, the old lines go."""
         found = []
         for deletion, is_certain in finder.of(step):
-            path, now = deletion.path, self._versions.current(deletion.path)
+            path, now = deletion.path, self.versions.current(deletion.path)
             if not is_certain:
                 self.erasure.likely_paths.add(path)
             elif now is None:
                 found.append(path)
             else:
-                versions = [s.new for s in self._versions.steps_of(path) if s.seq < deletion.seq]
-                old = {line for blob in versions for line in self._versions.lines(blob)}
-                for line in sorted(old.difference(self._versions.lines(now))):
+                versions = [s.new for s in self.versions.steps_of(path) if s.seq < deletion.seq]
+                old = {line for blob in versions for line in self.versions.lines(blob)}
+                for line in sorted(old.difference(self.versions.lines(now))):
                     self.erasure.add_item(path, [line])
         return [path for path in found if path not in self.erasure.paths]
 
@@ -274,15 +274,15 @@ class Tracer(Lineage):
         if not self.erasure.sessions:
             for entry in sorted(entries):
                 for change in queries.changes(self._store, id=entry, kind="wal"):
-                    for step in self._versions.steps_in(change.seq):
-                        found = parse_entries(self._versions.lines(step.new))
+                    for step in self.versions.steps_in(change.seq):
+                        found = parse_entries(self.versions.lines(step.new))
                         self._seeds += [(step, span) for span, held in found if held.id == entry]
         named = queries.links(self._store, "Source-Entry")
         for seq in sorted({seq for value, seq in named if value.partition(" ")[0] in entries}):
             self._seeds += [b for entry, b in self.distilled(seq).items() if entry in entries]
         pending: dict[str, int] = {}
         for step, span in self._seeds:
-            item = self._versions.lines(step.new)[span.start : span.stop]
+            item = self.versions.lines(step.new)[span.start : span.stop]
             is_own_note = self._store.layout.is_checkpoint(step.path) and self.erasure.sessions
             if not is_own_note:
                 add_statement(self.erasure, item)
@@ -304,10 +304,10 @@ class Tracer(Lineage):
         duplicates: dict[str | None, set[int]] = {}
 
         def alike(blob: str | None) -> set[int]:
-            return {i for i, x in enumerate(self._versions.lines(blob)) if x.rstrip() in short}
+            return {i for i, x in enumerate(self.versions.lines(blob)) if x.rstrip() in short}
 
         if short:
-            for step in self._versions.steps_of(path):
+            for step in self.versions.steps_of(path):
                 found = alike(step.new)
                 kept = found if step.seq < first else set()
                 if found - kept:
@@ -322,29 +322,29 @@ class Tracer(Lineage):
                             and len(found) > len(own)
                         )
                         if held or may_add:
-                            sides = self._versions.sides(source, step.new)
+                            sides = self.versions.diff(step.path, source, step.new)
                             kept |= found & {sides.follow(index) for index in held}
                             if may_add and GONE not in map(sides.follow, own):
                                 kept |= found.intersection(sides.added)
                 if kept := kept - {index for seq, index in self._arrived[path] if seq == step.seq}:
                     duplicates[step.new] = kept
-                    self.erasure.spared[version_key(path, self._versions.lines(step.new))] = kept
+                    self.erasure.spared[version_key(path, self.versions.lines(step.new))] = kept
 
     def _goes_whole(self, step: Step) -> bool:
-        return key_of(self._versions.data(step.new)) in self.erasure.sessions
+        return key_of(self.versions.data(step.new)) in self.erasure.sessions
 
     def _follow_wordings(self, path: str, since: int, pending: dict[str, int]) -> None:
         heads = self.erasure.heads[path]
-        for step in self._versions.steps_of(path, since):
-            old, new = self._versions.lines(step.old), self._versions.lines(step.new)
+        for step in self.versions.steps_of(path, since):
+            old, new = self.versions.lines(step.old), self.versions.lines(step.new)
             if heads.isdisjoint(map(str.rstrip, set(old).difference(new))):
                 continue
-            sides = self._versions.sides(step.old, step.new)
-            left = [index for index in sides.left if old[index].rstrip() in heads]
+            sides = self.versions.diff_of(step)
+            left = [index for index in sides.deleted if old[index].rstrip() in heads]
             heads.update(new[sides.reworded[i]].rstrip() for i in left if i in sides.reworded)
             removed = [index for index in left if index in sides.removed]
             for target, index in self._arrivals(step, removed).values():
-                line = self._versions.lines(target.new)[index]
+                line = self.versions.lines(target.new)[index]
                 self._arrived.setdefault(target.path, set()).add((target.seq, index))
                 if line.rstrip() not in self.erasure.heads.get(target.path, ()):
                     self.erasure.add_item(target.path, [line, *sorted(self.erasure.tails[path])])

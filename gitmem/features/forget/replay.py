@@ -16,14 +16,16 @@ from gitmem.features.forget.erasure import Erasure
 from gitmem.features.forget.history_filter import Rewriter, Walk
 from gitmem.features.forget.plan import add_statement
 from gitmem.git import trees
+from gitmem.note.diff import diff
+from gitmem.note.note import Note
 from gitmem.text import markdown
 from gitmem.text.document import is_binary, read_lines
 from gitmem.text.formats.entries import entry_id
 from gitmem.text.formats.keys import KEY_LINE_START, key_of
-from gitmem.text.lines.align import Alignment
-from gitmem.text.lines.phrases import CUT, ERASED, is_distinctive
-from gitmem.text.lines.renames import renames
 from gitmem.text.markdown import is_bullet
+from gitmem.text.matching import match
+from gitmem.text.phrases import CUT, ERASED, is_distinctive
+from gitmem.text.renames import renames
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -183,7 +185,7 @@ class InferredErasure:
                 if entry in erasure.entries:
                     erasure.add_item(path, new[span.start : span.stop])
             if heads := erasure.heads.get(path):
-                reworded = Alignment(old, new).reworded.items()
+                reworded = diff(Note(old), Note(new)).reworded.items()
                 heads.update([new[j].rstrip() for i, j in reworded if old[i].rstrip() in heads])
             for line in filter(is_distinctive, set(new).difference(old)):
                 if any(line.rstrip() in lines for lines in erasure.heads.values()):
@@ -221,11 +223,11 @@ def _entry_of(item: str) -> str | None:
 
 def _replaced(old: str, new: str) -> Iterator[str]:
     """The stretches of `old` that stand as a marker in `new`."""
-    sides = Alignment(old.split("\n"), new.split("\n"))
-    anchors = [(i, j) for i, j in enumerate(sides.stayed) if j >= 0]
-    bounds = [(-1, -1), *anchors, (len(sides.old), len(sides.new))]
+    before, after = old.split("\n"), new.split("\n")
+    anchors = [(i, j) for i, j in enumerate(match(before, after)) if j >= 0]
+    bounds = [(-1, -1), *anchors, (len(before), len(after))]
     for (i, j), (next_i, next_j) in pairwise(bounds):
-        was, remaining = "\n".join(sides.old[i + 1 : next_i]), "\n".join(sides.new[j + 1 : next_j])
+        was, remaining = "\n".join(before[i + 1 : next_i]), "\n".join(after[j + 1 : next_j])
         if ERASED in remaining:
             for start, end in _fitted(was, remaining) or _aligned(was, remaining):
                 # Before a cut stands only the start of the text, which may be any common word.

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from gitmem.features.inbox import intrusions
 from gitmem.features.inbox.items import REMOVED, Part, id_of
-from gitmem.features.inbox.ledger import Ledger, Source, source_of
 from gitmem.features.watchdog.verify import Watch
 from gitmem.history import queries
+from gitmem.history.ledger.sources import Source, source_of
+from gitmem.history.ledger.walk import Ledger
 from gitmem.history.versions import Versions
 from gitmem.history.withdrawn import Withdrawn
 from gitmem.store.sight import is_loaded
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
     from gitmem.features.watchdog.findings import Finding
 
-_CACHE = "inbox-parts-9"
+_CACHE = "inbox-parts-10"
 
 
 class Changes:
@@ -31,7 +32,9 @@ class Changes:
         self._alarms: dict[str, list[Finding]] = {}
         if since is None:
             # The watchdog looks at the live files, also where the ledger is not to.
-            self._watch = Watch(versions if versions.found else Versions(self.store))
+            self._watch = (
+                Watch(versions, self.ledger) if versions.found else Watch(Versions(self.store))
+            )
             for finding in self._watch.findings():
                 if finding.change.alarm:
                     self._alarms.setdefault(finding.change.path, []).append(finding)
@@ -47,7 +50,7 @@ class Changes:
 
     def source(self, change_id: str) -> Source:
         if change_id not in self._sources:
-            self._sources[change_id] = self.ledger.source(change_id)
+            self._sources[change_id] = self.ledger.sources[change_id]
         return self._sources[change_id]
 
     def _differences(self, is_cached: bool) -> dict[str, list[Part]]:
@@ -60,13 +63,13 @@ class Changes:
             saved = self._unaffected(saved) if stamp == withdrawn.stamp[: len(stamp)] else {}
         now = {}
         for path, in_ledger in ledger.states().items():
-            lost = [line.rstrip() for f in self._alarms.get(path, ()) for line in f.change.lost]
+            lost = [key for finding in self._alarms.get(path, ()) for key in finding.keys]
             state = (in_ledger, lost)
             if path in saved and saved[path][0] == state:
                 now[path] = saved[path]
             elif store.layout.why_untracked(path):
                 continue
-            elif ledger.backlog(path).is_clear or self._is_copy(path):
+            elif ledger.of(path).is_clear or self._is_copy(path):
                 now[path] = state, []
             else:
                 from gitmem.features.inbox.parts import parts_of
@@ -87,11 +90,11 @@ class Changes:
 
     def _is_copy(self, path: str) -> bool:
         """A chat that the host saved is no memory, but its first lines are all that says so."""
-        backlog = self.ledger.backlog(path)
-        is_guests = any(self.source(change).is_guest for change in backlog.last)
+        file = self.ledger.of(path)
+        is_guests = any(self.source(change).is_guest for change in file.last)
         if is_guests or is_loaded(self.store, path):
             return False
-        blobs = filter(None, (backlog.ruled_blob, backlog.blob))
+        blobs = filter(None, (file.ruled_blob, file.blob))
         return all(self.store.scope.is_copied(path, self.versions.data(blob)) for blob in blobs)
 
     def _with_alarm(self, parts: list[Part], finding: Finding) -> list[Part]:
@@ -105,15 +108,23 @@ class Changes:
         removed = list(change.lost)
         listed = set(removed)
         removed += [line for part in taken for line in part.removed if line not in listed]
+        added = [line for part in taken for line in part.added]
+        pairs = [(removed.index(p.removed[old]), new) for p in taken for old, new in p.pairs]
         sources = [self.source(part.change) for part in taken] or [self._raiser(change.path)]
         alarm = Part(
-            id=id_of([change.path, REMOVED, *removed, ""]),
+            id=taken[0].id
+            if taken and taken[0].keys
+            else id_of([change.path, REMOVED, *removed, ""]),
             kind=REMOVED,
             path=change.path,
             change=max(sources, key=lambda source: source.seq).id,
             guest=next((part.guest for part in taken if part.guest), None),
-            left=sorted(index for part in taken for index in part.left),
+            keys=[key for part in taken for key in part.keys],
             removed=removed,
+            added=added,
+            numbers=[number for part in taken for number in part.numbers],
+            pairs=pairs,
+            moves=[move for part in taken for move in part.moves],
             sections=taken[0].sections if len(taken) == 1 else ["", ""],
             event="deleted" if change.change == "deleted" else None,
             audiences=sorted({a for part in taken for a in part.audiences} or {finding.audience}),

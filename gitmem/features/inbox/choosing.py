@@ -6,7 +6,7 @@ from functools import cached_property
 
 from gitmem.errors import BadInput, Refused
 from gitmem.features.inbox import folding
-from gitmem.features.inbox.gathering import Subject, unfolded
+from gitmem.features.inbox.gathering import Gathered, Subject, unfolded
 from gitmem.features.inbox.seen import Seen
 from gitmem.history.names import quoted
 from gitmem.store.sight import is_others_chat
@@ -21,14 +21,14 @@ _LOOK_AGAIN = "Nothing was changed. See what waits now with: gitmem inbox"
 
 
 def chosen(
-    store: Store, subjects: list[Subject], names: list[str], by: str | None = None
+    store: Store, gathered: Gathered, names: list[str], by: str | None = None
 ) -> list[Subject]:
     words = [word for name in names for word in name.lower().replace(",", " ").split()]
     if not words:
         hint = "Give its number or ID, or `all`. See them with: gitmem inbox"
         raise BadInput("bad-call", "No item is named.", hint)
     seen = Seen(store).last(by, was_told=not is_others_chat(store))
-    waiting = _Waiting(subjects, seen)
+    waiting = _Waiting(gathered, seen)
     if seen and seen.all_sessions and not store.scope.all_sessions:
         _require_sight(waiting, seen, words)
     found: dict[str, Subject] = {}
@@ -41,8 +41,8 @@ def chosen(
 class _Waiting:
     """Finds an item again. Folds shift as other items come and go, so it goes by the parts."""
 
-    def __init__(self, subjects: list[Subject], seen: SeenList | None) -> None:
-        self._subjects = subjects
+    def __init__(self, gathered: Gathered, seen: SeenList | None) -> None:
+        self._gathered, self._subjects = gathered, gathered.subjects
         self._seen_parts = seen.parts if seen else {}
         listed = (*seen.numbers.values(), *seen.counted) if seen else ()
         self._known = {part for item in listed for part in self._seen_parts.get(item, [item])}
@@ -58,7 +58,9 @@ class _Waiting:
     def find(self, item_id: str) -> Subject | None:
         if found := self._by_id.get(item_id):
             return found
-        ids = self._seen_parts.get(item_id, [])
+        if item_id not in self._seen_parts:
+            return self._gathered.as_folded_earlier(item_id)
+        ids = self._seen_parts[item_id]
         parts = [subject.bundle for i in ids if (subject := self._by_id.get(i)) and subject.bundle]
         if not parts or len(parts) < len(ids):
             return None

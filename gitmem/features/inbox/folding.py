@@ -8,11 +8,11 @@ from gitmem.text.markdown import is_structure
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Hashable
+    from collections.abc import Callable, Hashable, Iterator
 
     from gitmem.features.inbox.changes import Changes
     from gitmem.features.inbox.items import Part
-    from gitmem.features.inbox.ledger import Source
+    from gitmem.history.ledger.sources import Source
 
 DAILY, MOVED, SWEEP, FILE, OLDER = "daily", "moved", "sweep", "file", "older"
 _MOST_FILES = 6  # that one sitting may touch before it is one item
@@ -53,10 +53,57 @@ def single(changes: Changes, part: Part) -> Bundle:
 
 def folded(changes: Changes, parts: list[Part], has_room: bool = False) -> list[Bundle]:
     """The most pressing first. `has_room` is for a page, which can hold more than a phone."""
-    store = changes.store
-    paths = {part.path for part in parts}
-    daily = set(filter(store.layout.is_daily_note, paths))
-    loaded = {path for path in paths if is_loaded(store, path)}
+    loaded = {path for path in {part.path for part in parts} if is_loaded(changes.store, path)}
+    bundles = _by_meaning(changes, parts, loaded)
+    if len(bundles) > _SCREENFUL and not has_room:
+        bundles = _by_file(bundles)
+    if sum(not bundle.is_urgent for bundle in bundles) > _MOST_ITEMS:
+        older = {id(bundle) for bundle in _newest_first(bundles)[_MOST_ITEMS // 2 :]}
+        bundles = _fold(
+            bundles, lambda b: id(b) in older and b.fold != DAILY, OLDER, lambda _: True
+        )
+
+    def rank(bundle: Bundle) -> tuple[object, ...]:
+        first = bundle.parts[0]
+        return (
+            not bundle.is_urgent,
+            {DAILY: 1, OLDER: 2}.get(bundle.fold or "", 0),
+            first.path not in loaded,
+            -bundle.source.seq,
+            first.path,
+            first.kind != REMOVED,
+            first.kind == ADDED,
+        )
+
+    return sorted(bundles, key=rank)
+
+
+def folded_for_room(changes: Changes, parts: list[Part]) -> Iterator[Bundle]:
+    """Each item that a longer list would have made of these parts, so that its ID still holds."""
+    loaded = {path for path in {part.path for part in parts} if is_loaded(changes.store, path)}
+    apart = _by_meaning(changes, parts, loaded)
+    by_file = _by_file(apart)
+    yield from by_file
+    for bundles in (by_file, apart):
+        newest = [bundle for bundle in _newest_first(bundles) if bundle.fold != DAILY]
+        for start in range(min(len(newest) - 1, _MOST_ITEMS // 2 + 1)):
+            yield joined(newest[start:], OLDER)
+
+
+def _newest_first(bundles: list[Bundle]) -> list[Bundle]:
+    return sorted((b for b in bundles if not b.is_urgent), key=lambda b: (-b.source.seq, b.paths))
+
+
+def _by_file(bundles: list[Bundle]) -> list[Bundle]:
+    def same_file(bundle: Bundle) -> Hashable:
+        return not (bundle.fold or bundle.is_urgent) and (bundle.parts[0].path, bundle.author)
+
+    return _fold(bundles, same_file, FILE, lambda group: len(group) > 1)
+
+
+def _by_meaning(changes: Changes, parts: list[Part], loaded: set[str]) -> list[Bundle]:
+    """The folds that do not depend on how long the list is."""
+    daily = set(filter(changes.store.layout.is_daily_note, {part.path for part in parts}))
     bundles = _with_moves([single(changes, part) for part in parts])
 
     def plain_note(bundle: Bundle) -> Hashable:
@@ -77,31 +124,8 @@ def folded(changes: Changes, parts: list[Part], has_room: bool = False) -> list[
         part = bundle.parts[0]
         return not bundle.fold and (part.path, part.kind, bundle.author, bundle.is_urgent)
 
-    def same_file(bundle: Bundle) -> Hashable:
-        return not (bundle.fold or bundle.is_urgent) and (bundle.parts[0].path, bundle.author)
-
     bundles = _fold(bundles, sitting, SWEEP, is_wide)
-    bundles = _fold(bundles, alike, None, lambda group: len(group) > _MOST_ALIKE)
-    if len(bundles) > _SCREENFUL and not has_room:
-        bundles = _fold(bundles, same_file, FILE, lambda group: len(group) > 1)
-    newest = sorted((b for b in bundles if not b.is_urgent), key=lambda b: -b.source.seq)
-    if len(newest) > _MOST_ITEMS:
-        older = {id(bundle) for bundle in newest[_MOST_ITEMS // 2 :] if bundle.fold != DAILY}
-        bundles = _fold(bundles, lambda bundle: id(bundle) in older, OLDER, lambda _: True)
-
-    def rank(bundle: Bundle) -> tuple[object, ...]:
-        first = bundle.parts[0]
-        return (
-            not bundle.is_urgent,
-            {DAILY: 1, OLDER: 2}.get(bundle.fold or "", 0),
-            first.path not in loaded,
-            -bundle.source.seq,
-            first.path,
-            first.kind != REMOVED,
-            first.kind == ADDED,
-        )
-
-    return sorted(bundles, key=rank)
+    return _fold(bundles, alike, None, lambda group: len(group) > _MOST_ALIKE)
 
 
 def joined(group: list[Bundle], fold: str | None) -> Bundle:

@@ -16,8 +16,9 @@ from gitmem.features.inbox.items import (
     Pair,
     id_of,
 )
-from gitmem.features.inbox.ledger import prepare, source_of
 from gitmem.history import queries
+from gitmem.history.ledger.sources import source_of
+from gitmem.history.ledger.walk import prepare
 from gitmem.history.pending import held_writes, offered
 from gitmem.history.versions import Versions
 from gitmem.store.project import Project
@@ -27,7 +28,7 @@ from gitmem.text.times import to_second
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Iterable, Iterator, Sequence
 
     from gitmem.features.inbox.folding import Bundle
     from gitmem.features.inbox.items import Part
@@ -104,10 +105,7 @@ class Subject:
             file.added += part.added
             file.removed += part.removed
             file.moved += [Move(**fields) for fields in part.moves]
-            if part.pairs:
-                old = dict(zip(part.left, part.removed, strict=True))
-                new = dict(zip(part.came, part.added, strict=True))
-                file.changed += [Pair(old=old[a], new=new[b]) for a, b in part.pairs]
+            file.changed += [Pair(old=part.removed[a], new=part.added[b]) for a, b in part.pairs]
         sessions = {member.source.session for member in bundle.members}
         return Item(
             id=self.id,
@@ -162,7 +160,9 @@ class Folder:
         self._project, self._has_room = project, has_room
         self.changes = Changes(versions)
         self.hidden = 0
-        changed = self._bundled(self.changes, self.changes.parts)
+        self._shown, hidden = self._by_sight(self.changes, self.changes.parts)
+        self.hidden += len(folding.folded(self.changes, hidden)) if hidden else 0
+        changed = self._subjects(folding.folded(self.changes, self._shown, has_room))
         self.subjects = [
             *(subject for subject in changed if subject.is_urgent),
             *self._held(),
@@ -171,9 +171,8 @@ class Folder:
             *(subject for subject in changed if not subject.is_urgent),
         ]
 
-    def _bundled(
-        self, changes: Changes, parts: list[Part], is_ruled: bool = False
-    ) -> list[Subject]:
+    def _by_sight(self, changes: Changes, parts: list[Part]) -> tuple[list[Part], list[Part]]:
+        """Those that the caller may see, and the others."""
         scope = self.store.scope
         audiences, is_limited = scope.audiences(), is_others_chat(self.store)
         shown: list[Part] = []
@@ -182,12 +181,15 @@ class Folder:
             is_own = not is_limited or self._is_own(changes.source(part.change).session, part)
             is_seen = scope.all_sessions or (is_own and audiences.issuperset(part.audiences))
             (shown if is_seen else hidden).append(part)
-        if hidden and not is_ruled:
-            self.hidden += len(folding.folded(changes, hidden))
+        return shown, hidden
+
+    def _subjects(self, bundles: Iterable[Bundle], is_ruled: bool = False) -> list[Subject]:
         return [
-            Subject(self._project, self.store.root, bundle=bundle, is_ruled=is_ruled)
-            for bundle in folding.folded(changes, shown, self._has_room)
+            Subject(self._project, self.store.root, bundle=b, is_ruled=is_ruled) for b in bundles
         ]
+
+    def other_folds(self) -> list[Subject]:
+        return self._subjects(folding.folded_for_room(self.changes, self._shown))
 
     def _is_own(self, session: str | None, change: Part | PendingFile) -> bool:
         """Whether this chat wrote all that would be shown. What it took out was the owner's."""
@@ -203,7 +205,8 @@ class Folder:
         parts = [_without(part, waiting.get(part.path, set())) for part in past.parts]
         whole = {part.path for part in self.changes.parts if part.is_whole}
         left = [p for p in parts if p.added or p.removed or (p.is_whole and p.path not in whole)]
-        return self._bundled(past, left, is_ruled=True)
+        shown, _ = self._by_sight(past, left)
+        return self._subjects(folding.folded(past, shown, self._has_room), is_ruled=True)
 
     def _held(self) -> Iterator[Subject]:
         attempts: dict[str, list[Pending]] = {}
@@ -234,16 +237,19 @@ class Folder:
 
 
 def _without(part: Part, lines: set[str]) -> Part:
-    left = {i: x for i, x in zip(part.left, part.removed, strict=True) if x not in lines}
-    came = {i: x for i, x in zip(part.came, part.added, strict=True) if x not in lines}
+    went, came = (
+        {
+            index: number
+            for number, index in enumerate(i for i, x in enumerate(side) if x not in lines)
+        }
+        for side in (part.removed, part.added)
+    )
     return part.replace(
         id=id_of([part.id, "ruled"]),
-        left=list(left),
-        came=list(came),
-        removed=list(left.values()),
-        added=list(came.values()),
+        removed=[part.removed[index] for index in went],
+        added=[part.added[index] for index in came],
         moves=[move for move in part.moves if move["line"] not in lines],
-        pairs=[(old, new) for old, new in part.pairs if old in left and new in came],
+        pairs=[(went[old], came[new]) for old, new in part.pairs if old in went and new in came],
     )
 
 
@@ -253,12 +259,14 @@ class Gathered:
     def __init__(self, store: Store, since: str | None = None, has_room: bool = False) -> None:
         self.subjects: list[Subject] = []
         self.hidden = 0
+        self._folders: list[Folder] = []
         project = Project(store)
         for each in project.stores():
             prepare(each)
             with each.transaction():
                 folder = Folder(Versions(each).with_all_edits(), project, has_room=has_room)
                 self.subjects += folder.subjects
+                self._folders.append(folder)
                 if each is store:
                     self.own = folder
                 if since is not None:
@@ -268,6 +276,11 @@ class Gathered:
                     self.subjects += folder.ruled_since(state.seq if state else 0)
             self.hidden += folder.hidden
         self.subjects.sort(key=lambda s: (not s.is_urgent, s.is_ruled, s.bundle is not None))
+
+    def as_folded_earlier(self, item_id: str) -> Subject | None:
+        """An item of a list that was longer, all of whose parts still wait."""
+        folds = (subject for folder in self._folders for subject in folder.other_folds())
+        return next((subject for subject in folds if subject.id == item_id), None)
 
 
 def overview_of(gathered: Gathered) -> Overview:

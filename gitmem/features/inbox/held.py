@@ -7,7 +7,7 @@ from gitmem.features.inbox.items import HELD, id_of
 from gitmem.history.pending import edited_file, held_trailers, held_writes
 from gitmem.store.layout import MAX_FILE_BYTES
 from gitmem.store.pending import Edit
-from gitmem.text.lines.matching import GONE, match
+from gitmem.text.matching import GONE, match
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -5,16 +5,15 @@ The ledger does not follow these files, since nearly all of their changes are gi
 
 from __future__ import annotations
 
-from gitmem.features.inbox import kept
-from gitmem.features.inbox.backlog import unmatched
 from gitmem.features.inbox.items import ADDED, CHANGED, REMOVED, Part, id_of
 from gitmem.history import queries
 from gitmem.history.authors import GUEST_OVERLAP, is_from_guest
+from gitmem.history.ledger import kept
 from gitmem.history.session_files import file_of, identify
 from gitmem.store.scope import TERMINAL
 from gitmem.text.formats.keys import key_of
 from gitmem.text.formats.message import OUTSIDE_KINDS
-from gitmem.text.lines.matching import match
+from gitmem.text.matching import match, unmatched
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -89,7 +88,7 @@ def _follow_rewordings(
     """A guest's line stays a guest's, whoever rewords it. An undo brings back the owner's own."""
     for step in later:
         if step.kind not in ("rollback", "restore"):
-            sides = versions.sides(step.old, step.new)
+            sides = versions.diff_of(step)
             forms = {sides.old[source]: sides.new[to] for source, to in sides.reworded.items()}
             for index in came:
                 lines[index] = forms.get(lines[index], lines[index])
@@ -106,10 +105,11 @@ def _is_kept(store: Store, change: Change, part: Part) -> bool:
 
 
 def taken_back(lines: list[str], parts: list[Part]) -> list[str]:
-    from gitmem.text.lines.weave import carry
+    from gitmem.note.apply import carry
+    from gitmem.note.forms import MARKDOWN
 
     for part in reversed(parts):
         before, after = part.intrusion
         # A file that the guest made keeps its key line, for the entries that came later.
-        lines = carry(after, before or after[:1], lines)
+        lines = carry(after, before or after[:1], lines, MARKDOWN)
     return lines

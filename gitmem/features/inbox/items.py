@@ -5,20 +5,16 @@ from __future__ import annotations
 import xxhash
 
 from gitmem.record import Record
-from gitmem.store.settings import CONFIG_PATH
-from gitmem.text.formats.message import KINDS
+from gitmem.text.plain import raw
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any
 
-    from gitmem.store.workspace import Store
 
 ADDED, REMOVED, CHANGED, RETURNED, DOUBLED = "added", "removed", "changed", "returned", "doubled"
 PROPOSAL, HELD, NOTICE = "proposal", "held", "notice"  # the first two are a `Pending`'s kind
-# Entries and checkpoints are nearly all of history, and touch only their session's files.
-BEARING_KINDS = (*(kind for kind in KINDS if kind not in ("wal", "checkpoint")), "unknown")
 ID_LENGTH = 8
 IN_OVERVIEW = 6
 _LETTERS = "abcdefghjkmnpqrstvwxyz"
@@ -73,21 +69,18 @@ class Overview(Record):
 
 
 class Part(Record):
-    """The smallest item of change: one kind of difference that one change made in one file.
-
-    `left` and `came` index the text that was ruled on and the present text.
-    """
+    """The smallest item of change: one kind of difference that one change made in one file."""
 
     id: str
     kind: str
     path: str
     change: str
     guest: str | None = None  # a guest's change that had a hand in these lines
-    left: list[int] = []
-    came: list[int] = []
+    keys: list[int] = []  # its lines, as the ledger knows them
     removed: list[str] = []
     added: list[str] = []
-    pairs: list[tuple[int, int]] = []
+    numbers: list[int] = []  # of the added lines, in the present file
+    pairs: list[tuple[int, int]] = []  # indexes into `removed` and `added`
     moves: list[dict[str, str]] = []  # each the fields of a `Move`
     sections: list[str] = ["", ""]  # the heading over the lines that left, and that came
     event: str | None = None  # the file was created or deleted
@@ -99,14 +92,9 @@ class Part(Record):
     intrusion: list[list[str]] = []  # another chat's session file, before and after a guest's edit
 
 
-def is_listed(store: Store, path: str) -> bool:
-    """Whether changes to this file wait for a ruling."""
-    return not (path == CONFIG_PATH or store.layout.is_private(path) or store.scope.is_copied(path))
-
-
 def id_of(texts: Iterable[str]) -> str:
     """Letters only, so that no ID can be taken for a number."""
-    number = xxhash.xxh3_64_intdigest("\0".join(texts).encode(errors="replace"))
+    number = xxhash.xxh3_64_intdigest(raw("\0".join(texts)))
     letters = []
     for _ in range(ID_LENGTH):
         number, digit = divmod(number, len(_LETTERS))

@@ -88,7 +88,7 @@ def show(store: Store, name: str) -> ShownItem:
         raise BadInput(
             "bad-call", "One item is shown at a time.", "For example: gitmem inbox show 1"
         )
-    (subject,) = choosing.chosen(store, Gathered(store).subjects, [name])
+    (subject,) = choosing.chosen(store, Gathered(store), [name])
     word = name.strip()
     item = subject.item(int(word) if word.isdecimal() else None)
     if len(members := subject.members()) > 1:

@@ -10,8 +10,9 @@ from gitmem.features.inbox.gathering import Gathered, overview_of
 from gitmem.features.inbox.items import Overview
 from gitmem.history import names, queries
 from gitmem.history.approval import approver
-from gitmem.history.delivery import Applied, apply
-from gitmem.history.versions import LIVE, Versions
+from gitmem.history.delivery import Applied, deliver
+from gitmem.history.queries import LIVE
+from gitmem.history.versions import Versions
 from gitmem.record import Record
 from gitmem.store.layout import ROOT_FILES
 from gitmem.text import markdown
@@ -173,7 +174,7 @@ def _unapproved(changes: Changes) -> list[Unapproved]:
         found += [
             Unapproved(
                 path=path,
-                line=index + 1,
+                line=number,
                 text=text,
                 id=source.id or None,
                 tag=f"{source.kind}/{source.id}" if source.id else None,
@@ -181,7 +182,7 @@ def _unapproved(changes: Changes) -> list[Unapproved]:
                 session=source.session,
                 time=to_second(source.time) if source.id else None,
             )
-            for index, text in zip(part.came, part.added, strict=False)
+            for number, text in zip(part.numbers, part.added, strict=False)
             if text.rstrip() not in moved and not markdown.is_structure(text)
         ]
     return sorted(found, key=lambda line: (line.path, line.line))
@@ -205,7 +206,7 @@ def _record(store: Store, path: str, by: str | None, delivery: Delivery) -> Revi
             change.record_edits([path])  # the review covers them, even if the header stays
         trailers = (("Reviewed", path), ("Approved-By", name), ("Approved-Via", via))
         draft = store.draft("review", path, *trailers).replace(origin="human-directed", author=name)
-        return Review(**vars(apply(change, draft, delivery, allow_empty=True)), reviewed=path)
+        return Review(**vars(deliver(change, draft, delivery, allow_empty=True)), reviewed=path)
 
 
 def _subject_folders(store: Store) -> tuple[str, ...]:

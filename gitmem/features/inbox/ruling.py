@@ -5,23 +5,25 @@ from __future__ import annotations
 from functools import partial
 
 from gitmem.errors import BadInput, Refused
-from gitmem.features.inbox import choosing, intrusions, kept, reverting
+from gitmem.features.inbox import choosing, intrusions, reverting
 from gitmem.features.inbox.changes import Changes
 from gitmem.features.inbox.gathering import Gathered
 from gitmem.features.inbox.items import Item
-from gitmem.features.inbox.ledger import prepare
 from gitmem.features.inbox.seen import Seen
 from gitmem.features.sharing import distill
 from gitmem.features.watchdog.restore import LineRef, masked_lines
 from gitmem.features.watchdog.verify import Watch
 from gitmem.history.approval import approver
-from gitmem.history.delivery import Applied, Delivery, apply
+from gitmem.history.delivery import Applied, Delivery, deliver
+from gitmem.history.ledger import kept, rulings
+from gitmem.history.ledger.sources import is_listed
+from gitmem.history.ledger.walk import prepare
 from gitmem.history.pending import offered
 from gitmem.history.versions import Versions
 from gitmem.history.withdrawn import REINSTATES
+from gitmem.note.apply import carry
 from gitmem.store.project import Project
 from gitmem.store.sight import is_others_chat
-from gitmem.text.lines.merge import merge_lines
 from gitmem.text.plain import count
 
 TYPE_CHECKING = False
@@ -68,8 +70,9 @@ def _rule(store: Store, action: str, names: list[str], by: str | None, delivery:
         )
     prepare(store)
     with store.locked():
-        everything = Gathered(store).subjects
-        subjects = choosing.chosen(store, everything, names, by)
+        gathered = Gathered(store)
+        everything = gathered.subjects
+        subjects = choosing.chosen(store, gathered, names, by)
         for notice in (subject.notice for subject in subjects if subject.notice):
             problem = f"That item is a notice, which ends once its cause does: {notice.message}"
             raise BadInput("not-a-change", problem, notice.hint)
@@ -153,28 +156,13 @@ class _Ruling:
     def _commit(
         self, change: Transaction, changes: Changes, chosen: dict[str, list[Part]], gist: str
     ) -> Applied:
-        store, ledger = self._store, changes.ledger
+        store = self._store
         live = changes.versions.live_steps.keys() & chosen.keys()
         trailers: list[tuple[str, str | None]] = []
         # The unrecorded edits become a change of their own, which the ruling can name.
-        by_line = [
-            path
-            for path, parts in chosen.items()
-            if self._keeps and any((p.left or p.came) and not p.is_whole for p in parts)
-        ]
-        sides = {path: ledger.sides(path) for path in by_line}
         edit = "" if self._delivery.dry_run else change.record_edits(sorted(live)).id or ""
-        for path, parts in chosen.items() if self._keeps else ():
-            left = [index for part in parts for index in part.left]
-            came = [index for part in parts for index in part.came]
-            if any(part.is_whole for part in parts):
-                trailers.append((kept.KEPT, f"{kept.WHOLE_FILE} {path}"))
-            elif left or came:
-                trailers.append(
-                    (kept.KEPT, f"{kept.names_of(sides[path], left, came, edit)} {path}")
-                )
-            trailers += [(kept.KEPT, intrusions.kept_value(p)) for p in parts if p.intrusion]
-            trailers += [(REINSTATES, w["name"]) for part in parts for w in part.withdrawals]
+        for path, parts in chosen.items():
+            trailers += self._trailers_for(changes, path, parts, edit)
         alarmed = [path for path, parts in chosen.items() if any(part.alarm for part in parts)]
         if not self._keeps:
             alarmed = [path for path in alarmed if path in change.writes]
@@ -187,7 +175,26 @@ class _Ruling:
         trailers += watch.acceptances(alarmed) if alarmed else []
         kind, verb = ("review", "kept") if self._keeps else ("rollback", "undid")
         draft = self._draft(kind, f"{verb} {gist}", *dict.fromkeys(trailers))
-        return apply(change, draft, self._delivery, allow_empty=self._keeps)
+        return deliver(change, draft, self._delivery, allow_empty=self._keeps)
+
+    def _trailers_for(
+        self, changes: Changes, path: str, parts: list[Part], live: str
+    ) -> list[tuple[str, str | None]]:
+        """Which lines of one file are ruled on. `live` is the ID of the edit that was unrecorded."""
+        names = kept.WHOLE_FILE if any(part.is_whole for part in parts) else ""
+        if not names and any(part.keys for part in parts):
+            file = changes.ledger.of(path)
+            keys, lost = reverting.lines_to_undo(file, parts)
+            keys, lost = (keys | lost, set()) if self._keeps else (keys, lost)
+            names = rulings.names_of(file, keys, lost, live)
+        if not self._keeps:
+            is_named = is_listed(self._store, path)
+            return [(kept.UNDONE, f"{names or kept.WHOLE_FILE} {path}")] if is_named else []
+        return [
+            (kept.KEPT, names and f"{names} {path}"),
+            *((kept.KEPT, intrusions.kept_value(part)) for part in parts if part.intrusion),
+            *((REINSTATES, each["name"]) for part in parts for each in part.withdrawals),
+        ]
 
     def _on_write(self, attempts: Sequence[Pending]) -> Applied:
         (write,) = attempts[-1].files
@@ -196,8 +203,7 @@ class _Ruling:
             if self._keeps:
                 before, after = write.versions(self._store.repo.objects)
                 now = change.read(write.path).lines
-                entries = self._store.layout.is_entry_file(write.path)
-                lines = merge_lines(before, after, now, entries=entries).lines
+                lines = carry(before, after, now, self._store.layout.form_of(write.path))
                 if write.deletes and not any(map(str.strip, lines)):
                     change.write(write.path, None)
                 else:
@@ -205,7 +211,7 @@ class _Ruling:
                 self._result.masked += masked_lines(change)
             kind = "distill" if self._keeps else "decline"
             draft = self._draft(kind, f"a held write to {write.path}", *proposals)
-            return apply(change, draft, self._delivery, allow_empty=True)
+            return deliver(change, draft, self._delivery, allow_empty=True)
 
     def _on_proposal(self, proposal: Pending) -> Applied:
         theirs = self._store.acting_as(

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import time
 
-from gitmem.features.inbox.items import BEARING_KINDS, is_listed
 from gitmem.history import queries
 from gitmem.history.cached import HistoryCache
+from gitmem.history.ledger.sources import BEARING_KINDS, is_listed
 from gitmem.record import Record
 from gitmem.store.project import Project
 from gitmem.store.sight import is_loaded
@@ -102,7 +102,7 @@ def _follow_step(store: Store, summary: Summary, change: Change, step: Step) -> 
 def _worked_out(store: Store, project: Project) -> tuple[Change | None, Summary]:
     """With the newest change that it takes in."""
     from gitmem.features.inbox.gathering import Folder
-    from gitmem.features.inbox.ledger import prepare
+    from gitmem.history.ledger.walk import prepare
     from gitmem.history.versions import Versions
 
     prepare(store)

@@ -13,14 +13,14 @@ from typing import TYPE_CHECKING
 from gitmem.features.audit.why import Storyteller
 from gitmem.features.report.timeline import name_of, summary
 from gitmem.history import queries
-from gitmem.history.versions import LIVE
+from gitmem.history.queries import LIVE
+from gitmem.note.forms import is_prose
 from gitmem.store.layout import ROOT_FILES, ROUTING_TABLE
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.text.document import is_binary
 from gitmem.text.formats.message import OUTSIDE_KINDS
-from gitmem.text.lines.matching import GONE
 from gitmem.text.markdown import is_structure
-from gitmem.text.outline import is_prose
+from gitmem.text.matching import GONE
 
 if TYPE_CHECKING:
     from gitmem.features.audit.why import Link
@@ -94,7 +94,7 @@ def _last_changes(moment: Moment, path: str) -> dict[int, tuple[Step, int]]:
         here = held.pop(step.new, [])
         for source in (step.old, step.other):
             if source and here:
-                sides = moment.sides(source, step.new)
+                sides = moment.diff(step.path, source, step.new)
                 was = {new: old for old, new in enumerate(sides.stayed) if new != GONE}
                 if len(was) < len(sides.old):
                     was |= {new: old for old, new in sides.moved.items()}

@@ -7,7 +7,8 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from gitmem.history import queries
-from gitmem.history.versions import LIVE, Versions
+from gitmem.history.queries import LIVE
+from gitmem.history.versions import Versions
 from gitmem.record import Notice, Record
 from gitmem.store.scan import scan, unrecorded
 from gitmem.text.document import plain_text
@@ -76,7 +77,8 @@ class Moment(Versions):
             self.blobs[path] = step.new or ""
         self.masked_lines = lru_cache(maxsize=256)(self._masked_lines)
         self.lines = lru_cache(maxsize=128)(self._lines)
-        self.sides = lru_cache(maxsize=128)(self._sides)
+        self.note = lru_cache(maxsize=128)(self._note)
+        self.diff = lru_cache(maxsize=128)(self._diff)
         self._steps: dict[str, list[Step]] = {}
 
     def data(self, blob: str | None) -> bytes | None:

@@ -8,10 +8,10 @@ from gitmem.features.audit.log import log_entry
 from gitmem.history import queries
 from gitmem.history.patches import change_name, file_patch
 from gitmem.history.pending import read_proposal
+from gitmem.note.forms import is_prose
 from gitmem.text.document import read_lines
 from gitmem.text.formats.message import PRIVATE_KINDS, parse_message
-from gitmem.text.lines.matching import common_length
-from gitmem.text.outline import is_prose
+from gitmem.text.matching import common_length
 from gitmem.text.plain import visible
 
 if TYPE_CHECKING:

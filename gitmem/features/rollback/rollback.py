@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from gitmem.features.rollback.plan import RolledBack, Undo
 from gitmem.features.rollback.selection import Selection, select
-from gitmem.features.watchdog.restore import LineRef, masked_lines
+from gitmem.features.watchdog.restore import masked_lines
 from gitmem.history import names, queries
-from gitmem.history.delivery import apply
+from gitmem.history.delivery import deliver
 from gitmem.history.lineage import Lineage
-from gitmem.history.versions import LIVE, Versions
+from gitmem.history.queries import LIVE
+from gitmem.history.versions import Versions
 from gitmem.store.project import Project
 from gitmem.text.formats.entries import entry_id
-from gitmem.text.lines.align import Alignment
 from gitmem.text.plain import count, shell_path
 
 TYPE_CHECKING = False
@@ -53,7 +53,9 @@ def _undo(
     delivery: Delivery,
 ) -> RolledBack:
     store = change.store
-    result = Undo(change, versions, lineage, chosen, force).work_out()
+    result = Undo(
+        change, versions, lineage, chosen, force=force, is_preview=delivery.dry_run
+    ).work_out()
     if chosen.left_alone:
         files = count(chosen.left_alone, "file")
         result.skipped.append(f"{files} of other sessions; add --all-sessions to include them.")
@@ -77,19 +79,8 @@ def _undo(
         for item in chosen.changes
     )
     _point_out_quotes(store, chosen)
-    if not delivery.dry_run:
-        result.reworded = [_renumbered(change, ref) for ref in result.reworded]
-        result.kept = [_renumbered(change, ref) for ref in result.kept]
     result = result.replace(reverts=reverted, masked=masked_lines(change))
-    return result.replace(**vars(apply(change, draft, delivery, allow_empty=is_ruling)))
-
-
-def _renumbered(change: Transaction, ref: LineRef) -> LineRef:
-    """A line that stays, as it will be numbered once the change is made."""
-    if ref.path not in change.writes:
-        return ref
-    after = change.store.document(change.writes[ref.path]).lines
-    return ref.replace(line=Alignment(change.read(ref.path).lines, after).follow(ref.line - 1) + 1)
+    return result.replace(**vars(deliver(change, draft, delivery, allow_empty=is_ruling)))
 
 
 def _point_out_quotes(store: Store, chosen: Selection) -> None:

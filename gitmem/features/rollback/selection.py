@@ -5,23 +5,23 @@ from __future__ import annotations
 from gitmem.errors import BadInput, Refused
 from gitmem.features.rollback.naming import line_at
 from gitmem.history import names, queries
-from gitmem.history.versions import LIVE
+from gitmem.history.queries import LIVE
+from gitmem.note.forms import is_json_lines, is_prose
 from gitmem.store.scope import other_session
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.text import markdown
 from gitmem.text.formats.entries import entry_id
 from gitmem.text.formats.keys import check_key, key_of
 from gitmem.text.formats.message import OUTSIDE_KINDS
-from gitmem.text.lines.matching import GONE
-from gitmem.text.outline import is_json_lines, is_prose
+from gitmem.text.matching import GONE
 from gitmem.text.plain import shell_path, shell_word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitmem.history.lineage import FollowedLine, Lineage
     from gitmem.history.versions import Versions
+    from gitmem.note.diff import Diff
     from gitmem.store.index import Change, Step
-    from gitmem.text.lines.align import Alignment
 
 LinePlace = tuple[int, str, int]  # a change's number, a path, and an index
 
@@ -50,19 +50,15 @@ class Selection:
     def takes(self, step: Step, index: int) -> bool:
         return self.added is None or (step.seq, step.path, index) in self.added
 
-    def returns(self, step: Step, sides: Alignment, index: int) -> bool:
+    def returns(self, step: Step, sides: Diff, index: int) -> bool:
         """A partial rollback puts back only what its own lines replaced."""
         if self.is_whole or (step.seq, step.path, index) in self.removed:
             return True
         if sides.follow(index) != GONE or step.kind != "distill":
             return self.takes(step, sides.follow(index))
         # A correction may put quite other words in a line's place.
-        place = sides.place_of(index)
-        return any(
-            self.takes(step, new)
-            for new in sides.added
-            if sides.place_of(new, in_new=True) == place
-        )
+        runs = (news for olds, news in sides.replacements if index in olds)
+        return any(self.takes(step, new) for news in runs for new in news)
 
     def narrowed(self, followed_lines: list[FollowedLine], lineage: Lineage) -> list[FollowedLine]:
         """With lines named, the ones that ended up there."""
@@ -197,10 +193,10 @@ def _entry_lines(lineage: Lineage, versions: Versions, seq: int, entry: str) -> 
     found = set()
     for step in versions.steps_in(seq):
         if versions.store.layout.is_private(step.path):
-            sides = versions.sides(step.old, step.new)
+            sides = versions.diff_of(step)
             for span in markdown.item_spans(sides.old):
                 line = sides.old[span.start]
-                if span.start in sides.left and entry == lineage.identify(
+                if span.start in sides.deleted and entry == lineage.identify(
                     step.path, span.start, entry_id(line), step
                 ):
                     found |= {(seq, step.path, index) for index in span}

@@ -8,10 +8,10 @@ from gitmem.features.search.database import prepared, update
 from gitmem.features.search.words import TOKENIZER, is_plain, name_words, searchable
 from gitmem.history import queries
 from gitmem.history.cached import is_in_history
+from gitmem.note.forms import is_prose
 from gitmem.store.scope import OWNER
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.text.document import is_binary, read_lines
-from gitmem.text.outline import is_prose
 from gitmem.text.plain import raw, well_formed
 
 TYPE_CHECKING = False

@@ -9,7 +9,7 @@ from gitmem.features.sessions import given
 from gitmem.features.sessions.candidates import candidates
 from gitmem.features.sessions.notebook import Notebook, all_keys
 from gitmem.history import queries
-from gitmem.history.delivery import Applied, Delivery, apply
+from gitmem.history.delivery import Applied, Delivery, deliver
 from gitmem.history.patches import FilePatch, preview
 from gitmem.history.session_files import file_of, move_all
 from gitmem.record import Receipt, Record, Result
@@ -237,7 +237,7 @@ def delete(store: Store, name: str | None, dry_run: bool) -> Applied:
         if notebook.is_paused:  # deleting the notes must not start the note-taking again
             change.write(notebook.path, f"{key_line(key)}\n{PAUSED_LINE}\n".encode())
         draft = _draft(store, "delete").replace(session=key)
-        applied = apply(change, draft, Delivery(dry_run=dry_run))
+        applied = deliver(change, draft, Delivery(dry_run=dry_run))
     if applied.commit:
         store.warnings.append(
             "History still holds these notes. To erase them there too: "
@@ -273,7 +273,7 @@ def adopt(store: Store, file: str, key: str, dry_run: bool) -> Applied:
         change.write(source, None)
         change.write_lines(path, [*held, *legacy.lines], legacy)
         draft = _draft(store, "adopt").replace(session=key)
-        return apply(change, draft, Delivery(dry_run=dry_run))
+        return deliver(change, draft, Delivery(dry_run=dry_run))
 
 
 def relocate(store: Store, dry_run: bool) -> Applied:
@@ -293,7 +293,7 @@ def relocate(store: Store, dry_run: bool) -> Applied:
             config = settings.with_value(change.read(CONFIG_PATH).data, "sessions_dir", folder[:-1])
             change.write(CONFIG_PATH, config)
         draft = _draft(store, "relocate", count(moved, "file"))
-        applied = apply(change, draft, Delivery(dry_run=dry_run))
+        applied = deliver(change, draft, Delivery(dry_run=dry_run))
         if not dry_run:
             for emptied in (f"{old}checkpoints", old):
                 store.worktree.remove_if_empty(emptied)

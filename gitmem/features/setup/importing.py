@@ -14,7 +14,7 @@ from gitmem.features.sessions.checkpoint import Additions, add_all, add_item
 from gitmem.features.sessions.notebook import Notebook
 from gitmem.features.setup import legacy
 from gitmem.history import queries
-from gitmem.history.delivery import Applied, Delivery, apply
+from gitmem.history.delivery import Applied, Delivery, deliver
 from gitmem.history.session_files import file_of
 from gitmem.store.layout import MAX_FILE_BYTES
 from gitmem.store.scope import other_session
@@ -69,7 +69,7 @@ def import_notes(store: Store, given: str, dry_run: bool) -> Imported:
             _take_over(change, key, found[key])
         trailers = (("Imported-From", marks[key]) for key in keys)
         gist = "ArrowCode's sessions" if source.is_dir() else "a session-persistence checkpoint"
-        applied = apply(change, store.draft("import", gist, *trailers), Delivery(dry_run=dry_run))
+        applied = deliver(change, store.draft("import", gist, *trailers), Delivery(dry_run=dry_run))
         if applied.commit and source.is_file():
             _carry_state(store, source.parent)
     return Imported(**vars(applied), sessions=keys)

@@ -6,12 +6,12 @@ from gitmem.errors import Refused
 from gitmem.features.sessions.candidates import candidates
 from gitmem.features.sessions.notebook import Notebook
 from gitmem.features.sharing import proposals, targets, writing
-from gitmem.features.sharing.shared_notes import outline_of
+from gitmem.features.sharing.shared_notes import note_of
+from gitmem.note.diff import diff
 from gitmem.store.pending import ProposedItem
 from gitmem.text import markdown
 from gitmem.text.document import is_binary
 from gitmem.text.formats.message import FROM_WAL
-from gitmem.text.lines.align import Alignment
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -67,15 +67,15 @@ def _write_target(change: Transaction, target: str, items: list[ProposedItem]) -
     firsts = {item.entry: text[0] for item, text in new}
     for item in items:
         if not item.replaces:
-            outline = outline_of(store, target, lines)
+            note = note_of(store, target, lines)
             item.is_there = writing.is_there(
-                outline, item.text, None if item.is_there else item.heading
+                note, item.text, None if item.is_there else item.heading
             )
             if not item.is_there:
-                lines, firsts[item.entry] = writing.with_added(outline, item)
+                lines, firsts[item.entry] = writing.with_added(note, item)
     change.write_lines(target, lines)
     if lines == [*document.lines, *(x for item in items for x in markdown.item_lines(item.text))]:
         return dict.fromkeys(firsts, target)
-    came = Alignment(document.lines, lines).came
+    came = diff(note_of(store, target, document.lines), note_of(store, target, lines)).inserted
     numbers: dict[str | None, int] = {lines[index]: index + 1 for index in reversed(came)}
     return {i.entry: f"{target}:{numbers.get(firsts.get(i.entry), 0)}" for i in items}

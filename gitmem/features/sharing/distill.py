@@ -12,10 +12,10 @@ from gitmem.features.sharing.proposals import (
     Proposal,
     Proposed,
 )
-from gitmem.features.sharing.shared_notes import contradicted, outline_of
+from gitmem.features.sharing.shared_notes import contradicted, note_of
 from gitmem.history import names
 from gitmem.history.approval import approver
-from gitmem.history.delivery import Applied, Delivery, apply
+from gitmem.history.delivery import Applied, Delivery, deliver
 from gitmem.history.pending import Rulings, read_proposal
 from gitmem.record import Receipt, Result
 from gitmem.store.pending import ProposedItem
@@ -27,9 +27,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
+    from gitmem.note.note import Note
     from gitmem.store.index import Change
     from gitmem.store.workspace import Store, Transaction
-    from gitmem.text.outline import Outline
 
 
 class Pending(Result):
@@ -84,7 +84,7 @@ def placed(
     """Each entry with its file and heading, or with the line that it corrects."""
     store = change.store
     items: list[ProposedItem] = []
-    outlines: dict[str, Outline] = {}
+    outlines: dict[str, Note] = {}
     for number, found in enumerate(chosen, 1):
         entry = found.entry
         old = None
@@ -99,7 +99,7 @@ def placed(
             path = to or targets.default_target(store, entry, change.now)
             if path not in outlines:
                 lines = change.read(targets.check_target(store, path)).lines
-                outlines[path] = outline_of(store, path, lines)
+                outlines[path] = note_of(store, path, lines)
             item = proposals.item_for(number, found, path)
             item.heading = heading or fitting_heading(outlines[path], entry)
             item.is_there = writing.is_there(outlines[path], item.text, heading)
@@ -233,7 +233,7 @@ def approve_items(
     else:
         draft = draft.replace(origin=store.caller.origin or "automation", author="agent")
     passed_over = [i for i in _items(store, name, None)[1] if i.lookalike and i not in items]
-    applied = apply(change, draft, delivery, allow_empty=True)
+    applied = deliver(change, draft, delivery, allow_empty=True)
     return Approved(
         **vars(applied), items=items, waiting=waiting, proposal=proposal.id, lookalikes=passed_over
     )

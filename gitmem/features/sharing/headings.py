@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
+from gitmem.note.forms import ENTRIES
 from gitmem.text.gist import gist
-from gitmem.text.lines.likeness import words
+from gitmem.text.likeness import words
 
 if TYPE_CHECKING:
+    from gitmem.note.note import Note
     from gitmem.text.formats.entries import Entry
-    from gitmem.text.outline import Outline
 
 # For each type of entry: the heading to make, and how one that is there may be worded.
 _FOR_TYPE = {
@@ -38,48 +39,45 @@ _NO_SUBJECT = (
 _LEAST_SHARED = 0.4  # of an entry's words that a section must have, for lack of other signs
 
 
-def is_outdated(outline: Outline, index: int) -> bool:
+def is_outdated(note: Note, index: int) -> bool:
     """Whether the line stands where a note keeps what is no longer true."""
-    titles = outline.titles(index) + ([outline.title(index)] if outline.level(index) else [])
+    titles = note.titles(index) + ([note.title(index)] if note.level(index) else [])
     return any(re.search(_OUTDATED, title.casefold()) for title in titles)
 
 
-def fitting_heading(outline: Outline, entry: Entry) -> str | None:
+def fitting_heading(note: Note, entry: Entry) -> str | None:
     """None for the end of a note that has no sections. Where none fits, a new one's title.
 
     Under a heading that does not fit, the line would seem to be about that heading's subject.
     """
-    headings = [i for i in range(len(outline.lines)) if outline.level(i)]
-    is_title = bool(headings) and all(
-        outline.level(i) > outline.level(headings[0]) for i in headings[1:]
-    )
-    if is_title and outline.level(headings[0]) == 1 and not is_outdated(outline, headings[0]):
+    headings = [i for i in range(len(note.lines)) if note.level(i)]
+    is_title = bool(headings) and all(note.level(i) > note.level(headings[0]) for i in headings[1:])
+    if is_title and note.level(headings[0]) == 1 and not is_outdated(note, headings[0]):
         headings = headings[1:]
-    if outline.has_entries or not headings:
+    if note.form == ENTRIES or not headings:
         return None
     usable = [
         index
         for index in headings
-        if not (is_outdated(outline, index) or outline.is_generated(index))
-        and outline.find_heading(outline.title(index)) == index
+        if not is_outdated(note, index) and note.find_heading(note.title(index)) == index
     ]
-    scores = {index: _fit(outline, index, entry) for index in usable}
+    scores = {index: _fit(note, index, entry) for index in usable}
     best = max(scores, key=scores.__getitem__, default=None)
     if best is not None and scores[best] > 0:
-        return outline.title(best)
+        return note.title(best)
     title = _FOR_TYPE.get(entry.type, _GENERAL)[0]
-    return title if outline.find_heading(title) is None else f"More {title.lower()}"
+    return title if note.find_heading(title) is None else f"More {title.lower()}"
 
 
-def _fit(outline: Outline, heading: int, entry: Entry) -> float:
-    title, said = outline.title(heading), gist(f"{entry.text} {entry.topic or ''}")
-    above = [i for i in outline.headings(heading) if outline.level(i) > 1]
+def _fit(note: Note, heading: int, entry: Entry) -> float:
+    title, said = note.title(heading), gist(f"{entry.text} {entry.topic or ''}")
+    above = [i for i in note.headings(heading) if note.level(i) > 1]
     # "Rules" under "Client Acme" is for Acme's rules alone.
-    if any(not (_is_for(outline.title(i), entry) or said & gist(outline.title(i))) for i in above):
+    if any(not (_is_for(note.title(i), entry) or said & gist(note.title(i))) for i in above):
         return 0
     named = gist(title)
-    own = [i for i in outline.section(heading) if outline.heading(i) == heading]
-    held = gist(" ".join(outline.lines[i] for i in own if not outline.level(i)))
+    own = [i for i in note.block(heading) if note.heading(i) == heading]
+    held = gist(" ".join(note.lines[i] for i in own if not note.level(i)))
     shared = len(said & held) / (len(said) or 1)
     if named and len(said & named) * 2 > len(named):
         return 4 + shared

@@ -7,7 +7,7 @@ from gitmem.features.sessions.checkpoint import add_item, refuse_if_breaker_open
 from gitmem.features.sessions.notebook import Notebook
 from gitmem.features.sharing import distill, proposals
 from gitmem.history.approval import approver
-from gitmem.history.delivery import Applied, Delivery, apply
+from gitmem.history.delivery import Applied, Delivery, deliver
 from gitmem.history.pending import Rulings
 from gitmem.history.session_files import file_of
 from gitmem.history.versions import Versions
@@ -16,7 +16,7 @@ from gitmem.store.pending import ProposedItem
 from gitmem.text import markdown
 from gitmem.text.formats.checkpoint import DECISIONS, NOTES
 from gitmem.text.formats.message import FROM_CHECKPOINT, FROM_WAL
-from gitmem.text.lines.likeness import fingerprint
+from gitmem.text.likeness import fingerprint
 from gitmem.text.markdown import heading_level
 from gitmem.text.plain import count, tidy
 from gitmem.text.secrets.masking import is_masked
@@ -144,7 +144,9 @@ def push(store: Store, approved_by: str | None, dry_run: bool) -> Pushed:
             added = [line for found in new for line in markdown.item_lines(found.entry.text)]
             if added:
                 change.write_lines(target, [*change.read(target).lines, *added])
-            return Pushed(**vars(apply(change, store.draft("distill", ""), Delivery(dry_run=True))))
+            return Pushed(
+                **vars(deliver(change, store.draft("distill", ""), Delivery(dry_run=True)))
+            )
         items = [proposals.item_for(n, found, target) for n, found in enumerate(new, 1)]
         proposed = proposals.commit_proposal(change, FROM_CHECKPOINT, items)
         if who is None or proposed.id is None:
@@ -171,4 +173,4 @@ def pull(store: Store, dry_run: bool) -> Pulled:
         draft = store.draft(
             "checkpoint", f"{count(len(items), 'update')} pulled", ("Trigger", "pull")
         )
-        return Pulled(**vars(apply(change, draft, Delivery(dry_run=dry_run))), items=items)
+        return Pulled(**vars(deliver(change, draft, Delivery(dry_run=dry_run))), items=items)

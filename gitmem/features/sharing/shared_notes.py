@@ -5,11 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from gitmem.features.sharing.headings import is_outdated
+from gitmem.note.forms import is_prose
+from gitmem.note.note import Note
 from gitmem.store.scan import scan
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.text.formats.keys import key_of
 from gitmem.text.gist import gist
-from gitmem.text.outline import Outline, is_prose
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -30,8 +31,8 @@ def shared_files(store: Store, found: Scan | None = None) -> Iterator[tuple[str,
                 yield path, document
 
 
-def outline_of(store: Store, path: str, lines: list[str]) -> Outline:
-    return Outline(lines, entries=store.layout.is_entry_file(path))
+def note_of(store: Store, path: str, lines: list[str]) -> Note:
+    return Note(lines, store.layout.form_of(path))
 
 
 def contradicted(store: Store, correction: str, only_in: str | None) -> tuple[str, int] | None:
@@ -48,13 +49,13 @@ def contradicted(store: Store, correction: str, only_in: str | None) -> tuple[st
             if common >= 2 and common >= _LEAST_IN_COMMON * len(held) and held != said:
                 near[index] = 2 * common / (len(said) + len(held))
         if near and is_prose(path, document.lines):
-            outline = outline_of(store, path, document.lines)
+            note = note_of(store, path, document.lines)
             found += [
                 (score, path, index)
                 for index, score in near.items()
                 if score >= _LEAST_IN_COMMON
-                and _stands_alone(outline, index)
-                and not (is_outdated(outline, index) or document.holds_secret(index))
+                and _stands_alone(note, index)
+                and not (is_outdated(note, index) or document.holds_secret(index))
             ]
     # A daily note records what was believed that day; the standing fact goes first.
     found.sort(key=lambda one: (store.layout.is_daily_note(one[1]), -one[0]))
@@ -63,7 +64,7 @@ def contradicted(store: Store, correction: str, only_in: str | None) -> tuple[st
     return found[0][1:]
 
 
-def _stands_alone(outline: Outline, index: int) -> bool:
+def _stands_alone(note: Note, index: int) -> bool:
     """Whether a new statement can take this line's place and no other line's meaning changes."""
-    is_whole = len(outline.block(index)) == len(outline.paragraph(index)) == 1
-    return is_whole and outline.is_content(index) and outline.unit_kind(index) in (None, "entry")
+    is_whole = len(note.block(index)) == len(note.paragraph(index)) == 1
+    return is_whole and note.is_content(index) and note.unit_kind(index) in (None, "entry")

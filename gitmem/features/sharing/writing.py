@@ -7,53 +7,57 @@ from typing import TYPE_CHECKING
 
 from gitmem.errors import Refused
 from gitmem.features.sharing.headings import is_outdated
-from gitmem.features.sharing.shared_notes import outline_of
+from gitmem.features.sharing.shared_notes import note_of
+from gitmem.note.forms import ENTRIES, ENTRY_SEPARATOR
 from gitmem.text import markdown
-from gitmem.text.lines.likeness import fingerprint
-from gitmem.text.outline import ENTRY_SEPARATOR
+from gitmem.text.likeness import fingerprint
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+    from gitmem.note.note import Note
     from gitmem.store.pending import ProposedItem
     from gitmem.store.workspace import Store
-    from gitmem.text.outline import Outline
 
 _MARKER = r"\s*(?:(?:[-*+]|\d{1,9}[.)])\s+(?:\[[ xX]\]\s+)?)?"
 
 
-def is_there(outline: Outline, text: str, heading: str | None) -> bool:
+def is_there(note: Note, text: str, heading: str | None) -> bool:
     """Whether the note says this already: under that heading, or with None, as a live fact."""
-    wanted, lines = fingerprint(text), outline.lines
-    section = outline.find_heading(heading) if heading else None
+    wanted, lines = fingerprint(text), note.lines
+    section = note.find_heading(heading) if heading else None
     if heading and section is None:
         return False
-    for index in range(len(lines)) if section is None else outline.section(section):
-        if not outline.is_content(index) or outline.unit_kind(index) not in (None, "entry"):
+    for index in range(len(lines)) if section is None else note.block(section):
+        if not note.is_content(index) or note.unit_kind(index) not in (None, "entry"):
             continue
-        block = outline.block(index)
+        block = note.block(index)
         for stop in {index + 1, block.stop}:
             held = markdown.unescape(" ".join(lines[index:stop]))
             forms = (held, held.partition(" Reasoning: ")[0])
-            is_live = section is not None or not is_outdated(outline, index)
-            if is_live and outline.parent(index) is None and wanted in map(fingerprint, forms):
+            is_live = section is not None or not is_outdated(note, index)
+            if (
+                is_live
+                and note.parents[index] == note.heading(index)
+                and wanted in map(fingerprint, forms)
+            ):
                 return True
     return False
 
 
-def with_added(outline: Outline, item: ProposedItem) -> tuple[list[str], str]:
+def with_added(note: Note, item: ProposedItem) -> tuple[list[str], str]:
     """The note's next lines, and the first of those that are the item's."""
-    if outline.has_entries:
+    if note.form == ENTRIES:
         lines = [f"\\{x}" if x.strip() == ENTRY_SEPARATOR else x for x in item.text.split("\n")]
-        return outline.with_added(lines), lines[0]
+        return note.with_added(lines), lines[0]
     new = markdown.item_lines(item.text)
-    if item.heading is None and outline.open_fence is None and not _ends_in_table(outline):
-        return [*outline.lines, *new], new[0]
-    return outline.with_added(new, item.heading), new[0]
+    if item.heading is None and note.open_fence is None and not _ends_in_table(note):
+        return [*note.lines, *new], new[0]
+    return note.with_added(new, item.heading), new[0]
 
 
-def _ends_in_table(outline: Outline) -> bool:
-    return bool(outline.lines) and outline.unit_kind(len(outline.lines) - 1) == "table"
+def _ends_in_table(note: Note) -> bool:
+    return bool(note.lines) and note.unit_kind(len(note.lines) - 1) == "table"
 
 
 def restated(old: str, text: str) -> list[str]:
@@ -94,7 +98,7 @@ def with_replaced(
     gone = {index for span in places for index in span}
     new = {span.start: text for span, (_, text) in zip(places, changes, strict=True) if text}
     emptied = {i for span in places if span.start not in new for i in span}
-    gone |= _left_over(outline_of(store, path, lines), emptied)
+    gone |= _left_over(note_of(store, path, lines), emptied)
     return [
         line
         for index, old in enumerate(lines)
@@ -102,11 +106,11 @@ def with_replaced(
     ]
 
 
-def _left_over(outline: Outline, gone: set[int]) -> set[int]:
+def _left_over(note: Note, gone: set[int]) -> set[int]:
     """The separators and blank lines that would part nothing any more."""
-    lines = outline.lines
-    if outline.has_entries:
-        kept = [entry for entry in outline.entries if not gone.issuperset(entry)]
+    lines = note.lines
+    if note.form == ENTRIES:
+        kept = [entry for entry in note.entries if not gone.issuperset(entry)]
         marks = [i for i, line in enumerate(lines) if line == ENTRY_SEPARATOR]
         needed = {next(i for i in marks if i >= entry.stop) for entry in kept[:-1]}
         return set(marks) - needed

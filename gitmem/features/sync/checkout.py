@@ -11,14 +11,13 @@ from gitmem.features.sync.late_files import write_late
 from gitmem.features.sync.live_secrets import with_secrets
 from gitmem.git import trees
 from gitmem.history.delivery import warn_of_direct_writes
+from gitmem.note.apply import merge
+from gitmem.note.forms import is_json_lines, is_prose
 from gitmem.store import switching
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.store.worktree import Untracked
 from gitmem.system import spelling
 from gitmem.text.document import Document, is_binary
-from gitmem.text.lines.merge import merge_lines
-from gitmem.text.merging.units import merge_plain
-from gitmem.text.outline import is_json_lines, is_prose
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -112,12 +111,9 @@ class Receiver:
             if is_binary(live.data) or is_binary(new):
                 return None
             sides = Document(old).lines, live.lines, source.lines
-            if is_prose(path, live.lines):
-                lines = merge_lines(*sides, entries=store.layout.is_entry_file(path)).lines
-            elif is_json_lines(path) or path == CONFIG_PATH:
-                lines = merge_plain(*sides, are_records=True).lines
-            else:
+            if not (is_prose(path, live.lines) or is_json_lines(path) or path == CONFIG_PATH):
                 return None  # it changes whole, and the one here is the later
+            lines = merge(*sides, store.layout.form_of(path)).lines
             data = live.rewritten(lines, source) if lines or new is not None else None
         elif live.masked != live.data and new is not None and not is_binary(new):
             data = live.rewritten(source.lines, source)  # the secrets that only this file has stay

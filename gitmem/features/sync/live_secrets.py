@@ -7,7 +7,7 @@ import re
 from gitmem.git.objects import blob_id
 from gitmem.store import housekeeping, switching
 from gitmem.text.document import Document, read_lines
-from gitmem.text.lines.likeness import moves
+from gitmem.text.likeness import moves
 from gitmem.text.secrets.detect import MASK_PREFIX
 from gitmem.text.secrets.masking import is_masked
 

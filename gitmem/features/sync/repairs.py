@@ -6,12 +6,13 @@ To a plain merge each side has added lines of its own, and any later edit would 
 from __future__ import annotations
 
 from gitmem.git import trees
-from gitmem.history.returned_lines import UNDO_KINDS
-from gitmem.text.lines.merge import MergedLines, merge_lines
+from gitmem.note.apply import merge
+from gitmem.text.formats.message import UNDO_KINDS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitmem.git.draft_objects import DraftObjects
+    from gitmem.note.apply import Merged
 
     Repairs = dict[str, tuple[str, str]]  # by path: the blob that each side's last repair left
 
@@ -38,17 +39,15 @@ def _last_repairs(objects: DraftObjects, tip: str, other: str) -> dict[str, str]
 
 
 def merged_after(
-    base: list[str], repaired: list[list[str]], tips: list[list[str]], *, entries: bool
-) -> MergedLines:
+    base: list[str], repaired: list[list[str]], tips: list[list[str]], form: str
+) -> Merged:
     """The two repairs are merged first, and then what each side has done since."""
-    mended = merge_lines(base, repaired[0], repaired[1], entries=entries)
+    mended = merge(base, repaired[0], repaired[1], form)
     ours, theirs = (
-        merge_lines(start, tip, mended.lines, entries=entries)
-        for start, tip in zip(repaired, tips, strict=True)
+        merge(start, tip, mended.lines, form) for start, tip in zip(repaired, tips, strict=True)
     )
-    final = merge_lines(mended.lines, ours.lines, theirs.lines, entries=entries)
+    final = merge(mended.lines, ours.lines, theirs.lines, form)
     steps = (mended, ours, theirs, final)
-    return final.replace(
-        both_kept=sorted({pair for step in steps for pair in step.both_kept}),
-        revived=sum(step.revived for step in steps),
-    )
+    final.both_kept = sorted({pair for step in steps for pair in step.both_kept})
+    final.revived = sum(step.revived for step in steps)
+    return final

@@ -15,19 +15,19 @@ from gitmem.features.sync.repairs import merged_after
 from gitmem.features.sync.settings_merge import merged_by_key
 from gitmem.git import trees
 from gitmem.history.session_files import SessionFile, identify, with_key_line
+from gitmem.note.apply import KEEP_LATER, Merged, apply, merge
+from gitmem.note.change import removal
+from gitmem.note.forms import ENTRIES, RECORDS, is_json_lines, is_prose
+from gitmem.note.note import Note
 from gitmem.store import settings
 from gitmem.store.layout import MAX_FILE_BYTES, Layout
 from gitmem.store.settings import CONFIG_PATH, Settings
 from gitmem.text.document import Document, is_binary, read_lines, sniff
+from gitmem.text.formats.checkpoint import Checkpoint
 from gitmem.text.formats.keys import KEY_LINE_START, key_of
-from gitmem.text.lines.align import Alignment
-from gitmem.text.lines.merge import MergedLines, merge_lines, with_one_cursor
-from gitmem.text.lines.phrases import is_distinctive
-from gitmem.text.lines.placing import put_back
-from gitmem.text.lines.renames import renames
 from gitmem.text.markdown import is_structure
-from gitmem.text.merging.units import merge_plain
-from gitmem.text.outline import is_json_lines, is_prose
+from gitmem.text.phrases import is_distinctive
+from gitmem.text.renames import renames
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,6 +41,7 @@ if TYPE_CHECKING:
     Versions = list[File | None]  # in the base, on our side and on theirs
 
 BASE, OURS, THEIRS = range(3)
+_BOOKKEEPING = ("_last_updated:", "<!-- cursor:")
 
 
 class Identity(NamedTuple):
@@ -289,13 +290,10 @@ class TreeMerge:
         self.revived += [path] if merged.revived else []
         return [item]
 
-    def _merged_lines(
-        self, path: str, lines: list[list[str]], sides: list[bytes | None]
-    ) -> MergedLines:
+    def _merged_lines(self, path: str, lines: list[list[str]], sides: list[bytes | None]) -> Merged:
         base, ours, theirs = lines
         if not all(is_prose(path, version) for version in lines):
-            one, other = sorted((ours, theirs))
-            return MergedLines(lines=merge_plain(base, one, other, are_records=True).lines)
+            return merge(base, ours, theirs, RECORDS)
         if any(layout.is_checkpoint(path) for layout in self._layouts):
             # What is new in a checkpoint that the other side deleted still needs its sections.
             empty = [line for line in base if not _says_something(line)]
@@ -303,11 +301,16 @@ class TreeMerge:
                 (empty if sides[0] is None else ours),
                 (empty if sides[1] is None else theirs),
             )
-            return with_one_cursor(merge_lines(base, ours, theirs), ours, theirs)
-        entries = any(layout.is_entry_file(path) for layout in self._layouts)
+            return _with_one_cursor(merge(base, ours, theirs), ours, theirs)
+        form = self._form_of(path)
         if repaired := [read_lines(self._objects.read(b)) for b in self._repairs.get(path, ())]:
-            return merged_after(base, repaired, [ours, theirs], entries=entries)
-        return merge_lines(base, ours, theirs, entries=entries)
+            return merged_after(base, repaired, [ours, theirs], form)
+        return merge(base, ours, theirs, form)
+
+    def _form_of(self, path: str) -> str:
+        """The same whichever side is ours."""
+        forms = {layout.form_of(path) for layout in self._layouts}
+        return ENTRIES if ENTRIES in forms else min(forms)
 
     def _without_withdrawn(self, path: str, item: TreeEntry, base: TreeEntry | None) -> TreeEntry:
         if not self._withdrawn or item == base:
@@ -317,8 +320,23 @@ class TreeMerge:
         drop = [index for index, line in enumerate(document.lines) if line in unwanted]
         if not (drop and is_prose(path, document.lines)):
             return item
-        lines = put_back(Alignment(document.lines, document.lines), (), drop).lines
+        note = Note(document.lines, self._form_of(path))
+        lines = apply(removal(note, drop), note, KEEP_LATER).lines
         return item if lines == document.lines else self._stored(item[0], document.rewritten(lines))
+
+
+def _with_one_cursor(merged: Merged, ours: list[str], theirs: list[str]) -> Merged:
+    """A checkpoint has one time and one cursor: those of the side that was saved last."""
+    newest = max((ours, theirs), key=lambda lines: (Checkpoint(lines).updated or "", lines))
+    lines = merged.lines
+    for prefix in _BOOKKEEPING:
+        places = [index for index, line in enumerate(lines) if line.startswith(prefix)]
+        if len(places) > 1:
+            lines[places[0]] = next((x for x in newest if x.startswith(prefix)), lines[places[0]])
+            lines = [line for index, line in enumerate(lines) if index not in places[1:]]
+    merged.lines = lines
+    merged.both_kept = [pair for pair in merged.both_kept if not pair[0].startswith(_BOOKKEEPING)]
+    return merged
 
 
 def _merges_by_line(path: str, versions: list[list[str]]) -> bool:

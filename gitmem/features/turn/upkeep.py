@@ -15,7 +15,7 @@ from gitmem.features.turn.writes import record_known_writes
 from gitmem.features.watchdog.verify import Snapshot, Verification, snapshot, verify
 from gitmem.git.packing import pack
 from gitmem.history import queries
-from gitmem.history.delivery import Delivery, apply
+from gitmem.history.delivery import Delivery, deliver
 from gitmem.history.patches import FilePatch
 from gitmem.history.pending import Rulings
 from gitmem.record import Receipt, Record
@@ -136,7 +136,7 @@ def _care_for(store: Store, key: str, result: Maintained) -> SessionCare:
             change.write_lines(quoted_in, checkpoint.lines)
         size = sum(len(change.writes.get(p) or change.read(p).data or b"") for p in notebook.paths)
         draft = store.draft("prune", count(len(due), "entry"))
-        pruned = apply(change, draft, Delivery(dry_run=result.dry_run))
+        pruned = deliver(change, draft, Delivery(dry_run=result.dry_run))
         waiting = distill.undecided(store, [found for found in held if found not in due])
         is_wanted = waiting and not result.dry_run and not notebook.is_paused
         proposed = distill.remind(store, waiting) if is_wanted else None

@@ -5,6 +5,7 @@ A write by no file tool is put down to the turns that have begun and not ended.
 
 from __future__ import annotations
 
+import os
 import time
 
 import xxhash
@@ -31,6 +32,7 @@ class Turn(Record):
     transcript: str | None
     origin: str | None
     chat: Chat
+    id: str | None = None  # given when it begins
 
     @property
     def name(self) -> str:
@@ -47,7 +49,7 @@ def callers_turn(store: Store, chat: Chat) -> Turn:
 
 
 def begin_turn(store: Store, turn: Turn) -> None:
-    store.cache.save(turn.name, _PREFIX, turn.as_dict())
+    store.cache.save(turn.name, _PREFIX, turn.replace(id=os.urandom(4).hex()).as_dict())
 
 
 def end_turn(store: Store, turn: Turn) -> None:
@@ -159,11 +161,13 @@ def _presumed(store: Store, own: Turn | None, turns: list[Turn]) -> Draft | None
 
 
 def _draft(store: Store, turn: Turn, *trailers: tuple[str, str | None]) -> Draft:
-    from gitmem.history import conversations
+    from gitmem.history import conversations, project_conversations
 
     theirs = store.acting_as(
         session=turn.session, transcript=turn.transcript, origin=turn.origin, person=None
     )
     transcript = conversations.transcript_if_any(theirs, turn.session) if turn.session else None
     place = conversations.trailer_for(conversations.tip_of(transcript))
-    return theirs.draft("edit", "", *trailers, *turn.chat.trailers(), place)
+    number = turn.id or (store.cache.load(turn.name, _PREFIX) or {}).get("id") or 0
+    which = ("Turn", f"{project_conversations.id_of(turn.transcript)} {number}")
+    return theirs.draft("edit", "", *trailers, *turn.chat.trailers(), which, place)

@@ -8,6 +8,7 @@ from __future__ import annotations
 from gitmem.history import queries
 from gitmem.history.cached import HistoryCache
 from gitmem.record import Record
+from gitmem.text.formats.message import OUTSIDE_KINDS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from gitmem.history.versions import Versions
     from gitmem.store.scope import Scope
 
-_CACHE = "watchdog-1"
+_CACHE = "watchdog-2"
 _MANY_LINES = 200  # with more new ones, looking afresh is quicker than ruling each out
 
 
@@ -42,6 +43,7 @@ class Finding(Record):
     change: FileChange
     audience: str  # who may see the lost lines, as `Scope` names it
     since: int  # the number of the change after which the file was examined
+    keys: list[int] = []  # the lost lines, as the ledger knows them
     holders: list[str] = []  # the other files in which lines of it were found or looked for
 
     def is_seen_by(self, scope: Scope) -> bool:
@@ -49,16 +51,20 @@ class Finding(Record):
 
 
 def finding_of(versions: Versions, loss: Loss, reason: str | None) -> Finding:
-    from gitmem.text.lines.likeness import doubled_block
+    from gitmem.note.doubles import doubled_block
 
-    sides, lost = loss.sides, loss.lost_lines
+    lost, last = loss.lost_lines, loss.steps[-1]
+    gone = set(lost)
     if lost:  # history may hold in the clear what a newer rule finds
         lost = versions.store.secrets.mask_text("\n".join(lost)).split("\n")
     is_new = loss.first is None and not lost
     is_deleted = versions.current(loss.path) is None
-    reworded = sides.reworded.keys() - set(loss.lost)
-    kept = {*sides.moved.values(), *(sides.reworded[index] for index in reworded)}
-    came = [] if loss.home != loss.path else [i for i in sides.came if sides.new[i].strip()]
+    # The other figures are those of the newest edit.
+    is_edit = last.kind in OUTSIDE_KINDS and last.new == loss.current and loss.home == loss.path
+    sides = versions.diff(loss.home, last.old if is_edit else loss.current, loss.current)
+    reworded = {index: now for index, now in sides.reworded.items() if sides.old[index] not in gone}
+    kept = {*sides.moved.values(), *reworded.values()}
+    came = [index for index in sides.inserted if sides.new[index].strip()]
     change = FileChange(
         path=loss.path,
         change="deleted" if is_deleted else "created" if is_new else "modified",
@@ -68,7 +74,7 @@ def finding_of(versions: Versions, loss: Loss, reason: str | None) -> Finding:
         lost=lost,
         added_lines=sum(index not in kept for index in came),
         reworded_lines=len(reworded),
-        moved_lines=len(sides.moved.keys() - set(loss.lost)) + len(loss.moved),
+        moved_lines=len(sides.moved) + len(loss.moved),
         doubled_lines=len(doubled_block(sides.new, came)),
         recorded=loss.is_recorded,
     )
@@ -76,8 +82,9 @@ def finding_of(versions: Versions, loss: Loss, reason: str | None) -> Finding:
     version = versions.data(loss.source or loss.current)
     return Finding(
         change=change,
-        audience=loss.baseline.key or versions.store.scope.audience_of(loss.path, version),
+        audience=loss.key or versions.store.scope.audience_of(loss.path, version),
         since=loss.since,
+        keys=loss.lost_keys if loss.home == loss.path else [],
         holders=sorted({loss.home, *loss.moved.values()} - {loss.path}),
     )
 

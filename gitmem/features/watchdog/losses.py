@@ -1,120 +1,184 @@
 """What each file has lost to outside edits, and whether that is cause for alarm.
 
-A file is compared with its baseline, which starts at the last snapshot. While an alarm stands,
-it reaches back to before that alarm.
+The file's ledger has the lines that went. Those count that went since the last snapshot, or while
+an alarm stands, since the one before that alarm.
 """
 
 from __future__ import annotations
 
 from functools import cached_property
 
-from gitmem.features.watchdog.baseline import Replay, key_in
-from gitmem.features.watchdog.moves import excuse_moves
-from gitmem.history.session_files import file_of
-from gitmem.history.versions import LIVE
+from gitmem.history.ledger import rulings
+from gitmem.history.ledger.recording import pass_to
+from gitmem.history.queries import LIVE
+from gitmem.note import losses, ordering
+from gitmem.note.apply import KEEP_LATER, apply
+from gitmem.note.change import END
+from gitmem.note.forms import is_prose
+from gitmem.note.note import Note
+from gitmem.note.reading import HEADINGS, KEY_LINE
 from gitmem.store.layout import FIRST_RUN_FILE
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.text import markdown
+from gitmem.text.difference import Difference
 from gitmem.text.document import is_binary
+from gitmem.text.formats.keys import key_in, key_line
 from gitmem.text.formats.message import OUTSIDE_KINDS
-from gitmem.text.outline import is_prose
 from gitmem.text.plain import count
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
-
-    from gitmem.features.watchdog.baseline import Baseline
-    from gitmem.features.watchdog.verify import Window
+    from gitmem.history.alarms import Window
+    from gitmem.history.ledger.state import FileLedger
     from gitmem.history.versions import Versions
     from gitmem.store.index import Step
 
-_NET_LINES = 10  # a note that is this much shorter has lost something, however long it is
 _CUT_LINES = 3
 _LONG_TEXT = 200  # characters; from here on, a share of the text counts as one of the lines does
 
 
 class Loss:
-    """One file against its baseline. `lost` and `moved` index the baseline's lines.
+    """`lines` is the note with all that it has lost, and `lost` and `moved` index those.
 
-    `home` is the file in which their reader would look for them now.
+    `steps` are the file's, from the window's first outside edit on. `key` is the session whose
+    file it was, and `home` the file in which its reader would look for the lines now.
     """
 
     def __init__(
         self,
         versions: Versions,
         steps: list[Step],
-        since: int,
-        baseline: Baseline,
+        window: Window,
+        ledger: FileLedger,
+        key: str | None = None,
         home: str | None = None,
     ) -> None:
-        self._versions = versions
-        self._steps = steps
-        self.path = steps[0].path
-        self.since = since
-        self.first = steps[0].old
-        self.began_at = steps[0].seq
-        self.mode = steps[-1].mode
+        self._versions, self.steps, self.ledger, self.key = versions, steps, ledger, key
+        self.path, self.since = steps[0].path, window.since
+        self.first, self.mode = steps[0].old, steps[-1].mode
         self.is_recorded = steps[-1].seq != LIVE
         self.is_displaced = home is not None  # the session no longer has the file at `path`
-        self.baseline = baseline
         self.moved: dict[int, str] = {}
         self.is_renamed = False
         self.compare_with(home or self.path)
 
     def compare_with(self, home: str) -> None:
-        self.home = home
-        self.current = self._versions.current(home)
-        lines = self._versions.lines(self.current)
-        self._missing = self.baseline.against(lines, self._versions.store.layout, home)
-        self.sides = self._missing.sides
-        self._is_empty = not any(map(str.strip, lines))
-        key = self.baseline.key
+        self.home, self.current = home, self._versions.current(home)
+        now = self._versions.lines(self.current)
+        self._is_empty = not any(map(str.strip, now))
         # Anywhere but on line 1 it claims nothing, and the session no longer reads the file.
-        self.lost_its_key = bool(key) and key_in(lines) != key and not self.is_displaced
-        self.homeless = [line for line in self.baseline.homeless if line not in lines]
+        self.lost_its_key = bool(self.key) and key_in(now) != self.key and not self.is_displaced
+        self._keys: list[int] = []
+        self._counting: list[int] = []
+        self._front_matter: list[int] = []
+        self.lines = now
+        if self.ledger.losses and self.is_prose:
+            if self.ledger.blob != self.current:
+                self.ledger = self.ledger.copy()
+                pass_to(self.ledger, self.current)
+            self._read_ledger(set(now))
+        elif self._is_empty and not self.is_prose and self._was_emptied_from_outside():
+            self.lines = self._versions.lines(self.last_filled)
+            self._counting = [index for index, line in enumerate(self.lines) if line.strip()]
         self.weigh()
+
+    def _read_ledger(self, now: set[str]) -> None:
+        ledger, within = self.ledger, {step.seq for step in self.steps}
+        missing = {
+            key: loss
+            for key, loss in ledger.missing().items()
+            if loss.seq in within and now.isdisjoint(losses.as_comments(ledger.gone[key].text))
+        }
+        counting = {key for key, loss in missing.items() if loss.counts}
+        if self.is_displaced:
+            counting = {key for key in counting if ledger.gone[key].kind != KEY_LINE}
+        self._front_matter = rulings.lost_front_matter(ledger, missing.keys() - counting)
+        if counting:
+            tree = rulings.undoing(ledger, (), counting).after.tree
+            whole = ledger.gone | ledger.now.tree | tree
+            self._keys = [key for key in ordering.by_parents(whole) if key in tree and key != END]
+            self.lines = [tree[key].text for key in self._keys]
+            self._counting = [index for index, key in enumerate(self._keys) if key in counting]
+
+    def _was_emptied_from_outside(self) -> bool:
+        filled = (step for step in reversed(self.steps) if self._versions.data(step.old))
+        return next((step.kind in OUTSIDE_KINDS for step in filled), False)
 
     def weigh(self) -> None:
         """Work out `lost`, leaving aside what `moved` has found in other files."""
-        old, missing, moved = self.sides.old, self._missing, self.moved
-        self._content: list[int] = []
-        if self._is_empty and not (moved or self.is_displaced):
-            self.lost = [index for index, line in enumerate(old) if line.strip()]
+        lost = [index for index in self._counting if index not in self.moved]
+        if not self._keys:
+            self.lost = lost
             return
-        if not self.is_prose:
-            gone = range(len(old)) if self._is_empty else ()
-            self.lost = [index for index in gone if old[index].strip() and index not in moved]
-            return
-        wanted = self.baseline.missed if self.is_displaced else range(len(old))
-        content = [index for index in missing.content if index in wanted and index not in moved]
-        self._content = [] if missing.are_updated(content) else content
-        lost = [i for i in missing.with_headings(self._content) if i in wanted and i not in moved]
-        has_left = self._is_empty and not lost  # for another file, which has a key line of its own
-        self.lost = [0, *lost] if self.lost_its_key and not has_left else lost
+        gone, now, keys = self.ledger.gone, self.ledger.now.tree, self._keys
+        if self.moved:
+            lost = self._lost_beside_moves(lost)
+        found = rulings.with_parents(gone, now, [keys[index] for index in lost])
+        listed = {keys[index] for index in lost} | {k for k in found if gone[k].kind in HEADINGS}
+        self.lost = [index for index, key in enumerate(keys) if key in listed]
+
+    def _lost_beside_moves(self, lost: list[int]) -> list[int]:
+        """A heading whose lines have all moved is no loss, nor is one line that was updated."""
+        ledger, keys = self.ledger, self._keys
+        parents = {ledger.gone[keys[index]].parent for index in self._counting}
+        lost = [i for i in lost if keys[i] not in parents or ledger.losses[keys[i]].is_content]
+        said = [keys[index] for index in lost if ledger.losses[keys[index]].is_content]
+        if not said:
+            return [] if self._is_empty else lost
+        for key, was in ledger.replaced.items():
+            if [was] == said and key not in ledger.stubs and key in ledger.now.tree:
+                if Difference(ledger.gone[was].text, ledger.now.tree[key].text).facts < 2:
+                    return [index for index in lost if keys[index] != was]
+        return lost
 
     @property
     def lost_lines(self) -> list[str]:
-        return [*(self.sides.old[index] for index in self.lost), *self.homeless]
+        lines = [self.lines[index] for index in self.lost]
+        is_only_misplaced = self.lost_its_key and not self._is_empty and key_in(lines) is None
+        return [key_line(self.key or ""), *lines] if is_only_misplaced else lines
+
+    @property
+    def lost_keys(self) -> list[int]:
+        """The lines to bring back, as the ledger knows them."""
+        keys = [self._keys[index] for index in self.lost] if self._keys else []
+        return keys + self._front_matter
+
+    @property
+    def outdated(self) -> list[str]:
+        return [self.ledger.gone[key].text for key in self.lost_keys]
 
     @cached_property
     def source(self) -> str | None:
-        """The past version that is most like the baseline: restored lines take its bytes."""
-        past = [b for step in reversed(self._steps) for b in (step.old, step.other) if b]
+        """The fullest past version: restored lines take its bytes."""
+        past = [b for step in reversed(self.steps) for b in (step.old, step.other) if b]
         if len(past) < 2:
             return past[0] if past else None
-        lines, data, key = self._versions.lines, self._versions.data, self.baseline.key
-        filled = [blob for blob in past if data(blob) and key_in(lines(blob)) == key] or past
-        return max(filled, key=lambda b: (lines(b) == self.baseline.lines, len(lines(b))))
+        lost_by = {loss.seq for loss in self.ledger.losses.values()}
+        past = [s.old for s in reversed(self.steps) if s.old and s.seq in lost_by][:8] or past
+        lines, data = self._versions.lines, self._versions.data
+        own = [blob for blob in past if data(blob) and key_in(lines(blob)) == self.key] or past
+        return max(own, key=lambda blob: len(lines(blob)))
 
     @property
     def last_version(self) -> str | None:
-        return next((step.old for step in reversed(self._steps) if step.old), None)
+        return next((step.old for step in reversed(self.steps) if step.old), None)
+
+    @property
+    def last_filled(self) -> str | None:
+        versions = (step.old for step in reversed(self.steps))
+        return next(filter(self._versions.data, versions), self.last_version)
 
     @cached_property
     def is_prose(self) -> bool:
         """Judged by what the file was: a note stays one when a number is written over it."""
-        return is_prose(self.path, self.baseline.lines)
+        return is_prose(self.path) and is_prose(self.path, self._versions.lines(self.source))
+
+    @property
+    def has_earlier_losses(self) -> bool:
+        """Whether it had lost lines before its last step."""
+        return any(
+            loss.counts and loss.seq != self.steps[-1].seq for loss in self.ledger.losses.values()
+        )
 
     @property
     def is_wiped(self) -> bool:
@@ -124,105 +188,59 @@ class Loss:
             return False
         if self.lost:
             return True
-        was_removed_on_purpose = self._steps[-1].kind not in OUTSIDE_KINDS
+        was_removed_on_purpose = self.steps[-1].kind not in OUTSIDE_KINDS
         return not (was_removed_on_purpose or self.is_renamed) and is_binary(data(self.source))
 
     @property
     def is_hurt(self) -> bool:
         """Whether `restore` has anything to bring back."""
-        if self.lost or self.homeless or self.is_wiped:
-            return True
-        return self.is_prose and not self._is_empty and bool(self._missing.front_matter)
+        return bool(self.lost_lines or self.is_wiped or self._front_matter)
 
-    @property
-    def has_other_front_matter(self) -> bool:
-        """Whether a key has another value now. It cannot have both."""
-        old, new = (
-            side[1 : max(markdown.preamble_end(side) - 1, 0)]
-            for side in (self.sides.old, self.sides.new)
-        )
-        keys = {line.partition(":")[0] for line in new}
-        return any(line not in new and line.partition(":")[0] in keys for line in old)
-
-    def mended(self, lines: list[str]) -> tuple[list[str], list[str]]:
-        """`lines` with the lost ones back, and those that have no place to go."""
-        if not (lines or self.is_displaced or (self.moved and self.lost)):
-            return list(self.baseline.lines), self.homeless
-        missing, lost = self._missing, set(self.lost)
-        if lines != self._versions.lines(self.current):
-            missing = self.baseline.against(lines, self._versions.store.layout, self.home)
-        if missing is not self._missing or self._is_empty:
-            lost.intersection_update(missing.with_headings(lost.intersection(missing.content)))
-        if self.lost_its_key:
-            lost.discard(0)
-        placed = missing.restored(lost)
-        unplaced = [self.sides.old[index] for index in placed.unplaced if index in lost]
-        return placed.lines, [*unplaced, *self.homeless]
+    def mended(self, lines: list[str]) -> list[str]:
+        """`lines` with the lost ones back."""
+        change = losses.with_one_value(rulings.undoing(self.ledger, (), self.lost_keys))
+        return apply(change, Note(lines, self.ledger.form), KEEP_LATER).lines
 
     def alarm_reason(self) -> str | None:
         layout, settings = self._versions.store.layout, self._versions.store.settings
         if self.path in (CONFIG_PATH, FIRST_RUN_FILE):
             return None
-        if self.is_wiped:
+        lost = self.lost_lines
+        if self.is_wiped and (self.steps[-1].kind in (*OUTSIDE_KINDS, "merge") or self._is_grave()):
             return "deleted" if self.current is None else "emptied"
-        if self.lost_its_key and self.lost and layout.is_private(self.path):
+        if self.lost_its_key and lost and layout.is_private(self.path):
             return "its key line is lost"
-        if not self.lost_lines or layout.is_checkpoint(self.path):
+        if not lost or layout.is_checkpoint(self.path):
             return None
         if layout.is_session_file(self.path):
-            lost = set(self.lost)
-            entries = sum(not lost.isdisjoint(span) for span in markdown.item_spans(self.sides.old))
+            indexes = set(self.lost)
+            entries = sum(not indexes.isdisjoint(span) for span in markdown.item_spans(self.lines))
             if entries >= max(settings.alarm_wal_entries, 1):
                 return f"{count(entries, 'WAL entry')} lost"
-        return f"{count(len(self.lost_lines), 'line')} lost" if self._is_grave() else None
+        return f"{count(len(lost), 'line')} lost" if self._is_grave() else None
 
     def _is_grave(self) -> bool:
+        """By the note as the last loss left it, so that no later ruling raises an alarm."""
         layout, settings = self._versions.store.layout, self._versions.store.settings
-        if self._is_empty or self.homeless:
+        if not self._keys or is_binary(self._versions.data(self.current)):
             return True
         is_daily = layout.is_daily_note(self.path)
         if is_daily and len(self.lost) >= settings.alarm_daily_lines:
             return True
-        if not self._content:
+        ledger = self.ledger
+        gone = [
+            key for key in self.lost_keys if key in ledger.losses and ledger.losses[key].is_content
+        ]
+        if not gone:
             return False
-        places, old, gone = self._missing.places, self.sides.old, len(self._content)
-        said = places.old.content
-        written = sum(map(places.is_fresh, places.new.content))
-        if gone == len(said) or gone - written >= _NET_LINES:
+        older, older_letters, written = ledger.remaining
+        if not older or len(gone) - written >= losses.MANY_LINES:
             return True
-        stubs = {i: j for i, j in self._missing.stubs.items() if i not in self.moved}
-        left = sum(len(places.new.lines[index]) for index in stubs.values())
-        letters = sum(len(old[index]) for index in self._content) - left
+        stubs = [stub for stub in ledger.stubs if ledger.replaced[stub] in gone]
+        all_letters = sum(len(ledger.gone[key].text) for key in gone)
+        letters = all_letters - sum(len(ledger.now.tree[stub].text) for stub in stubs)
         is_most_text = letters > max(
-            _LONG_TEXT, settings.alarm_share * sum(len(old[i]) for i in said)
+            _LONG_TEXT, settings.alarm_share * (older_letters + all_letters)
         )
-        is_most_lines = not is_daily and gone > settings.alarm_share * len(said)
+        is_most_lines = not is_daily and len(gone) > settings.alarm_share * (older + len(gone))
         return is_most_text or is_most_lines or len(stubs) >= _CUT_LINES
-
-
-def losses(versions: Versions, windows: Mapping[str, Window]) -> list[Loss]:
-    """Examine each file from where its window starts. A file may have one for each session."""
-    found = []
-    for path, window in windows.items():
-        settled = {seq for end in window.settled for seq in versions.leading_to(end, window.since)}
-        steps = [step for step in versions.steps_of(path, window.since) if step.seq not in settled]
-        first = next((i for i, step in enumerate(steps) if step.kind in OUTSIDE_KINDS), None)
-        if first is None:
-            continue
-        steps = steps[first:]
-        replay = Replay(versions, steps)
-        found.append(Loss(versions, steps, window.since, replay.baseline))
-        for baseline in replay.displaced:
-            home = _home_of_session(versions, path, baseline.key or "")
-            loss = Loss(versions, steps, window.since, baseline, home)
-            found += [loss] if loss.lost_lines else []
-    shrunk = [loss for loss in found if loss.lost or loss.is_wiped]
-    for since in {loss.since for loss in shrunk}:
-        excuse_moves(versions, [loss for loss in shrunk if loss.since == since], since)
-    return found
-
-
-def _home_of_session(versions: Versions, path: str, key: str) -> str:
-    layout = versions.with_all_edits().store.layout
-    folder = layout.checkpoints if layout.is_checkpoint(path) else layout.sessions
-    return file_of(versions.store, key, folder)

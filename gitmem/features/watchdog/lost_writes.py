@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from gitmem.history import conversations
+from gitmem.note.forms import is_prose
 from gitmem.record import Record
 from gitmem.store.worktree import Untracked
 from gitmem.text.formats.keys import key_line, key_of
-from gitmem.text.outline import is_prose
 from gitmem.text.times import from_stamp
 from gitmem.transcripts.model import FileWrite
 
@@ -36,7 +36,6 @@ class LostWrites:
         self._held = 0
         self._history: dict[str, str] = {}
         self.mended: dict[str, list[str]] = {}  # each file with its lost lines back
-        self.unplaced: set[str] = set()  # the files that have no safe place for some of them
 
     def consider(self, write: FileWrite) -> None:
         if path := conversations.memory_path(self._store, write.path):
@@ -90,18 +89,21 @@ class LostWrites:
         written = self._store.secrets.mask_text(text).replace("\r\n", "\n").rstrip("\n").split("\n")
         if all(line.strip() in on_disk for line in written) or self._may_be_erased(write):
             return []
-        from gitmem.text.lines.align import Alignment
-        from gitmem.text.lines.placing import put_back
+        from gitmem.note.apply import KEEP_LATER, apply
+        from gitmem.note.diff import diff
+        from gitmem.note.note import Note
 
-        sides = Alignment(written, current)
+        form = self._store.layout.form_of(path)
+        sides = diff(Note(written, form), Note(current, form))
         known = f"{on_disk}\n{self._recorded(path)}"
         lost = [index for index in sides.removed if written[index].strip() not in known]
         if not lost:
             return []
         if is_prose(path, written):
-            placed = put_back(sides, lost, entries=self._store.layout.is_entry_file(path))
-            self.mended[path] = placed.lines
-            self.unplaced.update([path] if placed.unplaced else [])
+            # Fences and rules are in every note, so their words do not tell that they are lost.
+            marks = [index for index in sides.gone if sides.before.unit_start(index) in lost]
+            change = sides.change.inverse().only([*lost, *marks])
+            self.mended[path] = apply(change, sides.after, KEEP_LATER).lines
         elif write.tool == "write" and not current:
             self.mended[path] = written
         else:
@@ -126,8 +128,7 @@ class LostWrites:
         return self._history[path]
 
 
-def bring_back(change: Transaction, paths: list[str]) -> list[str]:
-    """Returns the files in which some lines could not be placed."""
+def bring_back(change: Transaction, paths: list[str]) -> None:
     from gitmem.history.names import is_under
 
     store = change.store
@@ -148,4 +149,3 @@ def bring_back(change: Transaction, paths: list[str]) -> list[str]:
             ):
                 lines = [key_line(key), *lines]
             change.write_lines(path, lines)
-    return sorted(path for path in writes.unplaced if not paths or is_under(path, paths))

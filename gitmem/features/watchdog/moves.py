@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections import Counter
 from itertools import pairwise
 
-from gitmem.features.watchdog.baseline import key_in
 from gitmem.history import queries
-from gitmem.text.lines import likeness
-from gitmem.text.lines.difference import Difference
-from gitmem.text.lines.phrases import is_distinctive
+from gitmem.note.forms import is_prose
+from gitmem.note.reading import generated_blocks
+from gitmem.text import likeness
+from gitmem.text.difference import Difference
+from gitmem.text.formats.keys import key_in
 from gitmem.text.markdown import heading_level
-from gitmem.text.outline import generated_blocks, is_prose
+from gitmem.text.phrases import is_distinctive
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -50,7 +51,7 @@ def excuse_moves(versions: Versions, shrunk: list[Loss], since: int) -> None:
 
 def _without_chance_matches(loss: Loss) -> dict[int, str]:
     """`- Status: paid` is in many notes, so it moved only if the lines around it did."""
-    old, found = loss.sides.old, loss.moved
+    old, found = loss.lines, loss.moved
     uses = Counter(map(str.strip, old))
     is_most = 2 * len(found) > sum(not heading_level(old[index]) for index in loss.lost)
     moved = {
@@ -79,29 +80,29 @@ def _find_word_for_word(
     for loss in losers:
         free: dict[int, list[str]] = {}
         for index in loss.lost:
-            if (mark := likeness.fingerprint(loss.sides.old[index])) not in free:
+            if (mark := likeness.fingerprint(loss.lines[index])) not in free:
                 free[mark] = [p for p in holders.get(mark, ()) if _is_found_in(versions, loss, p)]
             if free[mark]:
                 loss.moved[index] = free[mark].pop(0)
 
 
 def _find_reworded(versions: Versions, losers: list[Loss], gained: list[tuple[str, str]]) -> None:
-    taken = {loss.sides.old[index] for loss in losers for index in loss.moved}
+    taken = {loss.lines[index] for loss in losers for index in loss.moved}
     gone = [(loss, index) for loss in losers for index in loss.lost if index not in loss.moved]
     pairs = likeness.rewordings(
-        {number: loss.sides.old[index] for number, (loss, index) in enumerate(gone)},
+        {number: loss.lines[index] for number, (loss, index) in enumerate(gone)},
         {number: line for number, (_, line) in enumerate(gained) if line not in taken},
     )
     for number, position in pairs.items():
         (loss, index), (path, line) = gone[number], gained[position]
-        difference = Difference(loss.sides.old[index], line)
+        difference = Difference(loss.lines[index], line)
         if not (difference.facts or difference.is_cut) and _is_found_in(versions, loss, path):
             loss.moved[index] = path
 
 
 def _gained(versions: Versions, path: str, old: str | None, new: str) -> list[str]:
     """A log, or a block that a host generates, may quote a line but does not keep it."""
-    sides = versions.sides(old, new)
+    sides = versions.diff(path, old, new)
     if not is_prose(path, sides.new):
         return []
     generated = {index for block in generated_blocks(sides.new) for index in block}
@@ -117,7 +118,7 @@ def _is_found_in(versions: Versions, loss: Loss, path: str) -> bool:
     if path == loss.home or not versions.store.layout.is_private(path):
         return path != loss.home
     key = key_in(versions.lines(versions.current(path)))
-    return versions.store.layout.is_private(loss.path) and key == loss.baseline.key
+    return versions.store.layout.is_private(loss.path) and key == loss.key
 
 
 def _follow_renames(
@@ -129,10 +130,12 @@ def _follow_renames(
     last = {path: loss.last_version for path, loss in deleted.items()}
     for path, target in versions.renames_between(last, arrived).items():
         loss = deleted[path]
-        if loss.baseline.missed and _is_found_in(versions, loss, target):
+        if loss.has_earlier_losses and _is_found_in(versions, loss, target):
             loss.is_renamed = True
             loss.compare_with(target)
-        elif loss.source == now[target]:  # else each line has to be found
+        elif (
+            loss.last_version == now[target] and not loss.has_earlier_losses
+        ):  # else each line has to be found
             loss.is_renamed, loss.moved, loss.lost = True, dict.fromkeys(loss.lost, target), []
             del now[target]
 
@@ -146,6 +149,6 @@ def _follow_rename_chains(versions: Versions, shrunk: list[Loss], created: list[
         for line in versions.lines(versions.current(path))
     }
     for loss in passing:
-        homes = {index: holders.get(loss.sides.old[index], "") for index in loss.lost}
+        homes = {index: holders.get(loss.lines[index], "") for index in loss.lost}
         if homes and all(p and _is_found_in(versions, loss, p) for p in set(homes.values())):
             loss.is_renamed, loss.moved, loss.lost = True, homes, []

@@ -7,16 +7,20 @@ from gitmem.features.watchdog.lost_writes import bring_back
 from gitmem.features.watchdog.verify import Watch
 from gitmem.git.trees import EXECUTABLE
 from gitmem.history import names
-from gitmem.history.delivery import Applied, apply
+from gitmem.history.delivery import Applied, deliver
+from gitmem.history.ledger.kept import UNDONE, WHOLE_FILE
+from gitmem.history.ledger.sources import is_listed
+from gitmem.history.queries import LIVE
 from gitmem.history.session_files import home_of, identify, with_key_line
-from gitmem.history.versions import LIVE, Versions
+from gitmem.history.versions import Versions
+from gitmem.note.forms import is_prose
+from gitmem.note.losses import as_comments
 from gitmem.record import Record
 from gitmem.store.worktree import Untracked
 from gitmem.text.document import Document, is_binary
 from gitmem.text.formats.keys import key_of
 from gitmem.text.formats.message import OUTSIDE_KINDS
-from gitmem.text.outline import is_prose
-from gitmem.text.plain import count, shell_path, shell_word
+from gitmem.text.plain import count, shell_path
 from gitmem.text.secrets.masking import is_masked
 
 TYPE_CHECKING = False
@@ -61,7 +65,7 @@ def restore(
         skipped: list[str] = []
         resolved: list[str] = []
         if from_transcript:
-            skipped = [_no_place(store, path, "some lines") for path in bring_back(change, paths)]
+            bring_back(change, paths)
         elif at is not None:
             returned, target = _return_to(change, paths, at)
             # Now, since the alarms that this raises are resolved below.
@@ -78,8 +82,11 @@ def restore(
             change.record_edits({*change.writes, *resolved})
         shown = [path for path in change.writes if not store.layout.is_private(path)]
         gist = shown[0] if shown and len(change.writes) == 1 else count(len(change.writes), "file")
-        draft = store.draft("restore", gist, *Watch(Versions(store)).resolutions(resolved))
-        return Restored(**vars(apply(change, draft, delivery)), masked=masked, skipped=skipped)
+        undone = [
+            (UNDONE, f"{WHOLE_FILE} {path}") for path in change.writes if is_listed(store, path)
+        ]
+        draft = store.draft("restore", gist, *Watch(Versions(store)).resolutions(resolved), *undone)
+        return Restored(**vars(deliver(change, draft, delivery)), masked=masked, skipped=skipped)
 
 
 def _check_paths(store: Store, paths: list[str]) -> None:
@@ -118,15 +125,13 @@ def mend(change: Transaction, paths: list[str]) -> tuple[list[str], list[str]]:
     ]
     mended = []
     # The newest first: lines with no neighbour left go to the top, so the oldest end up there.
-    found.sort(key=lambda loss: loss.began_at)
+    found.sort(key=lambda loss: loss.steps[0].seq)
     for loss in reversed(found):
         if loss.path in dropped or not _is_wanted(watch, loss, paths):
             continue
         mended.append(loss.path)
         try:
-            if unplaced := _put_back(change, loss, versions):
-                what = count(len(unplaced), "lost line")
-                problems.append((loss.path, _no_place(store, loss.home, what)))
+            _put_back(change, loss, versions)
         except (Untracked, StorageFault) as error:
             problems.append((loss.path, error.message))
         except BadInput:
@@ -144,28 +149,18 @@ def _is_wanted(watch: Watch, loss: Loss, paths: list[str]) -> bool:
         is_named = names.is_under(loss.path, paths) or names.is_under(loss.home, paths)
         return is_named and (loss.is_hurt or is_deleted)
     # An empty file raises no alarm, but comes back with its folder.
-    is_empty = is_deleted and not (loss.sides.old or loss.is_renamed)
+    is_empty = is_deleted and not (watch.versions.data(loss.source) or loss.is_renamed)
     folder = loss.path.rpartition("/")[0]
     return bool(watch.alarm(loss)) or (
         is_empty and not watch.versions.store.worktree.exists(folder)
     )
 
 
-def _no_place(store: Store, path: str, what: str) -> str:
-    name = "a session's file" if store.layout.is_private(path) else path
-    return (
-        f"In {name}, {what} could not be put back without changing what the note means. "
-        "`gitmem verify` shows what is lost; `gitmem restore PATH --at WHEN` returns an older note."
-    )
-
-
-def _put_back(change: Transaction, loss: Loss, versions: Versions) -> list[str]:
-    """Returns the lost lines that have no place."""
+def _put_back(change: Transaction, loss: Loss, versions: Versions) -> None:
     source, executable = versions.data(loss.source), loss.mode == EXECUTABLE
     if is_binary(source) or not source or not loss.is_prose:
-        whole = next(filter(None, map(versions.data, (loss.last_version, loss.source))), source)
-        change.write(loss.path, whole, executable=executable)
-        return []
+        change.write(loss.path, versions.data(loss.last_filled), executable=executable)
+        return
     if change.read(loss.home).lines != versions.lines(loss.current):
         raise StorageFault("busy", f"{loss.path} is being written just now; run this again.", "")
     is_sessions = identify(change.store.layout, loss.path, source) is not None
@@ -181,14 +176,16 @@ def _put_back(change: Transaction, loss: Loss, versions: Versions) -> list[str]:
     relocated = change.store.layout.sessions + loss.path.rpartition("/")[2]
     if is_sessions and relocated != home and _as_it_will_be(change, relocated).data == b"":
         change.write(relocated, None)  # the emptied file, which no session would read
-    lines, unplaced = loss.mended(lines)
-    if loss.has_other_front_matter:
+    lines = loss.mended(lines)
+    if is_sessions:
+        lines = with_key_line(lines, Document(source))
+    if commented := [
+        line for line in loss.outdated if not set(as_comments(line)).isdisjoint(lines)
+    ]:
         change.store.warnings.append(
-            f"The front matter of {home} keeps its present values. "
-            f"For the earlier ones: gitmem log --path {shell_word(home)}"
+            f"{home} keeps its present values, so {count(len(commented), 'earlier one')} came back as a comment."
         )
     change.write(home, live.rewritten(lines, Document(source)), executable=executable)
-    return unplaced
 
 
 def _as_it_will_be(change: Transaction, path: str) -> Document:

@@ -6,16 +6,19 @@ from gitmem.features.watchdog.findings import FileChange as FileChange
 from gitmem.features.watchdog.findings import Finding, Remembered, finding_of
 from gitmem.git.commits import NOBODY
 from gitmem.history import queries
+from gitmem.history.alarms import Alarms
 from gitmem.history.versions import Versions
-from gitmem.record import Receipt, Record, Result
+from gitmem.record import Receipt, Result
 from gitmem.store.scan import Skipped
 from gitmem.text.plain import count, one_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Iterable, Mapping
+    from collections.abc import Collection, Mapping
 
     from gitmem.features.watchdog.losses import Loss
+    from gitmem.history.ledger.state import FileLedger
+    from gitmem.history.ledger.walk import Ledger
     from gitmem.store.workspace import Store
 
 _UNWATCHED = "unwatched"  # in `Resolves`, in place of an ID: the file may go unwatched
@@ -48,35 +51,13 @@ class Snapshot(Receipt):
     accepted: int = 0
 
 
-class Window(Record):
-    """The part of history in which a file's losses are looked for."""
-
-    since: int
-    settled: list[int] = []  # later changes that ended another alarm, as on a second machine
-
-
-class Watch:
+class Watch(Alarms):
     """The watchdog's view at one moment. Needs the lock, or it could see half a change."""
 
-    def __init__(self, versions: Versions) -> None:
-        self.versions = versions
-        store = versions.store
-        self.snapshot = queries.newest(store, kind="snapshot")
-        self.standing: dict[str, list[str]] = {}  # path: the IDs of the changes that said so
-        self.raised_at: dict[str, int] = {}
+    def __init__(self, versions: Versions, ledger: Ledger | None = None) -> None:
+        super().__init__(versions.store)
+        self.versions, self._ledger = versions, ledger
         self._since = self.snapshot.seq if self.snapshot else 0
-        self._resolved_at: dict[str, int] = {}
-        self._ended_at: dict[str, list[int]] = {}
-        self._snapshots_before: dict[int, int] = {}
-        self._resolved = dict(queries.links(store, "Resolves"))
-        for value, seq in sorted(self._resolved.items(), key=lambda item: item[1]):
-            self._resolved_at[value.partition(" ")[2]] = seq
-        for path, seq, change_id in queries.alarms_raised(store):
-            if ended := self._resolved.get(f"{change_id} {path}"):
-                self._ended_at.setdefault(path, []).append(ended)
-            else:
-                self.standing.setdefault(path, []).append(change_id)
-                self.raised_at.setdefault(path, seq)
 
     def examine(self, only: Collection[str] | None = None) -> list[Loss]:
         layout = self.versions.store.layout
@@ -84,14 +65,24 @@ class Watch:
         paths = [path for path in suspects if not layout.why_untracked(path)]
         if not paths:
             return []
-        from gitmem.features.watchdog.losses import losses
+        from gitmem.features.watchdog.examining import losses
 
-        return losses(self.versions, {path: self._window(path) for path in paths})
+        return losses(self.versions, self._ledger_of, {path: self.window(path) for path in paths})
+
+    def _ledger_of(self, path: str) -> FileLedger:
+        from gitmem.history.ledger.walk import Ledger
+
+        self._ledger = self._ledger or Ledger(self.versions)
+        return self._ledger.of(path)
 
     def findings(self) -> list[Finding]:
         """Every file that was changed from outside or is in alarm. Quick when asked again."""
         self.versions.with_all_edits()
-        stamps = {p: (vars(self._window(p)), p in self.standing) for p in self._suspects()}
+        suspects = self._suspects()
+        ruling = queries.newest(self.versions.store, kind="review") if suspects else None
+        stamps = {
+            p: (vars(self.window(p)), p in self.standing, ruling and ruling.seq) for p in suspects
+        }
         unwatched = [self._unwatched_finding(file) for file in self.unwatched()]
         if not stamps:
             return unwatched
@@ -116,7 +107,7 @@ class Watch:
         ]
 
     def _may_go_unwatched(self, path: str) -> bool:
-        accepted = self._resolved.get(f"{_UNWATCHED} {path}")
+        accepted = self.resolved.get(f"{_UNWATCHED} {path}")
         return bool(accepted and not queries.steps(self.versions.store, path, after=accepted))
 
     def _unwatched_finding(self, file: Skipped) -> Finding:
@@ -137,27 +128,12 @@ class Watch:
         edits = queries.steps(self.versions.store, kind="edit", after=self._since)
         return sorted({*self.versions.live_steps, *self.standing, *(step.path for step in edits)})
 
-    def _window(self, path: str) -> Window:
-        resolved = self._resolved_at.get(path, 0)
-        if path not in self.raised_at:
-            return Window(since=max(self._since, resolved), settled=[])
-        raised = self.raised_at[path]
-        if raised not in self._snapshots_before:
-            before = queries.newest(self.versions.store, kind="snapshot", before=raised)
-            self._snapshots_before[raised] = before.seq if before else 0
-        since = max(self._snapshots_before[raised], resolved if resolved < raised else 0)
-        return Window(since=since, settled=[s for s in self._ended_at.get(path, ()) if s > since])
-
     def alarm(self, loss: Loss) -> str | None:
         """Why the file is in alarm. Once raised, it stands while any line is missing."""
         reason = loss.alarm_reason()
         if not reason and loss.path in self.standing and loss.lost_lines:
             return f"{count(len(loss.lost_lines), 'line')} lost"
         return reason
-
-    def resolutions(self, paths: Iterable[str]) -> list[tuple[str, str | None]]:
-        """The trailers that end the alarms on these files."""
-        return [("Resolves", f"{i} {path}") for path in paths for i in self.standing.get(path, ())]
 
     def acceptances(self, paths: Collection[str]) -> list[tuple[str, str | None]]:
         """The same for a person's acceptance, which also lets a file go unwatched."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from gitmem.hosts.hermes import places
+from gitmem.note.forms import ENTRIES
 from gitmem.store.host import Host
 from gitmem.store.profiles import Profile
 
@@ -53,7 +54,7 @@ class Hermes(Host):
         return limits.caps(store.root)
 
     def check_write(self, change: Transaction, path: str, kind: str) -> None:
-        if self.name in change.store.profiles and change.store.layout.is_entry_file(path):
+        if self.name in change.store.profiles and change.store.layout.form_of(path) == ENTRIES:
             from gitmem.hosts.hermes import limits
 
             limits.refuse_past_cap(change, path)

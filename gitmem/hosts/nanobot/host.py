@@ -6,14 +6,16 @@ import os
 
 from gitmem.store.host import Host
 from gitmem.store.profiles import Profile
+from gitmem.store.sight import is_loaded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitmem.store.workspace import Store
+    from gitmem.store.workspace import Store, Transaction
     from gitmem.transcripts.model import Found, Transcript
     from gitmem.transcripts.rows import RowFormat
 
 _MEMORY = "memory/MEMORY.md"
+_DREAM_CURSOR = "memory/.dream_cursor"
 
 
 class Nanobot(Host):
@@ -29,7 +31,7 @@ class Nanobot(Host):
             return None
         return Profile(
             long_term=[_MEMORY],
-            not_memory=["memory/.cursor", "memory/.dream_cursor"],
+            not_memory=["memory/.cursor", _DREAM_CURSOR],
             rule_file=_MEMORY,
             has_own_repository=True,
         )
@@ -55,6 +57,17 @@ class Nanobot(Host):
         from gitmem.hosts.nanobot import sessions
 
         return sessions.discover(store)
+
+    def check_write(self, change: Transaction, path: str, kind: str) -> None:
+        """The cursor is nanobot's to move, and one that went back would bring the line back."""
+        store = change.store
+        is_dreaming = self.name in store.profiles and store.worktree.exists(_DREAM_CURSOR)
+        if kind == "rollback" and is_dreaming and is_loaded(store, path):
+            warning = (
+                f"Dream's cursor ({_DREAM_CURSOR}) stays where it is, so Dream does not read that "
+                "talk again. Tell the agent whatever it should still remember of it."
+            )
+            store.warnings += [] if warning in store.warnings else [warning]
 
     def own_copies(self, store: Store) -> list[str]:
         if self.name in store.profiles and os.path.isdir(f"{store.root}/.git"):

@@ -4,7 +4,11 @@ from __future__ import annotations
 
 from gitmem.errors import BadInput
 from gitmem.text.document import read_lines
-from gitmem.text.plain import visible
+from gitmem.text.plain import raw, visible
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
 
 KEY_LINE_START = "<!-- session-key:"
 MAX_KEY_LENGTH = 1000
@@ -44,6 +48,10 @@ def key_of(data: bytes | None) -> str | None:
     name, _, key = line.removeprefix("<!--").removesuffix("-->").partition(":")
     is_comment = line.startswith("<!--") and line.endswith("-->")
     return (key.strip() or None) if is_comment and name.strip() == "session-key" else None
+
+
+def key_in(lines: Sequence[str]) -> str | None:
+    return key_of(raw(lines[0])) if lines else None
 
 
 def file_stem(key: str) -> str:

@@ -18,6 +18,7 @@ ORIGINS = ("human-directed", "agent-autonomous", "heartbeat", "automation", "dre
 # These record what someone else did to the files. Every other kind is gitmem's own doing.
 OUTSIDE_KINDS = ("snapshot", "edit")
 FROM_WAL, FROM_CHECKPOINT, FROM_CORRECT = "wal", "checkpoint", "correct"  # a proposal's `Source`
+UNDO_KINDS = ("restore", "rollback")
 # These belong to one conversation, subject included.
 PRIVATE_KINDS = ("wal", "checkpoint", "proposal", "decline", "prune", "session")
 

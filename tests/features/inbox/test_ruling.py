@@ -93,8 +93,11 @@ def test_the_same_words_under_two_headings_are_told_apart(home):
 def test_a_heading_stays_for_the_lines_written_under_it_since(home):
     home.add("MEMORY.md", "\n## Garden\n- The hedge is cut in June.")
     home.add("MEMORY.md", "- The pond has a leak.", "chat:2")
-    assert not home.ada.inbox_undo(home.item("hedge").id).skipped
+    pond = home.item("pond").id
+    undone = home.ada.inbox_undo(home.item("hedge").id)
+    assert undone.skipped == ['MEMORY.md: "## Garden" stays, since other lines hang on it.']
     assert home.changes() == [("added", ["## Garden", "- The pond has a leak."], [])]
+    assert not home.ada.inbox_undo(pond).has_findings() and home.read("MEMORY.md") == home.start
 
 
 def test_a_planted_heading_goes_and_the_lines_below_it_stay(home):
@@ -138,7 +141,8 @@ def test_an_alarm_waits_even_for_lines_that_nobody_had_ruled_on(home, action):
     )
     getattr(home.ada, f"inbox_{action}")(1)
     assert home.memory.verify().alarms == 0
-    assert home.changes() == [("added", ["- Went for a walk."], [])]
+    waiting = sorted(line for _, added, _ in home.changes() for line in added)
+    assert waiting == sorted(["- Went for a walk.", *notes.splitlines() * (action == "undo")])
     assert (notes in home.read("memory/2026-03-03.md")) == (action == "undo")
 
 

@@ -198,8 +198,8 @@ def test_a_lost_detail_is_not_back_when_an_older_record_gains_the_same_words(ws,
     [
         ("- Acme", "- Globex", 4),
         ("- 王伟", "- 李娜", 4),
-        ("- Acme", "- Acme's British branch office", 1),
-        ("- Clients:", "- Accounts:", 1),
+        ("- Acme", "- Acme's British branch office", 0),
+        ("- Clients:", "- Accounts:", 0),
     ],
 )
 def test_a_parent_that_another_replaced_returns_with_its_nested_lines(ws, before, after, lost):
@@ -251,19 +251,27 @@ def test_a_host_that_quotes_lost_lines_does_not_excuse_them(ws):
     assert ws.owner.verify().alarms == 1
 
 
-def test_front_matter_with_other_values_is_pointed_out(ws):
+def test_front_matter_with_other_values_returns_as_a_comment(ws):
     overwrite(ws, TOPIC, "---/name: a/---/- Tea", "---/name: b/---/- Kites")
-    assert "front matter" in ws.memory.restore().warnings[0]
-    assert ws.read(TOPIC) == note("---/name: b/---/- Tea/- Kites")
+    assert "as a comment" in ws.memory.restore().warnings[0]
+    assert ws.read(TOPIC) == note("---/# name: a/name: b/---/- Tea/- Kites")
 
 
-def test_lines_with_no_safe_place_keep_their_alarm(ws):
+@pytest.mark.parametrize(
+    ("path", "earlier"), [(TOPIC, "<!-- - Nuts: no -->"), (DAILY, "- Nuts: no")]
+)
+def test_a_field_keeps_one_value_unless_it_is_a_days_record(ws, path, earlier):
+    assert overwrite(ws, path, "- Nuts: no/- Has a dog/- Bakes/- Sings", "- Nuts: allergic").alarm
+    assert not ws.memory.restore().has_findings()
+    assert ws.read(path) == note(f"{earlier}/- Has a dog/- Bakes/- Sings/- Nuts: allergic")
+    assert ws.memory.verify().alarms == 0 and ws.memory.restore(path).commit is None
+
+
+def test_a_code_block_that_was_never_closed_is_closed_before_later_text(ws):
     overwrite(ws, TOPIC, "```/make deploy", "~~~/rm -r logs")
-    ran = ws.cli("restore")
-    assert ran.code == 1 and "could not be put back" in ran.out
-    ws.append(TOPIC, "ls\n")
-    assert ws.memory.snapshot().alarms == 1
-    assert "make deploy" in ws.memory.verify().changes[0].lost
+    assert ws.cli("restore").code == 0
+    assert ws.read(TOPIC) == note("```/make deploy/```/~~~/rm -r logs")
+    assert ws.memory.snapshot().alarms == 0
 
 
 @pytest.mark.parametrize(
@@ -358,15 +366,12 @@ def test_new_figures_in_a_status_report_are_no_loss(ws):
     assert overwrite(ws, DAILY, report.format(4), report.format(5)).alarm
 
 
-def test_a_table_that_cannot_be_closed_is_reported_and_stays_in_alarm(ws):
+def test_a_table_into_which_text_was_written_gets_its_rows_back(ws):
     before = "|Who|Owes|/|-|-|/|Ada|12|/|Bob|70|/|Cy|5|"
-    after = "|Who|Owes|/Ask about the kites./|Cy|5|"
-    assert overwrite(ws, DAILY, before, after).alarm
-    result = ws.memory.restore()
-    assert result.has_findings()
-    assert "could not be put back" in result.skipped[0]
-    assert ws.read(DAILY) == note(after)
-    assert ws.memory.verify().alarms == 1
+    assert overwrite(ws, DAILY, before, "|Who|Owes|/Ask about the kites./|Cy|5|").alarm
+    assert not ws.memory.restore().has_findings()
+    assert ws.read(DAILY) == note("|Who|Owes|/|-|-|/|Ada|12|/|Bob|70|/Ask about the kites./|Cy|5|")
+    assert ws.memory.verify().alarms == 0
 
 
 @pytest.mark.parametrize("mark", ["```sh", "~~~"])

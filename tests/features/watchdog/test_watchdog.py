@@ -324,7 +324,7 @@ def note(layout):
         (
             "---/title: T/by: me/---/- a/- b",
             "---/title: Other/---/- c",
-            "---/title: Other/by: me/---/- a/- b/- c",
+            "---/# title: T/by: me/title: Other/---/- a/- b/- c",
         ),
     ],
 )

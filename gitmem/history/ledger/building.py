@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 
-from gitmem.features.inbox.ledger import Ledger
+from gitmem.history.ledger.walk import Ledger
 from gitmem.history.versions import Versions
 from gitmem.store import indexing
 from gitmem.store.scope import Caller

@@ -9,7 +9,7 @@ import re
 import unicodedata
 from itertools import groupby
 
-from gitmem.text.lines.matching import GONE, common_length, match
+from gitmem.text.matching import GONE, common_length, match
 from gitmem.text.secrets.masking import remasked
 
 _CJK = "\u3040-\u9fff"

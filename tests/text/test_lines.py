@@ -1,15 +1,14 @@
 import random
-from collections import Counter
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gitmem.note.diff import diff
+from gitmem.note.doubles import doubled_block
+from gitmem.note.note import Note
 from gitmem.text.document import Document, is_binary, read_lines
-from gitmem.text.lines.align import Alignment
-from gitmem.text.lines.likeness import doubled_block
-from gitmem.text.lines.matching import GONE, match
-from gitmem.text.lines.weave import carry, weave
+from gitmem.text.matching import GONE, match
 
 few_lines = st.lists(st.sampled_from(["", "a", "b", "c", "d", "e", "f"]), max_size=12)
 
@@ -19,20 +18,6 @@ def test_matched_lines_are_equal_and_in_order(old, new):
     pairs = [(i, j) for i, j in enumerate(match(old, new)) if j != GONE]
     assert all(old[i] == new[j] for i, j in pairs)
     assert [j for _, j in pairs] == sorted({j for _, j in pairs})
-
-
-@given(few_lines, few_lines)
-def test_weaving_back_what_left_loses_nothing(old, new):
-    sides = Alignment(old, new)
-    assert Counter(weave(sides, sides.left, sides.came)) == Counter(old)
-
-
-@given(few_lines, few_lines)
-def test_a_carried_change_keeps_what_was_typed_meanwhile(before, after):
-    carried = carry(before, after, ["typed first", *before, "typed last"])
-    assert Counter(filter(None, carried)) == Counter(filter(None, after)) + Counter(
-        ["typed first", "typed last"]
-    )
 
 
 @pytest.mark.parametrize(
@@ -46,7 +31,9 @@ def test_a_carried_change_keeps_what_was_typed_meanwhile(before, after):
     ],
 )
 def test_rewordings(old, new):
-    assert Alignment(["# A", old], ["# A", new, "- Something else entirely"]).reworded == {1: 1}
+    assert diff(Note(["# A", old]), Note(["# A", new, "- Something else entirely"])).reworded == {
+        1: 1
+    }
 
 
 @pytest.mark.parametrize(
@@ -62,14 +49,14 @@ def test_rewordings(old, new):
     ],
 )
 def test_lines_that_only_look_alike_are_not_rewordings(old, new):
-    assert Alignment(old, new).reworded == {}
+    assert diff(Note(old), Note(new)).reworded == {}
 
 
 def test_two_large_versions_that_share_no_line():
     rng = random.Random(1)
     words = [f"w{n}" for n in range(300)]
     old, new = ([" ".join(rng.sample(words, 9)) for _ in range(8000)] for _ in range(2))
-    assert len(Alignment(old, new).removed) == 8000
+    assert len(diff(Note(old), Note(new)).removed) == 8000
 
 
 def test_a_doubled_block():

@@ -8,19 +8,19 @@ from __future__ import annotations
 import re
 from collections import Counter
 from functools import cached_property, lru_cache
-from itertools import chain, pairwise
+from itertools import chain
 
 import xxhash
 
+from gitmem.text.difference import WORD
 from gitmem.text.formats.entries import entry_id, parse_entry
 from gitmem.text.formats.keys import KEY_LINE_START
-from gitmem.text.lines.difference import WORD
 from gitmem.text.markdown import heading_level, is_bullet
 from gitmem.text.secrets.masking import remasked
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
+    from collections.abc import Collection, Iterable, Iterator, Mapping, Set
 
 _IN_PLACE = 0.55  # enough where the old line stood, if no fewer lines came than went
 _ELSEWHERE = 0.72
@@ -251,28 +251,3 @@ def moves(
         {i: text for i, text in gone.items() if i not in pairs and text.strip()},
         {j: arrived[j] for free in places.values() for j in free},
     )
-
-
-def doubled_block(lines: Sequence[str], fresh: Iterable[int]) -> list[int]:
-    """The longest run of `fresh` lines that repeats an earlier run, if it is two or more."""
-    filled = [index for index, line in enumerate(lines) if line.strip()]
-    if len({line.strip() for line in lines} - {""}) >= len(filled) - 1:
-        return []
-    is_fresh = set(fresh)
-    first_seen: dict[tuple[str, str], int] = {}
-    best: list[int] = []
-    run: list[int] = []
-    for position, (a, b) in enumerate(pairwise(filled)):
-        first = first_seen.setdefault((lines[a].strip(), lines[b].strip()), position)
-        if first < position - 1 and a in is_fresh and b in is_fresh:
-            run = run or [a]
-            run.append(b)
-            best = run if len(run) > len(best) else best
-        else:
-            run = []
-    says_something = sum(
-        len(lines[i])
-        for i in best
-        if not (heading_level(lines[i]) or lines[i].startswith(("|", "`")))
-    )
-    return best if says_something >= 12 else []

@@ -1,4 +1,7 @@
-"""Which lines of two versions are the very same, in order."""
+"""Which lines of two versions are the very same, in order.
+
+A `Kept` trailer numbers lines as `match` leaves them over, so its answers are part of the format.
+"""
 
 from __future__ import annotations
 
@@ -7,6 +10,7 @@ from bisect import bisect_left
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
+    from typing import Any
 
 
 GONE = -1
@@ -41,6 +45,17 @@ def match(old: Sequence[str], new: Sequence[str]) -> list[int]:
     return [*range(head), *middle, *range(len(new) - tail, len(new))]
 
 
+def unmatched(
+    old: Sequence[str], new: Sequence[str], in_order: list[int]
+) -> tuple[list[int], list[int]]:
+    """The lines of each side that are left over and not blank, given what `match` says."""
+    kept = set(in_order)
+    return (
+        [index for index, now in enumerate(in_order) if now == GONE and old[index].strip()],
+        [index for index, line in enumerate(new) if index not in kept and line.strip()],
+    )
+
+
 def common_length(old: Sequence[object], new: Sequence[object]) -> int:
     """The length of the common start, found by halving so that C does the comparing."""
     low, high = 0, min(len(old), len(new))
@@ -63,7 +78,8 @@ def _anchors(
         pairs = [(i, j) for a, b in groups for i in a for j in b]
     else:
         pairs = [pair for a, b in groups for pair in zip(a, b, strict=False)]
-    return _longest_chain(sorted(pairs, key=lambda pair: (pair[0], -pair[1])))
+    pairs.sort(key=lambda pair: (pair[0], -pair[1]))
+    return [pairs[at] for at in longest_rise([new_index for _, new_index in pairs])]
 
 
 def _places(keys: list[str], span: range) -> dict[str, list[int]]:
@@ -73,20 +89,20 @@ def _places(keys: list[str], span: range) -> dict[str, list[int]]:
     return places
 
 
-def _longest_chain(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
-    """The longest run of pairs in which the second number rises too."""
-    ends: list[int] = []
+def longest_rise(values: Sequence[Any]) -> list[int]:
+    """The indexes of the longest run of values, not all neighbours, in which each is higher."""
+    ends: list[Any] = []
     last_of_length: list[int] = []
     previous: list[int] = []
-    for position, (_, new_index) in enumerate(pairs):
-        length = bisect_left(ends, new_index)
+    for position, value in enumerate(values):
+        length = bisect_left(ends, value)
         previous.append(last_of_length[length - 1] if length else GONE)
-        if length == len(ends) or ends[length] != new_index:
-            ends[length : length + 1] = [new_index]
+        if length == len(ends) or ends[length] != value:
+            ends[length : length + 1] = [value]
             last_of_length[length : length + 1] = [position]
     chain = []
     position = last_of_length[-1] if last_of_length else GONE
     while position != GONE:
-        chain.append(pairs[position])
+        chain.append(position)
         position = previous[position]
     return chain[::-1]

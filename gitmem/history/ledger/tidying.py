@@ -1,0 +1,94 @@
+"""Dropping from a ledger what nothing needs any more."""
+
+from __future__ import annotations
+
+from gitmem.note.change import END, Version
+from gitmem.note.reading import FRAMES, TOP
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitmem.history.ledger.state import FileLedger
+    from gitmem.note.change import Node, Tree
+
+_LONGEST_POSITION = 24  # always adding at the top of a list would make them ever longer
+
+
+def forget_losses(ledger: FileLedger, until: int) -> None:
+    """Those up to that change, for which no alarm can be raised any more."""
+    ledger.losses = {
+        key: loss for key, loss in ledger.losses.items() if loss.seq > until or loss.is_dropped
+    }
+
+
+def tidy(ledger: FileLedger, *, may_be_ruled: bool) -> None:
+    """`may_be_ruled` says that the file is ruled on once none of its lines waits."""
+    if ledger.is_only_appended or ledger.is_forked:
+        return
+    now, waiting = ledger.now.tree, set(ledger.waiting().differing())
+    ledger.losses = ledger.missing()
+    if not waiting and may_be_ruled:
+        if not ledger.losses:
+            ledger.start_afresh()
+            return
+        ledger.ruled_blob = ledger.blob
+        ledger.rule(now)
+    needed = _needed(ledger)
+    ledger.gone = {key: node for key, node in ledger.gone.items() if key in needed}
+    known = waiting | ledger.gone.keys()
+    ledger.came = {key: marks for key, marks in ledger.came.items() if key in known}
+    ledger.went = {key: marks for key, marks in ledger.went.items() if key in known}
+    ledger.corrected = {key: text for key, text in ledger.corrected.items() if key in waiting}
+    ledger.spacings = {key: cause for key, cause in ledger.spacings.items() if cause in known}
+    ledger.replaced = {k: was for k, was in ledger.replaced.items() if k in now and was in known}
+    ledger.parted = {
+        key: was
+        for key, was in ledger.parted.items()
+        if key in now and not known.isdisjoint((key, was.above, now[key].above))
+    }
+    ledger.stubs &= ledger.replaced.keys()
+    ledger.came_back = {key: step for key, step in ledger.came_back.items() if key in waiting}
+    ledger.doubles &= waiting
+    ledger.condemned &= waiting & now.keys()
+    causes = waiting | ledger.losses.keys()
+    slides = {key: [row for row in slid if row[0] in causes] for key, slid in ledger.slides.items()}
+    ledger.slides = {key: slid for key, slid in slides.items() if slid and key in now}
+    removers = {marks[-1][0] for key, marks in ledger.went.items() if marks and key not in now}
+    ledger.back_early = {
+        k: by for k, by in ledger.back_early.items() if by[0] in removers and k in now
+    }
+    if max(len(node.position) for node in now.values()) > _LONGEST_POSITION:
+        _renumber(ledger)
+
+
+def _needed(ledger: FileLedger) -> set[int]:
+    """The lines that are gone and may return, with all that those hang on."""
+    now, ruled, gone = ledger.now.tree, ledger.ruled, ledger.gone
+    earlier = (node for slid in ledger.slides.values() for _, node in slid)
+    pending = [*ledger.losses, *(ruled.keys() - now.keys())]
+    pending += {node.parent for node in (*ruled.values(), *earlier)}
+    found = {TOP, END}
+    while pending:
+        if (key := pending.pop()) not in found and key not in now and key in gone:
+            found.add(key)
+            pending.append(gone[key].parent)
+    return found | {
+        k for k, n in gone.items() if n.kind in FRAMES and n.parent in found and k not in now
+    }
+
+
+def _renumber(ledger: FileLedger) -> None:
+    now = ledger.now
+    slid = [node for rows in ledger.slides.values() for _, node in rows]
+    nodes = (*now.tree.values(), *ledger.ruled.values(), *ledger.gone.values(), *slid)
+    numbers = {p: (n,) for n, p in enumerate(sorted({node.position for node in nodes}))}
+
+    def short(node: Node) -> Node:
+        return node._replace(position=numbers[node.position])
+
+    def shortened(tree: Tree) -> Tree:
+        return {key: node if key == END else short(node) for key, node in tree.items()}
+
+    ledger.gone = shortened(ledger.gone)
+    ledger.slides = {k: [(c, short(n)) for c, n in rows] for k, rows in ledger.slides.items()}
+    version = Version(shortened(now.tree), now.note, now.keys)
+    ledger.move_to(ledger.blob, version, shortened(ledger.ruled))

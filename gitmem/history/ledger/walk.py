@@ -1,0 +1,176 @@
+"""Every shared file's ledger, worked out from history and carried forward in a cache."""
+
+from __future__ import annotations
+
+import os
+import time
+from functools import cached_property
+
+from gitmem.git import trees
+from gitmem.history import queries
+from gitmem.history.alarms import Alarms
+from gitmem.history.branch_switches import with_switches_marked
+from gitmem.history.cached import HistoryCache
+from gitmem.history.ledger import kept, tidying
+from gitmem.history.ledger.sources import BEARING_KINDS, Source, is_listed, source_of
+from gitmem.history.ledger.state import FileLedger
+from gitmem.history.ledger.steps import Steps
+from gitmem.history.versions import Versions
+from gitmem.store import indexing
+from gitmem.store.layout import FIRST_RUN_FILE
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from gitmem.store.index import Change, Step
+    from gitmem.store.workspace import Store
+
+_CACHE = "ledger-1"
+_SECONDS_UNSAVED = 2
+
+
+def prepare(store: Store) -> None:
+    """Go through a long history before the lock is taken, so that it holds up no writer."""
+    store.catch_up()
+    if not os.path.exists(store.cache.path(_CACHE)):
+        Ledger(Versions(store))
+
+
+class _Sources(dict[str, Source]):
+    """Few of those in the cache are asked for in one call."""
+
+    def __init__(self, saved: dict[str, dict[str, Any]]) -> None:
+        self.saved = saved
+
+    def __missing__(self, name: str) -> Source:
+        return self.setdefault(name, Source(**self.saved[name]))
+
+
+class Ledger:
+    """With `since`, a change's number, it starts there and takes no ruling into account."""
+
+    def __init__(self, versions: Versions, since: int | None = None) -> None:
+        self.versions, store = versions, versions.store
+        self._store, self._heeds_rulings = store, since is None
+        layout = store.settings.memory_dir, store.settings.sessions_dir, sorted(store.profiles)
+        self._cache = HistoryCache(store, _CACHE, layout)
+        saved = self._cache.load() if self._heeds_rulings else None
+        start = max(queries.first_snapshot(store), since or 0)
+        # By path: the change that last bore on it, whether anything waits, the changes that it
+        # names, and the ledger. That stays packed, since few of a thousand are opened in one call.
+        self._shelf: dict[str, tuple[int, bool, set[str], bytes]]
+        self._seq, (self._shelf, sources) = saved or (start, ({}, {}))
+        self.sources = _Sources(sources)
+        self._steps = Steps(versions, self.sources)
+        self._open: dict[str, FileLedger] = {}
+        self._touched_at: dict[str, int] = {}
+        self._walk()
+        live = source_of(None)
+        self.sources[live.id] = live
+        self._up_to_date: set[str] = set()
+
+    def states(self) -> dict[str, object]:
+        """For each file in which something may wait, all that this depends on."""
+        live = self.versions.live_steps
+        found: dict[str, object] = {}
+        for path in sorted(self._shelf.keys() | live.keys()):
+            seq, is_waiting, _, _ = self._shelf.get(path, (0, False, None, None))
+            step = live.get(path)
+            if is_waiting or (step and is_listed(self._store, path)):
+                found[path] = seq, step and (step.old, step.new)
+        return found
+
+    def of(self, path: str) -> FileLedger:
+        """With its unrecorded edit, which is taken in only now, since what waits may be cached."""
+        step = self.versions.live_steps.get(path)
+        if step and path not in self._up_to_date:
+            self._up_to_date.add(path)
+            self._take(step, source_of(None))
+        return self._opened(path, self.versions.current(path))
+
+    def _opened(self, path: str, blob: str | None) -> FileLedger:
+        if path not in self._open:
+            notes = self.versions.note
+            if path in self._shelf:
+                self._open[path] = FileLedger.unpacked(notes, self._shelf[path][3])
+            else:
+                self._open[path] = FileLedger(notes, self._store.layout.form_of(path), blob)
+        return self._open[path]
+
+    @cached_property
+    def _alarms(self) -> Alarms:
+        return Alarms(self._store)
+
+    def _walk(self) -> None:
+        store = self._store
+        is_hurried = self._heeds_rulings and not store.caller.can_wait
+        most = indexing.MOST_CHANGES + 1 if is_hurried else -1
+        changes = queries.changes(store, after=self._seq, kind=BEARING_KINDS, limit=most)[::-1]
+        if not changes:
+            return
+        if is_hurried:
+            indexing.refuse_too_many(store, len(changes))
+        steps: dict[int, list[Step]] = {}
+        for step in queries.steps(store, after=self._seq, kind=BEARING_KINDS):
+            if is_listed(store, step.path):
+                steps.setdefault(step.seq, []).append(step)
+        saved_at = time.monotonic()
+        for done, change in enumerate(changes, 1):
+            self._take_change(change, steps.get(change.seq, []))
+            if len(changes) > 2000 and (done % 500 == 0 or done == len(changes)):
+                store.report("Reading history for the inbox", done, len(changes))
+            # A hook that its host cuts short goes on from here the next time.
+            if done == len(changes) or time.monotonic() - saved_at > _SECONDS_UNSAVED:
+                self._save(change)
+                saved_at = time.monotonic()
+
+    def _take_change(self, change: Change, steps: list[Step]) -> None:
+        is_older_history = change.kind == "import" and any(
+            value.startswith("commit ") for value in change.trailers("Imported-From")
+        )
+        if steps and not is_older_history:
+            source, undone = source_of(change), {}
+            if self._heeds_rulings:
+                undone = dict(value.partition(" ")[::-2] for value in change.trailers(kept.UNDONE))
+            else:
+                source = source.replace(is_ruling=False, returns_lines=False)
+            for step in steps:
+                self._take(step, source, undone.get(step.path, ""))
+                self._touched_at[step.path] = change.seq
+        if self._heeds_rulings and change.kind == "review":
+            self._take_ruling(change)
+
+    def _take(self, step: Step, source: Source, undone: str = "") -> None:
+        ledger = self._opened(step.path, step.old)
+        if step.path == FIRST_RUN_FILE and step.new is None:
+            ledger.blob = None  # as it should be, and whatever is there next is new
+            ledger.start_afresh()
+            return
+        if ledger.losses:
+            tidying.forget_losses(ledger, self._alarms.earliest_start(step.path, step.seq))
+        (step,) = with_switches_marked(self._store, [step], self.versions.data)
+        self._steps.take(ledger, step, source, undone)
+
+    def _take_ruling(self, change: Change) -> None:
+        rulings = [value.partition(" ")[::2] for value in change.trailers(kept.KEPT)]
+        rulings += [(kept.WHOLE_FILE, path) for path in change.trailers("Reviewed")]
+        repo = self._store.repo
+        for names, path in rulings:
+            if path in self._shelf or path in self._open:
+                entry = trees.lookup(repo.objects, repo.commit(change.commit).tree, path)
+                blob = entry[1] if entry else None
+                self._steps.take_ruling(self._opened(path, blob), path, blob, names)
+                self._touched_at[path] = change.seq
+
+    def _save(self, change: Change) -> None:
+        for path, seq in self._touched_at.items():
+            ledger = self._open[path]
+            self._shelf[path] = seq, not ledger.is_clear, ledger.changes_named(), ledger.packed()
+        self._touched_at = {}
+        if len(self._open) > 100:  # their trees would fill the memory
+            self._open = {}
+        if self._heeds_rulings:
+            saved = self.sources.saved | {name: vars(each) for name, each in self.sources.items()}
+            named = set().union(*(row[2] for row in self._shelf.values()))
+            self._cache.save(change, (self._shelf, {name: saved[name] for name in named}))

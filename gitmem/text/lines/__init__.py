@@ -1,1 +1,0 @@
-"""Comparing and combining versions of a file, line by line."""

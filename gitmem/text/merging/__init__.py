@@ -1,1 +1,0 @@
-"""The parts of the merge in `text/lines/merge.py`."""
