@@ -81,9 +81,9 @@ def same_lines(base: Tree, theirs: Tree, ours: Tree, *, by_words_alone: bool) ->
             if key not in taken:
                 free.setdefault(name, []).append(key)
         for key, name in _names(second, other, by_words_alone).items():
-            if key not in found and (keys := free.get(name)):
-                if by_words_alone or not _is_namesake(first, keys[-1], second, key):
-                    found[key] = keys.pop()
+            keys = None if key in found else free.get(name)
+            if keys and (by_words_alone or not _is_namesake(first, keys[-1], second, key)):
+                found[key] = keys.pop()
         same |= found
         pending += [(theirs_key, ours_key) for ours_key, theirs_key in found.items()]
     return same

@@ -87,7 +87,7 @@ def is_same_parent(
 
 def is_other_record(old: Note, index: int, new: Note, now: int) -> bool:
     """Whether lines that both have are each one's own, as with `Order 17` and `Order 18`."""
-    if old.kinds[index] in UNITS:
+    if old.kinds[index] in UNITS or new.kinds[now] in UNITS:
         return old.kinds[index] == TABLE == new.kinds[now]  # a row says otherwise there
     if old.level(index) and old.form != DIARY:
         return False

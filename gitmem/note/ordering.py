@@ -51,11 +51,12 @@ def bare_labels_moved_down(tree: Tree, order: list[int]) -> Tree:
     moved = {}
     for at, key in enumerate(order):
         label = tree[key]
-        if label.kind == TEXT and (below := tree[order[at + 1]]).kind == ITEM:
-            if below.parent == label.parent and below.above != key and is_label(label.text):
-                siblings = (tree[k] for k in order[at + 1 :] if tree[k].parent == label.parent)
-                *_, last = takewhile(lambda node: node.kind == ITEM, siblings)
-                moved[key] = label._replace(position=just_after(last.position))
+        if label.kind != TEXT or (below := tree[order[at + 1]]).kind != ITEM:
+            continue
+        if below.parent == label.parent and below.above != key and is_label(label.text):
+            siblings = (tree[k] for k in order[at + 1 :] if tree[k].parent == label.parent)
+            *_, last = takewhile(lambda node: node.kind == ITEM, siblings)
+            moved[key] = label._replace(position=just_after(last.position))
     return moved
 
 

@@ -11,7 +11,7 @@ from collections import Counter
 
 from gitmem.note import identity
 from gitmem.note.forms import DIARY, RECORDS
-from gitmem.note.reading import CLOSING, FENCE, FRAMES, FRONT_MATTER, TOP, UNDERLINE
+from gitmem.note.reading import CLOSING, FENCE, FRAMES, FRONT_MATTER, TABLE, TOP, UNDERLINE
 from gitmem.text.difference import is_cut_short
 from gitmem.text.likeness import rewordings
 from gitmem.text.markdown import bare, field_name, is_field, says_something
@@ -59,6 +59,7 @@ class Pairing:
             olds, news = self._unpaired()
             if olds and news:
                 step(olds, news)
+        self._pair_marks_in_another_role()
 
     def _add(self, index: int, now: int) -> None:
         self.pairs[index] = now
@@ -130,6 +131,20 @@ class Pairing:
                 if is_free and is_there and now not in self._taken:
                     self._add(mark, now)
 
+    def _pair_marks_in_another_role(self) -> None:
+        """A cut leaves a mark that now reads as something else. It is known by its neighbour."""
+        old, new = self._old, self._new
+        marks = [index for index in self._free_old(old.filled) if old.kinds[index] in _MARKS]
+        for step, ordered in ((-1, marks), (1, marks[::-1])):
+            for index in self._free_old(ordered):
+                beside = self.pairs.get(_next_filled(old, index, step), GONE)
+                now = GONE if beside == GONE else _next_filled(new, beside, -step)
+                if now < 0 or now in self._taken or new.lines[now] != old.lines[index]:
+                    continue
+                is_fence_mark = old.unit_kind(index) == FENCE
+                if old.kinds[index] != new.kinds[now] or (is_fence_mark and self._is_cut_through):
+                    self._add(index, now)
+
     # Under the same parent
 
     def _pair_below(self, top: int) -> None:
@@ -146,10 +161,10 @@ class Pairing:
         for index in olds:
             now = guesses.get(index, self._in_order[index])
             is_its_own = index in guesses or now not in self._claimed
-            if now != GONE and parents[now] == home and now not in taken and is_its_own:
-                if old.kinds[index] not in _MARKS or self._is_same_mark(index, now):
-                    pairs[index] = now
-                    taken.add(now)
+            is_free = now != GONE and parents[now] == home and now not in taken and is_its_own
+            if is_free and (old.kinds[index] not in _MARKS or self._is_same_mark(index, now)):
+                pairs[index] = now
+                taken.add(now)
         if not (olds := self._free_old(olds)):
             return
         # A line that stands word for word elsewhere went there, unless it is a mere field.
@@ -162,9 +177,9 @@ class Pairing:
             for now in reversed(self._free_new(news)):
                 free.setdefault(name(new, now), []).append(now)
             for index in self._free_old(olds):
-                if same := free.get(name(old, index)):
-                    if old.kinds[index] not in _MARKS or self._is_same_mark(index, same[-1]):
-                        self._add(index, same.pop())
+                same = free.get(name(old, index))
+                if same and (old.kinds[index] not in _MARKS or self._is_same_mark(index, same[-1])):
+                    self._add(index, same.pop())
         if old.form != RECORDS and news:
             self._pair_fields(self._free_old(olds), self._free_new(news))
 
@@ -176,7 +191,7 @@ class Pairing:
             return old.kinds[index] != FENCE or self._in_order[index] == now
         outward = -1 if old.kinds[index] == FENCE else 1
         beside = _next_filled(old, index, outward)
-        return beside is not None and self._guesses.get(beside) == _next_filled(new, now, outward)
+        return self._guesses.get(beside) == _next_filled(new, now, outward)
 
     def _pair_fields(self, olds: list[int], news: list[int]) -> None:
         """`Status: open` becomes `Status: cancelled` in its place, however unlike the two are."""
@@ -232,7 +247,11 @@ class Pairing:
         for index in olds:
             now = self._in_order[index]
             is_free = now != GONE and now not in self._taken and index not in self.pairs
-            if is_free and old.kinds[index] not in _MARKS and self._may_have_moved(index, now):
+            if not is_free or old.kinds[index] in _MARKS:
+                continue
+            # A table that moved was known by its rows, so this is another with the same head.
+            is_other_table = old.kinds[index] == new.kinds[now] == TABLE
+            if not is_other_table and self._may_have_moved(index, now):
                 self._add(index, now)
         olds, news = self._free_old(olds), self._free_new(news)
         free: dict[str, list[int]] = {}
@@ -240,9 +259,10 @@ class Pairing:
             free.setdefault(bare(new.lines[now]), []).append(now)
         for index in olds if free else ():
             same = free.get(bare(old.lines[index]))
-            if same and old.kinds[index] not in _MARKS and says_something(old.lines[index]):
-                if index not in old.children and self._may_have_moved(index, same[0]):
-                    self._add(index, same.pop(0))
+            if not same or old.kinds[index] in _MARKS or index in old.children:
+                continue
+            if says_something(old.lines[index]) and self._may_have_moved(index, same[0]):
+                self._add(index, same.pop(0))
 
     def _may_have_moved(self, index: int, now: int) -> bool:
         """Whether a line went to another parent, or another record only has the same words."""
@@ -339,7 +359,9 @@ def _exact_name(note: Note, index: int) -> Hashable:
 def _bare_name(note: Note, index: int) -> Hashable:
     if note.kinds[index] in (UNDERLINE, CLOSING, FRONT_MATTER):
         return (note.kinds[index],)
-    level = note.level(index) if index in note.children else bool(note.level(index))
+    level = note.level(index)
+    if level and index not in note.children:
+        level = -1  # an empty heading is the same at any level
     return level, bare(note.lines[index]) or note.lines[index]
 
 
@@ -347,6 +369,8 @@ def _start(line: str) -> str:
     return line.lstrip("-*+ \t")[:3].casefold()
 
 
-def _next_filled(note: Note, index: int, step: int) -> int | None:
-    beyond = range(index + step, len(note.lines) if step > 0 else -1, step)
-    return next((other for other in beyond if note.lines[other].strip()), None)
+def _next_filled(note: Note, index: int, step: int) -> int:
+    """TOP stands for what is above the first line, and GONE for what is below the last."""
+    start = 0 if index == TOP else index + step
+    beyond = range(start, len(note.lines) if step > 0 else -1, step)
+    return next((other for other in beyond if note.lines[other].strip()), GONE if step > 0 else TOP)

@@ -62,9 +62,10 @@ class Written:
         tree, node = self._tree, self._tree[key]
         for version in self._versions:
             known = version.get(key)
-            if known and known.above == above and known.parent == node.parent:
-                if above == TOP or version.get(above, tree[above]).parent == tree[above].parent:
-                    return known.gap
+            if not known or known.above != above or known.parent != node.parent:
+                continue
+            if above == TOP or version.get(above, tree[above]).parent == tree[above].parent:
+                return known.gap
         if above == TOP:
             return ()
         if self._form == RECORDS:

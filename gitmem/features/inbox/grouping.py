@@ -141,7 +141,7 @@ class Grouping:
     # What goes together
 
     def _join_look_alikes(self) -> None:
-        """One is shown with the line that it replaced. Under an alarm, only if both cannot stand."""
+        """One goes with the line that it replaced. Under an alarm, only if both cannot stand."""
         file, group_of = self._file, self._group_of
         for key, was in file.replaced.items():
             if key not in group_of or was not in group_of or was in self._now:
@@ -167,9 +167,9 @@ class Grouping:
             start = key
             while self._node(start).kind in (INSIDE, *FRAMES):
                 start = self._node(start).parent
-            if start != key and self._came_or_went(start) and self._came_or_went(key):
-                if not group.tag and start not in self._file.condemned:
-                    self._group_of[key] = self._group_of[start]
+            is_free = start != key and not group.tag and start not in self._file.condemned
+            if is_free and self._came_or_went(start) and self._came_or_went(key):
+                self._group_of[key] = self._group_of[start]
 
     def _join_parents(self) -> None:
         """A heading or parent that came or went belongs with the lines that need it."""
@@ -177,10 +177,10 @@ class Grouping:
         needing: dict[int, list[int]] = {}
         slid = {key: rows[-1][0] for key, rows in self._file.slides.items()}
         for key in (*group_of, *slid):
-            for tree in (now, ruled):
-                if key in tree and self._came_or_went(parent := tree[key].parent):
-                    if (cause := slid.get(key, key)) != parent and cause in group_of:
-                        needing.setdefault(parent, []).append(cause)
+            cause = slid.get(key, key)
+            for parent in (tree[key].parent for tree in (now, ruled) if key in tree):
+                if self._came_or_went(parent) and cause != parent and cause in group_of:
+                    needing.setdefault(parent, []).append(cause)
         if not needing:
             return
         with_notes = {group for key, group in group_of.items() if key not in needing}

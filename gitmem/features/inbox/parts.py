@@ -187,7 +187,7 @@ class _File:
         """Whether a line of a daily note is between a host's markers, and so only a copy."""
         if not self._is_daily or key == END:
             return False
-        return OWNER == (self._new_audience(key) if key in self._now else self._old_audience(key))
+        return (self._new_audience(key) if key in self._now else self._old_audience(key)) == OWNER
 
     # Where lines stand
 
@@ -199,7 +199,8 @@ class _File:
             key: node for key, node in before.items() if node.text.strip() == now[key].text.strip()
         }
         for key, slid in file.slides.items():
-            before |= {key: node for cause, node in reversed(slid) if cause in own and key in now}
+            if key in now and (shifted := [node for cause, node in slid if cause in own]):
+                before[key] = shifted[0]
         found = []
         for key in sorted(before, key=self._numbers.__getitem__):
             had, has = _names(self._earlier, before[key].parent), _names(now, now[key].parent)

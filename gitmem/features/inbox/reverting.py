@@ -79,9 +79,8 @@ def _revert_lines(change: Transaction, changes: Changes, path: str, parts: list[
     mask = changes.store.secrets.mask_text
     if applied.misread and not is_as_ruled:
         line = _quote(mask(applied.tree[applied.misread[0]].text))
-        return [
-            f"{path} is unchanged, since {line} would come to stand under something else. Undo its items together."
-        ]
+        why = f"{line} would come to stand under something else"
+        return [f"{path} is unchanged, since {why}. Undo its items together."]
     if is_as_ruled and (live.masked == live.data or ruled is None):
         change.write(path, ruled, executable=file.is_executable)
     else:

@@ -180,7 +180,7 @@ class _Ruling:
     def _trailers_for(
         self, changes: Changes, path: str, parts: list[Part], live: str
     ) -> list[tuple[str, str | None]]:
-        """Which lines of one file are ruled on. `live` is the ID of the edit that was unrecorded."""
+        """Which lines of one file are ruled on. `live` is the ID of the unrecorded edit."""
         names = kept.WHOLE_FILE if any(part.is_whole for part in parts) else ""
         if not names and any(part.keys for part in parts):
             file = changes.ledger.of(path)

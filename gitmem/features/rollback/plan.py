@@ -165,7 +165,7 @@ class Undo:
                 line.places = [
                     (p, name) for p, name in line.places if name in self._draft(p).places
                 ]
-                if not all([self._may_go(line, *place) for place in line.places]):
+                if [place for place in line.places if not self._may_go(line, *place)]:
                     self._standing.add(line)
         standing = [line for _, lines in steps for line in lines if line in self._standing]
         for step, lines in steps:
@@ -234,12 +234,13 @@ class Undo:
         sides, draft = self._versions.diff_of(step), self._draft(path)
         keys = sides.change.after.keys
         # `apply` leaves a reworded line by itself, and with it the rest of its code block.
-        going = {
-            line.index
-            for line in lines
-            if line not in self._standing or (path, here[line.index]) in self._reworded
-            if line.places or here[line.index] == GONE and not self._is_back(step, keys[line.index])
-        }
+        going = set()
+        for line in lines:
+            name = here[line.index]
+            is_gone = name == GONE and not self._is_back(step, keys[line.index])
+            may_go = line not in self._standing or (path, name) in self._reworded
+            if may_go and (line.places or is_gone):
+                going.add(line.index)
         going, returning = session_rules.spared(
             self._store, path, draft, sides, going, returning, here
         )

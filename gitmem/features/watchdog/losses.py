@@ -126,9 +126,9 @@ class Loss:
         if not said:
             return [] if self._is_empty else lost
         for key, was in ledger.replaced.items():
-            if [was] == said and key not in ledger.stubs and key in ledger.now.tree:
-                if Difference(ledger.gone[was].text, ledger.now.tree[key].text).facts < 2:
-                    return [index for index in lost if keys[index] != was]
+            update = ledger.now.tree.get(key) if [was] == said and key not in ledger.stubs else None
+            if update and Difference(ledger.gone[was].text, update.text).facts < 2:
+                return [index for index in lost if keys[index] != was]
         return lost
 
     @property
@@ -143,9 +143,11 @@ class Loss:
         keys = [self._keys[index] for index in self.lost] if self._keys else []
         return keys + self._front_matter
 
-    @property
-    def outdated(self) -> list[str]:
-        return [self.ledger.gone[key].text for key in self.lost_keys]
+    def count_comments(self, lines: list[str]) -> int:
+        """How many of the lost lines stand in `lines` as comments."""
+        forms = (losses.as_comments(self.ledger.gone[key].text) for key in self.lost_keys)
+        present = set(lines)
+        return sum(not present.isdisjoint(comments) for comments in forms)
 
     @cached_property
     def source(self) -> str | None:

@@ -14,7 +14,6 @@ from gitmem.history.queries import LIVE
 from gitmem.history.session_files import home_of, identify, with_key_line
 from gitmem.history.versions import Versions
 from gitmem.note.forms import is_prose
-from gitmem.note.losses import as_comments
 from gitmem.record import Record
 from gitmem.store.worktree import Untracked
 from gitmem.text.document import Document, is_binary
@@ -106,7 +105,7 @@ def mend(change: Transaction, paths: list[str]) -> tuple[list[str], list[str]]:
 
     Returns the paths that are mended, and why any other is not.
     """
-    store, versions = change.store, Versions(change.store).with_all_edits()
+    versions = Versions(change.store).with_all_edits()
     watch = Watch(versions)
     found = watch.examine()
     dropped = {file.path for file in (versions.found.dropped if versions.found else ())}
@@ -179,12 +178,9 @@ def _put_back(change: Transaction, loss: Loss, versions: Versions) -> None:
     lines = loss.mended(lines)
     if is_sessions:
         lines = with_key_line(lines, Document(source))
-    if commented := [
-        line for line in loss.outdated if not set(as_comments(line)).isdisjoint(lines)
-    ]:
-        change.store.warnings.append(
-            f"{home} keeps its present values, so {count(len(commented), 'earlier one')} came back as a comment."
-        )
+    if commented := loss.count_comments(lines):
+        came_back = f"{count(commented, 'earlier one')} came back as a comment"
+        change.store.warnings.append(f"{home} keeps its present values, so {came_back}.")
     change.write(home, live.rewritten(lines, Document(source)), executable=executable)
 
 

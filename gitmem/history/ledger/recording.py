@@ -213,7 +213,8 @@ class Recording:
         ledger = self._ledger
         self.carry_marks()
         for key in self._differing:
-            if key in self._new and ledger.losses.pop(key, None):
+            if key in self._new and key in ledger.losses:
+                del ledger.losses[key]
                 ledger.came_back[key] = ledger.steps
             elif key not in self._new and key in self._waited:
                 ledger.taken_out.add(fingerprint(self._old[key].text))

@@ -39,13 +39,9 @@ class FileLedger:
         self._notes, self.form, self.has_rulings = notes, form, has_rulings
         self.blob = self.ruled_blob = blob  # the second is the last version ruled on whole
         self.is_executable = False
-        self.last: list[
-            str
-        ] = []  # the IDs of the last guest's change to it, and of the last of all
+        self.last: list[str] = []  # the last guest's change to it, and the last of all
         self.is_forked = False  # between two machines' changes and their merge
-        self.unruled: dict[
-            int, list[Mark]
-        ] = {}  # by fingerprint, lines that went while they waited
+        self.unruled: dict[int, list[Mark]] = {}  # by fingerprint: gone while they waited
         self.taken_out: set[int] = set()  # those among them that a person took out
         self.start_afresh()
 
