@@ -44,7 +44,7 @@ class Grading:
         self.cut = {
             index
             for index, difference in self._differences.items()
-            if difference.is_cut and index >= old.body_start
+            if difference.is_cut and index >= old.body_start and self._is_in_place(index)
         }
         self.look_alikes = set(filter(self._only_looks_alike, self._differences.keys() - self.cut))
         if self.look_alikes and self._is_status_report():
@@ -54,12 +54,29 @@ class Grading:
                 if index in pairs:
                     self.replaced_parents[index] = pairs[index]
                 self._part(index)
+        self._part_namesakes(settled)
         self.look_alikes.intersection_update(pairs)
         self.cut.intersection_update(pairs)
 
     def _part(self, parent: int) -> None:
         for index in self._old.block(parent):
             self._pairs.pop(index, None)
+
+    def _is_in_place(self, index: int) -> bool:
+        parent = self._old.parents[index]
+        home = TOP if parent == TOP else self._pairs.get(parent)
+        return home == self._new.parents[self._pairs[index]]
+
+    def _part_namesakes(self, settled: Container[int]) -> None:
+        """In a note that was replaced, a list, table or fence has moved only if it is whole."""
+        old, pairs = self._old, self._pairs
+        moved = [i for i in old.children if i in pairs and not old.level(i) and i not in settled]
+        moved = [index for index in moved if not self._is_in_place(index)]
+        if not (moved and self._is_replaced(TOP)):
+            return
+        for index in moved:
+            if not all(i in self._still_said for i in old.block(index) if old.is_content(i)):
+                self._part(index)
 
     def _part_replaced_units(self, settled: Container[int]) -> None:
         """Two code blocks are never joined: one with half of its lines replaced is another."""
@@ -82,6 +99,8 @@ class Grading:
             return False
         if index < old.body_start:
             return self._old_shares.share(TOP) < 0.5
+        if difference.is_cut:
+            return True  # under another parent, it is not what remains of this line
         heading = old.heading(index)
         if self._is_replaced(TOP):
             return re.findall(r"\w+", was.casefold()) != re.findall(r"\w+", line.casefold())

@@ -75,7 +75,7 @@ def is_same_parent(
         return False
     difference = Difference(was, line)
     if is_alike and not difference.is_changed:
-        return True
+        return not old.level(index) or _keeps_half(old, index, new, now)
     if not old.level(index):
         # A parent says something itself, so it must be like the line that follows it.
         if _shares_no_word(old, index, new, now):
@@ -127,6 +127,11 @@ def _has_its_lines(old: Note, index: int, new: Note, now: int) -> bool:
     # Two records off one form share their fields, and may share a sentence.
     told, retold = (sum(n for x, n in side.items() if not is_field(x)) for side in (before, kept))
     return retold > 1 and 2 * retold > told
+
+
+def _keeps_half(old: Note, index: int, new: Note, now: int) -> bool:
+    before, after = _said_under(old, index), _said_under(new, now)
+    return 2 * (before & after).total() >= min(before.total(), after.total())
 
 
 def _said_under(note: Note, index: int) -> Counter[str]:

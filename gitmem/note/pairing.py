@@ -38,7 +38,7 @@ class Pairing:
         self.look_alikes: dict[int, int] = {}
         self._taken = {TOP}
         self._settled = set(known or ())
-        self._rivals: dict[int, int] = {}  # a parent, and another record's that took its place
+        self._rivals: dict[int, set[int]] = {}  # a parent, and other records' in its place
         self._guesses = self._by_unique_words()
         self._claimed = set(self._guesses.values())
         self._ordered = set(in_order)
@@ -234,7 +234,7 @@ class Pairing:
         is_in_place = self._is_in_place(index, now)
         if not identity.is_same_parent(old, index, new, now, is_in_place, is_alike):
             if identity.is_other_record(old, index, new, now):
-                self._rivals[index] = now
+                self._rivals.setdefault(index, set()).add(now)
             if is_alike:
                 self.look_alikes[index] = now
         elif is_in_place or self._may_have_moved(index, now):
@@ -270,8 +270,8 @@ class Pairing:
         was, parent = old.parents[index], new.parents[now]
         if self._is_in_place(index, now):
             return True
-        rivals = {self._rivals.get(above) for above in old.ancestors(index)}
-        if self._rivals and not rivals.isdisjoint(new.ancestors(now)):
+        rivals = {rival for above in old.ancestors(index) for rival in self._rivals.get(above, ())}
+        if rivals and not rivals.isdisjoint(new.ancestors(now)):
             return False
         has_slid = self._in_order[index] == now
         if has_slid and (parent in self._taken or self._is_cut_through):

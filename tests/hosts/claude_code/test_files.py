@@ -192,6 +192,8 @@ def test_a_branch_switch_is_no_loss(on_a_branch, is_recorded):
 
 @pytest.mark.parametrize("loss", ["forced switch", "committed overwrite"])
 def test_what_git_really_took_is_a_loss(on_a_branch, loss):
+    on_a_branch.memory.inbox()
+    on_a_branch.memory.inbox_keep(["all"], by="Ada")
     if loss == "forced switch":
         on_a_branch.append("CLAUDE.md", "- Never committed.\n")
         on_a_branch.memory.snapshot()
