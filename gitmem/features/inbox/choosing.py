@@ -55,7 +55,8 @@ class _Waiting:
     def _holders(self) -> dict[str, Subject]:
         return {part: subject for subject in self._subjects for part in subject.part_ids}
 
-    def find(self, item_id: str) -> Subject | None:
+    def find(self, item_id: str, *, may_have_grown: bool = False) -> Subject | None:
+        """An ID names exactly its lines. A number may be taken for all that the item holds now."""
         if found := self._by_id.get(item_id):
             return found
         if item_id not in self._seen_parts:
@@ -65,7 +66,7 @@ class _Waiting:
         if not parts or len(parts) < len(ids):
             return None
         holders = {self._holders[part] for part in ids}
-        if any(self._has_grown(holder) for holder in holders):
+        if not may_have_grown and any(self._has_grown(holder) for holder in holders):
             return None
         first = self._by_id[ids[0]]
         return Subject(first.project, first.root, bundle=folding.joined(parts, folding.SWEEP))
@@ -101,7 +102,7 @@ def _one(store: Store, waiting: _Waiting, seen: SeenList | None, word: str) -> S
         hint = "To take one of its lines out all the same: gitmem correct 'ITS WORDS'"
         raise BadInput("already-ruled", f"Item {word} has been ruled on already.", hint)
     if not word.lstrip("#").rstrip(".").isdecimal():
-        if subject := waiting.find(word):
+        if subject := waiting.find(word, may_have_grown=True):
             return subject
         problem = f"No item {quoted(store, word)} waits; it may have changed, or been ruled on."
         raise BadInput("unknown-item", problem, _LOOK_AGAIN)
