@@ -6,6 +6,7 @@ from functools import cache
 
 from gitmem.history import queries
 from gitmem.history.queries import LIVE
+from gitmem.note.diff import moved_between
 from gitmem.note.forms import is_prose
 from gitmem.store.index import Step
 from gitmem.text import likeness, markdown
@@ -51,9 +52,23 @@ class MovedLines:
             }
             # Across changes, only the very same words are evidence of a move.
             may_be_reworded = seq == step.seq and step.kind != "rollback"
+            by_file: dict[str, tuple[Step, dict[int, int]]] = {}
             for index, position in likeness.moves(wanted, offered, may_be_reworded).items():
-                found[index] = places[position]
+                other, there = places[position]
+                by_file.setdefault(other.path, (other, {}))[1][index] = there
+            for other, alike in by_file.values():
+                pairs = self._by_structure(step, other, alike, forward)
+                found = {i: (other, j) for i, j in pairs.items() if i in texts} | found
         return found
+
+    def _by_structure(
+        self, step: Step, other: Step, alike: dict[int, int], forward: bool
+    ) -> dict[int, int]:
+        """Marks and details have gone to another file only with their parents."""
+        giver, taker = map(self._versions.diff_of, (step, other) if forward else (other, step))
+        alike = alike if forward else {there: index for index, there in alike.items()}
+        pairs = moved_between(giver, taker, alike)
+        return pairs if forward else {now: index for index, now in pairs.items()}
 
     def _find_whole_files(self, seq: int, made: bool) -> dict[str | None, Step]:
         """By blob, the files that a change made, or else those that it deleted."""

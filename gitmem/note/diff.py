@@ -6,14 +6,17 @@ Line ends, encoding and trailing blanks are no part of a line.
 from __future__ import annotations
 
 from bisect import bisect_left
+from collections import Counter
 from functools import cached_property
 from itertools import count
 
 from gitmem.note.change import Change, positions_among, unchanged, version_of
 from gitmem.note.forms import ENTRIES
 from gitmem.note.grading import Grading
+from gitmem.note.identity import is_detail
+from gitmem.note.note import Note
 from gitmem.note.pairing import Pairing
-from gitmem.note.reading import GAP, TOP
+from gitmem.note.reading import FENCE, FRAMES, GAP, TOP
 from gitmem.note.side_effects import side_effects
 from gitmem.text.matching import GONE, longest_rise, match
 
@@ -22,7 +25,6 @@ if TYPE_CHECKING:
     from collections.abc import Container, Iterator, Mapping, Sequence
 
     from gitmem.note.change import Tree, Version
-    from gitmem.note.note import Note
 
 
 def diff(before: Note, after: Note, known: Mapping[int, int] | None = None) -> Diff:
@@ -30,6 +32,35 @@ def diff(before: Note, after: Note, known: Mapping[int, int] | None = None) -> D
     if ENTRIES in (before.form, after.form):
         before, after = before.read_as(ENTRIES), after.read_as(ENTRIES)
     return Diff(before, after, known)
+
+
+def moved_between(giver: Diff, taker: Diff, alike: Mapping[int, int]) -> dict[int, int]:
+    """The lines that one note lost and another gained. `alike` pairs some by their words alone."""
+    old, new = giver.before, taker.after
+    olds, news = _with_ancestors(old, giver.removed), _with_ancestors(new, taker.added)
+    sides = diff(Note([old.lines[i] for i in olds]), Note([new.lines[j] for j in news]))
+    removed, added = set(giver.removed), set(taker.added)
+    pairs = {olds[i]: news[j] for i, j in sides.pairs.items()}
+    pairs = {
+        i: j
+        for i, j in pairs.items()
+        if i in removed and j in added
+        if alike.get(i) == j or old.lines[i].strip() == new.lines[j].strip()
+    }
+    taken, uses = set(pairs.values()), Counter(map(str.strip, old.lines))
+    return pairs | {
+        i: j
+        for i, j in alike.items()
+        if i not in pairs and j not in taken and old.unit_kind(i) != FENCE
+        if not is_detail(old, i) or (old.level(old.parents[i]) and uses[old.lines[i].strip()] == 1)
+    }
+
+
+def _with_ancestors(note: Note, indexes: list[int]) -> list[int]:
+    """And with the marks that those need."""
+    parents = {above for index in indexes for above in note.ancestors(index)}
+    frames = (i for parent in parents for i in note.children[parent] if note.kinds[i] in FRAMES)
+    return sorted({*indexes, *parents, *frames})
 
 
 class Diff:

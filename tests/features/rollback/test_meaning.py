@@ -321,3 +321,22 @@ def test_notes_from_before_init_are_not_new_this_week(folder):
     result = folder.memory.diff(since="3 days ago")
     assert [(file.path, file.added) for file in result.files] == [("MEMORY.md", 1)]
     assert "watched since" in result.warnings[0]
+
+
+def test_a_session_that_began_after_a_relocation_outlives_its_rollback(ws):
+    ws.memory.wal("An early entry")
+    relocation = ws.owner.session_relocate()
+    ws.session("work").wal("Ship on Friday")
+    ws.owner.rollback(relocation.id)
+    assert "Ship on Friday" in ws.session("work").startup().text
+
+
+def test_a_code_block_that_moved_to_another_note_goes_whole(ws):
+    block, other = "```sh\n# mount the disk\nmount /dev/sdb1\n```\n", "```sh\nls\n```\n"
+    ws.record("MEMORY.md", f"## Disk\n{other}")
+    ws.record("memory/a.md", "## Steps\n")
+    added = ws.record("memory/a.md", f"## Steps\n{block}")
+    ws.write("memory/a.md", "## Steps\n")
+    ws.record("MEMORY.md", f"## Disk\n{block}- Then list it.\n{other}")
+    assert not ws.memory.rollback(added.id).has_findings()
+    assert ws.read("MEMORY.md") == f"## Disk\n- Then list it.\n{other}"

@@ -417,3 +417,24 @@ def test_a_new_column_does_not_hide_the_end_of_a_cell(ws, pipe):
     ws.record("MEMORY.md", f"| Job | Command |\n|-|-|\n{row}\n")
     ws.write("MEMORY.md", "| Who | Job | Command |\n|-|-|-|\n| Ada | logs | cat app.log |\n")
     assert row in ws.memory.verify().changes[0].lost
+
+
+def test_lines_written_after_nul_bytes_stay(ws):
+    start = "# Shop\n- Run the tests first.\n- Never touch billing.\n"
+    ws.record("MEMORY.md", start)
+    ws.write("MEMORY.md", "# Shop\n\0\0\0\0\n")
+    ws.memory.snapshot()
+    ws.append("MEMORY.md", "- Deploy only on Tuesdays.\n")
+    ws.memory.restore()
+    assert {*start.splitlines(), "- Deploy only on Tuesdays."} <= set(ws.lines("MEMORY.md"))
+
+
+def test_another_days_report_off_the_same_form_is_a_loss(ws):
+    def report(day):
+        return f"# Check of 2026-03-0{day}\n> At 17:0{day}\n\n## Jobs\nNone.\nLog: {day}9 kB\n"
+
+    ws.record("memory/2026-03-02.md", report(2))
+    ws.write("memory/2026-03-02.md", report(3))
+    assert ws.memory.verify().alarms == 1
+    ws.memory.restore()
+    assert ws.read("memory/2026-03-02.md").split() == (report(2) + report(3)).split()

@@ -89,3 +89,11 @@ def test_its_times_are_the_machines_own(bot, monkeypatch):
 def test_install_names_the_way_that_works():
     done = run_in_process("install", "nanobot")
     assert done.code == 2 and "gitmem init" in done.err
+
+
+def test_undoing_a_dream_says_that_its_cursor_stays(bot):
+    bot.append("memory/MEMORY.md", "- Ada dislikes cats.\n")
+    bot.write("memory/.dream_cursor", "9")
+    undone = bot.cli("rollback", bot.memory.snapshot().id)
+    assert "cats" not in bot.read("memory/MEMORY.md")
+    assert "memory/.dream_cursor" in undone.out + undone.err
