@@ -42,8 +42,6 @@ class DraftObjects(Objects):
 
         from gitmem.git.libgit import pack_reader
 
-        # Hashing each large tree again would take a third of the time; packs have checksums.
-        pygit2.option(pygit2.enums.Option.ENABLE_STRICT_HASH_VERIFICATION, False)
         pygit2.settings.mwindow_size, pygit2.settings.mwindow_mapped_limit = 32 << 20, 160 << 20
         self._readers = [pack_reader(self._repository.folder), pack_reader(self.folder)]
 

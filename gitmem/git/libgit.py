@@ -9,13 +9,14 @@ from contextlib import contextmanager
 import pygit2
 from pygit2.enums import ConfigLevel, DiffOption, Option, RepositoryInitFlag
 
+from gitmem.git.packs import KINDS
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from gitmem.git.packs import Reader
 
-_KINDS = {1: "commit", 2: "tree", 3: "blob", 4: "tag"}
 REPOSITORY_SETTINGS = {
     "core.bare": "true",  # a stray `git add`, `reset --hard` or `clean` refuses
     "core.logallrefupdates": "false",
@@ -85,7 +86,7 @@ def pack_reader(objects_dir: str) -> Reader:
             kind, content = database.read(oid)[-2:]
         except (KeyError, OSError, pygit2.GitError):
             return None
-        return _KINDS[kind], content
+        return KINDS[kind], content
 
     return read
 

@@ -7,11 +7,11 @@ import os
 import zlib
 from itertools import accumulate
 
+from gitmem.git.packs import KINDS, OFFSET_DELTA
 from gitmem.system import disk
 from gitmem.text.matching import common_length
 
-_KINDS = {"commit": 1, "tree": 2, "blob": 3}
-_OFFSET_DELTA = 6
+_KINDS = {kind: number for number, kind in KINDS.items()}
 _LONGEST_CHAIN = 50
 _SMALLEST_BASE = 256
 _LONGEST_COPY, _LONGEST_INSERT = 0xFFFF, 0x7F
@@ -43,7 +43,7 @@ class PackWriter:
             self._bases_bytes -= len(base)
             if depth < _LONGEST_CHAIN:
                 delta = _delta(base, content)
-                record = _header(_OFFSET_DELTA, len(delta)) + _distance(offset - at)
+                record = _header(OFFSET_DELTA, len(delta)) + _distance(offset - at)
                 record, depth = record + _deflated(delta), depth + 1
             else:
                 record, depth = _header(_KINDS[kind], len(content)) + _deflated(content), 0

@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
     Reader = Callable[[str], tuple[str, bytes] | None]  # from a hash to a kind and content
 
-_KINDS = {1: "commit", 2: "tree", 3: "blob", 4: "tag"}
-_OFFSET_DELTA, _NAMED_DELTA = 6, 7
+KINDS = {1: "commit", 2: "tree", 3: "blob", 4: "tag"}
+OFFSET_DELTA, _NAMED_DELTA = 6, 7
 _FANOUT, _NAMES = 8, 8 + 256 * 4
 _MAX_CHAIN = 10_000
 
@@ -57,11 +57,11 @@ class _Pack:
             kind, at = self._data[offset] >> 4 & 7, offset + 1
             while self._data[at - 1] & 0x80:
                 at += 1
-            if kind in _KINDS:
+            if kind in KINDS:
                 content = self._inflate(at)
                 for delta in reversed(deltas):
                     content = _patched(content, delta)
-                return _KINDS[kind], content
+                return KINDS[kind], content
             if kind == _NAMED_DELTA:
                 offset, at = self.find(self._data[at : at + 20]), at + 20
             else:

@@ -32,19 +32,6 @@ _NEGATIONS = frozenset(
 _CLAUSE = 0.25  # of a line's letters
 
 
-def plain_forms(lines: list[str]) -> list[str]:
-    """Each line without what is only form: bullet, emphasis, case, spacing and final stop."""
-    text = unicodedata.normalize("NFC", "\n".join(lines)).casefold()
-    text = text.replace("**", "").replace("`", "")
-    forms = text.split("\n") if text.count("\n") == len(lines) - 1 else lines
-    if "  " in text or "\t" in text:
-        forms = [" ".join(form.split()) for form in forms]
-    return [
-        (form[2:] if form[:2] in ("- ", "* ", "+ ") else form).strip().rstrip(".。")
-        for form in forms
-    ]
-
-
 def is_cut_short(old: str, new: str) -> bool:
     """Whether the new line is only the start of the old one, as a label is without its value."""
     start = new.strip("-*+ \t")[:6].rstrip(".…").casefold()
@@ -59,7 +46,6 @@ class Difference:
         self.is_cut = False  # the new form is only the start of the old one
         self.facts = 0
         self.is_recounted = False  # only numbers went, or a unit such as "PM"
-        self.has_same_words = False
         # Secret rules change, so one version may hold a mask where another holds the text.
         self.is_masking = bool(remasked({0: old}, {0: new}))
         if self.is_masking:
@@ -81,7 +67,6 @@ class Difference:
         is_turned = _NEGATIONS.intersection(old_words) != _NEGATIONS.intersection(new_words)
         is_ticked = ("[ ]" in old) != ("[ ]" in new)  # a change, but it is the same task
         self.is_changed = bool(gone) or is_turned or is_ticked
-        self.has_same_words = old_words == new_words
         self.is_recounted = all(_is_figure(before[i]) or before[i].isupper() for i in gone)
         self.is_cut = bool(gone) and (_is_start_of(new_words, old_words) or _is_blanked(old, new))
         letters = sum(len(old_words[index]) for index in gone)

@@ -138,7 +138,7 @@ class Storyteller:
             )
         return self._link(LineChange(step=step, index=now, action="replaced"), "replaced", True)
 
-    def _chain(self, events: Iterator[LineChange], is_inferred: bool = False) -> Iterator[Link]:
+    def _chain(self, events: Iterator[LineChange]) -> Iterator[Link]:
         for event in events:
             step = event.step
             action = event.action
@@ -150,7 +150,7 @@ class Storyteller:
                 action = "added"
             # That a changed or moved line is the same line is our reading, not a record.
             is_guess = action in ("reworded", "moved") and step.kind != "session"
-            yield self._link(event, action, is_guess or is_inferred)
+            yield self._link(event, action, is_guess)
             if source:
                 yield from self._chain(source)
 
