@@ -7,6 +7,7 @@ import sys
 import time
 
 from gitmem.errors import StorageFault
+from gitmem.git.refs import is_stale
 from gitmem.system import disk, lock, process
 
 LOCK = "packing"
@@ -77,8 +78,7 @@ def _clear_leftovers(git_dir: str) -> None:
     for paths, patience in ((locks, 10), (halves, 3600)):
         for path in paths:
             while os.path.exists(path):
-                idle = abs(time.time() - os.stat(path).st_mtime)
-                if idle > patience:
+                if is_stale(path, patience):
                     disk.remove(path)
                 elif paths is halves:
                     break

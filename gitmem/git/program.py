@@ -49,6 +49,12 @@ def no_git() -> StorageFault:
     return StorageFault("no-git", "The git program was not found.", "Install git 2.39 or newer.")
 
 
+def leads_to(git_dir: str, tip: str, earlier: str) -> bool:
+    """Whether `earlier` is `tip` or one of its ancestors."""
+    asked = ("merge-base", "--is-ancestor", earlier, tip)
+    return tip == earlier or run_git(git_dir, *asked, check=False).returncode == 0
+
+
 def blame(git_dir: str, commit: str, path: str) -> list[str]:
     """For each line that git sees in the file, the commit that git blames."""
     output = run_git(git_dir, "blame", "--incremental", commit, "--", path).stdout

@@ -7,6 +7,7 @@ import time
 
 from gitmem.errors import StorageFault
 from gitmem.system import disk
+from gitmem.text.formats.message import KINDS, is_id
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,6 +22,11 @@ _PACKED_REFS_HEADER = "# pack-refs with: peeled fully-peeled sorted \n"
 
 def is_oid(text: str) -> bool:
     return len(text) == 40 and not text.strip("0123456789abcdef")
+
+
+def is_change_tag(ref: str) -> bool:
+    kind, _, name = ref.removeprefix("refs/tags/").partition("/")
+    return kind in KINDS and is_id(name)
 
 
 class Refs:
@@ -61,6 +67,9 @@ class Refs:
         rows = (line.partition(" refs/tags/") for line in packed.split("\n"))
         return {name: oid for oid, found, name in rows if found} | loose
 
+    def change_tags(self) -> dict[str, str]:
+        return {name: oid for name, oid in self.tags().items() if is_change_tag(name)}
+
     def lock(self, name: str, oid: str) -> str:
         """Take a ref's lock with its next value inside. Sync the lock, then `release` it."""
         path = f"{self._git_dir}/{name}.lock"
@@ -72,7 +81,7 @@ class Refs:
             except FileNotFoundError:  # the first tag of its kind, or packing took the folder
                 disk.sync(disk.make_folders(os.path.dirname(path)))
             except FileExistsError:
-                if _is_stale(path, STALE_SECONDS):
+                if is_stale(path, STALE_SECONDS):
                     disk.remove(path)
                 else:
                     time.sleep(0.01)
@@ -129,13 +138,13 @@ def _outwait(lock: str, seconds: float) -> None:
     """Wait until its holder frees a lock, and remove it if it grows older than `seconds`."""
     deadline = time.monotonic() + 2 * seconds
     while os.path.lexists(lock) and time.monotonic() < deadline:
-        if _is_stale(lock, seconds):
+        if is_stale(lock, seconds):
             disk.remove(lock)
         else:
             time.sleep(0.01)
 
 
-def _is_stale(lock: str, seconds: float) -> bool:
+def is_stale(lock: str, seconds: float) -> bool:
     try:
         return abs(time.time() - os.lstat(lock).st_mtime) > seconds
     except FileNotFoundError:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import xxhash
 
+from gitmem.text.plain import from_raw, raw
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping
@@ -11,16 +13,12 @@ if TYPE_CHECKING:
     from gitmem.git.objects import Objects
 
 TreeEntry = tuple[str, str]  # mode and object id
-FILE, EXECUTABLE, FOLDER = "100644", "100755", "40000"
+FILE, EXECUTABLE, FOLDER, SUBMODULE = "100644", "100755", "40000", "160000"
 FILE_MODES = (FILE, EXECUTABLE)  # a remote's tree may also hold links and submodules
 
 _LONGEST_ENTRY = 1100  # mode, a name of 255 four-byte characters, and an id
 _FEW_ENTRIES, _TREES_REMEMBERED, _TREES_SPLIT = 20, 2000, 16
 _entry_ends: dict[int, list[int]] = {}  # by the hash of a large tree
-
-
-def _raw(name: str) -> bytes:
-    return name.encode("utf-8", "surrogateescape")
 
 
 def _split(content: bytes) -> dict[bytes, tuple[bytes, bytes]]:
@@ -36,7 +34,7 @@ def _split(content: bytes) -> dict[bytes, tuple[bytes, bytes]]:
 
 def parse(content: bytes, prefix: str = "") -> dict[str, TreeEntry]:
     return {
-        prefix + name.decode("utf-8", "surrogateescape"): (mode.decode("latin-1"), oid.hex())
+        prefix + from_raw(name): (mode.decode("latin-1"), oid.hex())
         for name, (mode, oid) in _split(content).items()
     }
 
@@ -56,7 +54,7 @@ def lookup(objects: Objects, tree: str | None, path: str) -> TreeEntry | None:
     """The file at `path`, if there is one."""
     mode = FOLDER
     for name in path.split("/"):
-        entry = _entries(objects, tree).get(_raw(name)) if mode == FOLDER else None
+        entry = _entries(objects, tree).get(raw(name)) if mode == FOLDER else None
         if entry is None:
             return None
         mode, tree = entry[0].decode(), entry[1].hex()
@@ -85,16 +83,16 @@ def _changed(
         if slash:
             below.setdefault(name, {})[rest] = item
         elif item:
-            entries[_raw(name)] = (item[0].encode(), bytes.fromhex(item[1]))
-        elif entries.get(_raw(name), (b"",))[0] != b"40000":
-            entries.pop(_raw(name), None)
+            entries[raw(name)] = (item[0].encode(), bytes.fromhex(item[1]))
+        elif entries.get(raw(name), (b"",))[0] != b"40000":
+            entries.pop(raw(name), None)
     for name, inner in below.items():
-        mode, oid = entries.get(_raw(name), (b"", b""))
+        mode, oid = entries.get(raw(name), (b"", b""))
         is_folder = mode == b"40000"
         if subtree := _changed(objects, oid.hex() if is_folder else None, inner):
-            entries[_raw(name)] = (b"40000", bytes.fromhex(subtree))
+            entries[raw(name)] = (b"40000", bytes.fromhex(subtree))
         elif is_folder:
-            del entries[_raw(name)]
+            del entries[raw(name)]
     # git sorts a folder as if its name ended in a slash.
     order = sorted(entries, key=lambda name: name + b"/" if entries[name][0] == b"40000" else name)
     content = b"".join([b"%s %s\0%s" % (entries[n][0], n, entries[n][1]) for n in order])

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import os
-import time
 
 from gitmem.git import libgit
 from gitmem.git.objects import object_id
-from gitmem.git.refs import STALE_SECONDS
+from gitmem.git.refs import STALE_SECONDS, is_stale
 from gitmem.store.layout import STAGED_SUFFIX
 from gitmem.system import disk
 
@@ -41,14 +40,7 @@ def stale_locks(git_dir: str) -> list[str]:
     patience = {f"{git_dir}/{n}": _STALE_REPOSITORY_LOCK_SECONDS for n in os.listdir(git_dir)}
     for folder, _, names in os.walk(f"{git_dir}/refs"):
         patience |= {f"{folder}/{name}": STALE_SECONDS for name in names}
-    return sorted(p for p, limit in patience.items() if p.endswith(".lock") and _age(p) > limit)
-
-
-def _age(path: str) -> float:
-    try:
-        return abs(time.time() - os.lstat(path).st_mtime)
-    except FileNotFoundError:
-        return 0
+    return sorted(p for p, limit in patience.items() if p.endswith(".lock") and is_stale(p, limit))
 
 
 def staged_files(store: Store) -> list[str]:

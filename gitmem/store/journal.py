@@ -158,10 +158,9 @@ def _is_real(store: Storage, commit: Commit) -> bool:
         return True
     if head is None or head in commit.parents:
         return False
-    from gitmem.git.program import run_git
+    from gitmem.git.program import leads_to
 
-    asked = run_git(store.git_dir, "merge-base", "--is-ancestor", commit.oid, head, check=False)
-    return asked.returncode == 0
+    return leads_to(store.git_dir, head, commit.oid)
 
 
 def _finish(store: Storage, intent: Intent, commit: Commit, *, interrupted: bool) -> None:

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 from functools import lru_cache
 
 from gitmem.git import trees
 from gitmem.git.commits import Commit
-from gitmem.git.objects import Objects
+from gitmem.git.objects import Objects, object_id
 from gitmem.git.refs import MAIN, is_oid
 from gitmem.record import Record
 from gitmem.store import journal
 from gitmem.system import disk
-from gitmem.text.formats.message import KINDS, check_format, is_id
+from gitmem.text.formats.message import check_format
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,7 +21,6 @@ if TYPE_CHECKING:
     from gitmem.store.workspace import Store
 
 FOREIGN = "Foreign-Commit"  # the trailer that vouches for a commit which gitmem did not make
-_GITLINK = "160000"
 _REPORT_EVERY = 2000
 
 
@@ -48,7 +46,7 @@ class _Verified(Objects):
 
     def _checked(self, oid: str) -> bytes:
         found = self.find(oid)
-        if found and _has_hash(found, oid):
+        if found and object_id(*found) == oid:
             return found[1]
         self.damaged[oid] = None
         return b""
@@ -68,9 +66,7 @@ class Survey:
         self.vouched_for: set[str] = set()
         with store.locked():
             self.main = store.repo.refs.read(MAIN)
-            self.tags = {
-                name: oid for name, oid in store.repo.refs.tags().items() if _is_ours(name)
-            }
+            self.tags = store.repo.refs.change_tags()
             last = journal.read_intent(store, journal.LAST)
         self.reached = self._walk([self.main] if self.main else [])
         self.by_tag: dict[str, list[str]] = {}
@@ -113,7 +109,7 @@ class Survey:
             parent = self.commits.get(node.parents[0]) if node.parents else None
             base = parent.tree if parent else None
             for path, _, item in trees.differences(self._objects, base, node.tree):
-                if item and item[0] != _GITLINK and item[1] not in seen:
+                if item and item[0] != trees.SUBMODULE and item[1] not in seen:
                     seen.add(item[1])
                     self._objects.read(item[1])
                     if item[1] in self.damaged:
@@ -144,19 +140,7 @@ class Survey:
                     oid = prefix + name
                     if is_oid(oid) and oid not in self.damaged:
                         found = objects.read_loose(oid)
-                        is_whole = found is not None and _has_hash(found, oid)
+                        is_whole = found is not None and object_id(*found) == oid
                         if not is_whole and os.path.exists(objects.loose_path(oid)):
                             torn.append(objects.loose_path(oid))
         return torn
-
-
-def _has_hash(found: tuple[str, bytes], oid: str) -> bool:
-    """By `hashlib`, which is too slow to load for a write and ten times as fast in bulk."""
-    hasher = hashlib.sha1(f"{found[0]} {len(found[1])}\0".encode())
-    hasher.update(found[1])
-    return hasher.hexdigest() == oid
-
-
-def _is_ours(tag: str) -> bool:
-    kind, _, change_id = tag.partition("/")
-    return kind in KINDS and is_id(change_id)

@@ -19,8 +19,8 @@ from gitmem.errors import StorageFault
 from gitmem.git import packing
 from gitmem.git.draft_objects import DraftObjects
 from gitmem.git.objects import blob_id
-from gitmem.git.program import run_git
-from gitmem.git.refs import MAIN, packed_refs
+from gitmem.git.program import leads_to, run_git
+from gitmem.git.refs import MAIN, is_change_tag, packed_refs
 from gitmem.store import journal
 from gitmem.store.journal import Intent
 from gitmem.store.layout import REPORT
@@ -28,7 +28,6 @@ from gitmem.store.swapping import FileUpdate
 from gitmem.store.worktree import mixing_warnings
 from gitmem.system import disk, lock
 from gitmem.system.attributes import set_mode
-from gitmem.text.formats.message import KINDS, is_id
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -137,7 +136,7 @@ def recover(store: Storage) -> None:
         return
     main = store.repo.refs.read(MAIN)
     refs = disk.read(f"{place}/next-refs")
-    if main and refs is not None and _leads_to(store, main, tip):
+    if main and refs is not None and leads_to(store.git_dir, main, tip):
         if record.get("purge"):
             with _packing_paused(store):
                 _purge(store, place, main, tip, refs)
@@ -146,11 +145,6 @@ def recover(store: Storage) -> None:
     store.state.write(STATE, None)
     disk.sync([store.state.path("")])
     shutil.rmtree(place, ignore_errors=True)
-
-
-def _leads_to(store: Storage, main: str, tip: str) -> bool:
-    asked = ("merge-base", "--is-ancestor", tip, main)
-    return main == tip or run_git(store.git_dir, *asked, check=False).returncode == 0
 
 
 @contextlib.contextmanager
@@ -175,11 +169,6 @@ def other_refs(store: Storage) -> dict[str, str]:
     refs = {name.removesuffix("^{}"): oid for name, oid in _parsed(shown).items()}
     refs.pop(MAIN, None)
     return refs
-
-
-def is_change_tag(ref: str) -> bool:
-    kind, _, name = ref.removeprefix("refs/tags/").partition("/")
-    return kind in KINDS and is_id(name)
 
 
 def carried_refs(store: Storage, commits: Mapping[str, str]) -> dict[str, str]:

@@ -9,6 +9,7 @@ from gitmem.git import trees
 from gitmem.git.commits import Commit
 from gitmem.git.trees import FOLDER
 from gitmem.store.settings import CONFIG_PATH, parse
+from gitmem.text.plain import from_raw, raw
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
 _FEW_PATCHES = 12
 _ENTRY = re.compile(rb"(?s)\d+ [^\0]+\0.{20}")
 _EPOCH = re.compile(r"\nGitmem-Epoch: (\d{1,9})\n")
-_LINKED_REPOSITORY = "160000"
 
 
 class _Folder:
@@ -84,7 +84,7 @@ class Rewriter:
 
     def commit(self, oid: str) -> str:
         content = self._objects.read(oid)
-        header, _, message = content.decode("utf-8", "surrogateescape").partition("\n\n")
+        header, _, message = from_raw(content).partition("\n\n")
         self._is_source = False
         if "\nGitmem-Epoch: " in message and (stated := _EPOCH.search(message)):
             self.epoch = max(self.epoch + 1, int(stated[1]))
@@ -101,8 +101,7 @@ class Rewriter:
         remaining = re.sub(
             r"(?m)(?<=: )[0-9a-f]{40}$", lambda m: self.commits.get(m[0], m[0]), remaining
         )
-        rewritten = ("\n".join(fields) + f"\n\n{remaining}").encode("utf-8", "surrogateescape")
-        self.commits[oid] = self._objects.add("commit", rewritten)
+        self.commits[oid] = self._objects.add("commit", raw("\n".join([*fields, "", remaining])))
         return self.commits[oid]
 
     def _field(self, field: str) -> str:
@@ -135,7 +134,7 @@ class Rewriter:
 
     def _item(self, path: str, item: TreeEntry) -> TreeEntry | None:
         mode, oid = item
-        if mode == _LINKED_REPOSITORY:
+        if mode == trees.SUBMODULE:
             return item
         remaining = self._tree(f"{path}/", oid) if mode == FOLDER else self._blob(path, oid)
         return (mode, remaining) if remaining else None
@@ -173,7 +172,7 @@ def _works_the_same(old: bytes, new: bytes | None) -> bool:
 def _entry(name: str, item: TreeEntry | None) -> bytes:
     if item is None:
         return b""
-    return f"{item[0]} {name}\0".encode("utf-8", "surrogateescape") + bytes.fromhex(item[1])
+    return raw(f"{item[0]} {name}\0") + bytes.fromhex(item[1])
 
 
 def _patched(content: bytes, patches: dict[str, tuple[TreeEntry, TreeEntry | None]]) -> bytes:

@@ -8,7 +8,7 @@ from gitmem.errors import StorageFault
 from gitmem.features.forget import leftovers
 from gitmem.features.forget.history_filter import Rewriter
 from gitmem.git import trees
-from gitmem.git.refs import MAIN
+from gitmem.git.refs import MAIN, is_change_tag
 from gitmem.history.delivery import warn_of_direct_writes
 from gitmem.history.patches import FilePatch, visible_patches
 from gitmem.record import Notice, Receipt, Record
@@ -156,7 +156,7 @@ class Rewriting:
             dropped_refs=sorted(
                 name
                 for name, oid in refs.items()
-                if oid not in rewriter.commits and not switching.is_change_tag(name)
+                if oid not in rewriter.commits and not is_change_tag(name)
             ),
             remaining=list(leftovers.remaining(store, self._erasure, rewriter)),
             out_of_reach=list(leftovers.out_of_reach(store)),

@@ -12,7 +12,7 @@ from gitmem.features.sync.joining import Joined, join
 from gitmem.git.refs import MAIN
 from gitmem.git.remote import Remote, checked_url, without_password
 from gitmem.record import Notice, Receipt
-from gitmem.store import drafts, switching
+from gitmem.store import drafts
 from gitmem.store.project import Project
 from gitmem.store.scan import Skipped, scan, unrecorded
 from gitmem.text.plain import count
@@ -183,11 +183,7 @@ class _Round:
         if not (wanted or joined.erasures_sent):
             return {}
         there = self._remote.refs() if listed is None else listed
-        ours = {
-            f"refs/tags/{tag}": oid
-            for tag, oid in self._store.repo.refs.tags().items()
-            if switching.is_change_tag(tag)
-        }
+        ours = {f"refs/tags/{tag}": oid for tag, oid in self._store.repo.refs.change_tags().items()}
         if joined.erasures_sent and (others := sorted(there.keys() - ours.keys() - {MAIN})):
             self._store.warnings.append(
                 f"The remote has {count(len(others), 'other ref')}, which may keep the erased "
