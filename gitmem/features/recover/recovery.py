@@ -11,7 +11,6 @@ from gitmem.features.recover.saved import Saved
 from gitmem.features.sessions.notebook import Notebook, cursor_of
 from gitmem.features.watchdog.lost_writes import LostWrite, LostWrites
 from gitmem.history import conversations, patches
-from gitmem.history.session_files import file_of
 from gitmem.record import Receipt, Record, Result
 from gitmem.text import markdown
 from gitmem.text.formats.checkpoint import DELTA, SECTIONS, TASK, Checkpoint
@@ -227,8 +226,7 @@ def _save(store: Store, key: str, result: Recovered, dry_run: bool) -> Recovered
         checkpoint.set_body(DELTA, body)
         if checkpoint.updated is None:
             checkpoint.set_updated(to_second(change.now))
-        path = path or file_of(store, key, store.layout.checkpoints)
-        change.write_lines(path, checkpoint.lines)
+        path = notebook.write_checkpoint(change, checkpoint)
         if dry_run:
             return result.replace(path=path, dry_run=True, files=patches.preview(change)[0])
         gist = f"{count(len(result.messages), 'message')} recovered"

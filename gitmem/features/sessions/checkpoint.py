@@ -10,7 +10,6 @@ from gitmem.features.sessions.gates import Checkpointed
 from gitmem.features.sessions.notebook import Notebook, cursor_of
 from gitmem.history import conversations
 from gitmem.history.project_conversations import make_own
-from gitmem.history.session_files import file_of
 from gitmem.record import Record
 from gitmem.text import markdown
 from gitmem.text.formats.checkpoint import DECISIONS, DONE, NOTES, TASK, TODOS, Checkpoint
@@ -144,10 +143,9 @@ def _write(
         )
     if current.lines == before:
         return Checkpointed(path=path, messages=messages, skipped="Nothing new to save.")
-    path = path or file_of(store, key, store.layout.checkpoints)
     current.complete()
     current.set_updated(to_second(change.now))
-    change.write_lines(path, current.lines)
+    path = notebook.write_checkpoint(change, current)
     if dry_run:
         from gitmem.history.patches import preview
 

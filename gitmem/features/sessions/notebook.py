@@ -27,11 +27,9 @@ class Notebook:
     @property
     def path(self) -> str:
         """The file that new text goes to."""
-        return (
-            self.paths[0]
-            if self.paths
-            else file_of(self.store, self.key, self.store.layout.sessions)
-        )
+        if self.paths:
+            return self.paths[0]
+        return file_of(self.store, self.key, self.store.layout.sessions)
 
     @property
     def lines(self) -> list[str]:
@@ -63,6 +61,12 @@ class Notebook:
                 make_own(self.store, self.key, checkpoint)
             return path, checkpoint
         return None, Checkpoint.new(self.key)
+
+    def write_checkpoint(self, change: Transaction, checkpoint: Checkpoint) -> str:
+        """Returns its path."""
+        path = file_of(self.store, self.key, self.store.layout.checkpoints, change.writes)
+        change.write_lines(path, checkpoint.lines)
+        return path
 
 
 def cursor_of(checkpoint: Checkpoint) -> Cursor | None:

@@ -144,9 +144,10 @@ def _take_over(change: Transaction, key: str, old: legacy.OldSession) -> None:
                     *entry_lines(Entry(time=stamp, channel="import", type=kind, text=text)),
                 ]
     if lines != notebook.lines:
-        change.write_lines(_free_path(change, notebook.path), lines)
+        # Two sessions of one import may want the same name before either is on the disk.
+        change.write_lines(file_of(store, key, store.layout.sessions, change.writes), lines)
 
-    path, checkpoint = notebook.checkpoint()
+    checkpoint = notebook.checkpoint()[1]
     before = list(checkpoint.lines)
     section = {name: clean(old.sections.get(name, [])) for name in (TASK, TODOS, DONE, DELTA)}
     task, notes = one_line(" ".join(section[TASK])), clean(old.sections.get(NOTES, []))
@@ -166,17 +167,7 @@ def _take_over(change: Transaction, key: str, old: legacy.OldSession) -> None:
             add_item(checkpoint, name, text, prefix)
     if checkpoint.lines != before:
         checkpoint.set_updated(to_second(change.now))
-        path = path or _free_path(change, file_of(store, key, store.layout.checkpoints))
-        change.write_lines(path, checkpoint.lines)
-
-
-def _free_path(change: Transaction, path: str) -> str:
-    """Two sessions of one import may want the same name before either is on the disk."""
-    stem, number = path.removesuffix(".md"), 1
-    while path in change.writes or (number > 1 and change.store.worktree.exists(path)):
-        number += 1
-        path = f"{stem}--{number}.md"
-    return path
+        notebook.write_checkpoint(change, checkpoint)
 
 
 def _carry_state(store: Store, folder: Path) -> None:

@@ -9,7 +9,6 @@ from gitmem.features.sharing import distill, proposals
 from gitmem.history.approval import approver
 from gitmem.history.delivery import Applied, Delivery, deliver
 from gitmem.history.pending import Rulings
-from gitmem.history.session_files import file_of
 from gitmem.history.versions import Versions
 from gitmem.record import Result
 from gitmem.store.pending import ProposedItem
@@ -162,14 +161,12 @@ def pull(store: Store, dry_run: bool) -> Pulled:
     with store.transaction() as change:
         notebook = Notebook(store, key, change)
         notebook.refuse_if_paused()
-        path, checkpoint = notebook.checkpoint()
+        checkpoint = notebook.checkpoint()[1]
         updates = _pending_updates(change.read(store.layout.knowledge).lines)
         items = [text for text in updates if add_item(checkpoint, NOTES, _PULLED + text)]
         if items:
             checkpoint.set_updated(to_second(change.now))
-            change.write_lines(
-                path or file_of(store, key, store.layout.checkpoints), checkpoint.lines
-            )
+            notebook.write_checkpoint(change, checkpoint)
         draft = store.draft(
             "checkpoint", f"{count(len(items), 'update')} pulled", ("Trigger", "pull")
         )
