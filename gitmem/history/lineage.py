@@ -53,7 +53,7 @@ class Lineage:
         self._counterparts = MovedLines(versions).counterparts
         self.returned = ReturnedLines(versions).of
         self._current = cache(versions.current)
-        self._distilled = cache(partial(shared_lines, versions))
+        self.distilled = cache(partial(shared_lines, versions))
         self._moves: dict[tuple[int, str], dict[int, Place]] = {}
 
     # Forward
@@ -168,10 +168,6 @@ class Lineage:
                 target, lines = blocks[entry]
                 moved |= {old: (target, new) for old, new in zip(span, lines, strict=False)}
         return moved
-
-    def distilled(self, seq: int) -> dict[str | None, tuple[Step, range]]:
-        """For each entry of a distillation, the lines that it became, if it became any."""
-        return self._distilled(seq)
 
     # Renamed files
 

@@ -41,10 +41,10 @@ def is_binary(data: bytes | None) -> bool:
     first = from_raw(first_line).replace("\t", " ").rstrip("\r")
     begins_as_text = first[:1].isprintable()
     is_in_lines = content.endswith(b"\n") or bool(line_end and first and first.isprintable())
-    return _is_utf8(content) + begins_as_text + is_in_lines < 2
+    return is_utf8(content) + begins_as_text + is_in_lines < 2
 
 
-def _is_utf8(data: bytes) -> bool:
+def is_utf8(data: bytes) -> bool:
     try:
         data.decode()
     except UnicodeDecodeError:
@@ -54,7 +54,7 @@ def _is_utf8(data: bytes) -> bool:
 
 def is_unreadable(line: str) -> bool:
     """Whether a line holds bytes that are no text in UTF-8. UTF-16 without a mark has NULs."""
-    return "\0" in line or not (line.isascii() or _is_utf8(line.encode("utf-8", "surrogatepass")))
+    return "\0" in line or not (line.isascii() or is_utf8(line.encode("utf-8", "surrogatepass")))
 
 
 def is_mixed(data: bytes | None) -> bool:

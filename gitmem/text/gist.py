@@ -6,22 +6,21 @@ import re
 from functools import lru_cache
 
 from gitmem.text.likeness import words
+from gitmem.text.vocabulary import MONTHS, word_set
 
-_FILLERS = frozenset(
+_FILLERS = word_set(
     """a an the is are was were be been being am of in on at to for from by with as and or but it
     its this that these those we i you he she they our my your his her their will would has have
-    had do does did s""".split()  # noqa: SIM905
+    had do does did s"""
 )
-_MONTHS = """january february march april may june july august september october november
-    december""".split()  # noqa: SIM905
-_SHORT_MONTHS = {month[:3]: month for month in _MONTHS} | {"sept": "september"}
+_SHORT_MONTHS = {month[:3]: month for month in MONTHS} | {"sept": "september"}
 
 
 def gist(text: str) -> frozenset[str]:
     """Without fillers, endings or order: `March 12th`, `12 Mar` and `2026-03-12` share two."""
     spelled = re.sub(
         r"\b(\d{4})-(0[1-9]|1[0-2])-(\d\d)\b",
-        lambda day: f"{day[1]} {_MONTHS[int(day[2]) - 1]} {day[3]}",
+        lambda day: f"{day[1]} {MONTHS[int(day[2]) - 1]} {day[3]}",
         re.sub(r"<!--.*?-->", " ", text),
     )
     return frozenset(stem(word) for word in words(spelled) if word not in _FILLERS)

@@ -7,7 +7,7 @@ import re
 from functools import partial
 
 from gitmem.text import markdown
-from gitmem.text.document import Document, is_binary, read_lines, sniff
+from gitmem.text.document import Document, is_binary, is_utf8, read_lines
 from gitmem.text.formats.entries import entry_id
 from gitmem.text.formats.keys import KEY_LINE_START, key_of
 from gitmem.text.formats.marks import marks_around
@@ -270,6 +270,14 @@ class Erasure:
         return first in self.heads.get(str(item["target"]), ()) or entry_id(first) in self.entries
 
 
+def entry_of(item: str) -> str | None:
+    """The ID in an `Item` trailer."""
+    try:
+        return str(json.loads(item)["entry"])
+    except (ValueError, TypeError, KeyError):
+        return None
+
+
 def version_key(path: str, lines: Sequence[str]) -> tuple[str, int]:
     return path, hash(tuple(lines))
 
@@ -284,9 +292,4 @@ def says_something(line: str) -> bool:
 
 def _is_plain_utf8(data: bytes) -> bool:
     """Whether the lines show all that the bytes hold."""
-    if b"\0" in data or sniff(data)[1] != "utf-8":
-        return False
-    try:
-        return data.isascii() or bool(data.decode())
-    except UnicodeDecodeError:
-        return False
+    return b"\0" not in data and (data.isascii() or is_utf8(data))

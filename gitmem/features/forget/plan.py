@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import json
 import re
 
 from gitmem.errors import BadInput, Refused
 from gitmem.features.forget.earlier_names import EarlierNames
-from gitmem.features.forget.erasure import Erasure, version_key
+from gitmem.features.forget.erasure import Erasure, entry_of, version_key
 from gitmem.history import names, queries
 from gitmem.history.lineage import Lineage
 from gitmem.history.past_secrets import PastSecret, past_secrets
@@ -143,7 +142,7 @@ class Tracer(Lineage):
                 "Keys are case-sensitive. See them with: gitmem session list --all-sessions",
             )
         for change in changes:
-            self.erasure.entries.update(_entries_named(change.trailers("Item")))
+            self.erasure.entries.update(filter(None, map(entry_of, change.trailers("Item"))))
             self.erasure.entries.update(
                 v.partition(" ")[0] for v in change.trailers("Source-Entry")
             )
@@ -349,11 +348,3 @@ class Tracer(Lineage):
                 if line.rstrip() not in self.erasure.heads.get(target.path, ()):
                     self.erasure.add_item(target.path, [line, *sorted(self.erasure.tails[path])])
                     pending[target.path] = min(target.seq, pending.get(target.path, target.seq))
-
-
-def _entries_named(items: list[str]) -> Iterator[str]:
-    for value in items:
-        try:
-            yield str(json.loads(value)["entry"])
-        except (ValueError, TypeError, KeyError):
-            continue

@@ -7,12 +7,11 @@ other side.
 
 from __future__ import annotations
 
-import json
 import re
 from difflib import SequenceMatcher
 from itertools import pairwise
 
-from gitmem.features.forget.erasure import Erasure
+from gitmem.features.forget.erasure import Erasure, entry_of
 from gitmem.features.forget.history_filter import Rewriter, Walk
 from gitmem.features.forget.plan import add_statement
 from gitmem.git import trees
@@ -112,7 +111,7 @@ class InferredErasure:
         self.erasure.entries.update(value for name, value in new.trailers if name == "Erased-Entry")
         items = ([value for name, value in c.trailers if name == "Item"] for c in (old, new))
         for was, remaining in zip(*items, strict=False):
-            if remaining == ERASED and (entry := _entry_of(was)):
+            if remaining == ERASED and (entry := entry_of(was)):
                 self.erasure.entries.add(entry)
         if not self.erasure.spares_entries:
             was, remaining = (
@@ -212,13 +211,6 @@ class InferredErasure:
 
 def _is_erased_form(line: str, others: list[str]) -> bool:
     return ERASED in line and any(_spans(other, line) for other in others)
-
-
-def _entry_of(item: str) -> str | None:
-    try:
-        return str(json.loads(item)["entry"])
-    except (ValueError, TypeError, KeyError):
-        return None
 
 
 def _replaced(old: str, new: str) -> Iterator[str]:

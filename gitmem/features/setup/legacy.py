@@ -10,6 +10,7 @@ from gitmem.record import Record
 from gitmem.text.formats.checkpoint import DECISIONS, DELTA, DONE, NOTES, TASK, TODOS, section_named
 from gitmem.text.markdown import heading_level
 from gitmem.text.times import from_stamp
+from gitmem.transcripts.rows import as_object
 
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
@@ -77,10 +78,6 @@ def _list(value: object) -> list[Any]:
     return value if isinstance(value, list) else []
 
 
-def _dict(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
 def _texts(value: object) -> list[str]:
     """Steps and the like come as texts, or as objects that have one."""
     named = (
@@ -94,10 +91,10 @@ def _texts(value: object) -> list[str]:
 
 def read_arrowcode(files: Mapping[str, Any]) -> OldSession:
     """From one session folder: its JSON files parsed, and `memory.md` as text."""
-    meta, plan = _dict(files.get("meta.json")), _dict(files.get("plan.json"))
-    memory = _dict(files.get("memory.json")) or {"notes": files.get("memory.md")}
-    goal = _dict(meta.get("goal"))
-    checklist = [_dict(item) for item in _list(goal.get("checklist"))]
+    meta, plan = as_object(files.get("meta.json")), as_object(files.get("plan.json"))
+    memory = as_object(files.get("memory.json")) or {"notes": files.get("memory.md")}
+    goal = as_object(meta.get("goal"))
+    checklist = [as_object(item) for item in _list(goal.get("checklist"))]
     updated = meta.get("updatedAt")
     moment = updated / 1000 if isinstance(updated, int) and 0 < updated < 10**14 else None
     plan_lines = [
@@ -105,10 +102,10 @@ def read_arrowcode(files: Mapping[str, Any]) -> OldSession:
         *(f"{number}. {step}" for number, step in enumerate(_texts(plan.get("steps")), 1)),
         *(f"Risk: {text}" for text in _texts(plan.get("risks"))),
         *(f"Accepted when: {text}" for text in _texts(plan.get("acceptance"))),
-        *(f"For {agent}: {_text(text)}" for agent, text in _dict(plan.get("agents")).items()),
+        *(f"For {agent}: {_text(text)}" for agent, text in as_object(plan.get("agents")).items()),
     ]
     touched = _texts(memory.get("filesTouched"))
-    digests = _dict(files.get("digests.json")).items()
+    digests = as_object(files.get("digests.json")).items()
     return OldSession(
         state={
             "name": [_text(meta.get("name"))],

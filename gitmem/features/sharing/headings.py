@@ -50,7 +50,7 @@ def fitting_heading(note: Note, entry: Entry) -> str | None:
 
     Under a heading that does not fit, the line would seem to be about that heading's subject.
     """
-    headings = [i for i in range(len(note.lines)) if note.level(i)]
+    headings = note.all_headings()
     is_title = bool(headings) and all(note.level(i) > note.level(headings[0]) for i in headings[1:])
     if is_title and note.level(headings[0]) == 1 and not is_outdated(note, headings[0]):
         headings = headings[1:]

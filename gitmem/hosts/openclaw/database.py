@@ -181,10 +181,7 @@ class DatabaseTranscript(BranchTranscript):
             if not self._was_copied(segment, later):
                 yield segment
             later = segment
-        found = self._database.first(
-            "SELECT entry_json FROM session_nodes WHERE session_key=?", self._key
-        )
-        listed = family(rows.load(str(found[0])) or {}) if found else []
+        listed = family(self._database.entry_of(self._key))
         for session_id in dict.fromkeys([*listed, *([after.session_id] if after else [])]):
             if session_id in seen or self._belongs_to_another(session_id):
                 continue

@@ -35,16 +35,6 @@ _ROLES = {
 }
 
 
-def is_transcript_record(record: Json) -> bool:
-    """Whether this record shows its file to be a transcript."""
-    return (
-        record.get("type") == "session"
-        or (record.get("kind") == "header" and "sessionId" in record)
-        or ("parentId" in record and "type" in record)
-        or {"role", "content"} <= (as_object(record.get("message")) or record).keys()
-    )
-
-
 def parse(record: Json, fallback_id: str) -> Row | None:
     """The record as a row, or None when it is no part of the conversation tree."""
     kind = record.get("type")
@@ -94,7 +84,12 @@ class _Format(RowFormat):
     is_fallback = True
 
     def marks_a_transcript(self, record: Json) -> bool:
-        return is_transcript_record(record)
+        return (
+            record.get("type") == "session"
+            or (record.get("kind") == "header" and "sessionId" in record)
+            or ("parentId" in record and "type" in record)
+            or {"role", "content"} <= (as_object(record.get("message")) or record).keys()
+        )
 
     def claims(self, record: Json) -> bool:
         return True
