@@ -6,8 +6,7 @@ Nor has anybody deleted those that another machine sent while no host here asked
 
 from __future__ import annotations
 
-from gitmem.features.sync.gate import Gate
-from gitmem.features.sync.late_files import write_late
+from gitmem.features.sync.gate import Gate, write_late
 from gitmem.git import trees
 from gitmem.git.commits import Draft
 from gitmem.store import settings

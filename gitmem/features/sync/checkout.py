@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import os
+import re
 
 from gitmem.features.forget.rewriting import warn_of_handover
 from gitmem.features.sync import tree_merge
-from gitmem.features.sync.gate import Gate
-from gitmem.features.sync.late_files import write_late
-from gitmem.features.sync.live_secrets import with_secrets
+from gitmem.features.sync.gate import Gate, write_late
 from gitmem.git import trees
+from gitmem.git.objects import blob_id
 from gitmem.history.delivery import warn_of_direct_writes
 from gitmem.note.apply import merge
 from gitmem.note.forms import is_json_lines, is_prose
-from gitmem.store import switching
+from gitmem.store import housekeeping, switching
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.store.worktree import Untracked
 from gitmem.system import spelling
-from gitmem.text.document import Document, is_binary
+from gitmem.text.document import Document, is_binary, read_lines
+from gitmem.text.likeness import moves
+from gitmem.text.secrets.detect import MASK_PREFIX
+from gitmem.text.secrets.masking import is_masked
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,6 +32,7 @@ if TYPE_CHECKING:
     from gitmem.store.workspace import Store
 
 _POWERFUL_SETTINGS = ("include", "memory_dir", "allow_secrets", "knowledge_approved_by")
+_MASK = re.compile(rf"{re.escape(MASK_PREFIX)}[\w-]+\]")
 
 
 class Receiver:
@@ -100,7 +104,7 @@ class Receiver:
     def _updates(self, paths: list[str]) -> list[FileUpdate]:
         files = [update for path in paths if (update := self._update(path))]
         # What an erasure takes is meant to go.
-        return with_secrets(self._store, files, rescue=self._joined.replaced is None)
+        return _with_secrets(self._store, files, rescue=self._joined.replaced is None)
 
     def _update(self, path: str) -> FileUpdate | None:
         store, (was, now) = self._store, self._changes[path]
@@ -123,3 +127,56 @@ class Receiver:
         if data == live.data:
             return None
         return switching.file_update(store, path, live.data, data, is_executable)
+
+
+# A secret typed into a file is in that file alone, so a sync must not drop it.
+
+
+def _with_secrets(store: Store, files: list[FileUpdate], rescue: bool) -> list[FileUpdate]:
+    """A secret goes along with its line, moved or reworded. Any other is set aside."""
+    leaving = [pair for file in files for pair in _leaving(store, file)]
+    masked = {index: pair[0] for index, pair in enumerate(leaving)}
+    result = []
+    for file in files:
+        lines = read_lines(file.data) if masked else []
+        held = set(read_lines(file.read)) if masked else set()
+        arriving = {i: line for i, line in enumerate(lines) if is_masked(line) and line not in held}
+        pairs = moves(masked, arriving) if arriving else {}
+        for index, place in pairs.items():
+            lines[place] = _filled(lines[place], *leaving[index])
+        data = Document(file.data).rewritten(lines) if pairs else None
+        # In its new words a secret may go unrecognised, and would then enter history.
+        if (
+            data
+            and data != file.data
+            and store.secrets.mask(data) == store.secrets.mask(file.data or b"")
+        ):
+            carried = {i for i, place in pairs.items() if lines[place] != arriving[place]}
+            masked = {index: line for index, line in masked.items() if index not in carried}
+            file = switching.file_update(store, file.path, file.read, data, file.executable)
+        result.append(file)
+    if masked and rescue:
+        text = "".join(f"{leaving[index][1]}\n" for index in masked)
+        store.warnings.append(
+            "Another machine removed or changed a line whose secret only this one had. "
+            f"It is kept in {housekeeping.rescue(store, text.encode(errors='replace'))}."
+        )
+    return result
+
+
+def _leaving(store: Store, file: FileUpdate) -> list[tuple[str, str]]:
+    """The lines with a secret that the file is about to lose: masked, and as typed."""
+    if blob_id(file.read) == file.before:  # masking it changed nothing
+        return []
+    staying = set(read_lines(file.data))
+    pairs = zip(store.document(file.read).lines, read_lines(file.read), strict=True)
+    return [(masked, typed) for masked, typed in pairs if masked != typed and typed not in staying]
+
+
+def _filled(line: str, masked: str, typed: str) -> str:
+    """`line` with the values that `typed` has where `masked` has the same masks."""
+    found = re.fullmatch("(.+?)".join(map(re.escape, _MASK.split(masked))), typed)
+    if not found or _MASK.findall(line) != _MASK.findall(masked):
+        return line
+    values = iter(found.groups())
+    return _MASK.sub(lambda _: next(values), line)

@@ -2,31 +2,42 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
+import shutil
 import time
 
 from gitmem.errors import BadInput, Refused
-from gitmem.features.sync import building, joining, tree_merge
+from gitmem.features.sync import joining, tree_merge
 from gitmem.features.sync.gate import Gate
 from gitmem.features.sync.sync import remember
 from gitmem.git import trees
 from gitmem.git.commits import Draft
+from gitmem.git.refs import MAIN, packed_refs
 from gitmem.git.remote import Remote, checked_url
 from gitmem.record import Result
-from gitmem.store import create, drafts
+from gitmem.store import create, drafts, journal, switching
+from gitmem.store.host import serves_many_chats
 from gitmem.store.scan import Skipped
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.store.state import has_history
 from gitmem.store.survey import FOREIGN
 from gitmem.store.transaction import draft_content, new_id
 from gitmem.store.workspace import Store
+from gitmem.system import disk, lock
+from gitmem.system.attributes import set_mode
 from gitmem.text.plain import count, shell_word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator, Mapping
+
     from gitmem.git.draft_objects import DraftObjects
     from gitmem.git.trees import TreeEntry
     from gitmem.store.scope import Caller
+    from gitmem.store.worktree import Worktree
+
+BUILDING = ".gitmem-cloning"
 
 
 class Cloned(Result):
@@ -51,12 +62,12 @@ def clone(url: str, root: str, caller: Caller) -> Cloned:
             f"{root} is a gitmem workspace already.",
             "Run `gitmem sync` there, or clone into a new folder.",
         )
-    with building.building(root) as place:
+    with _building(root) as place:
         store = Store(place, caller)
         with drafts.drafting(store) as objects:
             result, unsynced = _fill(store, objects, Remote(url, objects, bool(caller.ask)), root)
         store.close()
-        building.move_in(root, place, unsynced)
+        _move_in(root, place, unsynced)
     if result.remote != url:
         result.warnings.append(
             "The password is not remembered. Give it to a git credential helper."
@@ -91,19 +102,17 @@ def _fill(
                 files[path] = item
     store.use(gate.settings)
     missing = _missing(store, objects, gate, files)
-    building.adopt(store, objects, tip, tags, config)
+    _adopt(store, objects, tip, tags, config)
     remember(store, remote.name, theirs, objects.commit(theirs).tag)
     unsynced = []
     for number, path in enumerate(missing, 1):
         mode, oid = files[path]
         is_executable = mode == trees.EXECUTABLE
-        unsynced += building.write_file(
-            gate.worktree, store.root, path, objects.read(oid), is_executable
-        )
+        unsynced += _write_file(gate.worktree, store.root, path, objects.read(oid), is_executable)
         if len(missing) > 1000:
             store.report("Writing files", number, len(missing))
     gate.exclude_held()
-    default = building.finish_layout(store, root)
+    default = _finish_layout(store, root)
     result = Cloned(
         root=root,
         remote=remote.name,
@@ -153,3 +162,69 @@ def _missing(
             "Clone into an empty folder, or move those files aside and add their text afterwards.",
         )
     return missing
+
+
+# The new workspace, built in a folder of its own and moved into place when it is whole
+
+
+@contextlib.contextmanager
+def _building(root: str) -> Iterator[str]:
+    """An empty workspace inside `root`, with the name of `root`. Gone when this ends."""
+    is_new = not os.path.lexists(root)
+    disk.make_folders(root)
+    held = lock.acquire_folder(root)
+    try:
+        shutil.rmtree(f"{root}/{BUILDING}", ignore_errors=True)  # left by a clone that was killed
+        disk.make_folders(f"{root}/{BUILDING}", 0o700)
+        place = f"{root}/{BUILDING}/{os.path.basename(root)}"
+        try:
+            create.create(place)
+            yield place
+        finally:
+            shutil.rmtree(f"{root}/{BUILDING}", ignore_errors=True)
+            if is_new and not os.listdir(root):
+                os.rmdir(root)
+    finally:
+        os.close(held)
+
+
+def _adopt(
+    store: Store, objects: DraftObjects, tip: str, tags: Mapping[str, str], config: bytes
+) -> None:
+    """Make a fetched history the new repository's own."""
+    objects.seal(tip)
+    switching.link_packs(f"{objects.place}/sealed", f"{store.git_dir}/objects/pack")
+    disk.replace(f"{store.git_dir}/packed-refs", packed_refs(tags))
+    store.repo.refs.set(MAIN, tip)
+    spare = journal.Intent(content=objects.read(tip), files=[])
+    disk.replace(store.state.path(journal.LAST), spare.encode())
+    disk.replace(f"{store.root}/{CONFIG_PATH}", config)
+
+
+def _write_file(
+    worktree: Worktree, place: str, path: str, data: bytes, executable: bool
+) -> list[str]:
+    """Returns what needs a sync. It is staged aside, so a kill leaves no stray file."""
+    staged = f"{place}/staged"
+    unsynced = worktree.stage(path, staged, data, executable)
+    os.rename(staged, f"{worktree.root}/{path}")
+    return [f"{worktree.root}/{path}", *unsynced[1:]]
+
+
+def _finish_layout(store: Store, root: str) -> str | None:
+    """Do what `init` does once it has seen the files. Returns the default session."""
+    sessions = f"{root}/{store.settings.sessions_dir}"
+    if os.path.isdir(sessions) and not os.path.islink(sessions):
+        set_mode(sessions, 0o700)
+    # Where a host serves many chats, a group chat would inherit a default.
+    default = "" if serves_many_chats(root) else create.DEFAULT_SESSION
+    store.set_local("default_session", default)
+    return default or None
+
+
+def _move_in(root: str, place: str, unsynced: list[str]) -> None:
+    disk.sync(unsynced)
+    if create.enclosing_repository(root) is None and not os.path.lexists(f"{root}/.git"):
+        create.write_pointer(root, place)
+    os.rename(f"{place}/.gitmem", f"{root}/.gitmem")
+    disk.sync([root, os.path.dirname(root)])

@@ -6,9 +6,10 @@ import glob
 import os
 
 from gitmem.git import trees
-from gitmem.store import settings
+from gitmem.store import journal, settings, switching
 from gitmem.store.layout import MAX_FILE_BYTES, ROOT_FILES, Layout
 from gitmem.store.profiles import profiles_of
+from gitmem.store.scan import Skipped
 from gitmem.store.settings import CONFIG_PATH, LOCAL_PATH
 from gitmem.store.state import home_of
 from gitmem.store.worktree import Untracked, Worktree, same_name_as
@@ -16,10 +17,12 @@ from gitmem.system import disk, spelling
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Mapping
 
     from gitmem.git.objects import Objects
     from gitmem.git.trees import TreeEntry
+    from gitmem.store.swapping import FileUpdate
+    from gitmem.store.workspace import Store
 
 _INERT = (".md", ".markdown", ".txt", ".csv", ".pdf", ".png", ".jpg", ".jpeg", ".gif", ".webp")
 NO_NOTE = "it is no note and lies outside the memory folder"
@@ -101,3 +104,29 @@ class Gate:
         disk.replace(self._local_path, data)
         self._local = data
         self.settings = self.settings.replace(exclude=patterns)
+
+
+def write_late(
+    store: Store, gate: Gate, tip: str, recorded: Mapping[str, TreeEntry | None]
+) -> tuple[list[FileUpdate], list[Skipped]]:
+    """Write files that history has already, and this machine has never had. Needs the lock.
+
+    Returns what was written, and what the gate refused. `tip` is `main`.
+    """
+    objects, files, skipped = store.repo.objects, [], []
+    for path, item in recorded.items():
+        # A file that has just gone may have stood where a folder belongs, or the reverse.
+        if item and path not in gate.held:
+            switching.remove_empty_folders(store, path)
+        if reason := gate.why_not(path, is_final=item is not None):
+            is_private = gate.layout.is_private(path)
+            name = "a session's file" if is_private else store.secrets.mask_text(path)
+            skipped.append(Skipped(path=name, reason=reason))
+        elif item:
+            data, is_executable = objects.read(item[1]), item[0] == trees.EXECUTABLE
+            files.append(switching.file_update(store, path, None, data, is_executable))
+    gate.exclude_held()
+    store.use(gate.settings)
+    if files:
+        journal.publish(store, journal.Intent(content=objects.read(tip), files=files), tip)
+    return files, skipped
