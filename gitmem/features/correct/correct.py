@@ -6,13 +6,12 @@ import os
 from typing import TYPE_CHECKING
 
 from gitmem.errors import BadInput
-from gitmem.features.correct.places import Occurrences
-from gitmem.features.correct.wording import Correction
+from gitmem.features.correct.places import Correction, Occurrences
 from gitmem.features.search.unreadable import unreadable_notes
 from gitmem.features.sessions import given
 from gitmem.features.sessions.notebook import Notebook
 from gitmem.features.sharing import distill, proposals
-from gitmem.features.sharing.approving import write_corrections
+from gitmem.features.sharing.distill import write_corrections
 from gitmem.features.sharing.shared_notes import shared_files
 from gitmem.history import names
 from gitmem.history.approval import approver

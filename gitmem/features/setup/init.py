@@ -2,31 +2,44 @@
 
 from __future__ import annotations
 
+import glob
+import os
 import re
+import time
+from collections import Counter
+
+import xxhash
 
 from gitmem.errors import BadInput
-from gitmem.features.setup.grafting import Graft, tag_imports
-from gitmem.features.setup.left_out import left_out
 from gitmem.features.setup.widening import take_in
 from gitmem.features.watchdog.verify import snapshot
-from gitmem.git import packing
+from gitmem.git import packing, trees
 from gitmem.git.commits import Draft
 from gitmem.git.foreign import ForeignHistory
+from gitmem.git.program import run_git
 from gitmem.git.users_repository import holds_files_in
 from gitmem.history import queries
 from gitmem.record import Receipt
-from gitmem.store import create
+from gitmem.store import create, journal
 from gitmem.store.layout import EXCLUDED, MAX_FILE_BYTES
 from gitmem.store.scan import Skipped, scan
+from gitmem.store.transaction import draft_content, new_id
 from gitmem.store.users_git import hides_sessions
 from gitmem.system import process
 from gitmem.text.document import is_binary
-from gitmem.text.formats.message import ORIGINS
+from gitmem.text.formats.message import ORIGINS, make_id
+from gitmem.text.path_patterns import is_users_folder
 from gitmem.text.plain import shell_word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from gitmem.git.trees import TreeEntry
     from gitmem.store.workspace import Store
+
+_MOST_FOLDERS_READ = 5000  # `init` may be run in a home folder
+_MOST_NAMED_SINGLY = 3
 
 
 class Initialized(Receipt):
@@ -101,7 +114,7 @@ def finish_init(store: Store, import_history: bool) -> Initialized:
         plain_git=create.has_pointer(store.root),
         importable=not import_history and earlier is not None and earlier.has_notes(),
         imported=imported,
-        left_out=left_out(store),
+        left_out=_left_out(store),
     )
 
 
@@ -173,3 +186,81 @@ def _origin_of(subject: str) -> tuple[str, str]:
     return (
         (origin, subject[prefix.end() :]) if prefix and origin in ORIGINS else ("unknown", subject)
     )
+
+
+def _left_out(store: Store) -> list[str]:
+    """Markdown that is not tracked, as values for `include`: that for the most files first."""
+    if store.profiles:
+        return []  # its host has said which files are memory
+    found: Counter[str] = Counter()
+    for number, (folder, below, names) in enumerate(os.walk(store.root)):
+        prefix = f"{folder}/"[len(store.root) + 1 :]
+        if number == _MOST_FOLDERS_READ:
+            break
+        if prefix and not {".git", ".gitmem"}.isdisjoint([*below, *names]):
+            below.clear()
+            continue
+        below[:] = [
+            name
+            for name in sorted(below)
+            if is_users_folder(name) and not store.layout.why_skipped(prefix + name)
+        ]
+        for path in (prefix + name for name in sorted(names) if name.endswith(".md")):
+            if not (store.layout.covers(path) or store.layout.why_skipped(path)):
+                top, slash, _ = path.partition("/")
+                found[f"{glob.escape(top)}/*.md" if slash else glob.escape(top)] += 1
+    if sum("/" not in pattern for pattern in found) > _MOST_NAMED_SINGLY:
+        return ["*.md"]
+    return [store.secrets.mask_text(pattern) for pattern, _ in found.most_common()]
+
+
+class Graft:
+    """Adds a line of older commits to history, which still only grows.
+
+    Needs the lock. Nothing is visible before `publish`.
+    """
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._tree: str | None = None
+        self._tip: str | None = None
+        self._content = b""
+        self.length = 0
+
+    def add(
+        self, seed: str, draft: Draft, moment: int, changes: Mapping[str, TreeEntry | None]
+    ) -> None:
+        tree = trees.changed(self._store.repo.objects, self._tree, changes)
+        if tree != self._tree:  # it may have changed only in what is masked or skipped
+            day = time.strftime("%Y%m%d", time.gmtime(moment))
+            self._append(make_id(day, xxhash.xxh3_64_digest(seed.encode())), draft, moment, tree)
+            self.length += 1
+
+    def _append(self, change_id: str, draft: Draft, moment: int, tree: str, *more: str) -> None:
+        parents = [*([self._tip] if self._tip else []), *more]
+        self._content = draft_content(self._store, change_id, draft, tree, parents, moment)
+        self._tree, self._tip = tree, self._store.repo.objects.add("commit", self._content)
+
+    def publish(self) -> None:
+        """Become the start of history, or, where history has begun, join it by a merge."""
+        store, head = self._store, self._store.repo.head()
+        if self._tip is None:
+            return
+        if head:
+            # Ending on our first snapshot, and being the first parent, leads blame this way.
+            first, now = store.repo.commit(queries.change(store, 1).commit), int(time.time())
+            bridge = Draft(kind="import", gist="the notes as gitmem first found them")
+            self._append(new_id(first.time), bridge, first.time, first.tree)
+            joining = Draft(kind="merge", gist="the history from before gitmem")
+            self._append(new_id(now), joining, now, head.tree, head.oid)
+        intent = journal.Intent(content=self._content, files=[])
+        store.committed(journal.publish(store, intent, head.oid if head else None))
+
+
+def tag_imports(store: Store) -> None:
+    """Set after `main` has moved, so running `init` again finishes an interrupted import."""
+    tags = store.repo.refs.tags()
+    missing = [c for c in queries.changes(store, kind="import") if c.tag not in tags]
+    if missing:
+        commands = "".join(f"update refs/tags/{c.tag} {c.commit}\n" for c in missing)
+        run_git(store.git_dir, "update-ref", "--stdin", stdin=commands.encode())

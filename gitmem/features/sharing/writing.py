@@ -6,8 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from gitmem.errors import Refused
-from gitmem.features.sharing.headings import is_outdated
-from gitmem.features.sharing.shared_notes import note_of
+from gitmem.features.sharing.shared_notes import is_outdated, note_of
 from gitmem.note.forms import ENTRIES, ENTRY_SEPARATOR
 from gitmem.text import markdown
 from gitmem.text.likeness import fingerprint
