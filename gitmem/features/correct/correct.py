@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from gitmem.errors import BadInput
 from gitmem.features.correct.places import Correction, Occurrences
-from gitmem.features.search.unreadable import unreadable_notes
+from gitmem.features.search.fulltext import unreadable_notes
 from gitmem.features.sessions import given
 from gitmem.features.sessions.notebook import Notebook
 from gitmem.features.sharing import distill, proposals

@@ -8,7 +8,7 @@ from gitmem.errors import BadInput, Refused, StorageFault
 from gitmem.features.forget.leftovers import warn_of_other_encodings
 from gitmem.features.forget.plan import Tracer, of_secrets, of_text
 from gitmem.features.forget.rewriting import Forgotten, Request, Rewriting
-from gitmem.features.search.erasing import leave_out
+from gitmem.features.search.said_index import leave_out
 from gitmem.history.past_secrets import past_secrets
 from gitmem.record import Notice
 from gitmem.store import drafts

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from gitmem.features.forget.history_filter import Rewriter
-from gitmem.features.search.unreadable import unreadable_notes
+from gitmem.features.search.fulltext import unreadable_notes
 from gitmem.store import create
 from gitmem.store.host import all_hosts
 from gitmem.store.project import Project

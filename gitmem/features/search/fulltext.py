@@ -11,12 +11,12 @@ from gitmem.history.cached import is_in_history
 from gitmem.note.forms import is_prose
 from gitmem.store.scope import OWNER
 from gitmem.store.settings import CONFIG_PATH
-from gitmem.text.document import is_binary, read_lines
-from gitmem.text.plain import raw, well_formed
+from gitmem.text.document import is_binary, is_unreadable, read_lines
+from gitmem.text.plain import count, raw, well_formed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Iterable, Mapping, Sequence
 
     from gitmem.features.search.database import Budget
     from gitmem.store.workspace import Store
@@ -228,3 +228,23 @@ class _Writer:
             if (is_present, now_removed_at) != (present, removed_at):
                 changes.append((is_present, now_removed_at, row))
         self._database.executemany("UPDATE lines SET present = ?, went = ? WHERE id = ?", changes)
+
+
+def unreadable_notes(
+    store: Store, words: str, notes: Iterable[tuple[str, Sequence[str]]]
+) -> list[str]:
+    """A warning that the words may have been missed, if a note is not UTF-8.
+
+    `notes` are paths, each with the lines that the caller may see.
+    """
+    paths = [path for path, lines in notes if any(_may_hide(line, words) for line in lines)]
+    if not paths:
+        return []
+    name = "a session's file" if store.layout.is_private(paths[0]) else paths[0]
+    more = f" and {count(len(paths) - 1, 'other file')}" if paths[1:] else ""
+    return [f"Some lines of {name}{more} are not UTF-8, so these words may be missed there."]
+
+
+def _may_hide(line: str, words: str) -> bool:
+    """ASCII reads the same in every encoding but UTF-16."""
+    return "\0" in line if words.isascii() else is_unreadable(line)

@@ -5,15 +5,19 @@ from __future__ import annotations
 import os
 from collections import Counter
 
-from gitmem.errors import GitmemError
-from gitmem.features.recover.left_out import LeftOut
-from gitmem.features.search import talk
+from gitmem.errors import BadInput, GitmemError
+from gitmem.features.recover.left_out import LeftOut, mark_of, note_erased
 from gitmem.features.search.database import OverBudget, update
-from gitmem.features.search.words import TOKENIZER
+from gitmem.features.search.words import TOKENIZER, folded
 from gitmem.history import conversations
+from gitmem.history.project_conversations import as_found
 from gitmem.record import Record
+from gitmem.store.host import all_hosts
 from gitmem.store.scope import NOBODY
+from gitmem.system import disk
+from gitmem.text.plain import count
 from gitmem.text.times import local_day
+from gitmem.text.vocabulary import COMMON_WORDS, bare_words
 from gitmem.transcripts.model import Cursor, Found, Message
 from gitmem.version import VERSION
 
@@ -50,7 +54,7 @@ class _Wanted(Record):
 
 def catch_up(store: Store, database: sqlite3.Connection, budget: Budget) -> bool:
     """Whether the index now holds all that the caller may see. It raises if no host has a store."""
-    listed = talk.listed_talk(store)
+    listed = listed_talk(store)
     left_out = LeftOut(store)
     visible = {name: each for name, each in listed.items() if store.scope.sees_session(each[1].key)}
     sharing = Counter(found.source for _, found in visible.values())
@@ -146,7 +150,7 @@ class _Writer:
         query = "SELECT id, last, session_id, event_id FROM conversations WHERE name = ?"
         row, last, session_id, event_id = self._run(query, (name,)).fetchone()
         try:
-            transcript = talk.read(self._store, wanted.host, found)
+            transcript = _open(self._store, wanted.host, found)
         except GitmemError as error:
             self._store.warnings.append(error.message)
             return
@@ -207,3 +211,96 @@ class _Writer:
             (row,),
         )
         self._run("DELETE FROM messages WHERE conversation = ?", (row,))
+
+
+# Every conversation of a workspace, in whichever host's store
+
+
+def listed_talk(store: Store) -> dict[str, tuple[Host | None, Found]]:
+    """The newest first, by a name that stays the same as a conversation grows.
+
+    The host is None for a file that only the caller names. `BadInput` says that there is no store.
+    """
+    listed: list[tuple[Host | None, Found]] = []
+    refusals = []
+    for host in all_hosts():
+        # A project's key is also that of OpenClaw's main chat, which has nothing to do with it.
+        is_foreign = (
+            store.profiles and host.name not in store.profiles and not host.owns(store.root)
+        )
+        try:
+            if not (is_foreign and host.serves_many_chats):
+                listed += [(host, found) for found in host.conversations(store)]
+        except BadInput as refusal:
+            refusals.append(refusal)
+    key = store.scope.session
+    file = conversations.named_file(store, key) if key else None
+    if file and os.path.isfile(file) and all(found.source != file for _, found in listed):
+        listed.append((None, as_found("", file, key)))
+    if refusals and not listed:
+        first = refusals[0]
+        if first.code == "no-transcript-store":  # its hint names an option that search lacks
+            hint = "Run this in the agent's workspace, or set agents_dir in .gitmem/local.toml."
+            raise BadInput(first.code, first.message, hint)
+        raise first
+    store.warnings += [each.message for each in refusals if each.code != "no-transcript-store"]
+    listed.sort(key=lambda each: each[1].updated or "", reverse=True)
+    return {
+        ascii((found.key, found.source, found.resume)): (host, found)
+        for host, found in listed
+        if found.state != "deleted" and ":incognito-" not in (found.key or "").lower()
+    }
+
+
+def _open(store: Store, host: Host | None, found: Found) -> Transcript | None:
+    """None if its source is no transcript, as with an archive that only its key leads to."""
+    try:
+        return (host and host.read(store, found)) or conversations.open_file(found.source)
+    except BadInput as error:
+        if error.code in ("not-a-transcript", "no-transcript"):
+            return None
+        raise
+
+
+# What `forget --text` does about transcripts, which are the host's and are never changed
+
+
+def leave_out(store: Store, text: str, erasure: str | None) -> None:
+    """Never again search or offer a message that holds the text's words, in any order.
+
+    `erasure` is the ID of the `forget`, or None if no note held the text.
+    """
+    wanted = folded(text)
+    words = set(bare_words(wanted)) - COMMON_WORDS or {wanted.strip()}
+    marks, known = set(), len(store.warnings)
+    try:
+        listed = listed_talk(store)
+        for host, found in listed.values():
+            transcript = _open(store, host, found)
+            if not transcript:
+                continue
+            for event in transcript.events(across_resets=True):
+                if isinstance(event, Message):
+                    said = folded(event.text)
+                    if all(word in said for word in words) and _holds(said, wanted, words):
+                        marks.add(mark_of(event))
+            store.warnings += transcript.warnings
+        is_complete = bool(listed) and len(store.warnings) == known
+    except (GitmemError, OSError):
+        is_complete = False
+    del store.warnings[known:]
+    if not (marks or (erasure and is_complete)):
+        return
+    with store.locked():
+        note_erased(store, marks, erasure if is_complete else None)
+        for ending in ("sqlite", "sqlite-journal"):
+            disk.remove(store.cache.path(f"{NAME}.{ending}"))
+    if marks:
+        store.warnings.append(
+            f"The text was also said, in {count(len(marks), 'message')}. gitmem will not search "
+            "or offer those again, but the host's transcripts still hold them."
+        )
+
+
+def _holds(said: str, text: str, words: set[str]) -> bool:
+    return text in said or words <= set(bare_words(said))

@@ -5,12 +5,12 @@ from __future__ import annotations
 from itertools import zip_longest
 
 from gitmem.errors import BadInput
-from gitmem.features.search import data_files, fulltext
+from gitmem.features.search import fulltext
 from gitmem.features.search.database import Budget, use_index
-from gitmem.features.search.lookup import Lookup, Match, large_data_files
+from gitmem.features.search.fulltext import unreadable_notes
+from gitmem.features.search.lookup import Lookup, Match, large_data_files, likely_lines
 from gitmem.features.search.related import Effort, Ranking, heading_of
 from gitmem.features.search.said import Said, find
-from gitmem.features.search.unreadable import unreadable_notes
 from gitmem.features.search.words import EXCERPT_CHARS, all_of, excerpt
 from gitmem.history import queries
 from gitmem.history.versions import Versions
@@ -206,7 +206,7 @@ class _Notes:
         kinds = dict.fromkeys(large_data_files(self._store, database), fulltext.LARGE_DATA)
         kinds |= {path: fulltext.kind_of(path, data) for path, data in files.items()}
         large = [path for path, kind in kinds.items() if kind == fulltext.LARGE_DATA]
-        lines = data_files.likely_lines(self._versions, large, self._request.words)
+        lines = likely_lines(self._versions, large, self._request.words)
         if large and self._request.history:
             self._store.warnings.append(
                 f"Large logs and data files, such as {large[0]}, are searched only as they are now."
