@@ -7,10 +7,8 @@ from functools import cache, partial
 import xxhash
 
 from gitmem.history import queries
-from gitmem.history.distilled import shared_lines
-from gitmem.history.moved_lines import MovedLines, Place
+from gitmem.history.moved_lines import MovedLines, Place, ReturnedLines, shared_lines
 from gitmem.history.queries import LIVE
-from gitmem.history.returned_lines import ReturnedLines
 from gitmem.record import Record
 from gitmem.store.index import Step
 from gitmem.text import markdown

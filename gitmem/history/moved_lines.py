@@ -1,26 +1,33 @@
-"""Lines that left one file and arrived in another."""
+"""Lines that a step brought from elsewhere: another file, an earlier version, or a session."""
 
 from __future__ import annotations
 
 from functools import cache
 
 from gitmem.history import queries
+from gitmem.history.pending import read_proposal
 from gitmem.history.queries import LIVE
+from gitmem.history.session_files import identify
 from gitmem.note.forms import is_prose
 from gitmem.store.index import Step
 from gitmem.text import likeness, markdown
-from gitmem.text.formats.message import OUTSIDE_KINDS
+from gitmem.text.formats.message import OUTSIDE_KINDS, UNDO_KINDS, source_entry
+from gitmem.text.likeness import fingerprint
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitmem.history.versions import Versions
+    from collections.abc import Iterator
 
+    from gitmem.history.versions import Versions
+    from gitmem.store.index import Change
 
 Place = tuple[Step, int]  # a line of the version that a step left
 _NEARBY = 3  # a hook records the two halves of a move this few edits apart
 
 
 class MovedLines:
+    """Lines that left one file and arrived in another."""
+
     def __init__(self, versions: Versions) -> None:
         self._versions, self._store = versions, versions.store
         self._whole_files = cache(self._find_whole_files)
@@ -91,3 +98,141 @@ class MovedLines:
                 break
             nearby.append(seq)
         return nearby
+
+
+class ReturnedLines:
+    """Lines that a restore or a rollback put back, and the changes that had removed them."""
+
+    def __init__(self, versions: Versions) -> None:
+        self._versions, self._store = versions, versions.store
+        self._reverted = cache(self._find_reverted)
+        self._private_steps = cache(self._find_private_steps)
+        self._steps_of = cache(versions.steps_of)
+        self._returns: dict[tuple[int, str], dict[int, Place]] = {}
+
+    def of(self, step: Step) -> dict[int, Place]:
+        """For each line that a restore or rollback put back: who removed it, and its old index."""
+        if step.kind not in UNDO_KINDS:
+            return {}
+        if (step.seq, step.path) not in self._returns:
+            self._returns[step.seq, step.path] = self._find_returned(step)
+        return self._returns[step.seq, step.path]
+
+    def _find_returned(self, step: Step) -> dict[int, Place]:
+        sides = self._versions.diff_of(step)
+        waiting: dict[str, list[int]] = {}
+        for index in sides.inserted:
+            waiting.setdefault(sides.new[index], []).append(index)
+        found: dict[int, Place] = {}
+        for remover in self._possible_removers(step):
+            # Blank lines are everywhere, and no reason to read all of history.
+            if found and not any(text.strip() for text in waiting):
+                break
+            if not waiting.keys().isdisjoint(self._versions.lines(remover.old)):
+                removal = self._versions.diff_of(remover)
+                for old in removal.deleted:
+                    text = removal.old[old]
+                    if text in waiting:
+                        found[waiting[text].pop(0)] = (remover, old)
+                        if not waiting[text]:
+                            del waiting[text]
+        return found
+
+    def _possible_removers(self, step: Step) -> Iterator[Step]:
+        """Newest first: the steps that this restore or rollback may have undone."""
+        layout, data = self._store.layout, self._versions.data
+        reverted = self._reverted(step.seq)
+        own = self._under_all_names(step.path)
+        file = identify(layout, step.path, data(step.new))
+        # A session's file may have had any name.
+        private = self._private_steps(reverted) if file else []
+        others = [other for other in private if other.path != step.path]
+        for other in sorted([*own, *others], key=lambda other: other.seq, reverse=True):
+            # A restore names no change, and neither does an undo from the inbox.
+            if other.seq < step.seq and other.old and (reverted is None or other.seq in reverted):
+                is_other_file = file and other.path != step.path
+                if not is_other_file or identify(layout, other.path, data(other.old)) == file:
+                    yield other
+
+    def _find_reverted(self, seq: int) -> frozenset[int] | None:
+        store = self._store
+        names = queries.change(store, seq).trailers("Reverts")
+        found = (queries.newest(store, id=n) or queries.newest(store, commit=n) for n in names)
+        return frozenset(change.seq for change in found if change) if names else None
+
+    def _find_private_steps(self, among: frozenset[int] | None) -> list[Step]:
+        store, layout = self._store, self._store.layout
+        if among is None:
+            folders = set(layout.private_folders)
+            return [step for top in folders for step in queries.uncommon_steps_under(store, top)]
+        steps = (step for seq in among for step in self._versions.steps_in(seq))
+        return [step for step in steps if layout.is_private(step.path)]
+
+    def _under_all_names(self, path: str, before: int = LIVE + 1) -> list[Step]:
+        """A note's steps, with those from before it was renamed."""
+        steps = [step for step in self._steps_of(path) if step.seq < before]
+        if steps and steps[0].old is None and not self._store.layout.is_private(path):
+            for old, new in self._versions.renames(steps[0].seq).items():
+                if new == path:
+                    return [*self._under_all_names(old, steps[0].seq), *steps]
+        return steps
+
+
+def shared_lines(versions: Versions, seq: int) -> dict[str | None, tuple[Step, range]]:
+    """Which lines of shared memory each entry of a distillation became.
+
+    They are found by the words that were approved, wherever they were put. An entry whose words
+    stood in the file already has no lines.
+    """
+    if seq == LIVE:
+        return {}
+    change = queries.change(versions.store, seq)
+    by_target: dict[str, list[str]] = {}
+    for value in change.trailers("Source-Entry"):
+        entry, target = source_entry(value)
+        by_target.setdefault(target, []).append(entry)
+    if not by_target:
+        return {}
+    texts = _approved_texts(versions, change)
+    return {
+        entry: (step, span)
+        for step in versions.steps_in(seq)
+        if step.path in by_target
+        for entry, span in _spans(versions, step, by_target[step.path], texts).items()
+    }
+
+
+def _approved_texts(versions: Versions, change: Change) -> dict[str, str]:
+    texts: dict[str, str] = {}
+    for name in change.trailers("Proposal"):
+        if proposal := queries.newest(versions.store, id=name):
+            texts |= {item.entry: item.text for item in read_proposal(proposal).items}
+    return texts
+
+
+def _spans(
+    versions: Versions, step: Step, entries: list[str], texts: dict[str, str]
+) -> dict[str, range]:
+    sides = versions.diff_of(step)
+    lines, came = sides.new, set(sides.inserted)
+    starts: dict[int, list[int]] = {}
+    for index in sides.inserted:
+        starts.setdefault(fingerprint(markdown.unescape(lines[index])), []).append(index)
+    spans = {}
+    for entry in entries:
+        first, *rest = texts.get(entry, "").split("\n")
+        # The words may start with a bullet of their own, and they were written with or without one.
+        free = starts.get(fingerprint(f"- {first}")) or starts.get(fingerprint(first))
+        if first and free:
+            start = free.pop(0)
+            end = start + 1
+            while end <= start + len(rest) and end in came:
+                end += 1
+            spans[entry] = range(start, end)
+    # Where `forget` has changed the words, the remaining items stand in the entries' order.
+    remaining = came.difference(*spans.values())
+    unclaimed = [s for s in markdown.item_spans(lines) if s.start in remaining]
+    unplaced = [entry for entry in entries if entry not in spans]
+    if len(unplaced) != len(unclaimed):
+        unplaced = [entry for entry in unplaced if entry not in texts]
+    return spans | dict(zip(unplaced, unclaimed, strict=False))
