@@ -74,7 +74,7 @@ def aimed_at(root: str | None, lines: Iterable[Line]) -> Iterable[Line]:
 def _aimed_at(root: str, part: str) -> str:
     if not isinstance(part, Styled) or "gitmem " not in part:
         return part
-    from gitmem.text.hints import command_in, hint_in
+    from gitmem.text.plain import command_in, hint_in
 
     if part.is_hint:
         return _styled(hint_in(root, part), part.code)

@@ -10,8 +10,8 @@ from pygit2.enums import FileMode, RepositoryOpenFlag
 
 from gitmem.errors import BadInput
 from gitmem.git import trees
-from gitmem.git.extensions import cause_in
 from gitmem.git.libgit import without_user_settings
+from gitmem.git.program import cause_in
 from gitmem.record import Record
 from gitmem.text.document import decode_leniently
 

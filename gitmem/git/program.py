@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import subprocess
 
 from gitmem.errors import StorageFault
@@ -10,6 +11,13 @@ from gitmem.errors import StorageFault
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
+
+# Kinds of repository that gitmem cannot read, named in plain words.
+_CAUSES = {
+    r"objectformat|sha-?256|hash algorithm|mismatched algorithms": "names its objects by SHA-256",
+    r"refstorage|reftable": "keeps its branches in a reftable",
+    r"promisor|partial ?clone|lazy fetch": "is a partial clone, which lacks some file versions",
+}
 
 
 def environment(git_dir: str, *, user_settings: bool = False) -> dict[str, str]:
@@ -66,3 +74,9 @@ def blame(git_dir: str, commit: str, path: str) -> list[str]:
             blamed |= dict.fromkeys(range(int(first), int(first) + int(length)), oid)
         is_header = row.startswith(b"filename ")
     return [blamed[number] for number in sorted(blamed)]
+
+
+def cause_in(complaint: str) -> str | None:
+    """What git's or libgit2's complaint says about the repository, if it is one of those."""
+    found = (cause for form, cause in _CAUSES.items() if re.search(form, complaint, re.IGNORECASE))
+    return next(found, None)

@@ -13,8 +13,7 @@ import subprocess
 import time
 
 from gitmem.errors import BadInput, Refused, StorageFault
-from gitmem.git.extensions import cause_in
-from gitmem.git.program import environment, no_git
+from gitmem.git.program import cause_in, environment, no_git
 from gitmem.git.refs import MAIN, Refs, packed_refs
 from gitmem.system import disk
 from gitmem.system.process import kill

@@ -39,7 +39,7 @@ def _branch_behind(store: Store, step: Step, read: ReadBlob) -> str | None:
     switches = [switch for switch in switches if since <= switch.time <= until]
     if not switches or not (gone := _notes(read(step.old)) - _notes(read(step.new))):
         return None
-    from gitmem.git.users_repository import file_at
+    from gitmem.git.checkouts import file_at
 
     def notes_at(commit: str) -> set[str]:
         return _notes(store.secrets.mask(file_at(store.root, commit, step.path)))

@@ -56,7 +56,7 @@ class Folder(Record):
 
     def notice(self, opening: str, command: str) -> Notice:
         """That a command has left this folder out, and how to run it there."""
-        from gitmem.text.hints import command_in
+        from gitmem.text.plain import command_in
 
         hint = command_in(self.root, f"gitmem {command}")
         return Notice(code="other-folder", message=f"{opening} {self.label}", hint=hint)

@@ -11,8 +11,8 @@ import re
 
 from gitmem.errors import StorageFault
 from gitmem.git import trees
-from gitmem.git.extensions import cause_in
 from gitmem.git.objects import DamagedObject, Objects, object_id
+from gitmem.git.program import cause_in
 from gitmem.git.refs import MAIN
 from gitmem.store import journal
 from gitmem.store.scan import scan

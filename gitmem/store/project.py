@@ -151,7 +151,7 @@ class Holder:
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         if self._is_other:
-            from gitmem.text.hints import hint_in
+            from gitmem.text.plain import hint_in
 
             self._store.close()
             if isinstance(error, GitmemError):

@@ -14,7 +14,7 @@ from gitmem.git.objects import blob_id
 from gitmem.record import Record
 from gitmem.store.worktree import same_name_as, untracked
 from gitmem.system import disk
-from gitmem.system.writers import has_writer, is_held
+from gitmem.system.lock import has_writer, is_being_written
 from gitmem.text.document import is_binary
 
 TYPE_CHECKING = False
@@ -60,7 +60,7 @@ def swap(store: Storage, file: FileUpdate, staged: str, interrupted: bool) -> No
         _restage(store, file.path, staged, data)
     elif interrupted and live is not None and data is not None and _mode(target) != _mode(staged):
         _restage(store, file.path, staged, data)
-    if live is not None and data is not None and data.startswith(live) and is_held(target):
+    if live is not None and data is not None and data.startswith(live) and is_being_written(target):
         disk.append(target, data[len(live) :])  # a new file would cut that program off
         disk.remove(staged)
         disk.sync([os.path.dirname(target)])

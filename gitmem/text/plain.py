@@ -99,3 +99,18 @@ def well_formed(text: str) -> str:
     if text.isascii():
         return text
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def command_in(root: str, command: str) -> str:
+    """A `gitmem` command made to work from outside its workspace, unless it names a folder."""
+    words = command.removeprefix("gitmem ")
+    if words.startswith(("-C ", "clone ", "demo")):
+        return command
+    return f"gitmem -C {shell_word(root)} {words}"
+
+
+def hint_in(root: str, hint: str) -> str:
+    """In a sentence, a command stands after a colon or between backticks."""
+    import re
+
+    return re.sub(r"(?:(?<=: )|(?<=`))gitmem \S+ ?", lambda m: command_in(root, m[0]), hint)

@@ -21,11 +21,10 @@ from gitmem.store.sight import hides_past
 from gitmem.text.formats.entries import entry_id, parse_entries, parse_entry
 from gitmem.text.formats.keys import file_stem, key_of
 from gitmem.text.formats.message import OUTSIDE_KINDS
-from gitmem.text.hints import hint_in
 from gitmem.text.likeness import fingerprint
 from gitmem.text.markdown import is_bullet
 from gitmem.text.matching import GONE
-from gitmem.text.plain import one_line, shell_path, shorten
+from gitmem.text.plain import hint_in, one_line, shell_path, shorten
 from gitmem.text.times import from_stamp
 from gitmem.transcripts.model import FileWrite, Message
 

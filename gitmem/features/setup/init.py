@@ -14,10 +14,10 @@ from gitmem.errors import BadInput
 from gitmem.features.setup.widening import take_in
 from gitmem.features.watchdog.verify import snapshot
 from gitmem.git import packing, trees
+from gitmem.git.checkouts import holds_files_in
 from gitmem.git.commits import Draft
 from gitmem.git.foreign import ForeignHistory
 from gitmem.git.program import run_git
-from gitmem.git.users_repository import holds_files_in
 from gitmem.history import queries
 from gitmem.record import Receipt
 from gitmem.store import create, journal

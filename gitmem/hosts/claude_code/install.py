@@ -7,7 +7,7 @@ import os
 from functools import partial
 from typing import TYPE_CHECKING
 
-from gitmem.git import users_repository
+from gitmem.git import checkouts
 from gitmem.hosts import shipped
 from gitmem.hosts.claude_code import imports, permissions, places
 from gitmem.hosts.claude_code.hook import WRITING_TOOLS
@@ -53,10 +53,7 @@ def install(plan: Plan, place: Place, no_plugin: bool) -> None:
 
 def _keep_from_git(plan: Plan, root: str) -> None:
     """Claude Code has git ignore the file only when it makes the file itself."""
-    if (
-        users_repository.is_ignored(root, LOCAL_SETTINGS)
-        or disk.read(f"{root}/{_IGNORE}") == _IGNORED
-    ):
+    if checkouts.is_ignored(root, LOCAL_SETTINGS) or disk.read(f"{root}/{_IGNORE}") == _IGNORED:
         return
     if os.path.lexists(f"{root}/{_IGNORE}"):
         advice = f"Add settings.local.json to {_IGNORE}, or git will offer it to your team."
