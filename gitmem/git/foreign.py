@@ -1,9 +1,8 @@
 """The user's own repository, which is only ever read."""
 
-from __future__ import annotations
-
 import os
-from typing import TYPE_CHECKING, Protocol
+from collections.abc import Iterator
+from typing import Protocol
 
 import pygit2
 from pygit2.enums import FileMode, RepositoryOpenFlag
@@ -12,13 +11,9 @@ from gitmem.errors import BadInput
 from gitmem.git import trees
 from gitmem.git.libgit import without_user_settings
 from gitmem.git.program import cause_in
+from gitmem.git.trees import TreeEntry
 from gitmem.record import Record
 from gitmem.text.document import decode_leniently
-
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from gitmem.git.trees import TreeEntry
 
 _MODES = {FileMode.BLOB: trees.FILE, FileMode.BLOB_EXECUTABLE: trees.EXECUTABLE}
 _UNREADABLE = (pygit2.GitError, KeyError, ValueError, OSError)

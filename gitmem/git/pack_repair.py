@@ -1,7 +1,5 @@
 """Finding the pack files that trip git, and taking them out with nothing lost that can be read."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 

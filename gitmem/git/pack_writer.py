@@ -1,7 +1,5 @@
 """Writing many objects as one pack: 100,000 loose ones would take minutes and gigabytes."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 import zlib

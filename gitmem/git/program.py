@@ -1,16 +1,11 @@
 """Running the git program on our repository, whatever the surroundings say."""
 
-from __future__ import annotations
-
 import os
 import re
 import subprocess
+from collections.abc import Mapping
 
 from gitmem.errors import StorageFault
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
 
 # Kinds of repository that gitmem cannot read, named in plain words.
 _CAUSES = {

@@ -4,27 +4,21 @@ git runs in a draft's folder, a small repository that borrows our objects. What 
 stays out of our history until it is accepted, and it need not read 100,000 tags first.
 """
 
-from __future__ import annotations
-
 import os
 import re
 import selectors
 import subprocess
 import time
+from collections.abc import Mapping
 
 from gitmem.errors import BadInput, Refused, StorageFault
+from gitmem.git.draft_objects import DraftObjects
 from gitmem.git.program import cause_in, environment, no_git
 from gitmem.git.refs import MAIN, Refs, packed_refs
 from gitmem.system import disk
 from gitmem.system.process import kill
 from gitmem.text.plain import one_line, shorten
 from gitmem.text.secrets.detect import mask
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
-
-    from gitmem.git.draft_objects import DraftObjects
 
 TIMEOUT_VARIABLE = "GITMEM_SYNC_TIMEOUT"
 _SILENT_SECONDS = 60.0

@@ -1,19 +1,14 @@
 """Secrets that history holds in the clear: the rules, or the allow-list, were looser then."""
 
-from __future__ import annotations
+from collections.abc import Iterator
 
 from gitmem.history import queries
 from gitmem.history.cached import HistoryCache
 from gitmem.record import Record
 from gitmem.store.settings import CONFIG_PATH
+from gitmem.store.workspace import Store
 from gitmem.text.document import read_lines
 from gitmem.text.secrets import detect
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from gitmem.store.workspace import Store
 
 _CACHE = "past-secrets-1"
 _CONTEXT = 16  # characters before a value

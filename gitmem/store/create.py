@@ -1,7 +1,5 @@
 """Laying out `.gitmem/` in a folder. Every step is skipped when it has been done."""
 
-from __future__ import annotations
-
 import errno
 import os
 import shutil

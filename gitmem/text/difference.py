@@ -3,8 +3,6 @@
 Nothing here knows what words mean, so in doubt a line is changed and not merely reworded.
 """
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from itertools import groupby

@@ -1,7 +1,5 @@
 """The words that carry a statement, so that two wordings of it can be compared."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 

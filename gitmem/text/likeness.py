@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Set
 from functools import cached_property, lru_cache
 from itertools import chain
 
@@ -17,10 +18,6 @@ from gitmem.text.formats.entries import entry_id, parse_entry
 from gitmem.text.formats.keys import KEY_LINE_START
 from gitmem.text.markdown import heading_level, is_bullet
 from gitmem.text.secrets.masking import remasked
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Collection, Iterable, Iterator, Mapping, Set
 
 _IN_PLACE = 0.55  # enough where the old line stood, if no fewer lines came than went
 _ELSEWHERE = 0.72

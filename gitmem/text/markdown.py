@@ -6,11 +6,9 @@ comes back as it was given.
 
 from __future__ import annotations
 
-from gitmem.text.formats.keys import KEY_LINE_START
+from collections.abc import Sequence
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
+from gitmem.text.formats.keys import KEY_LINE_START
 
 _BLOCK_START = r"(?:#|```|~~~|[-=]+\s*$)"  # heading, fence, or the underline of a heading
 FENCE_MARKS = ("```", "~~~")

@@ -1,19 +1,14 @@
 """Finding given words in every form that gitmem stores: wrapped, escaped or cut short."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
+from collections.abc import Callable, Iterable
 
 from gitmem.text.document import is_unreadable
 from gitmem.text.plain import from_raw
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
-
-    # Given a text and a stretch of it, the spans there that are not the user's words.
-    Marks = Callable[[str, int, int], list[tuple[int, int]]]
+# Given a text and a stretch of it, the spans there that are not the user's words.
+Marks = Callable[[str, int, int], list[tuple[int, int]]]
 
 ERASED = "[gitmem:erased]"
 _DISTINCTIVE_LENGTH = 16

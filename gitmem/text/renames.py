@@ -1,15 +1,10 @@
 """When a new file is an old one under another name."""
 
-from __future__ import annotations
-
 from collections import Counter
+from collections.abc import Mapping, Sequence
 
 from gitmem.text import markdown
 from gitmem.text.document import read_lines
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
 
 
 def renames(old: Mapping[str, bytes | None], new: Mapping[str, bytes | None]) -> dict[str, str]:

@@ -1,28 +1,22 @@
 """`log`, `show`, `diff` and `blame`: reading history, scoped to the caller."""
 
-from __future__ import annotations
-
 import time
+from typing import Any
 
 from gitmem.errors import BadInput
 from gitmem.history import names, queries
 from gitmem.history.patches import FilePatch, visible_patches
 from gitmem.history.versions import Versions
 from gitmem.record import Notice, Record, Result
+from gitmem.store.index import Change
 from gitmem.store.project import Project
 from gitmem.store.scope import other_session
 from gitmem.store.settings import CONFIG_PATH
+from gitmem.store.workspace import Store
 from gitmem.text.document import decode_leniently, is_binary
 from gitmem.text.formats.message import KINDS, ORIGINS, parse_message
 from gitmem.text.plain import shell_path, shell_word
 from gitmem.text.times import local_day, parse_when, to_second
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from gitmem.store.index import Change
-    from gitmem.store.workspace import Store
 
 HIDDEN_SUBJECT = "(another session's)"
 

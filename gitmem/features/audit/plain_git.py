@@ -1,7 +1,5 @@
 """`git`: the user's own git command, run on our repository."""
 
-from __future__ import annotations
-
 import re
 import subprocess
 import tempfile
@@ -9,11 +7,7 @@ import tempfile
 from gitmem.git.program import environment, no_git, run_git
 from gitmem.record import Result
 from gitmem.store.scan import scan, unrecorded
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from gitmem.store.workspace import Store
-
+from gitmem.store.workspace import Store
 
 _WORK_TREE_COMMANDS = ("status", "diff", "ls-files", "grep")
 

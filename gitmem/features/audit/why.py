@@ -1,7 +1,6 @@
 """`why`: a line's story, back to the conversation that it came from."""
 
-from __future__ import annotations
-
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import islice
 
@@ -15,9 +14,10 @@ from gitmem.history.lineage import Lineage, LineChange
 from gitmem.history.queries import LIVE
 from gitmem.history.versions import Versions
 from gitmem.record import Record, Result
-from gitmem.store.index import Step
+from gitmem.store.index import Change, Step
 from gitmem.store.project import Project
 from gitmem.store.sight import hides_past
+from gitmem.store.workspace import Store
 from gitmem.text.formats.entries import entry_id, parse_entries, parse_entry
 from gitmem.text.formats.keys import file_stem, key_of
 from gitmem.text.formats.message import OUTSIDE_KINDS
@@ -27,13 +27,6 @@ from gitmem.text.matching import GONE
 from gitmem.text.plain import hint_in, one_line, shell_path, shorten
 from gitmem.text.times import from_stamp
 from gitmem.transcripts.model import FileWrite, Message
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
-
-    from gitmem.store.index import Change
-    from gitmem.store.workspace import Store
 
 _TRANSCRIPTS_SEARCHED = 50
 _PLACES_LISTED = 10

@@ -1,17 +1,12 @@
 """Text that a host leaves out of the prompt, because a file is past its cap."""
 
-from __future__ import annotations
+from collections.abc import Iterator
 
 from gitmem.errors import Refused
 from gitmem.record import Notice
 from gitmem.store.host import Cap, all_hosts
+from gitmem.store.workspace import Store
 from gitmem.text.document import Document
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from gitmem.store.workspace import Store
 
 
 def notices(store: Store) -> Iterator[Notice]:

@@ -3,20 +3,15 @@
 A finding counts as repaired only when a fresh examination no longer makes it.
 """
 
-from __future__ import annotations
+from collections.abc import Callable, Iterable
 
 from gitmem.errors import GitmemError, StorageFault
 from gitmem.features.check import history, hook_health, layout, repository, sessions
 from gitmem.features.check.problems import Problem
 from gitmem.features.watchdog.verify import inspect_edits
 from gitmem.record import Notice, Result
+from gitmem.store.scope import Caller
 from gitmem.store.workspace import FATAL_CODES, Store
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
-
-    from gitmem.store.scope import Caller
 
 _ROUNDS = 6  # one repair can uncover the next: objects, then main, then tags, then entries
 

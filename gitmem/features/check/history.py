@@ -1,7 +1,6 @@
 """`check` on the history: its objects, the branch, each commit's tag and trailers, and secrets."""
 
-from __future__ import annotations
-
+from collections.abc import Iterator
 from functools import partial
 
 from gitmem.features.check.problems import Problem, for_each, some, start_afresh
@@ -15,14 +14,9 @@ from gitmem.store.scan import scan
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.store.survey import FOREIGN, Survey
 from gitmem.store.transaction import BaseTransaction
+from gitmem.store.workspace import Store
 from gitmem.system import disk
 from gitmem.text.plain import count
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from gitmem.store.workspace import Store
 
 
 def problems(store: Store) -> Iterator[Problem]:

@@ -1,9 +1,8 @@
 """`check` on what surrounds the history: settings, the pointer, modes and leftovers."""
 
-from __future__ import annotations
-
 import os
 import stat
+from collections.abc import Iterator
 from difflib import get_close_matches
 from functools import partial
 
@@ -12,14 +11,9 @@ from gitmem.store import create, housekeeping
 from gitmem.store.settings import CONFIG_PATH, LOCAL_PATH, Settings
 from gitmem.store.state import GIT_DIR
 from gitmem.store.users_git import POINTER, is_pointer_in_the_way
+from gitmem.store.workspace import Store
 from gitmem.system import disk
 from gitmem.system.attributes import keeps_modes
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from gitmem.store.workspace import Store
 
 
 def repository_problems(store: Store) -> Iterator[Problem]:

@@ -1,18 +1,12 @@
 """What one of `check`'s examinations reports."""
 
-from __future__ import annotations
-
 import os
 import time
+from collections.abc import Callable, Iterable
 
 from gitmem.record import Record
+from gitmem.store.workspace import Store
 from gitmem.text.plain import shell_word
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
-
-    from gitmem.store.workspace import Store
 
 REPAIR = "Run: gitmem check --repair"
 _NAMED = 3

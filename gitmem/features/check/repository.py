@@ -1,25 +1,19 @@
 """`check` on git's own files: whatever would make `maintain` or `git fsck` fail."""
 
-from __future__ import annotations
-
 import os
 import re
 import shutil
+from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING
 
 from gitmem.features.check.problems import Problem, for_each, some, start_afresh
 from gitmem.git import pack_repair
 from gitmem.git.program import run_git
 from gitmem.git.refs import MAIN, is_oid
 from gitmem.store.mending import refuse_converted
+from gitmem.store.workspace import Store
 from gitmem.system import disk
 from gitmem.text.plain import count, one_line, shorten
-
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from gitmem.store.workspace import Store
 
 # git makes these again by itself.
 _SHORTCUTS = ("info/commit-graph", "info/commit-graphs", "pack/multi-pack-index")

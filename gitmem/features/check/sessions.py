@@ -1,8 +1,7 @@
 """`check` on the session files: whose they are, who can read them, and their entries."""
 
-from __future__ import annotations
-
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 from gitmem.features.check.problems import Problem, some
@@ -11,19 +10,14 @@ from gitmem.history import queries
 from gitmem.history.session_files import file_of
 from gitmem.history.versions import Versions
 from gitmem.store.host import all_hosts
+from gitmem.store.index import Change, Step
 from gitmem.store.transaction import BaseTransaction
+from gitmem.store.workspace import Store
 from gitmem.store.worktree import Untracked
 from gitmem.text.formats.entries import entry_id, parse_entries
 from gitmem.text.formats.keys import key_line
 from gitmem.text.formats.message import OUTSIDE_KINDS, is_id
 from gitmem.text.plain import count, shell_path, shell_word
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
-    from gitmem.store.index import Change, Step
-    from gitmem.store.workspace import Store
 
 # What an outside edit takes out is the watchdog's to judge: it knows a rewording from a loss.
 _MAY_REMOVE = ("distill", "prune", "rollback", "restore", "session", "forget", *OUTSIDE_KINDS)

@@ -3,22 +3,18 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
 
 from gitmem.features.sharing.shared_notes import note_of
 from gitmem.features.sharing.writing import restated
 from gitmem.note.forms import is_prose
+from gitmem.note.note import Note
 from gitmem.store.pending import ProposedItem
+from gitmem.store.workspace import Store
 from gitmem.text import markdown
+from gitmem.text.document import Document
 from gitmem.text.gist import gist, stem
 from gitmem.text.likeness import words
-
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from gitmem.note.note import Note
-    from gitmem.store.workspace import Store
-    from gitmem.text.document import Document
 
 # gitmem's own words: comments, masks, and in a session's files the times and labels.
 _MARKS = r"<!-- [a-z-]+:[^\n]*?-->|\[gitmem:[\w:-]+\]"

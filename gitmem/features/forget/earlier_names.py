@@ -4,19 +4,14 @@ A rename that is missed leaves the text in history, so this looks further than t
 follows lines. What is only likely is named for the user, since an erasure cannot be undone.
 """
 
-from __future__ import annotations
+from collections.abc import Iterator
 
 from gitmem.history import queries
 from gitmem.history.queries import LIVE
+from gitmem.history.versions import Versions
+from gitmem.store.index import Step
 from gitmem.text.phrases import is_distinctive
 from gitmem.text.renames import notes_of, renames
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from gitmem.history.versions import Versions
-    from gitmem.store.index import Step
 
 _CHANGES_APART = 10  # a hook may record the two halves of a rename apart
 

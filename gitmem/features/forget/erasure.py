@@ -1,9 +1,8 @@
 """Taking text out of a file's bytes and out of a commit message, and nothing else with it."""
 
-from __future__ import annotations
-
 import json
 import re
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 
 from gitmem.text import markdown
@@ -13,10 +12,6 @@ from gitmem.text.formats.keys import KEY_LINE_START, key_of
 from gitmem.text.formats.marks import marks_around
 from gitmem.text.formats.message import PRIVATE_KINDS, action_of, parse_message, source_entry
 from gitmem.text.phrases import ERASED, Phrases, is_distinctive
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping, Sequence
 
 _ENTRY_IDS = re.compile(r"<!-- id:\s*(\S+?)\s*-->")
 _HELD_ESCAPE = re.compile(r"␛([0-9a-f]{1,5});")

@@ -1,7 +1,6 @@
 """`forget`: erasing from the files and from all history. Tags and IDs stay; hashes change."""
 
-from __future__ import annotations
-
+from collections.abc import Iterator
 from contextlib import nullcontext
 
 from gitmem.errors import BadInput, Refused, StorageFault
@@ -13,13 +12,8 @@ from gitmem.history.past_secrets import past_secrets
 from gitmem.record import Notice
 from gitmem.store import drafts
 from gitmem.store.project import Project
+from gitmem.store.workspace import Store
 from gitmem.text.plain import shell_word
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from gitmem.store.workspace import Store
 
 
 def forget(

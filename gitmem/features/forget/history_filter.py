@@ -1,23 +1,16 @@
 """Copying history with something taken out. It changes nothing: see `rewriting` for that."""
 
-from __future__ import annotations
-
 import re
+from collections.abc import Callable, Sequence
 
 from gitmem.errors import BadInput
+from gitmem.features.forget.erasure import Erasure
 from gitmem.git import trees
 from gitmem.git.commits import Commit
-from gitmem.git.trees import FOLDER
+from gitmem.git.draft_objects import DraftObjects
+from gitmem.git.trees import FOLDER, TreeEntry
 from gitmem.store.settings import CONFIG_PATH, parse
 from gitmem.text.plain import from_raw, raw
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
-
-    from gitmem.features.forget.erasure import Erasure
-    from gitmem.git.draft_objects import DraftObjects
-    from gitmem.git.trees import TreeEntry
 
 _FEW_PATCHES = 12
 _ENTRY = re.compile(rb"(?s)\d+ [^\0]+\0.{20}")

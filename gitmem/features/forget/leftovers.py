@@ -1,25 +1,18 @@
 """What an erasure leaves, so that `forget` can say where the words still stand."""
 
-from __future__ import annotations
-
 import os
+from collections.abc import Iterator
 
+from gitmem.features.forget.erasure import Erasure
 from gitmem.features.forget.history_filter import Rewriter
 from gitmem.features.search.fulltext import unreadable_notes
 from gitmem.store import create
 from gitmem.store.host import all_hosts
 from gitmem.store.project import Project
 from gitmem.store.scan import scan
+from gitmem.store.workspace import Store
 from gitmem.text.document import decode_leniently, read_lines
 from gitmem.text.plain import count, from_raw, shell_word
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from gitmem.features.forget.erasure import Erasure
-    from gitmem.store.workspace import Store
-
 
 Edits = dict[str, tuple[bytes, bytes | None]]  # by path: a live file, and what is left of it
 _SEARCHED_BYTES = 64 * 1024 * 1024

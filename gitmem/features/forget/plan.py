@@ -1,8 +1,7 @@
 """Working out what `forget` has to take out: a thing itself, and every copy made of it."""
 
-from __future__ import annotations
-
 import re
+from collections.abc import Iterator, Sequence
 
 from gitmem.errors import BadInput, Refused
 from gitmem.features.forget.earlier_names import EarlierNames
@@ -11,7 +10,9 @@ from gitmem.history import names, queries
 from gitmem.history.lineage import Lineage
 from gitmem.history.past_secrets import PastSecret, past_secrets
 from gitmem.history.versions import Versions
+from gitmem.store.index import Step
 from gitmem.store.settings import CONFIG_PATH
+from gitmem.store.workspace import Store
 from gitmem.text import markdown
 from gitmem.text.formats.entries import entry_id, parse_entries, parse_entry
 from gitmem.text.formats.keys import check_key, key_of
@@ -22,13 +23,6 @@ from gitmem.text.phrases import ERASED, is_distinctive
 from gitmem.text.plain import tidy
 from gitmem.text.secrets.detect import MASK_PREFIX
 from gitmem.text.secrets.values import SCRAMBLED, randomness
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
-
-    from gitmem.store.index import Step
-    from gitmem.store.workspace import Store
 
 _SHORTEST_TEXT = 3
 

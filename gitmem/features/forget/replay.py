@@ -5,9 +5,8 @@ went, by comparing each change with its rewritten commit: the one with the same 
 other side.
 """
 
-from __future__ import annotations
-
 import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from itertools import pairwise
 
@@ -15,6 +14,8 @@ from gitmem.features.forget.erasure import Erasure, entry_of
 from gitmem.features.forget.history_filter import Rewriter, Walk
 from gitmem.features.forget.plan import add_statement
 from gitmem.git import trees
+from gitmem.git.commits import Commit
+from gitmem.git.draft_objects import DraftObjects
 from gitmem.note.diff import diff
 from gitmem.note.note import Note
 from gitmem.text import markdown
@@ -26,14 +27,7 @@ from gitmem.text.matching import match
 from gitmem.text.phrases import CUT, ERASED, is_distinctive
 from gitmem.text.renames import renames
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator, Mapping, Sequence
-
-    from gitmem.git.commits import Commit
-    from gitmem.git.draft_objects import DraftObjects
-
-    Report = Callable[[str, int, int], None]
+Report = Callable[[str, int, int], None]
 
 _TOKENS = rf"(?s){re.escape(ERASED)}|\w+|."
 _SHORTEST_PHRASE = 3

@@ -1,33 +1,27 @@
 """An erasure under way: a new history is drafted beside the old and then takes its place."""
 
-from __future__ import annotations
-
 import time
+from collections.abc import Callable
 
 from gitmem.errors import StorageFault
 from gitmem.features.forget import leftovers
+from gitmem.features.forget.erasure import Erasure
 from gitmem.features.forget.history_filter import Rewriter
+from gitmem.features.forget.leftovers import Edits
 from gitmem.git import trees
+from gitmem.git.draft_objects import DraftObjects
 from gitmem.git.refs import MAIN, is_change_tag
+from gitmem.git.trees import TreeEntry
 from gitmem.history.delivery import warn_of_direct_writes
 from gitmem.history.patches import FilePatch, visible_patches
 from gitmem.record import Notice, Receipt, Record
 from gitmem.store import handover, switching
 from gitmem.store.scan import scan
 from gitmem.store.transaction import draft_content, new_id, receipt_of
+from gitmem.store.workspace import Store
 from gitmem.text.formats.entries import PAUSED_LINE
 from gitmem.text.formats.keys import key_line, key_of
 from gitmem.text.plain import count
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from gitmem.features.forget.erasure import Erasure
-    from gitmem.features.forget.leftovers import Edits
-    from gitmem.git.draft_objects import DraftObjects
-    from gitmem.git.trees import TreeEntry
-    from gitmem.store.workspace import Store
 
 
 class Forgotten(Receipt):

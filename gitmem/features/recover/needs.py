@@ -2,13 +2,9 @@
 
 from __future__ import annotations
 
-from gitmem.features.recover.sentences import CLOCK, DAY
+from collections.abc import Iterator
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from gitmem.features.recover.sentences import Sentence
+from gitmem.features.recover.sentences import CLOCK, DAY, Sentence
 
 _SAME_MATTER = 12  # messages, within which a new day or time is taken to replace an old one
 _MOST_LOOKED_AT = 200  # sentences

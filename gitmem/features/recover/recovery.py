@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections import Counter
+from collections.abc import Iterator
 
 from gitmem.errors import BadInput, GitmemError
 from gitmem.features.recover.left_out import LeftOut
@@ -12,18 +13,12 @@ from gitmem.features.sessions.notebook import Notebook, cursor_of
 from gitmem.features.watchdog.lost_writes import LostWrite, LostWrites
 from gitmem.history import conversations, patches
 from gitmem.record import Receipt, Record, Result
+from gitmem.store.workspace import Store
 from gitmem.text import markdown
 from gitmem.text.formats.checkpoint import DELTA, SECTIONS, TASK, Checkpoint
 from gitmem.text.plain import count, one_line, tidy
 from gitmem.text.times import from_stamp, parse_when, to_second
-from gitmem.transcripts.model import Found, Message
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from gitmem.store.workspace import Store
-    from gitmem.transcripts.model import FileWrite, Transcript
+from gitmem.transcripts.model import FileWrite, Found, Message, Transcript
 
 LABEL = "Quoted from the transcript. This is history, not new requests."
 _MOST_READ = 10_000

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from gitmem.text.markdown import heading_level
 from gitmem.text.vocabulary import COMMON_WORDS, MONTHS, bare_words, is_unspaced, word_set
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
 
 # Kinds of value. A later value of the same kind may replace an earlier one.
 DAY, CLOCK, NUMBER, NAME, CODE = "day", "clock", "number", "name", "code"

@@ -1,21 +1,14 @@
 """What the report opens on: the inbox, the notes that nothing watches, and unshared entries."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from gitmem.errors import Refused
 from gitmem.features.inbox.gathering import Gathered
-from gitmem.features.inbox.items import HELD, NOTICE, PROPOSAL
+from gitmem.features.inbox.items import HELD, NOTICE, PROPOSAL, Item
 from gitmem.features.inbox.previews import with_places
+from gitmem.features.report.reading import Data, Reading
 from gitmem.features.sessions.notebook import Notebook, all_keys
 from gitmem.history.withdrawn import Withdrawn
 from gitmem.store.layout import EXCLUDED
 from gitmem.text.times import from_stamp
-
-if TYPE_CHECKING:
-    from gitmem.features.inbox.items import Item
-    from gitmem.features.report.reading import Data, Reading
 
 
 def inbox(reading: Reading, files: list[Data]) -> list[Data]:

@@ -8,24 +8,20 @@ the agent reads on every turn, then the newest lines.
 from __future__ import annotations
 
 import time
-from typing import TYPE_CHECKING
 
-from gitmem.features.audit.why import Storyteller
+from gitmem.features.audit.why import Link, Storyteller
+from gitmem.features.report.reading import Data, Moment, Reading
 from gitmem.features.report.timeline import name_of, summary
 from gitmem.history import queries
 from gitmem.history.queries import LIVE
 from gitmem.note.forms import is_prose
+from gitmem.store.index import Step
 from gitmem.store.layout import ROOT_FILES, ROUTING_TABLE
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.text.document import is_binary
 from gitmem.text.formats.message import OUTSIDE_KINDS
 from gitmem.text.markdown import is_structure
 from gitmem.text.matching import GONE
-
-if TYPE_CHECKING:
-    from gitmem.features.audit.why import Link
-    from gitmem.features.report.reading import Data, Moment, Reading
-    from gitmem.store.index import Step
 
 _CHARACTERS_PER_BLAME = 150  # about what a line's change and story add to the page
 _LINES_PER_STEP = 100  # of the progress bar

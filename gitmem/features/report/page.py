@@ -1,19 +1,14 @@
 """The template, the style sheet and the scripts, put together as one file that loads nothing."""
 
-from __future__ import annotations
-
 from base64 import b64encode
 from hashlib import sha256
 from importlib.resources import files
-from typing import TYPE_CHECKING
 
 from jinja2 import Environment, StrictUndefined
 
+from gitmem.features.report.reading import Data
+from gitmem.record import Notice
 from gitmem.version import VERSION
-
-if TYPE_CHECKING:
-    from gitmem.features.report.reading import Data
-    from gitmem.record import Notice
 
 _STYLES = ("base.css", "views.css")
 _SCRIPTS = (

@@ -1,24 +1,19 @@
 """One reading of a workspace for the page: its moment, its limits, and what they left out."""
 
-from __future__ import annotations
-
 from collections import Counter
+from collections.abc import Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from gitmem.history import queries
 from gitmem.history.queries import LIVE
 from gitmem.history.versions import Versions
 from gitmem.record import Notice, Record
+from gitmem.store.index import Step
 from gitmem.store.scan import scan, unrecorded
+from gitmem.store.workspace import Store
 from gitmem.text.document import plain_text
 from gitmem.text.plain import count, shell_path, shell_word, shorten, visible
-
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from gitmem.store.index import Step
-    from gitmem.store.workspace import Store
 
 Data = dict[str, Any]  # an object of the JSON that the page's scripts read
 

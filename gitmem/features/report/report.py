@@ -1,7 +1,5 @@
 """`report`: the history as one HTML file, scoped like every other read."""
 
-from __future__ import annotations
-
 import os
 import time
 
@@ -17,12 +15,9 @@ from gitmem.record import Notice, Result
 from gitmem.store.create import enclosing_repository
 from gitmem.store.layout import REPORT
 from gitmem.store.project import Project
+from gitmem.store.workspace import Store
 from gitmem.system import disk
 from gitmem.text.plain import well_formed
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from gitmem.store.workspace import Store
 
 _ELSEWHERE = "Name another file, for example: gitmem report -o ~/gitmem-report.html"
 

@@ -1,24 +1,18 @@
 """The changes that the caller may see, newest first, with their trailers and diffs."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
 
 from gitmem.features.audit.log import log_entry
+from gitmem.features.report.reading import Data, Reading
 from gitmem.history import queries
 from gitmem.history.patches import change_name, file_patch
 from gitmem.history.pending import read_proposal
 from gitmem.note.forms import is_prose
+from gitmem.store.index import Change, Step
 from gitmem.text.document import read_lines
 from gitmem.text.formats.message import PRIVATE_KINDS, parse_message
 from gitmem.text.matching import common_length
 from gitmem.text.plain import visible
-
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from gitmem.features.report.reading import Data, Reading
-    from gitmem.store.index import Change, Step
 
 _SAID_ALREADY = ("Gitmem-Id", "Gitmem-Kind", "Session-Key", "Origin")
 _CHARACTERS_PER_NUMBER = 7

@@ -1,7 +1,5 @@
 """Builds an index in a process of its own, for a caller who could not wait."""
 
-from __future__ import annotations
-
 import sys
 
 from gitmem.features.search import fulltext, said_index

@@ -1,27 +1,20 @@
 """Every line that memory ever held, in SQLite's FTS5. A cache that catches up by itself."""
 
-from __future__ import annotations
-
 import sqlite3
+from collections.abc import Iterable, Mapping, Sequence
 
-from gitmem.features.search.database import prepared, update
+from gitmem.features.search.database import Budget, prepared, update
 from gitmem.features.search.words import TOKENIZER, is_plain, name_words, searchable
 from gitmem.history import queries
 from gitmem.history.cached import is_in_history
 from gitmem.note.forms import is_prose
 from gitmem.store.scope import OWNER
 from gitmem.store.settings import CONFIG_PATH
+from gitmem.store.workspace import Store
 from gitmem.text.document import is_binary, is_unreadable, read_lines
 from gitmem.text.plain import count, raw, well_formed
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping, Sequence
-
-    from gitmem.features.search.database import Budget
-    from gitmem.store.workspace import Store
-
-    Lines = dict[str, dict[str, None]]  # by audience, each line once and in order
+Lines = dict[str, dict[str, None]]  # by audience, each line once and in order
 
 NAME = "search-3"
 _READING = 2  # of bytes as lines; an index that read them otherwise is built again

@@ -1,10 +1,10 @@
 """`search --said`: the messages that bear on a question, from past conversations too."""
 
-from __future__ import annotations
+import sqlite3
 
 from gitmem.features.recover.sentences import spans
 from gitmem.features.search import said_index
-from gitmem.features.search.database import use_index
+from gitmem.features.search.database import Budget, use_index
 from gitmem.features.search.related import GUESSED, is_question, rarity
 from gitmem.features.search.spelling import near_spellings
 from gitmem.features.search.words import EXCERPT_CHARS, all_of, any_of, excerpt, terms_of
@@ -12,16 +12,10 @@ from gitmem.history.withdrawn import Withdrawn
 from gitmem.record import Record
 from gitmem.store.scope import NOBODY
 from gitmem.store.sight import is_others_chat
+from gitmem.store.workspace import Store
 from gitmem.text.times import to_second
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    import sqlite3
-
-    from gitmem.features.search.database import Budget
-    from gitmem.store.workspace import Store
-
-    Place = tuple[int, int]  # a conversation, and a position in it
+Place = tuple[int, int]  # a conversation, and a position in it
 
 _MOST_PER_TERM = 2000
 _CANDIDATES = 300

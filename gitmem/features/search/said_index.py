@@ -1,34 +1,25 @@
 """What was said in the hosts' conversations, in FTS5. A cache that catches up from its cursors."""
 
-from __future__ import annotations
-
 import os
+import sqlite3
 from collections import Counter
 
 from gitmem.errors import BadInput, GitmemError
 from gitmem.features.recover.left_out import LeftOut, mark_of, note_erased
-from gitmem.features.search.database import OverBudget, update
+from gitmem.features.search.database import Budget, OverBudget, update
 from gitmem.features.search.words import TOKENIZER, folded
 from gitmem.history import conversations
 from gitmem.history.project_conversations import as_found
 from gitmem.record import Record
-from gitmem.store.host import all_hosts
+from gitmem.store.host import Host, all_hosts
 from gitmem.store.scope import NOBODY
+from gitmem.store.workspace import Store
 from gitmem.system import disk
 from gitmem.text.plain import count
 from gitmem.text.times import local_day
 from gitmem.text.vocabulary import COMMON_WORDS, bare_words
-from gitmem.transcripts.model import Cursor, Found, Message
+from gitmem.transcripts.model import Cursor, Found, Message, Transcript
 from gitmem.version import VERSION
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    import sqlite3
-
-    from gitmem.features.search.database import Budget
-    from gitmem.store.host import Host
-    from gitmem.store.workspace import Store
-    from gitmem.transcripts.model import Transcript
 
 NAME = "said-1"
 _SCHEMA = (

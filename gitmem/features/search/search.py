@@ -1,13 +1,12 @@
 """`search`: lines by their words, in the files and in what was removed from them."""
 
-from __future__ import annotations
-
+import sqlite3
 from itertools import zip_longest
 
 from gitmem.errors import BadInput
 from gitmem.features.search import fulltext
 from gitmem.features.search.database import Budget, use_index
-from gitmem.features.search.fulltext import unreadable_notes
+from gitmem.features.search.fulltext import Lines, unreadable_notes
 from gitmem.features.search.lookup import Lookup, Match, large_data_files, likely_lines
 from gitmem.features.search.related import Effort, Ranking, heading_of
 from gitmem.features.search.said import Said, find
@@ -18,15 +17,9 @@ from gitmem.history.withdrawn import Withdrawn
 from gitmem.record import Record, Result
 from gitmem.store.layout import ROUTING_TABLE
 from gitmem.store.project import Project
+from gitmem.store.workspace import Store
 from gitmem.text.document import read_lines
 from gitmem.text.times import to_second
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    import sqlite3
-
-    from gitmem.features.search.fulltext import Lines
-    from gitmem.store.workspace import Store
 
 _EFFORT = Effort(notes=20, lines=1500, is_thorough=True)
 _MOST_RELATED = 20  # where there is no limit

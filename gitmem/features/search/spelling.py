@@ -1,16 +1,11 @@
 """What a word that stands nowhere may have been meant as."""
 
-from __future__ import annotations
-
 import sqlite3
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from difflib import SequenceMatcher
 
 from gitmem.features.search.words import TOKENIZER, phrase
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
 
 _SHORTEST = 5  # one letter off, a shorter word is nearly always another word
 _LIKENESS = 0.8

@@ -3,8 +3,6 @@
 The block before a turn uses this, so nothing here imports `re` for ordinary text.
 """
 
-from __future__ import annotations
-
 import time
 
 from gitmem.text.markdown import substitute

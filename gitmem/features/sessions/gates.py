@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import time
 
+from gitmem.errors import GitmemError
 from gitmem.history import patches
 from gitmem.record import Receipt
+from gitmem.store.workspace import Store
 from gitmem.text.document import read_lines
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from gitmem.errors import GitmemError
-    from gitmem.store.workspace import Store
 
 BREAKER = "breaker"
 HOW_TO_RESET = "Mend the cause, then run: gitmem checkpoint --reset-breaker"

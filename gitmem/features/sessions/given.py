@@ -3,11 +3,8 @@
 from __future__ import annotations
 
 from gitmem.errors import BadInput
+from gitmem.store.workspace import Store
 from gitmem.text.plain import one_line, tidy
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from gitmem.store.workspace import Store
 
 MAX_TEXT_BYTES = 64 * 1024
 MAX_LABEL_LENGTH = 200

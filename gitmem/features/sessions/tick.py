@@ -4,10 +4,7 @@ from __future__ import annotations
 
 from gitmem.errors import Refused
 from gitmem.features.sessions.gates import Checkpointed, closed_gate, count_messages
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from gitmem.store.workspace import Store
+from gitmem.store.workspace import Store
 
 
 def tick(store: Store) -> Checkpointed:

@@ -9,16 +9,13 @@ from gitmem.features.sessions import given
 from gitmem.features.sessions.notebook import Notebook
 from gitmem.history import conversations, queries
 from gitmem.record import Receipt
+from gitmem.store.workspace import Store
 from gitmem.text.document import read_lines
 from gitmem.text.formats.entries import ENTRY_TYPES, Entry, entry_lines, parse_entries, sentence
 from gitmem.text.formats.keys import channel_of
 from gitmem.text.markdown import item_spans
 from gitmem.text.secrets.detect import has_phone_number
 from gitmem.text.times import to_minute
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from gitmem.store.workspace import Store
 
 
 class Logged(Receipt):

@@ -1,12 +1,11 @@
 """`init`: start keeping a folder's history. It changes no note and can be run again."""
 
-from __future__ import annotations
-
 import glob
 import os
 import re
 import time
 from collections import Counter
+from collections.abc import Mapping
 
 import xxhash
 
@@ -18,6 +17,7 @@ from gitmem.git.checkouts import holds_files_in
 from gitmem.git.commits import Draft
 from gitmem.git.foreign import ForeignHistory
 from gitmem.git.program import run_git
+from gitmem.git.trees import TreeEntry
 from gitmem.history import queries
 from gitmem.record import Receipt
 from gitmem.store import create, journal
@@ -25,18 +25,12 @@ from gitmem.store.layout import EXCLUDED, MAX_FILE_BYTES
 from gitmem.store.scan import Skipped, scan
 from gitmem.store.transaction import draft_content, new_id
 from gitmem.store.users_git import hides_sessions
+from gitmem.store.workspace import Store
 from gitmem.system import process
 from gitmem.text.document import is_binary
 from gitmem.text.formats.message import ORIGINS, make_id
 from gitmem.text.path_patterns import is_users_folder
 from gitmem.text.plain import shell_word
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
-
-    from gitmem.git.trees import TreeEntry
-    from gitmem.store.workspace import Store
 
 _MOST_FOLDERS_READ = 5000  # `init` may be run in a home folder
 _MOST_NAMED_SINGLY = 3

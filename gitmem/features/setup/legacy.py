@@ -1,19 +1,15 @@
 """The files of session-persistence and of ArrowCode, read into one shape."""
 
-from __future__ import annotations
-
 import ast
 import re
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from gitmem.record import Record
 from gitmem.text.formats.checkpoint import DECISIONS, DELTA, DONE, NOTES, TASK, TODOS, section_named
 from gitmem.text.markdown import heading_level
 from gitmem.text.times import from_stamp
 from gitmem.transcripts.rows import as_object
-
-if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
 
 # What the scripts leave in their checkpoint besides notes.
 _NOISE = (

@@ -4,21 +4,16 @@ Nobody has just written them, so they must not wait in the inbox as new, to be u
 Nor has anybody deleted those that another machine sent while no host here asked for them.
 """
 
-from __future__ import annotations
-
 from gitmem.features.sync.gate import Gate, write_late
 from gitmem.git import trees
 from gitmem.git.commits import Draft
+from gitmem.git.trees import TreeEntry
 from gitmem.store import settings
 from gitmem.store.layout import Layout
 from gitmem.store.scan import scan, unrecorded
+from gitmem.store.workspace import Store
 from gitmem.system import disk
 from gitmem.text.plain import count
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from gitmem.git.trees import TreeEntry
-    from gitmem.store.workspace import Store
 
 _TAKEN_IN = "taken-in"  # with a dot and a host's name, a state file
 

@@ -1,6 +1,6 @@
 """`knowledge`: between a checkpoint's Key Decisions and the shared knowledge graph."""
 
-from __future__ import annotations
+from collections.abc import Sequence
 
 from gitmem.features.sessions.candidates import Candidate, candidates
 from gitmem.features.sessions.checkpoint import add_item, refuse_if_breaker_open
@@ -12,6 +12,7 @@ from gitmem.history.pending import Rulings
 from gitmem.history.versions import Versions
 from gitmem.record import Result
 from gitmem.store.pending import ProposedItem
+from gitmem.store.workspace import Store
 from gitmem.text import markdown
 from gitmem.text.formats.checkpoint import DECISIONS, NOTES
 from gitmem.text.formats.message import FROM_CHECKPOINT, FROM_WAL
@@ -20,12 +21,6 @@ from gitmem.text.markdown import heading_level
 from gitmem.text.plain import count, tidy
 from gitmem.text.secrets.masking import is_masked
 from gitmem.text.times import to_second
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from gitmem.store.workspace import Store
 
 _PULLED = "Pending in the knowledge graph: "
 

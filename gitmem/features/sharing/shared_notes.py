@@ -1,25 +1,18 @@
 """Shared memory as it is now: the line that a correction contradicts, the heading for a new one."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
 
 from gitmem.note.forms import ENTRIES, is_prose
 from gitmem.note.note import Note
-from gitmem.store.scan import scan
+from gitmem.store.scan import Scan, scan
 from gitmem.store.settings import CONFIG_PATH
+from gitmem.store.workspace import Store
+from gitmem.text.document import Document
+from gitmem.text.formats.entries import Entry
 from gitmem.text.formats.keys import key_of
 from gitmem.text.gist import gist
 from gitmem.text.likeness import words
-
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from gitmem.store.scan import Scan
-    from gitmem.store.workspace import Store
-    from gitmem.text.document import Document
-    from gitmem.text.formats.entries import Entry
 
 _LEAST_IN_COMMON = 0.5  # of the old line's words
 # For each type of entry: the heading to make, and how one that is there may be worded.

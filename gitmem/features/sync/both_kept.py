@@ -1,17 +1,12 @@
 """Two rewordings of one line that a merge has kept, until one of them is edited away."""
 
-from __future__ import annotations
-
 import re
 
 from gitmem.errors import Refused
 from gitmem.history import queries
 from gitmem.record import Notice
+from gitmem.store.workspace import Store
 from gitmem.text.document import read_lines
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from gitmem.store.workspace import Store
 
 
 def notices(store: Store) -> list[Notice]:

@@ -1,35 +1,30 @@
 """Bringing the workspace to a joined history: the branch, the tags and the live files."""
 
-from __future__ import annotations
-
 import os
 import re
 
 from gitmem.features.forget.rewriting import warn_of_handover
 from gitmem.features.sync import tree_merge
 from gitmem.features.sync.gate import Gate, write_late
+from gitmem.features.sync.joining import Joined
 from gitmem.git import trees
+from gitmem.git.commits import Commit
+from gitmem.git.draft_objects import DraftObjects
 from gitmem.git.objects import blob_id
 from gitmem.history.delivery import warn_of_direct_writes
 from gitmem.note.apply import merge
 from gitmem.note.forms import is_json_lines, is_prose
 from gitmem.store import housekeeping, switching
+from gitmem.store.scan import Skipped
 from gitmem.store.settings import CONFIG_PATH
+from gitmem.store.swapping import FileUpdate
+from gitmem.store.workspace import Store
 from gitmem.store.worktree import Untracked
 from gitmem.system import spelling
 from gitmem.text.document import Document, is_binary, read_lines
 from gitmem.text.likeness import moves
 from gitmem.text.secrets.detect import MASK_PREFIX
 from gitmem.text.secrets.masking import is_masked
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from gitmem.features.sync.joining import Joined
-    from gitmem.git.commits import Commit
-    from gitmem.git.draft_objects import DraftObjects
-    from gitmem.store.scan import Skipped
-    from gitmem.store.swapping import FileUpdate
-    from gitmem.store.workspace import Store
 
 _POWERFUL_SETTINGS = ("include", "memory_dir", "allow_secrets", "knowledge_approved_by")
 _MASK = re.compile(rf"{re.escape(MASK_PREFIX)}[\w-]+\]")

@@ -1,11 +1,10 @@
 """`clone`: a working workspace from a remote that `sync` has pushed to."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import shutil
 import time
+from collections.abc import Iterator, Mapping
 
 from gitmem.errors import BadInput, Refused
 from gitmem.features.sync import joining, tree_merge
@@ -13,29 +12,24 @@ from gitmem.features.sync.gate import Gate
 from gitmem.features.sync.sync import remember
 from gitmem.git import trees
 from gitmem.git.commits import Draft
+from gitmem.git.draft_objects import DraftObjects
 from gitmem.git.refs import MAIN, packed_refs
 from gitmem.git.remote import Remote, checked_url
+from gitmem.git.trees import TreeEntry
 from gitmem.record import Result
 from gitmem.store import create, drafts, journal, switching
 from gitmem.store.host import serves_many_chats
 from gitmem.store.scan import Skipped
+from gitmem.store.scope import Caller
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.store.state import has_history
 from gitmem.store.survey import FOREIGN
 from gitmem.store.transaction import draft_content, new_id
 from gitmem.store.workspace import Store
+from gitmem.store.worktree import Worktree
 from gitmem.system import disk, lock
 from gitmem.system.attributes import set_mode
 from gitmem.text.plain import count, shell_word
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator, Mapping
-
-    from gitmem.git.draft_objects import DraftObjects
-    from gitmem.git.trees import TreeEntry
-    from gitmem.store.scope import Caller
-    from gitmem.store.worktree import Worktree
 
 BUILDING = ".gitmem-cloning"
 

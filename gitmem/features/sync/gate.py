@@ -1,28 +1,22 @@
 """Which of a remote's files may be written here. Its tree and its settings are not trusted."""
 
-from __future__ import annotations
-
 import glob
 import os
+from collections.abc import Iterable, Mapping
 
 from gitmem.git import trees
+from gitmem.git.objects import Objects
+from gitmem.git.trees import TreeEntry
 from gitmem.store import journal, settings, switching
 from gitmem.store.layout import MAX_FILE_BYTES, ROOT_FILES, Layout
 from gitmem.store.profiles import profiles_of
 from gitmem.store.scan import Skipped
 from gitmem.store.settings import CONFIG_PATH, LOCAL_PATH
 from gitmem.store.state import home_of
+from gitmem.store.swapping import FileUpdate
+from gitmem.store.workspace import Store
 from gitmem.store.worktree import Untracked, Worktree, same_name_as
 from gitmem.system import disk, spelling
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping
-
-    from gitmem.git.objects import Objects
-    from gitmem.git.trees import TreeEntry
-    from gitmem.store.swapping import FileUpdate
-    from gitmem.store.workspace import Store
 
 _INERT = (".md", ".markdown", ".txt", ".csv", ".pdf", ".png", ".jpg", ".jpeg", ".gif", ".webp")
 NO_NOTE = "it is no note and lies outside the memory folder"

@@ -1,9 +1,8 @@
 """Working out how a fetched history and ours become one. Nothing here changes the workspace."""
 
-from __future__ import annotations
-
 import time
 from collections import Counter
+from collections.abc import Iterable
 
 from gitmem.errors import Refused
 from gitmem.features.forget.replay import replay
@@ -12,20 +11,15 @@ from gitmem.features.sync.gate import is_storable
 from gitmem.features.sync.tree_merge import OURS, THEIRS, TreeMerge
 from gitmem.git import trees
 from gitmem.git.commits import Draft
+from gitmem.git.draft_objects import DraftObjects
+from gitmem.git.trees import TreeEntry
 from gitmem.record import Record
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.store.survey import FOREIGN
 from gitmem.store.transaction import draft_content, new_id
+from gitmem.store.workspace import Store
 from gitmem.text.formats.message import action_of, check_format
 from gitmem.text.plain import count, shell_word
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    from gitmem.git.draft_objects import DraftObjects
-    from gitmem.git.trees import TreeEntry
-    from gitmem.store.workspace import Store
 
 _MANY_COMMITS = 200
 

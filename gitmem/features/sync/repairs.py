@@ -3,18 +3,12 @@
 To a plain merge each side has added lines of its own, and any later edit would double them.
 """
 
-from __future__ import annotations
-
 from gitmem.git import trees
-from gitmem.note.apply import merge
+from gitmem.git.draft_objects import DraftObjects
+from gitmem.note.apply import Merged, merge
 from gitmem.text.formats.message import UNDO_KINDS
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from gitmem.git.draft_objects import DraftObjects
-    from gitmem.note.apply import Merged
-
-    Repairs = dict[str, tuple[str, str]]  # by path: the blob that each side's last repair left
+Repairs = dict[str, tuple[str, str]]  # by path: the blob that each side's last repair left
 
 
 def on_both_sides(objects: DraftObjects, ours: str, theirs: str) -> Repairs:

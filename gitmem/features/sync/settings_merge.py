@@ -1,7 +1,5 @@
 """Two machines' settings, merged by key where their lines do not make one valid file."""
 
-from __future__ import annotations
-
 import tomllib
 from typing import Any
 

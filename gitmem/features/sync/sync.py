@@ -1,29 +1,23 @@
 """`sync`: record, fetch, merge and push. No lock is held while the network is waited for."""
 
-from __future__ import annotations
-
 import json
 import random
 import time
+from collections.abc import Iterator
 
 from gitmem.errors import BadInput, GitmemError, Refused, StorageFault
 from gitmem.features.sync.checkout import Receiver
 from gitmem.features.sync.joining import Joined, join
+from gitmem.git.commits import Commit
+from gitmem.git.draft_objects import DraftObjects
 from gitmem.git.refs import MAIN
 from gitmem.git.remote import Remote, checked_url, without_password
 from gitmem.record import Notice, Receipt
 from gitmem.store import drafts
 from gitmem.store.project import Project
 from gitmem.store.scan import Skipped, scan, unrecorded
+from gitmem.store.workspace import Store
 from gitmem.text.plain import count
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from gitmem.git.commits import Commit
-    from gitmem.git.draft_objects import DraftObjects
-    from gitmem.store.workspace import Store
 
 REMOTE, SYNCED = "remote", "synced"
 _ATTEMPTS = 10

@@ -4,16 +4,17 @@ A session's file is known by its key and not by its name: two machines may have 
 to two sessions, or two names to one.
 """
 
-from __future__ import annotations
-
 import os
 from collections import Counter
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from gitmem.errors import BadInput
-from gitmem.features.sync.repairs import merged_after
+from gitmem.features.sync.repairs import Repairs, merged_after
 from gitmem.features.sync.settings_merge import merged_by_key
 from gitmem.git import trees
+from gitmem.git.draft_objects import DraftObjects
+from gitmem.git.trees import TreeEntry
 from gitmem.history.session_files import SessionFile, identify, with_key_line
 from gitmem.note.apply import KEEP_LATER, Merged, apply, merge
 from gitmem.note.change import removal
@@ -29,16 +30,8 @@ from gitmem.text.markdown import is_structure
 from gitmem.text.phrases import is_distinctive
 from gitmem.text.renames import renames
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from gitmem.features.sync.repairs import Repairs
-    from gitmem.git.draft_objects import DraftObjects
-    from gitmem.git.trees import TreeEntry
-
-    File = tuple[str, TreeEntry]
-    Versions = list[File | None]  # in the base, on our side and on theirs
+File = tuple[str, TreeEntry]
+Versions = list[File | None]  # in the base, on our side and on theirs
 
 BASE, OURS, THEIRS = range(3)
 _BOOKKEEPING = ("_last_updated:", "<!-- cursor:")

@@ -1,7 +1,5 @@
 """Finding a project's conversations among Codex's rollouts, which are filed by day."""
 
-from __future__ import annotations
-
 import os
 
 from gitmem.errors import BadInput
@@ -9,15 +7,12 @@ from gitmem.history import project_conversations
 from gitmem.hosts.codex import places
 from gitmem.hosts.codex.rows import FORMAT
 from gitmem.record import Record
+from gitmem.store.workspace import Store
 from gitmem.system import disk
 from gitmem.text.plain import shell_word
 from gitmem.transcripts import jsonl
+from gitmem.transcripts.model import Found, Transcript
 from gitmem.transcripts.rows import as_object, as_string
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from gitmem.store.workspace import Store
-    from gitmem.transcripts.model import Found, Transcript
 
 _ID_LENGTH = 36  # a UUID ends the name of each rollout
 _HEADS = "codex-rollouts"  # a cache: a rollout's first line is long, and never changes

@@ -5,13 +5,11 @@ It is edited as lines, so whatever a person added to it stays where it is.
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
+
 from gitmem.text import markdown
 from gitmem.text.formats.keys import KEY_LINE_START, key_line
 from gitmem.text.markdown import heading_level
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
 
 TASK, TODOS, DONE = "Current Task", "Task Stack", "This Session Completed"
 DECISIONS, DELTA, NOTES = "Key Decisions", "Recovered Delta", "Notes & Blockers"

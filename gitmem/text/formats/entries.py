@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from gitmem.record import Record
 from gitmem.text import markdown
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
 
 ENTRY_TYPES = ("decision", "correction", "constraint", "preference", "value", "name", "note")
 PAUSED_LINE = "<!-- notes: paused -->"

@@ -3,8 +3,6 @@
 Each is a pattern. What its group `words` matches is the user's, and not part of the mark.
 """
 
-from __future__ import annotations
-
 import re
 
 from gitmem.text.formats.checkpoint import SECTIONS

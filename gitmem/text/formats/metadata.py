@@ -3,13 +3,9 @@
 YAML is read with a parser but changed only line by line, so the user's formatting stays.
 """
 
-from __future__ import annotations
+from collections.abc import Mapping, Sequence
 
 from gitmem.text.markdown import preamble_end
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
 
 PROVENANCE_KEYS = ("provenance", "last-reviewed", "reviewed-by")
 _HEADER_WITHIN = 60  # lines from the top

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from gitmem.text import markdown
+from collections.abc import Sequence
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
+from gitmem.text import markdown
 
 LABELS = {
     "name": "Name",

@@ -4,9 +4,8 @@ Imported only once a hint has woken a rule. A check takes the text and the match
 where the secret ends, or None for a false alarm.
 """
 
-from __future__ import annotations
-
 import re
+from collections.abc import Callable
 
 from gitmem.text.secrets.values import (
     NOT_A_WORD,
@@ -16,10 +15,6 @@ from gitmem.text.secrets.values import (
     randomness,
     regex,
 )
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
 
 _CARD_ISSUERS = (
     r"4[0-9]{15}(?:[0-9]{3})?"  # Visa

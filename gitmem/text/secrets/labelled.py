@@ -4,20 +4,14 @@ Three things are weighed: what the label says, how tightly the value is tied to 
 random the value looks. The more there is of one, the less is needed of the others.
 """
 
-from __future__ import annotations
-
 import re
+from collections.abc import Iterable, Iterator
 
 from gitmem.text.secrets import labels, values
+from gitmem.text.secrets.labels import Label
 from gitmem.text.secrets.values import regex
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
-    from gitmem.text.secrets.labels import Label
-
-    Found = tuple[int, int, str]  # start, end, rule
+Found = tuple[int, int, str]  # start, end, rule
 
 _ENOUGH = 6
 # How a value is tied to its label.

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Mapping
+
 from gitmem.text.document import is_binary, sniff
 from gitmem.text.secrets import detect
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Collection, Mapping
 
 _MOST_MASKS, _LONGEST_LINE = 4, 2000  # bound the work of fitting one line to another
 

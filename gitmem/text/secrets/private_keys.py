@@ -3,8 +3,6 @@
 Imported only when a text holds the words of a key's header.
 """
 
-from __future__ import annotations
-
 import re
 
 _LABEL = r"[A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{4,5}"

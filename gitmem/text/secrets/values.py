@@ -1,7 +1,5 @@
 """What a value looks like: how random it is, and whether it only points at a secret."""
 
-from __future__ import annotations
-
 import re
 from functools import cache
 
