@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import os
+import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -71,8 +72,6 @@ def unpack_row(frame: bytes) -> bytes | None:
 
 
 def _zstd() -> Any:
-    import sys
-
     if sys.version_info >= (3, 14):
         from compression import zstd
     else:

@@ -9,6 +9,7 @@ from gitmem.features.sessions import gates, given
 from gitmem.features.sessions.gates import Checkpointed
 from gitmem.features.sessions.notebook import Notebook, cursor_of
 from gitmem.history import conversations
+from gitmem.history.patches import preview
 from gitmem.history.project_conversations import make_own
 from gitmem.record import Record
 from gitmem.text import markdown
@@ -147,8 +148,6 @@ def _write(
     current.set_updated(to_second(change.now))
     path = notebook.write_checkpoint(change, current)
     if dry_run:
-        from gitmem.history.patches import preview
-
         return Checkpointed(path=path, messages=messages, dry_run=True, files=preview(change)[0])
     gist = (
         additions.task

@@ -8,6 +8,7 @@ from gitmem.history.session_files import file_of
 from gitmem.text.formats.checkpoint import Checkpoint
 from gitmem.text.formats.entries import PAUSED_LINE, Entry, parse_entries
 from gitmem.text.formats.keys import key_line
+from gitmem.transcripts.model import Cursor
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -70,8 +71,6 @@ class Notebook:
 
 
 def cursor_of(checkpoint: Checkpoint) -> Cursor | None:
-    from gitmem.transcripts.model import Cursor
-
     fields = checkpoint.cursor
     if not fields.get("event"):
         return None

@@ -8,7 +8,7 @@ from gitmem.errors import BadInput
 from gitmem.hosts.hermes.database import Conversation, Database
 from gitmem.text.plain import count, shell_word
 from gitmem.transcripts import times
-from gitmem.transcripts.model import Cursor, Found, Transcript
+from gitmem.transcripts.model import Cursor, FileChange, Found, Transcript
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -72,7 +72,6 @@ class HermesTranscript(Transcript):
 
     def _in_order(self, stored: list[Stored]) -> list[tuple[int, Message | FileWrite]]:
         from gitmem.hosts.hermes import tools
-        from gitmem.transcripts.model import FileChange
         from gitmem.transcripts.rows import Row, add_call, say
 
         home = os.path.dirname(os.path.abspath(self._database.path))

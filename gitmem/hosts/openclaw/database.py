@@ -10,6 +10,7 @@ from gitmem.hosts.openclaw.sessions_folder import family, file_segment
 from gitmem.transcripts import rows, times
 from gitmem.transcripts.branch import BranchTranscript, Segment
 from gitmem.transcripts.database import ReadOnlyDatabase
+from gitmem.transcripts.lines import unpack_row
 from gitmem.transcripts.rows import Row
 
 TYPE_CHECKING = False
@@ -110,8 +111,6 @@ class TableSegment(Segment):
         try:
             event, frame = connection.execute(query, (self.session_id, seq)).fetchone() or ("", "")
             if event is None:
-                from gitmem.transcripts.lines import unpack_row
-
                 event = unpack_row(frame) if isinstance(frame, bytes) else ""
         except sqlite3.DataError:
             event = None
