@@ -39,15 +39,18 @@ def is_kept_by_a_host(root: str, installing: str | None = None) -> bool:
     return any(profile.is_hosts_own for profile in profiles_of(root, installing).values())
 
 
+def refuse_file(root: str) -> None:
+    if os.path.lexists(root) and not os.path.isdir(root):
+        hint = "Name a folder to keep notes in."
+        raise BadInput("not-a-folder", f"{root} is not a folder.", hint)
+
+
 def create(root: str, host: str | None = None, is_hosts_own: bool = False) -> None:
     """Make the repository, the settings and the pointer; `init` then takes a snapshot.
 
     `host` names the one whose installer asks. No installer writes a pointer.
     """
-    if os.path.lexists(root) and not os.path.isdir(root):
-        raise BadInput(
-            "not-a-folder", f"{root} is not a folder.", "Name a folder to keep notes in."
-        )
+    refuse_file(root)
     is_hosts_own = is_hosts_own or is_kept_by_a_host(root, host)
     home = outside_home(root) if is_hosts_own and not has_history(root) else home_of(root)
     disk.make_folders(f"{home}/.gitmem", 0o777 if home == root else 0o700)

@@ -23,6 +23,7 @@ from gitmem.record import Receipt
 from gitmem.store import create, journal
 from gitmem.store.layout import EXCLUDED, MAX_FILE_BYTES
 from gitmem.store.scan import Skipped, scan
+from gitmem.store.sight import is_loaded
 from gitmem.store.transaction import draft_content, new_id
 from gitmem.store.users_git import hides_sessions
 from gitmem.store.workspace import Store
@@ -131,8 +132,7 @@ def init_for_host(store: Store, is_project: bool) -> Initialized:
             f"git rm -r --cached {shell_word(layout.sessions)}"
         )
     for item in made.skipped:
-        is_loaded = layout.is_instruction_file(item.path) or layout.is_long_term_memory(item.path)
-        if is_loaded and item.reason != EXCLUDED:
+        if is_loaded(store, item.path) and item.reason != EXCLUDED:
             store.warnings.append(f"{store.root}/{item.path} is not guarded: {item.reason}.")
     return made
 

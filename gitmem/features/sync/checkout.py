@@ -13,7 +13,6 @@ from gitmem.git.draft_objects import DraftObjects
 from gitmem.git.objects import blob_id
 from gitmem.history.delivery import warn_of_direct_writes
 from gitmem.note.apply import merge
-from gitmem.note.forms import is_json_lines, is_prose
 from gitmem.store import housekeeping, switching
 from gitmem.store.scan import Skipped
 from gitmem.store.settings import CONFIG_PATH
@@ -110,7 +109,7 @@ class Receiver:
             if is_binary(live.data) or is_binary(new):
                 return None
             sides = Document(old).lines, live.lines, source.lines
-            if not (is_prose(path, live.lines) or is_json_lines(path) or path == CONFIG_PATH):
+            if not tree_merge.merges_by_line(path, [live.lines]):
                 return None  # it changes whole, and the one here is the later
             lines = merge(*sides, store.layout.form_of(path)).lines
             data = live.rewritten(lines, source) if lines or new is not None else None

@@ -6,10 +6,10 @@ import shutil
 import time
 from collections.abc import Iterator, Mapping
 
-from gitmem.errors import BadInput, Refused
+from gitmem.errors import Refused
 from gitmem.features.sync import joining, tree_merge
 from gitmem.features.sync.gate import Gate
-from gitmem.features.sync.sync import remember
+from gitmem.features.sync.sync import NO_PASSWORD, remember
 from gitmem.git import trees
 from gitmem.git.commits import Draft
 from gitmem.git.draft_objects import DraftObjects
@@ -46,10 +46,7 @@ class Cloned(Result):
 
 def clone(url: str, root: str, caller: Caller) -> Cloned:
     url = checked_url(url)
-    if os.path.lexists(root) and not os.path.isdir(root):
-        raise BadInput(
-            "not-a-folder", f"{root} is not a folder.", "Name a folder to keep notes in."
-        )
+    create.refuse_file(root)
     if os.path.lexists(f"{root}/.gitmem") or has_history(root):
         raise Refused(
             "already-a-workspace",
@@ -63,9 +60,7 @@ def clone(url: str, root: str, caller: Caller) -> Cloned:
         store.close()
         _move_in(root, place, unsynced)
     if result.remote != url:
-        result.warnings.append(
-            "The password is not remembered. Give it to a git credential helper."
-        )
+        result.warnings.append(NO_PASSWORD)
     return result.replace(plain_git=create.has_pointer(root))
 
 

@@ -20,6 +20,7 @@ from gitmem.store.workspace import Store
 from gitmem.text.plain import count
 
 REMOTE, SYNCED = "remote", "synced"
+NO_PASSWORD = "The password is not remembered. Give it to a git credential helper."
 _ATTEMPTS = 10
 
 
@@ -57,7 +58,7 @@ def sync(store: Store, url: str | None, yes: bool, tags: bool) -> Synced:
             "Every session's private notes go to the remote too. Keep it private."
         )
     if result.remote != url:
-        store.warnings.append("The password is not remembered. Give it to a git credential helper.")
+        store.warnings.append(NO_PASSWORD)
     _record_edits(store, result)
     result.other_folders = list(_not_copied(Project(store)))
     refusals: list[tuple[str | None, str]] = []

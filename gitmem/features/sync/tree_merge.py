@@ -253,7 +253,7 @@ class TreeMerge:
             data = sides[1] if old == sides[0] else sides[0]
             return [] if data is None else [self._stored(mode, data)]
         lines = [read_lines(data) for data in (old, *sides)]
-        if any(map(is_binary, sides)) or not _merges_by_line(path, lines):
+        if any(map(is_binary, sides)) or not merges_by_line(path, lines):
             self.kept_apart += [path] if len(both) == 2 else []
             return both
         if all(set(lines[BASE]).difference(lines[side]) for side in (OURS, THEIRS)):
@@ -332,7 +332,7 @@ def _with_one_cursor(merged: Merged, ours: list[str], theirs: list[str]) -> Merg
     return merged
 
 
-def _merges_by_line(path: str, versions: list[list[str]]) -> bool:
+def merges_by_line(path: str, versions: list[list[str]]) -> bool:
     """The settings are no prose either, but the result is checked."""
     is_note = all(is_prose(path, lines) for lines in versions)
     return is_note or is_json_lines(path) or path == CONFIG_PATH
