@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 # Each module in `commands/`, and the first words of the commands that it declares.
 MODULES = {
-    "setup": ("init", "demo", "import"),
+    "setup": ("init", "demo", "import", "check"),
     "hosts": ("install", "uninstall", "hook", "mcp"),
     "turn": ("startup",),
     "notes": ("wal", "tick", "checkpoint"),
@@ -19,13 +19,11 @@ MODULES = {
     "correct": ("correct",),
     "watchdog": ("snapshot", "verify", "restore"),
     "inbox": ("inbox", "status"),
-    "audit": ("log", "show", "diff", "blame", "why", "git"),
+    "audit": ("log", "show", "diff", "blame", "why", "git", "report"),
     "search": ("search",),
-    "report": ("report",),
     "rollback": ("rollback",),
     "forget": ("forget",),
     "sessions": ("session",),
-    "check": ("check",),
     "sync": ("sync", "clone"),
 }
 

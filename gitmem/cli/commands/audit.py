@@ -1,10 +1,10 @@
-"""log, show, diff, blame, why and git."""
+"""log, show, diff, blame, why, git and report."""
 
 from __future__ import annotations
 
 from gitmem.cli import views
 from gitmem.cli.declare import ALL_SESSIONS, Command, argument, option
-from gitmem.cli.screen import bold, cyan, dim, next_step, table
+from gitmem.cli.screen import bold, cyan, dim, next_step, table, yellow
 from gitmem.history.authors import UNKNOWN
 from gitmem.text.plain import count, one_line, shell_word, shorten
 
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from gitmem.cli.screen import Line
     from gitmem.features.audit.log import Blame, Diff, Log, Shown
     from gitmem.features.audit.why import Link, Story
+    from gitmem.features.report.report import Report
 
 
 def show_log(result: Log) -> Iterator[Line]:
@@ -132,6 +133,20 @@ def _place(story: Story) -> str:
     return f"{story.path}:{story.line}"
 
 
+def show_report(result: Report) -> Iterator[Line]:
+    from pathlib import Path
+
+    whose = " of every session" if result.all_sessions else ""
+    changes, files = count(result.changes, "change"), count(result.files, "shared file")
+    yield f"Wrote a report of {changes}{whose} and {files}."
+    if result.waiting:
+        yield yellow(f"Waiting for you: {count(result.waiting, 'item')}.")
+    if result.left_out:
+        yield dim("Left out:")
+        yield from table(([dim(n.message), bold(n.hint)] for n in result.left_out), "  ")
+    yield ["Open it in a browser: ", bold(Path(result.path).as_uri())]
+
+
 COMMANDS = [
     Command(
         name="log",
@@ -212,5 +227,18 @@ COMMANDS = [
         help="Run plain git on the history.",
         example="git log --oneline",
         params=[argument("arguments", "What to pass to git.", "[ARGS]...", is_repeatable=True)],
+    ),
+    Command(
+        name="report",
+        call="report",
+        help="Write the history as one HTML page that works offline.",
+        example="report -o ~/memory.html --all-sessions",
+        params=[
+            option(
+                "output", "Where; else here, or in .gitmem/ in a repository.", "FILE", short="-o"
+            ),
+            ALL_SESSIONS,
+        ],
+        show=show_report,
     ),
 ]

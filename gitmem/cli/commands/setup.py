@@ -1,10 +1,10 @@
-"""init, demo and import."""
+"""init, demo, import and check."""
 
 from __future__ import annotations
 
 from gitmem.cli import views
 from gitmem.cli.declare import DRY_RUN, Command, argument, switch
-from gitmem.cli.screen import bold, dim, next_step, table
+from gitmem.cli.screen import bold, dim, green, hint, next_step, red, table
 from gitmem.text.plain import count, shell_word
 
 TYPE_CHECKING = False
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
     from gitmem.api import Memory
     from gitmem.cli.screen import Line
+    from gitmem.features.check.check import Checked
     from gitmem.features.setup.importing import Imported
     from gitmem.features.setup.init import Initialized
     from gitmem.hosts.demo import Demo
@@ -72,6 +73,17 @@ def show_import(result: Imported) -> Iterator[Line]:
             yield next_step("See it", f"startup --session {shell_word(key)}")
 
 
+def show_check(result: Checked) -> Iterator[Line]:
+    for finding in result.findings:
+        yield [green("repaired  ") if finding.repaired else red("found     "), finding.message]
+        if not finding.repaired:
+            yield ["          ", hint(dim(finding.hint))]
+    if remaining := sum(not finding.repaired for finding in result.findings):
+        yield f"{count(remaining, 'finding')} to see to."
+    else:
+        yield green("History, session files and settings are in order.")
+
+
 COMMANDS = [
     Command(
         name="init",
@@ -108,5 +120,13 @@ COMMANDS = [
             DRY_RUN,
         ],
         show=show_import,
+    ),
+    Command(
+        name="check",
+        call="check",
+        help="Examine the history, the session files and the settings.",
+        example="check --repair",
+        params=[switch("repair", "Mend what can be mended. No text is discarded.")],
+        show=show_check,
     ),
 ]
