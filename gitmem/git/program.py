@@ -1,15 +1,18 @@
 """Running the git program on our repository, whatever the surroundings say."""
 
-from __future__ import annotations
-
 import os
+import re
 import subprocess
+from collections.abc import Mapping
 
 from gitmem.errors import StorageFault
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
+# Kinds of repository that gitmem cannot read, named in plain words.
+_CAUSES = {
+    r"objectformat|sha-?256|hash algorithm|mismatched algorithms": "names its objects by SHA-256",
+    r"refstorage|reftable": "keeps its branches in a reftable",
+    r"promisor|partial ?clone|lazy fetch": "is a partial clone, which lacks some file versions",
+}
 
 
 def environment(git_dir: str, *, user_settings: bool = False) -> dict[str, str]:
@@ -49,6 +52,12 @@ def no_git() -> StorageFault:
     return StorageFault("no-git", "The git program was not found.", "Install git 2.39 or newer.")
 
 
+def leads_to(git_dir: str, tip: str, earlier: str) -> bool:
+    """Whether `earlier` is `tip` or one of its ancestors."""
+    asked = ("merge-base", "--is-ancestor", earlier, tip)
+    return tip == earlier or run_git(git_dir, *asked, check=False).returncode == 0
+
+
 def blame(git_dir: str, commit: str, path: str) -> list[str]:
     """For each line that git sees in the file, the commit that git blames."""
     output = run_git(git_dir, "blame", "--incremental", commit, "--", path).stdout
@@ -60,3 +69,9 @@ def blame(git_dir: str, commit: str, path: str) -> list[str]:
             blamed |= dict.fromkeys(range(int(first), int(first) + int(length)), oid)
         is_header = row.startswith(b"filename ")
     return [blamed[number] for number in sorted(blamed)]
+
+
+def cause_in(complaint: str) -> str | None:
+    """What git's or libgit2's complaint says about the repository, if it is one of those."""
+    found = (cause for form, cause in _CAUSES.items() if re.search(form, complaint, re.IGNORECASE))
+    return next(found, None)

@@ -7,10 +7,8 @@ from functools import cache, partial
 import xxhash
 
 from gitmem.history import queries
-from gitmem.history.distilled import shared_lines
-from gitmem.history.moved_lines import MovedLines, Place
+from gitmem.history.moved_lines import MovedLines, Place, ReturnedLines, shared_lines
 from gitmem.history.queries import LIVE
-from gitmem.history.returned_lines import ReturnedLines
 from gitmem.record import Record
 from gitmem.store.index import Step
 from gitmem.text import markdown
@@ -53,7 +51,7 @@ class Lineage:
         self._counterparts = MovedLines(versions).counterparts
         self.returned = ReturnedLines(versions).of
         self._current = cache(versions.current)
-        self._distilled = cache(partial(shared_lines, versions))
+        self.distilled = cache(partial(shared_lines, versions))
         self._moves: dict[tuple[int, str], dict[int, Place]] = {}
 
     # Forward
@@ -168,10 +166,6 @@ class Lineage:
                 target, lines = blocks[entry]
                 moved |= {old: (target, new) for old, new in zip(span, lines, strict=False)}
         return moved
-
-    def distilled(self, seq: int) -> dict[str | None, tuple[Step, range]]:
-        """For each entry of a distillation, the lines that it became, if it became any."""
-        return self._distilled(seq)
 
     # Renamed files
 

@@ -34,6 +34,7 @@ class Written:
         self, tree: Tree, order: Iterable[int], versions: Sequence[Tree], form: str
     ) -> None:
         self._tree, self._versions, self._form = tree, versions, form
+        self._firsts: dict[int, Node] | None = None
         self.lines: list[str] = []
         self.keys: list[int] = []
         above, self._has_blanks = TOP, False
@@ -80,8 +81,17 @@ class Written:
             return ()
         if node.above == node.parent and node.kind == ITEM and self._is_in_list(above):
             return self._parting(above, node)  # its gap was that of the list's start
+        if above == node.parent and node.kind == ITEM and (first := self._first_under(above)):
+            return first.gap  # the list's start has gone, and its gap stays
         was_first = node.above == TOP and node.kind in HEADINGS and self._has_blanks
         return node.gap or (("",) if was_first else self._parting(above, node))
+
+    def _first_under(self, parent: int) -> Node | None:
+        if self._firsts is None:
+            nodes = reversed(self._versions[0].values()) if self._versions else ()
+            self._firsts = {node.parent: node for node in nodes if node.above == node.parent}
+        first = self._firsts.get(parent)
+        return first if first and first.kind == ITEM else None
 
     def _parting(self, above: int, node: Node) -> Sequence[str]:
         return ("",) if self._must_part(above, node) else ()

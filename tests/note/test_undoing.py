@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from note.samples import ODD_LINES, places, random_note
 
 from gitmem.note.apply import KEEP_LATER, apply, carry
+from gitmem.note.change import removal
 from gitmem.note.diff import diff
 from gitmem.note.forms import MARKDOWN
 from gitmem.note.note import Note
@@ -190,3 +191,8 @@ def test_a_change_leads_to_its_note_and_its_inverse_back(old, new):
 def test_a_carried_change_keeps_what_was_typed_meanwhile(before, after):
     carried = carry(before, after, [*before, "typed last"], MARKDOWN)
     assert {*filter(str.strip, after), "typed last"} - {"§"} <= set(carried)
+
+
+def test_a_list_keeps_its_distance_from_its_heading_when_its_first_item_goes():
+    note = Note(["## Disk", "", "- mount", "- fsck"])
+    assert apply(removal(note, [2]), note, KEEP_LATER).lines == ["## Disk", "", "- fsck"]

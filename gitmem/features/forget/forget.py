@@ -1,25 +1,19 @@
 """`forget`: erasing from the files and from all history. Tags and IDs stay; hashes change."""
 
-from __future__ import annotations
-
+from collections.abc import Iterator
 from contextlib import nullcontext
 
 from gitmem.errors import BadInput, Refused, StorageFault
 from gitmem.features.forget.leftovers import warn_of_other_encodings
 from gitmem.features.forget.plan import Tracer, of_secrets, of_text
 from gitmem.features.forget.rewriting import Forgotten, Request, Rewriting
-from gitmem.features.search.erasing import leave_out
+from gitmem.features.search.said_index import leave_out
 from gitmem.history.past_secrets import past_secrets
 from gitmem.record import Notice
 from gitmem.store import drafts
 from gitmem.store.project import Project
+from gitmem.store.workspace import Store
 from gitmem.text.plain import shell_word
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from gitmem.store.workspace import Store
 
 
 def forget(

@@ -1,18 +1,18 @@
 """Working out what `forget` has to take out: a thing itself, and every copy made of it."""
 
-from __future__ import annotations
-
-import json
 import re
+from collections.abc import Iterator, Sequence
 
 from gitmem.errors import BadInput, Refused
 from gitmem.features.forget.earlier_names import EarlierNames
-from gitmem.features.forget.erasure import Erasure, version_key
+from gitmem.features.forget.erasure import Erasure, entry_of, version_key
 from gitmem.history import names, queries
 from gitmem.history.lineage import Lineage
 from gitmem.history.past_secrets import PastSecret, past_secrets
 from gitmem.history.versions import Versions
+from gitmem.store.index import Step
 from gitmem.store.settings import CONFIG_PATH
+from gitmem.store.workspace import Store
 from gitmem.text import markdown
 from gitmem.text.formats.entries import entry_id, parse_entries, parse_entry
 from gitmem.text.formats.keys import check_key, key_of
@@ -23,13 +23,6 @@ from gitmem.text.phrases import ERASED, is_distinctive
 from gitmem.text.plain import tidy
 from gitmem.text.secrets.detect import MASK_PREFIX
 from gitmem.text.secrets.values import SCRAMBLED, randomness
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
-
-    from gitmem.store.index import Step
-    from gitmem.store.workspace import Store
 
 _SHORTEST_TEXT = 3
 
@@ -143,7 +136,7 @@ class Tracer(Lineage):
                 "Keys are case-sensitive. See them with: gitmem session list --all-sessions",
             )
         for change in changes:
-            self.erasure.entries.update(_entries_named(change.trailers("Item")))
+            self.erasure.entries.update(filter(None, map(entry_of, change.trailers("Item"))))
             self.erasure.entries.update(
                 v.partition(" ")[0] for v in change.trailers("Source-Entry")
             )
@@ -349,11 +342,3 @@ class Tracer(Lineage):
                 if line.rstrip() not in self.erasure.heads.get(target.path, ()):
                     self.erasure.add_item(target.path, [line, *sorted(self.erasure.tails[path])])
                     pending[target.path] = min(target.seq, pending.get(target.path, target.seq))
-
-
-def _entries_named(items: list[str]) -> Iterator[str]:
-    for value in items:
-        try:
-            yield str(json.loads(value)["entry"])
-        except (ValueError, TypeError, KeyError):
-            continue

@@ -5,17 +5,17 @@ went, by comparing each change with its rewritten commit: the one with the same 
 other side.
 """
 
-from __future__ import annotations
-
-import json
 import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from itertools import pairwise
 
-from gitmem.features.forget.erasure import Erasure
+from gitmem.features.forget.erasure import Erasure, entry_of
 from gitmem.features.forget.history_filter import Rewriter, Walk
 from gitmem.features.forget.plan import add_statement
 from gitmem.git import trees
+from gitmem.git.commits import Commit
+from gitmem.git.draft_objects import DraftObjects
 from gitmem.note.diff import diff
 from gitmem.note.note import Note
 from gitmem.text import markdown
@@ -27,14 +27,7 @@ from gitmem.text.matching import match
 from gitmem.text.phrases import CUT, ERASED, is_distinctive
 from gitmem.text.renames import renames
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator, Mapping, Sequence
-
-    from gitmem.git.commits import Commit
-    from gitmem.git.draft_objects import DraftObjects
-
-    Report = Callable[[str, int, int], None]
+Report = Callable[[str, int, int], None]
 
 _TOKENS = rf"(?s){re.escape(ERASED)}|\w+|."
 _SHORTEST_PHRASE = 3
@@ -112,7 +105,7 @@ class InferredErasure:
         self.erasure.entries.update(value for name, value in new.trailers if name == "Erased-Entry")
         items = ([value for name, value in c.trailers if name == "Item"] for c in (old, new))
         for was, remaining in zip(*items, strict=False):
-            if remaining == ERASED and (entry := _entry_of(was)):
+            if remaining == ERASED and (entry := entry_of(was)):
                 self.erasure.entries.add(entry)
         if not self.erasure.spares_entries:
             was, remaining = (
@@ -212,13 +205,6 @@ class InferredErasure:
 
 def _is_erased_form(line: str, others: list[str]) -> bool:
     return ERASED in line and any(_spans(other, line) for other in others)
-
-
-def _entry_of(item: str) -> str | None:
-    try:
-        return str(json.loads(item)["entry"])
-    except (ValueError, TypeError, KeyError):
-        return None
 
 
 def _replaced(old: str, new: str) -> Iterator[str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections import Counter
+from collections.abc import Iterator
 
 from gitmem.errors import BadInput, GitmemError
 from gitmem.features.recover.left_out import LeftOut
@@ -11,20 +12,13 @@ from gitmem.features.recover.saved import Saved
 from gitmem.features.sessions.notebook import Notebook, cursor_of
 from gitmem.features.watchdog.lost_writes import LostWrite, LostWrites
 from gitmem.history import conversations, patches
-from gitmem.history.session_files import file_of
 from gitmem.record import Receipt, Record, Result
+from gitmem.store.workspace import Store
 from gitmem.text import markdown
 from gitmem.text.formats.checkpoint import DELTA, SECTIONS, TASK, Checkpoint
 from gitmem.text.plain import count, one_line, tidy
 from gitmem.text.times import from_stamp, parse_when, to_second
-from gitmem.transcripts.model import Found, Message
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from gitmem.store.workspace import Store
-    from gitmem.transcripts.model import FileWrite, Transcript
+from gitmem.transcripts.model import FileWrite, Found, Message, Transcript
 
 LABEL = "Quoted from the transcript. This is history, not new requests."
 _MOST_READ = 10_000
@@ -227,8 +221,7 @@ def _save(store: Store, key: str, result: Recovered, dry_run: bool) -> Recovered
         checkpoint.set_body(DELTA, body)
         if checkpoint.updated is None:
             checkpoint.set_updated(to_second(change.now))
-        path = path or file_of(store, key, store.layout.checkpoints)
-        change.write_lines(path, checkpoint.lines)
+        path = notebook.write_checkpoint(change, checkpoint)
         if dry_run:
             return result.replace(path=path, dry_run=True, files=patches.preview(change)[0])
         gist = f"{count(len(result.messages), 'message')} recovered"

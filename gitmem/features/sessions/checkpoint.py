@@ -9,8 +9,8 @@ from gitmem.features.sessions import gates, given
 from gitmem.features.sessions.gates import Checkpointed
 from gitmem.features.sessions.notebook import Notebook, cursor_of
 from gitmem.history import conversations
+from gitmem.history.patches import preview
 from gitmem.history.project_conversations import make_own
-from gitmem.history.session_files import file_of
 from gitmem.record import Record
 from gitmem.text import markdown
 from gitmem.text.formats.checkpoint import DECISIONS, DONE, NOTES, TASK, TODOS, Checkpoint
@@ -144,13 +144,10 @@ def _write(
         )
     if current.lines == before:
         return Checkpointed(path=path, messages=messages, skipped="Nothing new to save.")
-    path = path or file_of(store, key, store.layout.checkpoints)
     current.complete()
     current.set_updated(to_second(change.now))
-    change.write_lines(path, current.lines)
+    path = notebook.write_checkpoint(change, current)
     if dry_run:
-        from gitmem.history.patches import preview
-
         return Checkpointed(path=path, messages=messages, dry_run=True, files=preview(change)[0])
     gist = (
         additions.task

@@ -8,6 +8,7 @@ from gitmem.history.session_files import file_of
 from gitmem.text.formats.checkpoint import Checkpoint
 from gitmem.text.formats.entries import PAUSED_LINE, Entry, parse_entries
 from gitmem.text.formats.keys import key_line
+from gitmem.transcripts.model import Cursor
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,11 +28,9 @@ class Notebook:
     @property
     def path(self) -> str:
         """The file that new text goes to."""
-        return (
-            self.paths[0]
-            if self.paths
-            else file_of(self.store, self.key, self.store.layout.sessions)
-        )
+        if self.paths:
+            return self.paths[0]
+        return file_of(self.store, self.key, self.store.layout.sessions)
 
     @property
     def lines(self) -> list[str]:
@@ -64,10 +63,14 @@ class Notebook:
             return path, checkpoint
         return None, Checkpoint.new(self.key)
 
+    def write_checkpoint(self, change: Transaction, checkpoint: Checkpoint) -> str:
+        """Returns its path."""
+        path = file_of(self.store, self.key, self.store.layout.checkpoints, change.writes)
+        change.write_lines(path, checkpoint.lines)
+        return path
+
 
 def cursor_of(checkpoint: Checkpoint) -> Cursor | None:
-    from gitmem.transcripts.model import Cursor
-
     fields = checkpoint.cursor
     if not fields.get("event"):
         return None

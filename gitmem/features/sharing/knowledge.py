@@ -1,6 +1,6 @@
 """`knowledge`: between a checkpoint's Key Decisions and the shared knowledge graph."""
 
-from __future__ import annotations
+from collections.abc import Sequence
 
 from gitmem.features.sessions.candidates import Candidate, candidates
 from gitmem.features.sessions.checkpoint import add_item, refuse_if_breaker_open
@@ -9,10 +9,10 @@ from gitmem.features.sharing import distill, proposals
 from gitmem.history.approval import approver
 from gitmem.history.delivery import Applied, Delivery, deliver
 from gitmem.history.pending import Rulings
-from gitmem.history.session_files import file_of
 from gitmem.history.versions import Versions
 from gitmem.record import Result
 from gitmem.store.pending import ProposedItem
+from gitmem.store.workspace import Store
 from gitmem.text import markdown
 from gitmem.text.formats.checkpoint import DECISIONS, NOTES
 from gitmem.text.formats.message import FROM_CHECKPOINT, FROM_WAL
@@ -21,12 +21,6 @@ from gitmem.text.markdown import heading_level
 from gitmem.text.plain import count, tidy
 from gitmem.text.secrets.masking import is_masked
 from gitmem.text.times import to_second
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from gitmem.store.workspace import Store
 
 _PULLED = "Pending in the knowledge graph: "
 
@@ -162,14 +156,12 @@ def pull(store: Store, dry_run: bool) -> Pulled:
     with store.transaction() as change:
         notebook = Notebook(store, key, change)
         notebook.refuse_if_paused()
-        path, checkpoint = notebook.checkpoint()
+        checkpoint = notebook.checkpoint()[1]
         updates = _pending_updates(change.read(store.layout.knowledge).lines)
         items = [text for text in updates if add_item(checkpoint, NOTES, _PULLED + text)]
         if items:
             checkpoint.set_updated(to_second(change.now))
-            change.write_lines(
-                path or file_of(store, key, store.layout.checkpoints), checkpoint.lines
-            )
+            notebook.write_checkpoint(change, checkpoint)
         draft = store.draft(
             "checkpoint", f"{count(len(items), 'update')} pulled", ("Trigger", "pull")
         )

@@ -1,31 +1,26 @@
 """`sync`: record, fetch, merge and push. No lock is held while the network is waited for."""
 
-from __future__ import annotations
-
 import json
 import random
 import time
+from collections.abc import Iterator
 
 from gitmem.errors import BadInput, GitmemError, Refused, StorageFault
 from gitmem.features.sync.checkout import Receiver
 from gitmem.features.sync.joining import Joined, join
+from gitmem.git.commits import Commit
+from gitmem.git.draft_objects import DraftObjects
 from gitmem.git.refs import MAIN
 from gitmem.git.remote import Remote, checked_url, without_password
 from gitmem.record import Notice, Receipt
-from gitmem.store import drafts, switching
+from gitmem.store import drafts
 from gitmem.store.project import Project
 from gitmem.store.scan import Skipped, scan, unrecorded
+from gitmem.store.workspace import Store
 from gitmem.text.plain import count
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from gitmem.git.commits import Commit
-    from gitmem.git.draft_objects import DraftObjects
-    from gitmem.store.workspace import Store
-
 REMOTE, SYNCED = "remote", "synced"
+NO_PASSWORD = "The password is not remembered. Give it to a git credential helper."
 _ATTEMPTS = 10
 
 
@@ -63,7 +58,7 @@ def sync(store: Store, url: str | None, yes: bool, tags: bool) -> Synced:
             "Every session's private notes go to the remote too. Keep it private."
         )
     if result.remote != url:
-        store.warnings.append("The password is not remembered. Give it to a git credential helper.")
+        store.warnings.append(NO_PASSWORD)
     _record_edits(store, result)
     result.other_folders = list(_not_copied(Project(store)))
     refusals: list[tuple[str | None, str]] = []
@@ -183,11 +178,7 @@ class _Round:
         if not (wanted or joined.erasures_sent):
             return {}
         there = self._remote.refs() if listed is None else listed
-        ours = {
-            f"refs/tags/{tag}": oid
-            for tag, oid in self._store.repo.refs.tags().items()
-            if switching.is_change_tag(tag)
-        }
+        ours = {f"refs/tags/{tag}": oid for tag, oid in self._store.repo.refs.change_tags().items()}
         if joined.erasures_sent and (others := sorted(there.keys() - ours.keys() - {MAIN})):
             self._store.warnings.append(
                 f"The remote has {count(len(others), 'other ref')}, which may keep the erased "

@@ -10,6 +10,7 @@ from gitmem.hosts.openclaw.sessions_folder import family, file_segment
 from gitmem.transcripts import rows, times
 from gitmem.transcripts.branch import BranchTranscript, Segment
 from gitmem.transcripts.database import ReadOnlyDatabase
+from gitmem.transcripts.lines import unpack_row
 from gitmem.transcripts.rows import Row
 
 TYPE_CHECKING = False
@@ -110,8 +111,6 @@ class TableSegment(Segment):
         try:
             event, frame = connection.execute(query, (self.session_id, seq)).fetchone() or ("", "")
             if event is None:
-                from gitmem.transcripts.lines import unpack_row
-
                 event = unpack_row(frame) if isinstance(frame, bytes) else ""
         except sqlite3.DataError:
             event = None
@@ -181,10 +180,7 @@ class DatabaseTranscript(BranchTranscript):
             if not self._was_copied(segment, later):
                 yield segment
             later = segment
-        found = self._database.first(
-            "SELECT entry_json FROM session_nodes WHERE session_key=?", self._key
-        )
-        listed = family(rows.load(str(found[0])) or {}) if found else []
+        listed = family(self._database.entry_of(self._key))
         for session_id in dict.fromkeys([*listed, *([after.session_id] if after else [])]):
             if session_id in seen or self._belongs_to_another(session_id):
                 continue
