@@ -13,7 +13,7 @@ def main() -> None:
 
         # File names must read the same in every locale, or one would seem deleted.
         process.restart_in_utf8_mode()
-    gc.set_threshold(50_000)  # imports make many objects and no garbage
+    gc.set_threshold(500_000)  # imports and notes make many objects and little garbage
     from gitmem.cli.dispatch import dispatch
 
     try:

@@ -76,7 +76,7 @@ class Change:
     def differing(self) -> list[int]:
         """The lines that came, went, moved or read otherwise."""
         old, new = self.before.tree, self.after.tree
-        found = [key for key, node in new.items() if _differs(old.get(key), node)]
+        found = [key for key, node in new.items() if key not in old or _differs(old[key], node)]
         return found + [key for key in old if key not in new]
 
     def only(self, keys: Collection[int]) -> Change:
@@ -115,8 +115,8 @@ def respaced(node: Node, like: Node) -> Node:
     return node._replace(text=text, gap=like.gap if like.above == node.above else node.gap)
 
 
-def _differs(old: Node | None, new: Node) -> bool:
-    return old != new and (old is None or old.place != new.place or not old.says_the_same(new))
+def _differs(old: Node, new: Node) -> bool:
+    return old != new and (old.place != new.place or not old.says_the_same(new))
 
 
 def unchanged(note: Note) -> Version:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections import Counter
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import count
 
 from gitmem.note.change import Change, positions_among, unchanged, version_of
@@ -31,7 +31,12 @@ def diff(before: Note, after: Note, known: Mapping[int, int] | None = None) -> D
     """`known` holds the old lines of which history has told already: a new index, or GONE."""
     if ENTRIES in (before.form, after.form):
         before, after = before.read_as(ENTRIES), after.read_as(ENTRIES)
-    return Diff(before, after, known)
+    return Diff(before, after, known) if known else _plain_diff(before, after)
+
+
+@lru_cache(maxsize=2)  # the ledger and the watchdog ask for the same one
+def _plain_diff(before: Note, after: Note) -> Diff:
+    return Diff(before, after, None)
 
 
 def moved_between(giver: Diff, taker: Diff, alike: Mapping[int, int]) -> dict[int, int]:
@@ -205,4 +210,5 @@ class Diff:
 
     def change_between(self, start: Version, end: Version) -> Change:
         in_order = {end.keys[now] for now in (*self.stayed, *self.reworded.values()) if now != GONE}
-        return Change(start, end, *side_effects(start.tree, end.tree, in_order))
+        shifted = side_effects(start.tree, end.tree, in_order) if self.pairs else ()
+        return Change(start, end, *shifted)

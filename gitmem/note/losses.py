@@ -18,7 +18,7 @@ from gitmem.note.reading import (
     TEXT,
     TOP,
 )
-from gitmem.text.markdown import bare, cells_of, field_name, is_field
+from gitmem.text.markdown import cells_of, field_name, is_field
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -104,14 +104,14 @@ def _rewrapped(sides: Diff, gone: list[int]) -> set[int]:
         return set()
     sections: dict[int, list[str]] = {}
     for index in new.content:
-        sections.setdefault(new.heading(index), []).append(bare(new.lines[index]))
+        sections.setdefault(new.heading(index), []).append(new.bare[index])
     whole_lines = {form for forms in sections.values() for form in forms}
     flows = {heading: _flow(forms) for heading, forms in sections.items()}
     found = set()
     for index in gone:
-        heading, form = old.heading(index), bare(old.lines[index])
+        heading, form = old.heading(index), old.bare[index]
         flow = flows.get(sides.pairs.get(heading, TOP), "") if _stays(sides, heading) else ""
-        paragraph = [bare(old.lines[line]) for line in old.paragraph(index)]
+        paragraph = [old.bare[line] for line in old.paragraph(index)]
         # A line that stands whole under another parent is not this one wrapped anew.
         runs = [] if form in whole_lines else [[form], paragraph]
         if any(len(text) > _SHORTEST_WRAP and text in flow for text in map(_flow, runs)):

@@ -23,11 +23,20 @@ from gitmem.note.reading import (
     fence_mark,
     read,
 )
-from gitmem.text.markdown import is_label, preamble_end, says_something
+from gitmem.text.markdown import bare, is_label, preamble_end, says_something
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
+
+
+class _Bare(dict[int, str]):
+    def __init__(self, lines: Sequence[str]) -> None:
+        self._lines = lines
+
+    def __missing__(self, index: int) -> str:
+        self[index] = text = bare(self._lines[index])
+        return text
 
 
 class Note:
@@ -59,6 +68,11 @@ class Note:
     def filled(self) -> list[int]:
         """All lines but blank ones and separators."""
         return [index for index, kind in enumerate(self.kinds) if kind != GAP]
+
+    @cached_property
+    def bare(self) -> _Bare:
+        """Each line without what is only form."""
+        return _Bare(self.lines)
 
     @cached_property
     def children(self) -> dict[int, list[int]]:

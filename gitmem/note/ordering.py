@@ -25,7 +25,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Container, Sequence
 
-    from gitmem.note.change import Tree
+    from gitmem.note.change import Position, Tree
 
 # Text goes before the headings beside it, and a deeper heading before a higher one.
 _RANKS = {KEY_LINE: -2, FRONT_MATTER: -2, UNDERLINE: -1, CLOSING: 8, GAP: 9}
@@ -34,15 +34,14 @@ _RANKS |= {kind: 7 - level for kind, level in HEADINGS.items()}
 
 def by_parents(tree: Tree) -> list[int]:
     """Each line before those that hang on it. One that hangs on nothing in the tree is left out."""
-    children: dict[int, list[int]] = {}
+    children: dict[int, list[tuple[int, Position, int]]] = {}
     for key, node in tree.items():
-        children.setdefault(node.parent, []).append(key)
+        children.setdefault(node.parent, []).append((_RANKS.get(node.kind, 0), node.position, key))
     order, pending = [], [TOP]
     while pending:
         order.append(key := pending.pop())
         if key in children:
-            ranked = [(_RANKS.get(tree[k].kind, 0), tree[k].position, k) for k in children[key]]
-            pending += [child for _, _, child in sorted(ranked, reverse=True)]
+            pending += [child for _, _, child in sorted(children[key], reverse=True)]
     return order[1:]
 
 

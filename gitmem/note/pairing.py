@@ -12,9 +12,9 @@ from collections import Counter
 from gitmem.note import identity
 from gitmem.note.forms import DIARY, RECORDS
 from gitmem.note.reading import CLOSING, FENCE, FRAMES, FRONT_MATTER, TABLE, TOP, UNDERLINE
-from gitmem.text.difference import is_cut_short
-from gitmem.text.likeness import rewordings
-from gitmem.text.markdown import bare, field_name, is_field, says_something
+from gitmem.text.difference import before_cut, is_cut_short
+from gitmem.text.likeness import MANY_LINES, rewordings, with_a_shared_end
+from gitmem.text.markdown import field_name, is_field, says_something
 from gitmem.text.matching import GONE
 
 TYPE_CHECKING = False
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from gitmem.note.note import Note
 
 _MARKS = (FENCE, FRONT_MATTER, *FRAMES)  # one reads like the next, so its words tell nothing
-_MOST_STUB_PAIRS = 250_000
 
 
 class Pairing:
@@ -50,6 +49,7 @@ class Pairing:
         for index, now in (known or {}).items():
             if now != GONE and now not in self._taken:
                 self._add(index, now)
+        self._set_aside_unlike_lines()
         self._pair_fence_marks()
         for parent in [parent for parent in self.pairs if parent in old.children]:
             self._pair_below(parent)
@@ -69,7 +69,8 @@ class Pairing:
         return self._free_old(self._old.filled), self._free_new(self._new.filled)
 
     def _free_old(self, lines: Iterable[int]) -> list[int]:
-        return [i for i in lines if i not in self.pairs and i not in self._settled]
+        settled, pairs = self._settled, self.pairs
+        return [i for i in lines if i not in settled and i not in pairs]
 
     def _free_new(self, lines: Iterable[int]) -> list[int]:
         return [j for j in lines if j not in self._taken]
@@ -89,9 +90,7 @@ class Pairing:
         if any(parent not in found for parent in parents):
             others = [j for j in new.children if j != TOP]
             claimed = set(found.values())
-            named = _unique_pairs(
-                parents, lambda i: bare(old_texts[i]), others, lambda j: bare(new_texts[j])
-            )
+            named = _unique_pairs(parents, lambda i: old.bare[i], others, lambda j: new.bare[j])
             named = {i: j for i, j in named.items() if old.level(i) == new.level(j)}
             found = {i: j for i, j in named.items() if j not in claimed} | found
         return found
@@ -110,11 +109,26 @@ class Pairing:
             for heir, _ in votes.most_common(1):
                 if heir == TOP or heir in self._claimed:
                     continue
-                if telling and bare(old.lines[parent]) == bare(new.lines[heir]):
+                if telling and old.bare[parent] == new.bare[heir]:
                     self._guesses[parent] = heir
                     self._claimed.add(heir)
                 else:
                     self._heirs[parent] = heir
+
+    def _set_aside_unlike_lines(self) -> None:
+        """Where thousands of lines were replaced, one that was only changed has kept an end."""
+        old, new = self._old, self._new
+        if len(old.filled) + len(new.filled) - 2 * len(self._guesses) <= MANY_LINES:
+            return
+        same = set(old.lines).intersection(new.lines)
+        olds, news = (
+            {i: line for i in note.filled if (line := note.lines[i]) not in same}
+            for note in (old, new)
+        )
+        if len(olds) + len(news) > MANY_LINES:
+            old_alike, new_alike = with_a_shared_end(olds, news)
+            self._settled |= olds.keys() - old_alike.keys() - old.children.keys()
+            self._taken |= news.keys() - new_alike.keys() - new.children.keys()
 
     def _pair_fence_marks(self) -> None:
         """A code block's mark stays with the line that it touches on the inside."""
@@ -256,9 +270,9 @@ class Pairing:
         olds, news = self._free_old(olds), self._free_new(news)
         free: dict[str, list[int]] = {}
         for now in news if olds else ():
-            free.setdefault(bare(new.lines[now]), []).append(now)
+            free.setdefault(new.bare[now], []).append(now)
         for index in olds if free else ():
-            same = free.get(bare(old.lines[index]))
+            same = free.get(old.bare[index])
             if not same or old.kinds[index] in _MARKS or index in old.children:
                 continue
             if says_something(old.lines[index]) and self._may_have_moved(index, same[0]):
@@ -299,7 +313,7 @@ class Pairing:
         olds = [i for i in olds if i not in old.children and old.kinds[i] not in _MARKS]
         news = [j for j in news if new.kinds[j] not in _MARKS]
         for index, now in self._rewordings(olds, news).items():
-            if bare(old.lines[index]) == bare(new.lines[now]):
+            if old.bare[index] == new.bare[now]:
                 continue  # it did not move, so another record says the same
             if self._may_have_moved(index, now):
                 self._add(index, now)
@@ -323,19 +337,23 @@ class Pairing:
     def _pair_stubs(self, olds: list[int], news: list[int]) -> None:
         """A line that was cut short has too little left to be found by its likeness."""
         old, new = self._old, self._new
-        starts: dict[tuple[int | None, str], list[int]] = {}
-        for now in news:
-            starts.setdefault((new.parents[now], _start(new.lines[now])), []).append(now)
-        budget = _MOST_STUB_PAIRS
+        under: dict[int | None, list[int]] = {}
         for index in olds:
-            line = old.lines[index]
-            candidates = starts.get((self.pairs.get(old.parents[index]), _start(line)), [])
-            if (budget := budget - len(candidates)) < 0:
-                return
-            stubs = [now for now in candidates if is_cut_short(line, new.lines[now])]
-            if stubs and index not in old.children and not old.level(index):
-                candidates.remove(stub := max(stubs, key=lambda now: len(new.lines[now])))
-                self._add(index, stub)
+            if index not in old.children and not old.level(index):
+                under.setdefault(self.pairs.get(old.parents[index]), []).append(index)
+        for indexes in under.values():
+            indexes.sort(key=old.bare.__getitem__)
+        starts = {parent: [old.bare[i] for i in indexes] for parent, indexes in under.items()}
+        for now in sorted(news, key=lambda now: len(new.lines[now]), reverse=True):
+            parent, start = new.parents[now], before_cut(new.bare[now])
+            texts = starts.get(parent, [])
+            at = bisect_left(texts, start)
+            while start and at < len(texts) and texts[at].startswith(start):
+                if is_cut_short(old.lines[under[parent][at]], new.lines[now]):
+                    del texts[at]
+                    self._add(under[parent].pop(at), now)
+                    break
+                at += 1
 
 
 def _unique_pairs(
@@ -362,11 +380,7 @@ def _bare_name(note: Note, index: int) -> Hashable:
     level = note.level(index)
     if level and index not in note.children:
         level = -1  # an empty heading is the same at any level
-    return level, bare(note.lines[index]) or note.lines[index]
-
-
-def _start(line: str) -> str:
-    return line.lstrip("-*+ \t")[:3].casefold()
+    return level, note.bare[index] or note.lines[index]
 
 
 def _next_filled(note: Note, index: int, step: int) -> int:

@@ -30,6 +30,7 @@ UNDERLINE, CLOSING = "underline", "closing"
 FRAMES = (UNDERLINE, CLOSING)
 
 _ITEM = re.compile(r"(?:[-*+]|\d{1,9}[.)])(?:[ \t]|$)")
+_is_plain_item = re.compile(r"- [^\W_]").match
 _RULE = re.compile(r"([-*_])(?:[ \t]*\1){2,}\s*")
 _FENCE = re.compile(r"[\s>]*(?:(?:[-*+]|\d{1,9}[.)])\s+)?(`{3,}(?=[^`]*$)|~{3,}(?=[^~]*$))")
 _TABLE_RULE = re.compile(r"\s*\|?(?:\s*:?-+:?\s*\|)*\s*(?::?-+:?\s*)?")
@@ -112,11 +113,14 @@ class _Reader:
         index = start
         while index < len(lines):
             line = lines[index]
-            if line[:2] == "- " and line[2:3].isalnum() and self._label is None:
+            if self._label is None and _is_plain_item(line):
                 # Most lines are such, and `_read_line` would do the same more slowly.
-                parents[index], kinds[index] = self._headings[-1][1], ITEM
-                self._items = [(0, index)]
-                index += 1
+                first, index = index, index + 1
+                while index < len(lines) and _is_plain_item(lines[index]):
+                    index += 1
+                parents[first:index] = [self._headings[-1][1]] * (index - first)
+                kinds[first:index] = [ITEM] * (index - first)
+                self._items = [(0, index - 1)]
             elif line.strip():
                 index = self._read_line(index)
             else:

@@ -30,10 +30,16 @@ _NEGATIONS = frozenset(
 _CLAUSE = 0.25  # of a line's letters
 
 
+def before_cut(line: str) -> str:
+    """How a line must have started, if this is what a cut has left of it."""
+    if line.startswith("|"):
+        return line.partition("| |")[0].partition("||")[0].rstrip("| ")
+    return (re.sub(_TAIL, "", line) if line.endswith(("]", ")", ">")) else line).rstrip(" .…,:;")
+
+
 def is_cut_short(old: str, new: str) -> bool:
     """Whether the new line is only the start of the old one, as a label is without its value."""
-    start = new.strip("-*+ \t")[:6].rstrip(".…").casefold()
-    return len(new) < len(old) and start in old.casefold() and Difference(old, new).is_cut
+    return len(new) < len(old) and Difference(old, new).is_cut
 
 
 class Difference:

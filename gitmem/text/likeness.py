@@ -27,7 +27,7 @@ _LEAST = _IN_PLACE - _MARGIN  # below this, a line is not even a rival
 _ALL_PAIRS = 2500  # up to here every pair is compared, and by letters as well as by words
 _LONG, _FEW_WORDS = 6, 0.15  # lines of so many words that share so few are unlike by letters too
 _CANDIDATES = 6
-_MANY_LINES = 4000  # beyond this, a rewording must keep its line's first or last characters
+MANY_LINES = 4000  # beyond this, a rewording must keep its line's first or last characters
 _END = 20
 _REMEMBERED = 20_000
 
@@ -146,7 +146,7 @@ def _scores(old: dict[int, _Line], new: dict[int, _Line]) -> Iterator[tuple[floa
                 yield _likeness(line, new[j], _by_words(line, new[j])), i, j
 
 
-def _with_a_shared_end(
+def with_a_shared_end(
     old: Mapping[int, str], new: Mapping[int, str]
 ) -> tuple[dict[int, str], dict[int, str]]:
     """The lines that start or end as a few lines of the other side do."""
@@ -178,8 +178,8 @@ def rewordings(
         return {}
     old_places, new_places = old_places or {}, new_places or {}
     pairs = remasked(old_texts, new_texts)
-    if len(old_texts) + len(new_texts) > _MANY_LINES:
-        old_texts, new_texts = _with_a_shared_end(old_texts, new_texts)
+    if len(old_texts) + len(new_texts) > MANY_LINES:
+        old_texts, new_texts = with_a_shared_end(old_texts, new_texts)
     old = {index: _line(text) for index, text in old_texts.items()}
     new = {index: _line(text) for index, text in new_texts.items()}
     alike = [(score, i, j) for score, i, j in _scores(old, new) if score >= _LEAST]

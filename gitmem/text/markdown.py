@@ -112,7 +112,10 @@ def says_something(line: str) -> bool:
 
 def bare(line: str) -> str:
     """Without what is only form: bullet, number, tick, heading marks, emphasis, case and stop."""
-    words = line.replace("**", "").replace("`", "").casefold().split()
+    text = line.replace("**", "").replace("`", "").casefold()
+    if text[:2] == "- " and text[2:3].isalpha() and "  " not in text and text.isprintable():
+        return text[2:].rstrip().rstrip(".。")  # most lines; the rest would do the same more slowly
+    words = text.split()
     if len(words) > 1 and not words[0].strip("-*+#"):
         del words[0]
     if len(words) > 1 and words[0][-1] in ".)" and words[0][:-1].isdigit() and len(words[0]) < 5:

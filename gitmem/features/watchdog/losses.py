@@ -84,19 +84,22 @@ class Loss:
 
     def _read_ledger(self, now: set[str]) -> None:
         ledger, within = self.ledger, {step.seq for step in self.steps}
+        comments = {line for line in now if line.startswith("# ") or line.endswith("-->")}
         missing = {
             key: loss
             for key, loss in ledger.missing().items()
-            if loss.seq in within and now.isdisjoint(losses.as_comments(ledger.gone[key].text))
+            if loss.seq in within
+            if not comments or comments.isdisjoint(losses.as_comments(ledger.gone[key].text))
         }
         counting = {key for key, loss in missing.items() if loss.counts}
         if self.is_displaced:
             counting = {key for key in counting if ledger.gone[key].kind != KEY_LINE}
         self._front_matter = rulings.lost_front_matter(ledger, missing.keys() - counting)
         if counting:
-            tree = rulings.undoing(ledger, (), counting).after.tree
-            whole = ledger.gone | ledger.now.tree | tree
-            self._keys = [key for key in ordering.by_parents(whole) if key in tree and key != END]
+            returning = rulings.with_what_they_need(ledger, counting)
+            stubs = {stub for stub in ledger.stubs if ledger.replaced[stub] in returning}
+            tree, wanted = ledger.gone | ledger.now.tree, ledger.now.tree.keys() - stubs | returning
+            self._keys = [key for key in ordering.by_parents(tree) if key in wanted and key != END]
             self.lines = [tree[key].text for key in self._keys]
             self._counting = [index for index, key in enumerate(self._keys) if key in counting]
 

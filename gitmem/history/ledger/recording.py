@@ -69,7 +69,8 @@ class Recording:
         end = sides.version_after(self._keys, [self._ruled, self._old, ledger.gone], ledger.steps)
         self._change, self._new = sides.change_between(start, end), end.tree
         self._differing = self._change.differing()
-        self._waited = set(filter(self._has_waited, self._differing))
+        was_ruled = self._old is self._ruled
+        self._waited = set() if was_ruled else set(filter(self._has_waited, self._differing))
         self._taken_back = self._changes_taken_back()
         ledger.gone |= {key: self._old[key] for key in self._differing if key not in self._new}
         ledger.move_to(blob, end, end.tree if as_ruled else self._ruled)
@@ -102,21 +103,22 @@ class Recording:
         went_mark = _marker(source.id, self._old_keys, deleted)
         came_mark = _marker(source.id, self._keys, inserted)
         self._take_side_effects()
-        returned = set()
-        for key in self._differing:
-            is_moved = key in old and key in new and old[key].says_the_same(new[key])
-            if is_moved and (key in self._change.slides or key not in self._ruled):
-                continue  # whoever moved a line did not write it
-            if key in self._waited and not is_moved:
-                self._remember(key)
-            if key in old and (key in self._ruled or key not in new):
-                ledger.went.setdefault(key, []).append(went_mark(key))
-            ledger.losses.pop(key, None)
-            ledger.stubs.discard(key)
-            if key in new and not is_moved and source.returns_lines and self._recall(key):
-                returned.add(key)
-            elif key in new:
-                ledger.came.setdefault(key, []).append(came_mark(key))
+        returned: set[int] = set()
+        both = old.keys() & new.keys() & set(self._differing)
+        moved = {key for key in both if old[key].says_the_same(new[key])}
+        # Whoever moved a line did not write it.
+        marked = set(self._differing).difference(moved - (self._ruled.keys() - self._change.slides))
+        for key in sorted(self._waited - moved):
+            self._remember(key)
+        for key in marked & ledger.losses.keys():
+            del ledger.losses[key]
+        ledger.stubs -= marked
+        if source.returns_lines:
+            returned = set(filter(self._recall, (marked & new.keys()) - moved))
+        for key in (marked - new.keys()) | (marked & both & self._ruled.keys()):
+            ledger.went.setdefault(key, []).append(went_mark(key))
+        for key in (marked & new.keys()) - returned:
+            ledger.came.setdefault(key, []).append(came_mark(key))
         self._take_look_alikes()
         added = [index for index in sides.written if self._keys[index] not in old]
         ledger.doubles.update(self._keys[index] for index in doubled(sides.after, added))
@@ -243,6 +245,8 @@ def _keys_if_as_ruled(ruled: Tree, note: Note) -> list[int]:
     if len(ruled) != len(note.filled) + 1:
         return []
     texts = [note.lines[index].rstrip() for index in note.filled]
+    if not set(texts).issuperset(node.text.rstrip() for key, node in ruled.items() if key != END):
+        return []
     order = by_parents(ruled)[:-1]
     if texts != [ruled[key].text.rstrip() for key in order]:
         return []

@@ -96,6 +96,8 @@ def with_what_they_need(ledger: FileLedger, lost: Collection[int]) -> set[int]:
     gone, missing = ledger.gone, ledger.missing()
     found = with_parents(gone, ledger.now.tree, lost)
     along = [key for key, loss in missing.items() if not loss.counts and key not in found]
+    if not along:
+        return found - {END}
     for keys in (along, along[::-1]):
         below = {gone[key].above for key in found}
         for key in keys:
@@ -110,10 +112,9 @@ def with_what_they_need(ledger: FileLedger, lost: Collection[int]) -> set[int]:
 
 def with_parents(gone: Tree, now: Tree, keys: Iterable[int]) -> set[int]:
     found: set[int] = set()
-    for key in keys:
-        while key != TOP and key not in now and key not in found:
-            found.add(key)
-            key = gone[key].parent
+    while keys := set(keys).difference(found, now, [TOP]):
+        found |= keys
+        keys = {gone[key].parent for key in keys}
     return found
 
 

@@ -64,13 +64,11 @@ def _needed(ledger: FileLedger) -> set[int]:
     """The lines that are gone and may return, with all that those hang on."""
     now, ruled, gone = ledger.now.tree, ledger.ruled, ledger.gone
     earlier = (node for slid in ledger.slides.values() for _, node in slid)
-    pending = [*ledger.losses, *(ruled.keys() - now.keys())]
-    pending += {node.parent for node in (*ruled.values(), *earlier)}
+    pending = {*ledger.losses, *ruled, *{node.parent for node in (*ruled.values(), *earlier)}}
     found = {TOP, END}
-    while pending:
-        if (key := pending.pop()) not in found and key not in now and key in gone:
-            found.add(key)
-            pending.append(gone[key].parent)
+    while pending := (pending & gone.keys()).difference(found, now):
+        found |= pending
+        pending = {gone[key].parent for key in pending}
     return found | {
         k for k, n in gone.items() if n.kind in FRAMES and n.parent in found and k not in now
     }
