@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from gitmem.store.workspace import Store
 
 REINSTATES = "Reinstates"
+FIXED = "Fixed"  # by `review`
+REPLACED_NOTES = "replaced-in-"  # starts the name of its archives of values that were wrong
 _CACHE = "withdrawn-3"
 _SHARE_SAID_AGAIN = 0.7  # of the weight of a withdrawn line's words
 _SHARE_OF_LINE = 0.25  # the least of a line that those words must be
@@ -138,10 +140,12 @@ def _after(versions: Versions, change: Change, standing: list[Withdrawal]) -> li
     standing = [old for old in standing if old.name not in reinstated]
     taken: list[tuple[str | None, Withdrawal]] = []
     written: set[tuple[str | None, frozenset[str]]] = set()  # each with its file's session
+    replaced: set[frozenset[str]] = set()
     for step in queries.own_steps(versions.store, change.seq):
         is_private = layout.is_private(step.path)
         before = set(versions.lines(step.old))
         back = {frozenset(_words(line)) for line in versions.lines(step.new) if line not in before}
+        replaced.update(back if step.path.rpartition("/")[2].startswith(REPLACED_NOTES) else ())
         # An entry that is back in its session's notes is not thereby a shared fact again.
         session = key_in(versions.lines(step.new)) if is_private else None
         written.update((session, words) for words in (back if session or not is_private else ()))
@@ -160,6 +164,8 @@ def _after(versions: Versions, change: Change, standing: list[Withdrawal]) -> li
         for session, new in taken
         if written.isdisjoint((readers, frozenset(new.words)) for readers in (None, session))
     ]
+    if change.trailers(FIXED):  # of what a fix takes out, only the older of two values was wrong
+        withdrawn = [new for _, new in taken if frozenset(new.words) in replaced]
     return standing + [
         new.replace(name=f"{new.change_id} {n}") for n, new in enumerate(withdrawn, 1)
     ]

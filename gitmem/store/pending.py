@@ -31,6 +31,7 @@ class ProposedItem(Record):
     line: int | None = None  # where that stood, and how many copies of it the file had
     copies: int = 1
     lookalike: bool = False  # it has other words than those given, and is left unless picked
+    finding: str | None = None  # whose fix it is part of; those parts are made together or not
 
 
 class Edit(Record):

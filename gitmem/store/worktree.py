@@ -135,6 +135,10 @@ class Worktree:
         """Remember whether a folder, given with its final slash, is closed to other users."""
         self._note_mode(folder, os.lstat(self.on_disk(folder)))
 
+    def close_like(self, path: str, other: str) -> None:
+        """For a note that is yet to be made."""
+        self._note_mode(path, os.lstat(self.on_disk(other)))
+
     def _note_mode(self, path: str, status: os.stat_result) -> None:
         if not self._layout.is_private(path):  # those are always made closed
             self._closed.note(path, status)

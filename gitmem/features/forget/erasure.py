@@ -26,11 +26,11 @@ _BOOKKEEPING = frozenset(
         *("Reverts", "Reverted-Entry", "Trigger", "Alarm", "Resolves", "Forgets", "Both-Kept"),
         *("Idempotency-Key", "Host", "Imported-From", "Foreign-Commit", "Reviewed"),
         *("Action", "Corrects", "Transcript", "Speaker", "Written-By", "Inferred"),
-        *("Kept", "Reinstates", "Held", "Held-Deletes", "Held-Line"),
+        *("Kept", "Reinstates", "Held", "Held-Deletes", "Held-Line", "Fixed", "Dismissed"),
     )
 )
 _OF_ONE_FILE = ("Alarm", "Resolves", "Both-Kept", "Reviewed", "Kept")  # they go with it
-_FIXED_FIELDS = ("entry", "target")  # of an `Item`; any other may hold a note's words
+_FIXED_FIELDS = ("entry", "target", "finding")  # of an `Item`; any other may hold a note's words
 _ENTRY_SOURCES = ("wal", "checkpoint")  # other proposals quote lines, and are no entries
 
 

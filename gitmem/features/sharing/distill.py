@@ -173,7 +173,8 @@ def _items(
         if number not in numbers:
             problem = f"{change.name} has no waiting item {number}."
             raise BadInput("unknown-item", problem, f"Choose from: {','.join(map(str, numbers))}")
-    chosen = [item for item in waiting if only is None or item.n in only]
+    fixes = {item.finding for item in waiting if item.n in (only or ())} - {None}
+    chosen = [item for item in waiting if only is None or item.n in only or item.finding in fixes]
     return change, chosen, sum(not item.lookalike for item in waiting if item not in chosen)
 
 
@@ -185,7 +186,9 @@ def approve(
     who = ("", "") if delivery.dry_run else approver(store, by)
     if store.caller.ask and who[1] == "terminal" and only is None:
         # Asked before the lock is taken, so that a slow answer holds no writer up.
-        only = [item.n for item in items if store.caller.ask(_question(item))]
+        refused = [item for item in items if not store.caller.ask(_question(item))]
+        fixes = {item.finding for item in refused} - {None}
+        only = [item.n for item in items if item not in refused and item.finding not in fixes]
     with store.transaction() as change:
         return approve_items(change, name, only, who, delivery)
 
@@ -258,10 +261,14 @@ def decline(store: Store, name: str, only: list[int] | None) -> Declined:
 def write_corrections(change: Transaction, items: list[ProposedItem]) -> list[tuple[str, str]]:
     for path in dict.fromkeys(item.target for item in items):
         change.store.scope.require_sight(path, change.read(path).data)
-        new = [(i, i.text.split("\n") if i.text else []) for i in items if i.target == path]
+        own = [(i, i.text.split("\n") if i.text else []) for i in items if i.target == path]
+        new = [(item, text) for item, text in own if item.replaces is not None]
         lines = writing.with_replaced(change.store, path, change.read(path).lines, new)
+        for item, text in own:
+            if item.replaces is None:
+                lines = writing.with_block(note_of(change.store, path, lines), text, item.heading)
         change.write_lines(path, lines)
-    return [("Corrects", f"{item.entry} {item.target}") for item in items]
+    return proposals.correction_trailers(change, items)
 
 
 def write_entries(

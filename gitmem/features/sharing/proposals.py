@@ -13,6 +13,7 @@ from gitmem.history.pending import (
     read_proposal,
     with_items,
 )
+from gitmem.history.withdrawn import FIXED
 from gitmem.record import Receipt, Record
 from gitmem.store.layout import ROUTING_TABLE
 from gitmem.store.pending import ProposedItem
@@ -82,8 +83,10 @@ def open_proposals(store: Store, key: str | None, rulings: Rulings | None = None
         if proposal.source == FROM_CORRECT:
             # Look-alikes that the person passed over do not go on waiting.
             is_over = len(items) < len(proposal.items) and all(i.lookalike for i in items)
-            items = [item for item in items if not is_over and _still_stands(store, item)]
-            names = {i.n: (i.target, i.replaces, i.line if i.copies > 1 else 0) for i in items}
+            gone = [i for i in items if is_over or (i.replaces and not _still_stands(store, i))]
+            fixes = {item.finding for item in gone} - {None}
+            items = [item for item in items if item not in gone and item.finding not in fixes]
+            names = {i.n: (i.finding, i.target, i.replaces, i.copies > 1 and i.line) for i in items}
             waiting = [item for item in items if names[item.n] not in listed]
             listed.update(names.values())
         else:
@@ -136,6 +139,17 @@ def _still_stands(store: Store, item: ProposedItem) -> bool:
         return place_of(store.read(item.target).lines, item) is not None
     except (Refused, OSError):
         return False
+
+
+def correction_trailers(change: Transaction, items: list[ProposedItem]) -> list[tuple[str, str]]:
+    """A note that a fix makes is closed to other users, if the one that it is made from is."""
+    sources = {item.finding: item.target for item in items if item.replaces}
+    for item in items:
+        if item.finding in sources and change.read(item.target).data is None:
+            change.store.worktree.close_like(item.target, sources[item.finding])
+    fixes = dict.fromkeys(item.finding for item in items if item.finding)
+    corrected = [("Corrects", f"{item.entry} {item.target}") for item in items]
+    return [*corrected, *((FIXED, name) for name in fixes)]
 
 
 def item_for(number: int, found: Candidate, target: str) -> ProposedItem:

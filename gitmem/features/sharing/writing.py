@@ -55,6 +55,13 @@ def with_added(note: Note, item: ProposedItem) -> tuple[list[str], str]:
     return note.with_added(new, item.heading), new[0]
 
 
+def with_block(note: Note, new: list[str], heading: str | None) -> list[str]:
+    """A fix's lines, added as they are. A pointer is added only once."""
+    if not new or (len(new) == 1 and new[0] in note.lines):
+        return list(note.lines)
+    return note.with_added(new, heading)
+
+
 def _ends_in_table(note: Note) -> bool:
     return bool(note.lines) and note.unit_kind(len(note.lines) - 1) == "table"
 
