@@ -1,19 +1,18 @@
-"""`review`: what a person should read, and the record that one has."""
+"""What a person should read, and the record that one has."""
 
 from __future__ import annotations
 
 import time
 
-from gitmem.errors import BadInput, Refused
+from gitmem.errors import Refused
+from gitmem.features.findings.finding import Concern, Place, id_of
 from gitmem.features.inbox.changes import Changes
-from gitmem.features.inbox.gathering import Gathered, overview_of
-from gitmem.features.inbox.items import Overview
+from gitmem.features.review.result import Review, Unapproved
 from gitmem.history import names, queries
 from gitmem.history.approval import approver
-from gitmem.history.delivery import Applied, deliver
+from gitmem.history.delivery import deliver
 from gitmem.history.queries import LIVE
 from gitmem.history.versions import Versions
-from gitmem.record import Record
 from gitmem.store.layout import ROOT_FILES
 from gitmem.text import markdown
 from gitmem.text.formats import metadata
@@ -33,54 +32,22 @@ _LEVELS = {"escalate": 90, "warn": 60, "mention": 30}  # days since the last rev
 _STALE_TOPIC_DAYS, _RECENT_DAYS = 30, 7
 
 
-class Concern(Record):
-    level: str  # escalate, warn or mention
-    code: str
-    path: str
-    message: str
-
-
-class Unapproved(Record):
-    """A shared line that came from neither an approval nor a person."""
-
-    path: str
-    line: int
-    text: str
-    id: str | None
-    tag: str | None
-    kind: str
-    session: str | None
-    time: str | None
-
-
-class Review(Applied):
-    findings: list[Concern] = []
-    unapproved: list[Unapproved] = []
-    reviewed: str | None = None
-    inbox: Overview | None = None
-
-    def has_findings(self) -> bool:
-        return any(finding.level == "escalate" for finding in self.findings)
-
-
-def review(store: Store, path: str | None, by: str | None, delivery: Delivery) -> Review:
-    if path is not None:
-        return _record(store, store.worktree.relative(path), by, delivery)
-    if by is not None:
-        hint = "For example: gitmem review SOUL.md --by Ada"
-        raise BadInput("bad-call", "--by needs the file that was reviewed.", hint)
-    gathered = Gathered(store)
-    versions = gathered.own.changes.versions
-    waiting = {part.path for part in gathered.own.changes.parts}
-    findings = [f for path in _governed(versions) for f in _findings(versions, path, waiting)]
-    unapproved = _unapproved(gathered.own.changes)
-    for path in dict.fromkeys(line.path for line in unapproved):
-        numbers = [str(line.line) for line in unapproved if line.path == path]
-        where = ", ".join(numbers[:8]) + (", …" if len(numbers) > 8 else "")
-        message = f"{count(len(numbers), 'line')} that nobody approved: {where}"
-        findings.append(Concern(level="warn", code="unapproved", path=path, message=message))
-    findings.sort(key=lambda finding: (-_LEVELS[finding.level], finding.path))
-    return Review(findings=findings, unapproved=unapproved, inbox=overview_of(gathered))
+def findings(changes: Changes, lines: list[Unapproved]) -> list[Concern]:
+    """Each holds its ID while its file stays as it is."""
+    versions, waiting = changes.versions, {part.path for part in changes.parts}
+    found = [f for path in _governed(versions) for f in _findings(versions, path, waiting)]
+    by_path: dict[str, list[Place]] = {}
+    for line in lines:
+        by_path.setdefault(line.path, []).append(Place(path=line.path, line=line.line))
+    for path, places in by_path.items():
+        where = ", ".join(str(place.line) for place in places[:8]) + ", …" * (len(places) > 8)
+        message = f"{count(len(places), 'line')} that nobody approved: {where}"
+        unread = Concern(level="warn", code="unapproved", path=path, message=message)
+        found.append(unread.replace(places=places))
+    for finding in found:
+        finding.id = id_of([finding.code, finding.path, versions.current(finding.path) or ""])
+        finding.places = finding.places or [Place(path=finding.path)]
+    return sorted(found, key=lambda finding: (-_LEVELS[finding.level], finding.path))
 
 
 def _governed(versions: Versions) -> list[str]:
@@ -156,10 +123,10 @@ def _reviewed_at(store: Store) -> dict[str, int]:
 def unapproved_lines(store: Store) -> list[Unapproved]:
     store.catch_up()
     with store.transaction():
-        return _unapproved(Changes(Versions(store).with_all_edits()))
+        return unapproved(Changes(Versions(store).with_all_edits()))
 
 
-def _unapproved(changes: Changes) -> list[Unapproved]:
+def unapproved(changes: Changes) -> list[Unapproved]:
     """The lines that wait in the inbox, in the files that are meant to be curated."""
     store = changes.store
     folders = _subject_folders(store)
@@ -188,7 +155,7 @@ def _unapproved(changes: Changes) -> list[Unapproved]:
     return sorted(found, key=lambda line: (line.path, line.line))
 
 
-def _record(store: Store, path: str, by: str | None, delivery: Delivery) -> Review:
+def record(store: Store, path: str, by: str | None, delivery: Delivery) -> Review:
     name, via = approver(store, by)
     with store.transaction() as change:
         document = change.read(path)
