@@ -487,15 +487,25 @@ class Memory:
         self,
         path: types.Path | None = None,
         *,
+        fix: types.Items | None = None,
+        dismiss: types.Items | None = None,
+        all: bool = False,
+        for_agent: bool = False,
         by: str | None = None,
         dry_run: bool = False,
         handover: bool = False,
         direct: bool = False,
     ) -> types.Review:
-        """The governance report; or, with a `path`, record that a person has reviewed it."""
-        from gitmem.features.inbox.review import review
+        """What is wrong with memory as it stands. `fix` and `dismiss` take findings' IDs.
 
-        return self._run(review, path_text(path), by, _delivery(dry_run, handover, direct))
+        With a `path`, record that a person has reviewed it. `for_agent` gives `pairs`, and
+        leaves out what only a person can do.
+        """
+        from gitmem.features.review.review import review
+
+        fixed, dismissed = (None if ids is None else item_names(ids) for ids in (fix, dismiss))
+        given = path_text(path), fixed, dismissed, by, _delivery(dry_run, handover, direct)
+        return self._run(review, *given, lists_all=all, for_agent=for_agent)
 
     def report(self, output: types.Path | None = None) -> types.Report:
         """Write the history as one HTML file: by default here, but out of your git's sight."""

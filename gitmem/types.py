@@ -9,14 +9,15 @@ from gitmem.features.audit.log import Blame, BlameLine, Diff, Log, LogEntry, Sho
 from gitmem.features.audit.why import Link, Story
 from gitmem.features.check.check import Checked, Finding
 from gitmem.features.correct.correct import Corrected
+from gitmem.features.findings.finding import Concern
 from gitmem.features.forget.rewriting import Forgotten
 from gitmem.features.inbox.items import Item, ItemFile, Move, Overview, Pair
 from gitmem.features.inbox.listing import Inbox, ShownItem
-from gitmem.features.inbox.review import Concern, Review, Unapproved
 from gitmem.features.inbox.ruling import Ruled
 from gitmem.features.inbox.status import Status
 from gitmem.features.recover.recovery import Conversation, Conversations, Quoted, Recovered
 from gitmem.features.report.report import Report
+from gitmem.features.review.result import Review, Unapproved
 from gitmem.features.rollback.plan import RolledBack
 from gitmem.features.search.said import Said
 from gitmem.features.search.search import Hit, Hits

@@ -1,11 +1,10 @@
-"""distill, knowledge and review."""
+"""distill and knowledge."""
 
 from __future__ import annotations
 
 from gitmem.cli import views
 from gitmem.cli.declare import ALL_SESSIONS, DELIVERY, DRY_RUN, Command, argument, option
-from gitmem.cli.inbox_views import show_overview
-from gitmem.cli.screen import bold, cyan, dim, green, next_step, table, yellow
+from gitmem.cli.screen import cyan, dim, green, next_step, table, yellow
 from gitmem.errors import BadInput
 from gitmem.text.plain import count
 
@@ -15,7 +14,6 @@ if TYPE_CHECKING:
 
     from gitmem.cli.screen import Line
     from gitmem.features.correct.correct import Corrected
-    from gitmem.features.inbox.review import Review
     from gitmem.features.sharing.distill import Approved, Declined, Pending
     from gitmem.features.sharing.knowledge import KnowledgeState, Pulled, Pushed
     from gitmem.features.sharing.proposals import Proposed
@@ -135,21 +133,6 @@ _PROPOSAL = argument("proposal", "Its tag or ID.", is_required=True)
 _ONLY = option("only", "Only these items; the others keep waiting.", "1,3", convert=numbers)
 
 
-def show_review(result: Review) -> Iterator[Line]:
-    if result.reviewed:
-        yield from views.applied(
-            result, f"Recorded the review of {result.reviewed}.", "Nothing to record."
-        )
-        return
-    paint = {"escalate": bold, "warn": yellow}
-    yield from table([paint.get(f.level, dim)(f.level), f.path, f.message] for f in result.findings)
-    if result.findings:
-        yield next_step("When a person has read a file", "review PATH --by NAME")
-    elif not (result.inbox and result.inbox.waiting):
-        yield "Nothing needs review."
-    yield from show_overview(result.inbox)
-
-
 COMMANDS = [
     Command(
         name="distill propose",
@@ -225,17 +208,5 @@ COMMANDS = [
         help="Count what is shared, new and pending.",
         example="knowledge status",
         show=show_state,
-    ),
-    Command(
-        name="review",
-        call="review",
-        help="List what a person should read, or record a review.",
-        example="review SOUL.md --by Ada",
-        params=[
-            argument("path", "The file that was reviewed.", "[PATH]"),
-            option("by", "Who reviewed it; on a terminal, you.", "NAME"),
-            *DELIVERY,
-        ],
-        show=show_review,
     ),
 ]

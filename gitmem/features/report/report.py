@@ -4,11 +4,11 @@ import os
 import time
 
 from gitmem.errors import BadInput, Refused
-from gitmem.features.inbox.review import unapproved_lines
 from gitmem.features.report import attention, page
 from gitmem.features.report.files import shared_files
 from gitmem.features.report.reading import Limits, Reading
 from gitmem.features.report.timeline import timeline
+from gitmem.features.review.governance import unapproved_lines
 from gitmem.features.sharing.distill import pending
 from gitmem.features.watchdog.verify import verify
 from gitmem.record import Notice, Result
