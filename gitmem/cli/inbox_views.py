@@ -39,6 +39,7 @@ def item_lines(items: Sequence[Item], beside: Sequence[Item] = ()) -> Iterator[L
         yield from ([indent, _PAINTS[line[0]](line)] for line in lines)
         if more := previews.more_lines(item, most):
             yield [indent, hint(dim(f"(and {more:,} more: gitmem inbox show {_name(item)})"))]
+        yield from ([indent, yellow(remark)] for remark in item.remarks)
         if item.hint:
             yield [indent, hint(item.hint)]
 
@@ -50,6 +51,7 @@ def _name(item: Item) -> str:
 def whole_item(result: ShownItem) -> Iterator[Line]:
     item = result.item
     yield [*([red("! ")] if item.urgent else []), bold(item.title), "  ", item.summary]
+    yield from map(yellow, item.remarks)
     if item.hint:
         yield hint(item.hint)
     if result.message:

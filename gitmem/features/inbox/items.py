@@ -56,6 +56,7 @@ class Item(Record):
     title: str  # where: a file, or a name for several
     summary: str  # what happened, when, and for whom
     hint: str | None = None  # what to do about a notice
+    remarks: list[str] = []  # the standing lines that it repeats or contradicts
     ruled: bool = False  # it no longer waits, and is listed for `--since`
     parts: list[Item] = []  # the items that are folded into this one; `inbox show` fills it
 

@@ -44,6 +44,7 @@ def inbox(store: Store, since: str | None = None, limit: int = DEFAULT_LIMIT) ->
     subjects = gathered.subjects
     items = [subject.item(n) for n, subject in enumerate(subjects[: limit or None], 1)]
     _add_messages(store, subjects, items)
+    _add_remarks(gathered, subjects[:DEFAULT_LIMIT], items)
     with store.locked():
         seen = Seen(store)
         if store.caller.person and not is_others_chat(store):
@@ -78,6 +79,23 @@ def _add_messages(store: Store, subjects: list[Subject], items: list[Item]) -> N
             item.summary += f', after "{shorten(one_line(message.text), _QUOTE_LENGTH)}"'
 
 
+def _add_remarks(gathered: Gathered, subjects: list[Subject], items: list[Item]) -> None:
+    own = gathered.own
+    for subject, item in zip(subjects, items, strict=False):
+        files = [file for file in item.files if file.added][:_MOST_QUOTED]
+        if files and not (subject.is_ruled or is_others_chat(own.store)):
+            from gitmem.features.findings.beside import remarks_on
+            from gitmem.features.findings.pages import Pages
+
+            project, folder = subject.project, subject.shown("")
+            for store in project.stores_at([subject.root]):
+                versions = own.changes.versions if store is own.store else None
+                pages = Pages(store, project, versions=versions)
+                for file in files:
+                    path = file.path.removeprefix(folder)
+                    item.remarks += remarks_on(pages, path, file.added, file.removed)
+
+
 def waiting(store: Store) -> list[Item]:
     """Every item, for a page. It has no numbers, and nobody is taken to have seen it."""
     return [subject.item() for subject in Gathered(store, has_room=True).subjects]
@@ -88,9 +106,10 @@ def show(store: Store, name: str) -> ShownItem:
         raise BadInput(
             "bad-call", "One item is shown at a time.", "For example: gitmem inbox show 1"
         )
-    (subject,) = choosing.chosen(store, Gathered(store), [name])
+    (subject,) = choosing.chosen(store, gathered := Gathered(store), [name])
     word = name.strip()
     item = subject.item(int(word) if word.isdecimal() else None)
+    _add_remarks(gathered, [subject], [item])
     if len(members := subject.members()) > 1:
         item.parts = [member.item() for member in members]
     return ShownItem(item=item, message=None if item.parts else _message(store, subject))

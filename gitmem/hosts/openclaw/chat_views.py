@@ -67,6 +67,7 @@ def _item(item: Item) -> Iterator[str]:
     yield from previews.preview(item, most, _PREVIEW_CHARS)
     if more := previews.more_lines(item, most):
         yield f"{more:,} more: /gitmem show {item.n or item.id}"
+    yield from item.remarks
     if item.hint:
         yield in_chat_words(item.hint)
 
@@ -99,6 +100,7 @@ def shown_item(result: ShownItem) -> Iterator[str]:
                 yield from (
                     [f"- {_bare(old)}", f"+ {_bare(line)}"] if old else [f"{sign} {_bare(line)}"]
                 )
+    yield from item.remarks
     if item.hint:
         yield in_chat_words(item.hint)
     yield ""
