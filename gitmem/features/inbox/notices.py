@@ -31,7 +31,7 @@ _CACHE = "inbox-masks-2"
 def needing_a_hand(versions: Versions, project: Project) -> list[Notice]:
     """Those of another of the project's folders say which it is."""
     store = versions.store
-    found = [*both_kept.notices(store), *_past_caps(store), *_live_secrets(versions)]
+    found = [*both_kept.notices(store), *_past_caps(store), *_live_secrets(versions, project)]
     if store.root == project.root:
         return [*hook_health.notices(store), *found]
     folder = project.shown(store.root, "")
@@ -56,7 +56,7 @@ def _past_caps(store: Store) -> list[Notice]:
     return [Notice(code="memory-cut", message=message, hint=SPLIT_HINT)]
 
 
-def _live_secrets(versions: Versions) -> Iterator[Notice]:
+def _live_secrets(versions: Versions, project: Project) -> Iterator[Notice]:
     """History has a mask where such a file has the secret, which the model still reads."""
     store = versions.store
     blobs = (
@@ -81,13 +81,16 @@ def _live_secrets(versions: Versions) -> Iterator[Notice]:
     if (has_mask, answers) != (had_mask, earlier):
         store.cache.save(_CACHE, valid_for, (has_mask, answers))
     for path, numbers in holders:
+        from gitmem.features.findings.damage import way_out
+        from gitmem.features.findings.pages import Pages
+
         where = ", ".join(numbers[:5]) + (", …" if len(numbers) > 5 else "")
         yield Notice(
             code="live-secret",
             message=f"{path} holds a secret (line {where}). History has only a mask for it, "
             "but the agent reads the file.",
-            hint="Move it out of the notes. If it is no secret, add it to allow_secrets in "
-            f"{CONFIG_PATH}.",
+            hint=f"If it is no secret, add it to allow_secrets in {CONFIG_PATH}. "
+            + way_out(Pages(store, project, versions=versions), path),
         )
 
 
