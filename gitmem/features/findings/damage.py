@@ -121,11 +121,19 @@ def _outline(line: str) -> str:
 
 def secrets(pages: Pages) -> Iterator[Concern]:
     for page in () if is_others_chat(pages.store) else _suspects(pages, 1):
-        if finding := secret_in(page):
+        if finding := _secret_in(page):
             yield finding
 
 
-def secret_in(page: Page) -> Concern | None:
+def way_out(pages: Pages, path: str) -> str:
+    """For the inbox's notice. A session's own file has no findings."""
+    page = pages.get(path) if path in pages.blobs else None
+    if page and (found := _secret_in(page)) and found.fix:
+        return f"Else take it out: gitmem review --fix {found.id}"
+    return "Else move it out of the notes."
+
+
+def _secret_in(page: Page) -> Concern | None:
     lines = {i: line for i, line in enumerate(page.lines) if page.document.holds_secret(i)}
     if not lines:
         return None
