@@ -24,10 +24,11 @@ COMMANDS = {
     "gitmem_why": "why",
     "gitmem_propose": "distill propose",
     "gitmem_correct": "correct",
+    "gitmem_review": "review",
 }
-WRITERS = ("gitmem_log", "gitmem_checkpoint", "gitmem_propose", "gitmem_correct")
+WRITERS = ("gitmem_log", "gitmem_checkpoint", "gitmem_propose", "gitmem_correct", "gitmem_review")
 # A turn cannot wait for an index to be built, and a model seldom tries a second search.
-_FIXED = {"gitmem_search": {"or_said": True, "wait": False}}
+_FIXED = {"gitmem_search": {"or_said": True, "wait": False}, "gitmem_review": {"for_agent": True}}
 _KINDS = {"string": (str, "text"), "boolean": (bool, "true or false"), "array": (list, "texts")}
 
 
@@ -68,7 +69,7 @@ def _checked(name: str, arguments: object) -> Json:
     if not isinstance(arguments, dict) or arguments.keys() - schema["properties"].keys():
         raise BadInput("bad-call", f"{name} was given an argument that it does not take.", hint)
     # Models often fill in every optional argument, with nothing in it.
-    values = {key: value for key, value in arguments.items() if value not in (None, "")}
+    values = {key: value for key, value in arguments.items() if value not in (None, "", [])}
     for key in schema.get("required", ()):
         if key not in values:
             raise BadInput("bad-call", f"{name} needs {key}.", hint)
