@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from gitmem.store.workspace import Store
 
 _LIMITS = {"inbox": 5, "log": 8, "search": 8}  # what fits a phone's screen
-_QUOTING = ("show", "diff", "search", "blame")  # a line of theirs may start with a note
+_QUOTING = ("show", "diff", "search", "blame", "review")  # a line of theirs may start with a note
 _LONGEST_REPLY = 12_000  # OpenClaw sends it as several messages
 
 
@@ -85,6 +85,8 @@ class _Command:
         if "direct" in VERBS[verb].flags and not values.get("direct"):
             values["handover"] = self._can_write
         self._event.run(self._owner, self._prepare)
+        if VERBS[verb].command == "review":
+            self._require_own_chat(f"/gitmem {verb}")
         if verb == "trust":
             self._require_own_chat("/gitmem trust")
             return self._event.run(self._owner, chat_trust.begin, self._can_write)

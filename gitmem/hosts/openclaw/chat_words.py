@@ -42,6 +42,9 @@ VERBS = {
         is_required=True,
         flags=("to",),
     ),
+    "review": Verb(usage="review [--all]", command="review", flags=("all",)),
+    "fix": Verb(usage="fix ID...", command="review", flags=DELIVERY, **_RULING | {"takes": "fix"}),
+    "dismiss": Verb(usage="dismiss ID...", command="review", **_RULING | {"takes": "dismiss"}),
     "approve": Verb(
         usage="approve [PROPOSAL] [--only 1,3]",
         command="distill approve",
@@ -99,13 +102,16 @@ USAGE = "\n".join(
         "Erasing and syncing need a terminal.",
     ]
 )
-_SWITCHES = ("force", "history", "said", "from_transcript", "all_sessions", *DELIVERY)
+_SWITCHES = ("force", "history", "said", "from_transcript", "all_sessions", "all", *DELIVERY)
 _ONE_WORD = ("entry", "line", "limit", "kind", "from_session")  # other values may have blanks
 _SAME_IN_CHAT = {
     "inbox show": "show",
     "snapshot --accept": "accept",
+    "review --fix": "fix",
+    "review --dismiss": "dismiss",
     **{verb.command: name for name, verb in VERBS.items() if name not in ("accept", "inbox")},
     **dict.fromkeys(("distill list", "verify", "inbox"), "inbox"),
+    "review": "review",
     "snapshot": "inbox",  # every command in the chat records the edits first
 }
 # A phone curls quotes and joins two dashes. An apostrophe inside a word quotes nothing.
@@ -120,7 +126,7 @@ _ARROWS = ("->", "→", "=>")
 def reworded(suggestion: str) -> str:
     """A suggested `gitmem ...` as the owner would send it in the chat, where there is a way."""
     words = suggestion.removeprefix("gitmem ").replace(" --by NAME", "")
-    for command, verb in _SAME_IN_CHAT.items():
+    for command, verb in () if words == "review PATH" else _SAME_IN_CHAT.items():
         if re.match(rf"{command}(?![\w-])", words):
             return f"/gitmem {verb}{words.removeprefix(command)}"
     return f"{suggestion.removesuffix(_ELSEWHERE)}{_ELSEWHERE}"
