@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import time
 
+from gitmem.features.findings import weekly
 from gitmem.features.inbox.items import IN_OVERVIEW, Item, ItemFile, Move, Overview, Pair
 from gitmem.features.inbox.summary import Entry, summary_of
 from gitmem.record import Record
@@ -25,6 +26,7 @@ _HEARD = "inbox-heard"
 class News(Record):
     urgent: list[Item] = []  # with the held writes, for which an agent is waiting
     digest: str | None = None  # one line on the rest, once a day
+    review: str | None = None  # that review has something new, once a week
 
 
 class _Heard(Record):
@@ -70,6 +72,7 @@ def unheard(store: Store, mark: bool = True, project: Project | None = None) -> 
             verb = "waits" if number == 1 else "wait"
             news.digest = f"{count(number, 'change')} to memory {verb} in your inbox."
             now.day, now.newest = today, summary.newest
+    news.review = weekly.line(store, mark)
     told = set(heard.events)
     fresh = [e for e in _visible(store, summary.pressing) if not told.issuperset(e.events)]
     news.urgent = list(map(_item, fresh))

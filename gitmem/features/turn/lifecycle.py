@@ -115,6 +115,7 @@ def news_for_owner(store: Store, chat: Chat, project: Project | None = None) -> 
         for item in news.urgent:
             lines.append(f"{item.title}: {item.summary}. See: gitmem inbox show {item.id}")
             lines += [f"  {line}" for line in preview(item, most=2)]
+    lines += [f"{news.review} See: gitmem review"] if news.review else []
     return [*lines, f"{news.digest} See: gitmem inbox"] if news.digest else lines
 
 

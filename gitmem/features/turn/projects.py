@@ -136,6 +136,7 @@ def _transcript(store: Store) -> Transcript | None:
 
 def close(project: Project, chat: Chat) -> Outcome:
     """A conversation ends. Nothing here has a heartbeat, so this does a heartbeat's saving."""
+    from gitmem.features.review.looking import look_weekly
     from gitmem.features.sessions.checkpoint import Additions, write_checkpoint
     from gitmem.features.sessions.gates import open_breaker
     from gitmem.features.sessions.notebook import Notebook
@@ -147,6 +148,7 @@ def close(project: Project, chat: Chat) -> Outcome:
     store = project.own.acting_as(origin="automation")
     if not (open_breaker(store) or Notebook(store, store.scope.require_session()).is_paused):
         write_checkpoint(store, Additions(), "toolchain-end")
+    look_weekly(store)
     return Outcome()
 
 

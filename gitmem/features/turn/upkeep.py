@@ -5,6 +5,7 @@ from __future__ import annotations
 from gitmem.errors import GitmemError
 from gitmem.features.inbox import news
 from gitmem.features.inbox.items import Overview
+from gitmem.features.review.looking import look_weekly
 from gitmem.features.sessions.candidates import candidates
 from gitmem.features.sessions.checkpoint import Additions, write_checkpoint
 from gitmem.features.sessions.gates import Checkpointed
@@ -79,6 +80,7 @@ def heartbeat(store: Store) -> Heartbeat:
         # The standing policy is the owner's own approval, given beforehand.
         result.knowledge = knowledge.push(store, None, dry_run=False)
     result.inbox = news.overview(store)
+    look_weekly(store)
     is_new = result.knowledge and not result.knowledge.repeated
     _name_last(result, result.snapshot, result.checkpoint, result.knowledge if is_new else None)
     return result

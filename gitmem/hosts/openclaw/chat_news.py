@@ -43,7 +43,7 @@ def _without_waiting(store: Store, event: HookCall, _: Source) -> Json:
 
 
 def _text(found: news.News) -> str | None:
-    if not (found.urgent or found.digest):
+    if not (found.urgent or found.digest or found.review):
         return None
     from gitmem.hosts.openclaw import chat_views
 

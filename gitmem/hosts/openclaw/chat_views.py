@@ -52,6 +52,8 @@ def news(found: News) -> Iterator[str]:
     if found.digest:
         yield from [""] if found.urgent else []
         yield f"gitmem: {found.digest} See: /gitmem"
+    if found.review:
+        yield f"gitmem: {found.review} See: /gitmem review"
 
 
 def _head(item: Item) -> str:
