@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 
 from gitmem.errors import BadInput, unless_indexing
+from gitmem.features.review import unwritten
 from gitmem.features.turn import dropped_lines, lifecycle
 from gitmem.features.turn.lifecycle import Outcome
 from gitmem.git.checkouts import checkout_of
@@ -163,6 +164,7 @@ def start_turn(project: Project, chat: Chat, prompt: str) -> Outcome:
         lifecycle.start_turn(store, chat)
         news += lifecycle.news_for_owner(store, chat, project)
         dropped += dropped_lines.dropped_by_others(store)
+    unwritten.note_request(project, prompt if chat.is_owners else "")
     told = _told(project, "Another conversation dropped what this one added to", dropped)
     return Outcome(
         context="\n".join(filter(None, [*told, block.lines_for(project.own, prompt)])),
@@ -177,6 +179,7 @@ def end_turn(project: Project, chat: Chat) -> Outcome:
         lifecycle.close_turn(store, chat)
         dropped += dropped_lines.examine(project.own, store, before)
         news += lifecycle.news_for_owner(store, chat, project)
+    news += unwritten.notice(project)
     lifecycle.end_turn(project.own)
     return Outcome(alerts=[*_told_of_own(project, dropped), *news])
 

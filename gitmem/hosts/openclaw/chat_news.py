@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from gitmem.features.inbox import news
+from gitmem.features.review import unwritten
 from gitmem.features.turn import lifecycle
 from gitmem.hosts.openclaw import chat_source, trust
+from gitmem.store.project import Project
 from gitmem.text.plain import visible
 
 TYPE_CHECKING = False
@@ -26,7 +28,9 @@ def _with_reply(store: Store, event: HookCall, source: Source) -> Json:
     lifecycle.record_turn(store, source.chat)
     owner = store.acting_as(person=event.text("sender"))
     withheld = trust_lines(store, trust.endangered(store))
-    return {"text": _text(news.unheard(owner)), "withheld": withheld}
+    asked = [f"gitmem: {line}" for line in unwritten.notice(Project(store))]
+    text = "\n".join(filter(None, [_text(news.unheard(owner)), *asked]))
+    return {"text": text or None, "withheld": withheld}
 
 
 def _without_waiting(store: Store, event: HookCall, _: Source) -> Json:

@@ -85,12 +85,16 @@ def failed(cause: str) -> Json:
 
 
 def _prompt(store: Store, event: HookCall, source: Source) -> Json:
+    from gitmem.features.review import unwritten
     from gitmem.hosts.openclaw import chat_news, envelopes, trust
+    from gitmem.store.project import Project
 
     if not source.is_throwaway:
         lifecycle.start_turn(store, source.chat)
     chat_source.remember_address(store, event, source)
     prompt = "" if source.origin == "heartbeat" else envelopes.user_text(event.text("prompt") or "")
+    if source.is_owners_chat and not (source.is_throwaway or source.is_incognito):
+        unwritten.note_request(Project(store), prompt)
     outcome = lifecycle.turn_context(
         store, _BLOCK_CHARS, source.is_owners_chat, prompt, event.text("conversation")
     )
