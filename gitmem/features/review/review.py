@@ -83,10 +83,3 @@ def _for_agent(store: Store) -> Review:
     likely.sort(key=lambda pair: -pair[0])
     pairs = [places_of([(s.page, s.index) for s in pair[1:]]) for pair in likely[:_MOST_PAIRS]]
     return Review(findings=findings, listed=min(_FOR_AN_AGENT, len(findings)), pairs=pairs)
-
-
-def look_weekly(store: Store) -> None:
-    """For a heartbeat or a session's end, so that no turn pays for the weekly line."""
-    if store.scope.is_owners and weekly.begin_look(store):
-        found = [f.id for each in examined(store) for f in each.findings if each.is_pressing(f)]
-        weekly.note_as_found(store, found)
