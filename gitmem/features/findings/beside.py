@@ -29,7 +29,7 @@ def remarks_on(pages: Pages, path: str, added: Sequence[str], removed: Sequence[
     last = {page.lines[each.index]: each for each in statements if each.page is page}
     new = {last[line] for line in added if line in last}
     compared = Compared(statements, only=new)
-    differing = [pair for pair in compared.differing if not is_meant(*pair)]
+    differing = [pair for pairs in compared.differing for pair in pairs if not is_meant(*pair)]
     remarks = []
     for opening, pairs in (("Another value stands in", differing), ("A repeat of", compared.same)):
         standing = {

@@ -14,6 +14,7 @@ from gitmem.features.findings.dates import days_in, has_digit
 from gitmem.features.findings.pages import Page, shape_of
 from gitmem.features.findings.statements import Statement, candidates
 from gitmem.text.difference import WORD, Difference
+from gitmem.text.gist import gist
 from gitmem.text.markdown import field_name, is_field
 from gitmem.text.matching import common_length
 from gitmem.text.secrets.masking import is_masked
@@ -57,12 +58,9 @@ class Compared:
                 slots.setdefault(slot, []).append((a, b))
             elif likeness >= _LIKELY and a.page.is_loaded and _size(b.text) >= _SHORTEST_APART:
                 self.likely.append((likeness, a, b))
-        # A third value makes a series.
+        # The pairs of each thing. A third value makes a series.
         self.differing = [
-            pair
-            for pairs in slots.values()
-            if len({_said(statement) for pair in pairs for statement in pair}) == 2
-            for pair in pairs
+            pairs for pairs in slots.values() if len({s.said for p in pairs for s in p}) == 2
         ]
 
     def _may_be_one_thing(self, a: Statement, b: Statement) -> bool:
@@ -140,10 +138,6 @@ def _size(text: str) -> int:
     return len(text.encode(errors="replace"))
 
 
-def _said(statement: Statement) -> tuple[str, bool]:
-    return statement.text, "[ ]" in statement.source
-
-
 def _is_one_place(a: Statement, b: Statement) -> bool:
     return a.page is b.page and (a.parent == b.parent or a.where == b.where)
 
@@ -173,17 +167,25 @@ def _is_double(a: Statement, b: Statement) -> bool:
 
 
 def _copies(a: Statement, b: Statement, likeness: float) -> list[Pair]:
-    if _said(a) == _said(b):
-        return [(a, b), (b, a)]
+    both = [(a, b), (b, a)]
+    if a.said == b.said:
+        return both if all(map(_keeps_code, both)) else []
     if Counter(re.findall(r"\d+", a.text)) != Counter(re.findall(r"\d+", b.text)):
         return []
     found = [
         (copy, other)
-        for copy, other in ((a, b), (b, a))
+        for copy, other in both
+        # `Difference` allows for a slip, but Martin is not Marvin.
+        if gist(copy.text) - COMMON_WORDS <= gist(other.text) and _keeps_code((copy, other))
         if not Difference(copy.source, other.source).is_changed
     ]
     is_alike = len(found) == 2 or (likeness >= _NEARLY_ALL and any(map(_is_extended, found)))
     return found if is_alike and any(_keeps_order(*pair) for pair in found) else []
+
+
+def _keeps_code(pair: Pair) -> bool:
+    """There, case and every mark count."""
+    return all(code in pair[1].source for code in pair[0].source.split("`")[1::2])
 
 
 def _is_extended(pair: Pair) -> bool:

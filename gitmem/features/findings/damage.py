@@ -125,6 +125,10 @@ def secrets(pages: Pages) -> Iterator[Concern]:
             yield finding
 
 
+def without_masks(text: str) -> str:
+    return _MASK.sub("<removed>", text)
+
+
 def way_out(pages: Pages, path: str) -> str:
     """For the inbox's notice. A session's own file has no findings."""
     page = pages.get(path) if path in pages.blobs else None
@@ -137,7 +141,7 @@ def _secret_in(page: Page) -> Concern | None:
     lines = {i: line for i, line in enumerate(page.lines) if page.document.holds_secret(i)}
     if not lines:
         return None
-    rows = [Replaced(line=i + 1, old=x, new=_MASK.sub("<removed>", x)) for i, x in lines.items()]
+    rows = [Replaced(line=i + 1, old=x, new=without_masks(x)) for i, x in lines.items()]
     is_safe = all(row.old != row.new for row in rows) and is_prose(page.path, page.lines)
     return concern(
         SECRET,

@@ -55,7 +55,19 @@ class Examined:
             *links.orphans(pages),
         )
         pages.save()
-        return list({each.id: each for each in found if each.id not in self.dismissed}.values())
+        by_id: dict[str, Concern] = {}
+        for each in found:
+            if same := by_id.get(each.id):  # the same words have the same fault in another place
+                same.places += each.places
+                same.fix = same.fix and each.fix and same.fix + each.fix
+            elif each.id not in self.dismissed:
+                by_id[each.id] = each
+        return list(by_id.values())
+
+    def close(self) -> None:
+        """After a later use of another folder's store, which opens it afresh."""
+        if self.store is not self.pages.project.own:
+            self.store.close()
 
     def is_pressing(self, found: Concern) -> bool:
         """Whether it is in what a host loads, or is a secret."""

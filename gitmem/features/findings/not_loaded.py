@@ -115,6 +115,7 @@ def _making_room(page: Page, caps: list[Cap]) -> list[FileFix] | None:
 def _details(page: Page) -> Iterator[range]:
     """What can leave whole and is no rule. Among orders, only a dated record is none."""
     note, stop = page.note, 0
+    sections = [index for index in note.all_headings() if index != page.title]
     for index in note.filled:
         parent = note.parents[index]
         if index < stop or note.level(index) or not (parent == TOP or note.level(parent)):
@@ -126,7 +127,11 @@ def _details(page: Page) -> Iterator[range]:
         is_fixed = is_fixed or editing.is_pointer(page.lines[index]) or index == note.open_fence
         if is_fixed or (page.is_orders and not page.is_record(index)):
             continue
-        if page.lines[index].startswith("@"):  # Claude Code loads what it names
+        # What stands above the first section tells how the note is to be kept.
+        is_preface = parent in (TOP, page.title) and any(i > index for i in sections[:1])
+        if is_preface and not note.is_item(index):
+            continue
+        if page.lines[index].startswith("@") or not page.can_spare(block):  # @ loads a file
             continue
         if editing.may_move(page, [*note.ancestors(index), *block]) and not any(
             is_rule(page, line) for line in block if page.lines[line].strip()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import time
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
@@ -19,12 +20,13 @@ from gitmem.history.versions import Versions
 from gitmem.history.writers import Writers
 from gitmem.note.diff import diff
 from gitmem.note.forms import is_prose
-from gitmem.note.reading import TOP
+from gitmem.note.reading import TEXT, TOP
 from gitmem.store.project import Project
 from gitmem.store.sight import is_loaded
 from gitmem.store.workspace import Store
 from gitmem.text.document import Document
 from gitmem.text.formats.keys import key_of
+from gitmem.text.markdown import is_label
 from gitmem.text.matching import GONE
 from gitmem.version import VERSION
 
@@ -86,6 +88,19 @@ class Page:
         ranks = [_WIDEST_FIRST.index(path) for path in order if path in _WIDEST_FIRST]
         return len(ranks) == 2 and ranks[0] < ranks[1]
 
+    def can_spare(self, block: range) -> bool:
+        """Whether the line below would keep its parent without these."""
+        lines, filled = self.lines, self.note.filled
+        at, after = bisect_left(filled, block.start), bisect_left(filled, block.stop)
+        if not at or after == len(filled):
+            return True
+        above, below, parent = filled[at - 1], filled[after], self.note.parents[block.start]
+        is_nested = parent != TOP and self.note.is_item(parent)
+        indents = [len(lines[i]) - len(lines[i].lstrip()) for i in (block.start, below)]
+        is_label_above = self.note.kinds[above] == TEXT and is_label(lines[above])
+        is_led = is_label_above and above != parent and self.note.is_item(below)
+        return not is_led and indents[1] <= (indents[0] if is_nested else 0)
+
     def is_record(self, index: int) -> bool:
         """Whether a line tells how things were at some time, by itself or by what it is under."""
         for line in () if index in self._is_record else (*self.note.ancestors(index), index):
@@ -97,7 +112,7 @@ class Page:
     def _is_dated(self, index: int) -> bool:
         text = self.note.bare[index]
         if not self.note.level(index):
-            return starts_with_time(text)
+            return starts_with_time(text) or text.startswith("~~")
         # "Deploys (since 2026-03-01)" still holds, unless other days have a section like it.
         is_series = self._heading_shapes[shape_of(text)] > 1
         named = text if is_series else re.sub(r"[(（][^()（）]*[)）]", "", text)

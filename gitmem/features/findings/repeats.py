@@ -120,29 +120,38 @@ def _under(a: Statement, b: Statement) -> str:
 
 
 def two_values(pages: Pages, compared: Compared) -> Iterator[Concern]:
-    for a, b in compared.differing:
-        if b.page.pages is not pages or is_meant(a, b):
-            continue
-        old, new = sorted((a, b), key=lambda s: s.page.written[s.index][:2])
-        was, now = (statement.page.written[statement.index] for statement in (old, new))
-        fix, remedy = None, "put the wrong one right with `gitmem correct`"
-        if was[:2] == now[:2]:
-            when = "history does not say which is newer"
-        elif now.is_guests:
-            when = "the second came later, from a guest's chat"
-        else:
-            when = f"the second is the newer, written {age(pages.now - now.time)}"
-            is_alone = old.is_whole and old.block == old.span and old.page.pages is pages
-            # The agent must not be left with neither value.
-            if is_alone and (new.page.is_loaded_with(old.page) or not old.page.is_loaded):
-                fix = editing.moving(old.page, old.span, editing.REPLACED)
-        yield concern(
-            TWO_VALUES,
-            [(statement.page, statement.index) for statement in (old, new)],
-            f"One thing has two values{_under(old, new)}; {when}.",
-            fix,
-            "keep the newer, and archive the older" if fix else remedy,
-        )
+    for pairs in compared.differing:
+        stands = {s: None for pair in pairs if not is_meant(*pair) for s in pair}
+        if any(statement.page.pages is pages for statement in stands):
+            yield _two_values(pages, sorted(stands, key=lambda s: s.page.written[s.index][:2]))
+
+
+def _two_values(pages: Pages, oldest_first: list[Statement]) -> Concern:
+    """Either value may stand several times. The one that was written last is the newer."""
+    new = oldest_first[-1]
+    olds = [statement for statement in oldest_first if statement.said != new.said]
+    old = olds[-1]
+    was, now = (statement.page.written[statement.index] for statement in (old, new))
+    fix = None
+    if was[:2] == now[:2]:
+        when = "history does not say which is newer"
+    elif now.is_guests:
+        when = "the second came later, from a guest's chat"
+    else:
+        when = f"the second is the newer, written {age(pages.now - now.time)}"
+        is_alone = all(s.is_whole and s.block == s.span and s.page is old.page for s in olds)
+        # An order must not be left with neither value where it is loaded alone.
+        is_covered = new.page.is_loaded_with(old.page) or not old.page.is_loaded
+        is_covered = is_covered or (new.page.is_loaded and not old.page.is_orders)
+        if is_alone and is_covered and old.page.pages is pages:
+            fix = editing.moving(old.page, [i for s in olds for i in s.span], editing.REPLACED)
+    return concern(
+        TWO_VALUES,
+        [(s.page, s.index) for s in dict.fromkeys((old, new, *oldest_first))],
+        f"One thing has two values{_under(old, new)}; {when}.",
+        fix,
+        "keep the newer, and archive the older" if fix else "correct the wrong one",
+    )
 
 
 def is_meant(a: Statement, b: Statement) -> bool:

@@ -15,14 +15,17 @@ from gitmem.note.reading import TOP
 from gitmem.text.plain import count
 from gitmem.text.times import DAY, age
 
-_DAYS_PAST, _DAYS_OPEN = re.compile(
+_DAYS_PAST, _DAYS_OPEN = 30, 60
+# A box to tick is structure. Any other status is only known by its words.
+_OPEN = re.compile(
     r"(?<![\w/-])(?:waiting (?:for|on)|awaiting|pending|in progress|blocked (?:by|on)|warte[nt]?"
     r" auf|ausstehend|en attente|en cours|pendiente|esperando|aguardando|жд[её]м|в процессе)"
     r"(?![\w/-]|\.\w)|等待|待处理|待确认|进行中|進行中|待ち|대기 중|진행 중"
 )
 # These open a plan, but are ordinary words further on in a sentence.
 _PLANNED = re.compile(
-    r"\W*(?:to-?dos?\b|next (?:steps?|actions?)|(?:this|next) week|tomorrow|待办|待辦|下一步|[本下]周)"
+    r"\W*(?:to-?dos?\b|next (?:steps?|actions?)|(?:this|next) week|tomorrow"
+    r"|待办|待辦|下一步|[本下]周)"
 )
 _DUE = re.compile(
     r"(?:\b(?:by|due|deadline|until|bis|frist|avant|jusqu'au|hasta|até|до|срок|дедлайн)\b"

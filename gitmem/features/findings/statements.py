@@ -34,6 +34,11 @@ class Statement:
     def source(self) -> str:
         return " ".join(self.page.lines[index].strip() for index in self.span)
 
+    @property
+    def said(self) -> tuple[str, bool]:
+        """Equal for two statements that differ only in form."""
+        return self.text, "[ ]" in self.source
+
     @cached_property
     def words(self) -> frozenset[str]:
         return frozenset(bare_words(self.text))
@@ -83,7 +88,7 @@ class Statement:
                 field_name(note.lines[index])
             )
 
-        return is_break(start) and is_break(stop)
+        return is_break(start) and is_break(stop) and self.page.can_spare(self.block)
 
 
 def statements_of(page: Page) -> Iterator[Statement]:

@@ -48,8 +48,7 @@ def fix(store: Store, ids: list[str], by: str | None, delivery: Delivery) -> Rev
                 raise
             result.left += [f"{found.id}: {error.message}" for found in findings]
         finally:
-            if folder.store is not store:
-                folder.store.close()
+            folder.close()
     return result
 
 
@@ -200,4 +199,5 @@ def dismiss(chosen: Chosen, who: tuple[str, str], dry_run: bool) -> Review:
             applied = deliver(change, draft, Delivery(dry_run=dry_run), allow_empty=True)
         _show(applied, folder, result)
         result.dismissed += findings
+        folder.close()
     return result

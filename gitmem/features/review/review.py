@@ -45,8 +45,9 @@ def review(
     findings = _ranked(listed)
     if store.caller.person and store.scope.is_owners:
         weekly.note_as_seen(store, [found.id for found in findings if found.code in CODES])
-    most = len(findings) if lists_all else _FIRST_SCREEN
-    return result.replace(findings=findings, listed=min(most, len(findings)))
+    weighty = sum(found.level != "mention" for found in findings) or len(findings)
+    most = len(findings) if lists_all else min(weighty, _FIRST_SCREEN)
+    return result.replace(findings=findings, listed=most)
 
 
 def _listed(store: Store) -> tuple[Review, fixing.Chosen]:
