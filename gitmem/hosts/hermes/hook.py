@@ -117,6 +117,7 @@ class _Call:
         return [FileChange(path=path, content=tools.SEPARATOR.join(entries))]
 
     def _context(self, store: Store) -> str:
+        from gitmem.features.review import unwritten
         from gitmem.features.turn import block
 
         # How things stood at this conversation's last turn.
@@ -133,6 +134,8 @@ class _Call:
             parts.append(unless_indexing(lambda: frozen.changes_since(store, last_head), ""))
         if self.chat.is_owners:
             parts.append(block.lines_for(store, as_string(self.extra.get("user_message"))))
+            news += unwritten.notice(Project(store))  # of the turn before
+            unwritten.note_request(Project(store), as_string(self.extra.get("user_message")))
         if news:
             where = f"(In a terminal: gitmem -C {shell_word(store.root)} inbox)"
             # The indented lines quote notes. They may be a guest's, and a model reads this.

@@ -21,6 +21,7 @@ class Verb(Record):
 
 DELIVERY = ("dry_run", "direct")
 _RULING: dict[str, Any] = {"takes": "items", "is_list": True, "is_required": True}
+_IDS: dict[str, Any] = {"is_list": True, "is_required": True}
 _LOG_FLAGS = ("path", "since", "until", "kind", "from_session", "limit")
 VERBS = {
     "inbox": Verb(
@@ -43,8 +44,8 @@ VERBS = {
         flags=("to",),
     ),
     "review": Verb(usage="review [--all]", command="review", flags=("all",)),
-    "fix": Verb(usage="fix ID...", command="review", flags=DELIVERY, **_RULING | {"takes": "fix"}),
-    "dismiss": Verb(usage="dismiss ID...", command="review", **_RULING | {"takes": "dismiss"}),
+    "fix": Verb(usage="fix ID...", command="review", flags=DELIVERY, takes="fix", **_IDS),
+    "dismiss": Verb(usage="dismiss ID...", command="review", takes="dismiss", **_IDS),
     "approve": Verb(
         usage="approve [PROPOSAL] [--only 1,3]",
         command="distill approve",
