@@ -34,7 +34,7 @@ def test_the_owner_fixes_and_dismisses_in_their_own_chat(claw):
 
 
 def test_the_agent_gets_findings_and_pairs_and_can_only_propose(claw):
-    pair = "- Bo answers the shop's phone on market days.\n- On market days Cy takes the shop's phone.\n"
+    pair = "- Bo answers the phone on market days.\n- On market days Cy takes the phone.\n"
     claw.record("MEMORY.md", LESSON + pair + LESSON)
     text = owner(claw).send("tool", tool="gitmem_review", arguments={"fix": []})["text"]
     assert "Bo answers" in text and "Cy takes" in text and "--by" not in text

@@ -148,6 +148,11 @@ class Page:
         origins = ((sides.origin(index), line) for index, line in enumerate(self.lines))
         return [rows[i] if i != GONE and sides.old[i] == x else unrecorded for i, x in origins]
 
+    @cached_property
+    def last_written(self) -> dict[str, Written]:
+        """By text. A line that was written again is as young as its copy."""
+        return {line: when for when, line in sorted(zip(self.written, self.lines, strict=True))}
+
 
 def shape_of(text: str) -> str:
     """What the lines of one series have in common."""

@@ -77,7 +77,9 @@ def _why_stale(statement: Statement) -> str | None:
         return None
     if _DONE.search(statement.source) or statement.is_record or is_rule(page, index):
         return None
-    written = max(page.written[i] for i in statement.block)
+    written = max(
+        page.last_written[page.lines[i]] for i in statement.block if page.lines[i].strip()
+    )
     now, then = date.fromtimestamp(page.pages.now), date.fromtimestamp(written.time)
     since = f"written {age(page.pages.now - written.time)}"
     if not written.seq:

@@ -57,7 +57,8 @@ def test_a_doubled_entry_goes_with_its_separator(notes):
 
 
 NO_FAULTS = {
-    "days": f"## 2026-03-01\n- {LESSON}\n- Weight: 80 kg\n## 2026-03-02\n- {LESSON}\n- Weight: 79 kg",
+    "days": f"## 2026-03-01\n- {LESSON}\n- Weight: 80 kg\n"
+    f"## 2026-03-02\n- {LESSON}\n- Weight: 79 kg",
     "log": "- 2026-03-01: the backup took 12 minutes\n- 2026-03-02: the backup took 14 minutes",
     "events": "- Paid the rent on 2026-03-01\n- Tea\n- Paid the rent on 2026-04-01",
     "series": "- The bus leaves at 9:10\n- The bus leaves at 9:40\n- The bus leaves at 10:10",
@@ -69,7 +70,8 @@ NO_FAULTS = {
     "## Live\n- The database listens on port 5433",
     "details": f"- Billing\n  - {LESSON}\n- Search\n  - {LESSON}",
     "numbering": "- Step 1: rinse the filter well\n- Tea\n- Step 2: rinse the filter well",
-    "turned": "- Bo likes green tea more than black coffee\n- Bo likes black coffee more than green tea",
+    "turned": "- Bo likes green tea more than black coffee\n"
+    "- Bo likes black coffee more than green tea",
     "narrower": "- Deploy the shop to the server on Fridays\n"
     "- Deploy the shop to the staging server on Fridays",
     "names": "- Send the weekly invoices to Martin\n- Tea\n- Send the weekly invoices to Marvin",
@@ -120,7 +122,7 @@ def test_two_values_of_one_age_have_no_fix(notes):
 
 
 def test_what_is_long_open_goes_to_an_archive_under_its_heading(notes):
-    old = "# Memory\n\n## Shop\n- [ ] Call the mill\n  - about rye\n- Always ask if a bill is pending.\n"
+    old = "# Memory\n\n## Shop\n- [ ] Call the mill\n  - about rye\n- Never pay if pending.\n"
     notes.write("MEMORY.md", old, days_ago=100)
     notes.write("MEMORY.md", f"{old}- [ ] Paint the door\n- Send the logo by 3 February 2099\n")
     (found,) = notes.found()

@@ -8,6 +8,7 @@ from support import GROUP, Workspace, git
 
 from gitmem import Memory, Refused
 from gitmem.note.note import Note
+from gitmem.text.vocabulary import word_set
 
 LESSON = "- Check the current logs before trusting old notes.\n"
 OLD, NEW = "- The staff outing is on 12 March.\n", "- The staff outing is on 19 March.\n"
@@ -119,7 +120,7 @@ def test_the_first_screen_is_short_and_starts_with_what_is_loaded(notes):
     assert notes.ws.cli("review", "--all").out.count(" doubled ") == 9
 
 
-WORDS = "oak mill rye door lamp ferry till crate shelf oven rake kiln barn pier loft well".split()
+WORDS = sorted(word_set("oak mill rye door lamp ferry till crate shelf oven rake kiln barn pier"))
 
 
 def random_note(rng):
