@@ -1,13 +1,15 @@
-"""`make bench`. Or name its parts: turn, bad_days, report, scale, sync, memory, throughput.
+"""`make bench`. Its parts: turn, bad_days, report, review, scale, sync, memory, throughput.
 
 GITMEM_BENCH_DIR keeps the generated histories between runs. GITMEM_BENCH_REPOSITORY names a
 clone of leonardofhy/openclaw-workspace, for the report. SESSION_PERSISTENCE names a copy of
-that skill's folder, to time its scripts too.
+that skill's folder, to time its scripts too. GITMEM_BENCH_LARGEST names a clone of
+jsomwarux/openclaw-workspace, for review.
 """
 
 import itertools
 import json
 import os
+import random
 import shutil
 import subprocess
 import sys
@@ -171,6 +173,31 @@ def report(scratch):
     measure([Case("report of a real workspace", [GITMEM, "report"], root, 105, prints=b"Wrote")], 5)
 
 
+def review(scratch):
+    def notes(files):
+        """Lines of made-up words, of which one in fifty stands twice."""
+        root, rng = scratch / f"review-{files}", random.Random(files)
+        words = ["".join(rng.choices("abcdefghiklmnoprstu", k=6)) for _ in range(5000)]
+        (root / "memory/topics").mkdir(parents=True)
+        for number in range(files):
+            lines = [f"- {' '.join(rng.choices(words, k=9))}\n" for _ in range(50)]
+            (root / f"memory/topics/note-{number}.md").write_text("".join([*lines, lines[0]]))
+        Memory(root).init()
+        return Case(f"review, {files:,} topics", [GITMEM, "review"], root, prints=b"doubled")
+
+    cases = [notes(100), notes(1000)]
+    if source := os.environ.get("GITMEM_BENCH_LARGEST"):
+        root = scratch / "largest"
+        subprocess.run(["git", "clone", "--quiet", "--shared", source, root], check=True)
+        Memory(root).init(import_history=True)
+        cases.append(Case("review of a real workspace", [GITMEM, "review"], root, 40, codes=(0, 1)))
+    else:
+        print("\nreview of a real workspace: not run, since GITMEM_BENCH_LARGEST is not set")
+    time.sleep(2)  # files changed more recently than this are read again by every scan
+    measure(cases, 3)
+    judge("review, ten times the notes", cases[1].median / cases[0].median, 12)
+
+
 def history(scratch, commits):
     kept = Path(os.environ.get("GITMEM_BENCH_DIR") or scratch) / f"history-{commits}"
     if not kept.exists():
@@ -290,7 +317,7 @@ def throughput(scratch):
 
 
 if __name__ == "__main__":
-    every_part = (turn, bad_days, report, scale, sync, memory, throughput)
+    every_part = (turn, bad_days, report, review, scale, sync, memory, throughput)
     parts = {part.__name__: part for part in every_part}
     with tempfile.TemporaryDirectory() as folder:
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package is compiled
