@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from gitmem.cli import views
 from gitmem.cli.declare import DELIVERY, Command, argument, option, switch
-from gitmem.cli.inbox_views import inbox_pointer
+from gitmem.cli.inbox_views import show_overview
 from gitmem.cli.screen import bold, cyan, dim, green, next_step, yellow
 from gitmem.errors import BadInput
 from gitmem.text.plain import count, shorten
@@ -96,8 +96,7 @@ def _listing(result: Review) -> Iterator[Line]:
         yield "These pairs may disagree. If one does, ask which is right, then use gitmem_correct."
         for number, pair in enumerate(result.pairs, 1):
             yield from ([f"{number}. ", *_quoted(place, 300)] for place in pair)
-    if result.inbox and result.inbox.waiting:
-        yield inbox_pointer(result.inbox)
+    yield from show_overview(result.inbox)
 
 
 def _finding(finding: Concern) -> Iterator[Line]:

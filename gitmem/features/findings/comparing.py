@@ -113,7 +113,9 @@ class Compared:
         if all(map(_is_figure, values)):
             return (is_stated or not _is_one_of_several(*values, len(tail) > len(head))) and slot
         if is_named and is_one_place and (a.is_row or (is_field(a.source) and is_field(b.source))):
-            return a.page.is_loaded and (a.where, a.field)
+            # An address and a remark are not two values of one kind.
+            is_one_kind = all((mark in a.text) == (mark in b.text) for mark in "@/")
+            return a.page.is_loaded and is_one_kind and (a.where, a.field)
         is_last = not tail and max(map(len, values)) <= (2 if ours[-1].isascii() else 4)
         is_subject = len(set(head) - COMMON_WORDS - _IS) >= 1
         return a.page.is_loaded and is_last and is_subject and head[-1] in _IS and slot

@@ -7,7 +7,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
-from gitmem.features.findings.finding import GARBLED, SECRET, Concern, FileFix, Replaced, concern
+from gitmem.features.findings.finding import (
+    GARBLED,
+    SECRET,
+    Concern,
+    FileFix,
+    ReplacedLine,
+    concern,
+)
 from gitmem.features.findings.pages import Page, Pages
 from gitmem.history import queries
 from gitmem.note.forms import is_prose
@@ -78,7 +85,7 @@ def garbled(pages: Pages) -> Iterator[Concern]:
             continue  # the host makes it anew from the notes
         broken = [index for index, line in enumerate(page.lines) if _is_garbled(line)]
         mended = _mended(page, broken)
-        rows = [Replaced(line=i + 1, old=page.lines[i], new=new) for i, new in mended.items()]
+        rows = [ReplacedLine(line=i + 1, old=page.lines[i], new=new) for i, new in mended.items()]
         for lines, fix, remedy in (
             (list(mended), [FileFix(path=page.name, replaced=rows)], "put the text back as it was"),
             ([i for i in broken if i not in mended], None, "history has no better form; retype it"),
@@ -141,7 +148,7 @@ def _secret_in(page: Page) -> Concern | None:
     lines = {i: line for i, line in enumerate(page.lines) if page.document.holds_secret(i)}
     if not lines:
         return None
-    rows = [Replaced(line=i + 1, old=x, new=without_masks(x)) for i, x in lines.items()]
+    rows = [ReplacedLine(line=i + 1, old=x, new=without_masks(x)) for i, x in lines.items()]
     is_safe = all(row.old != row.new for row in rows) and is_prose(page.path, page.lines)
     return concern(
         SECRET,

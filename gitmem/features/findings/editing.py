@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from gitmem.errors import Refused
-from gitmem.features.findings.finding import FileFix, Line
+from gitmem.features.findings.finding import FileFix, RemovedLine
 from gitmem.features.findings.pages import Page
 from gitmem.features.sharing.writing import with_block
 from gitmem.history.withdrawn import REPLACED_NOTES
@@ -45,7 +45,9 @@ def edited(note: Note, fixes: Sequence[FileFix]) -> list[str]:
 
 def removing(page: Page, indexes: Iterable[int]) -> FileFix:
     filled = (index for index in sorted(indexes) if page.note.kinds[index] != GAP)
-    return FileFix(path=page.name, removed=[Line(line=i + 1, text=page.lines[i]) for i in filled])
+    return FileFix(
+        path=page.name, removed=[RemovedLine(line=i + 1, text=page.lines[i]) for i in filled]
+    )
 
 
 def is_pointer(line: str) -> bool:

@@ -22,12 +22,12 @@ class Place(Record):
     text: str | None = None  # with its secrets masked
 
 
-class Line(Record):
+class RemovedLine(Record):
     line: int
     text: str
 
 
-class Replaced(Record):
+class ReplacedLine(Record):
     line: int
     old: str
     new: str
@@ -37,8 +37,8 @@ class FileFix(Record):
     """What a fix does to one file. `added` goes to the end of the file, or of `heading`."""
 
     path: str
-    removed: list[Line] = []
-    replaced: list[Replaced] = []
+    removed: list[RemovedLine] = []
+    replaced: list[ReplacedLine] = []
     added: list[str] = []
     heading: str | None = None
 

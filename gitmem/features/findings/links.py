@@ -13,7 +13,7 @@ from gitmem.features.findings.finding import (
     ORPHAN,
     Concern,
     FileFix,
-    Replaced,
+    ReplacedLine,
     concern,
 )
 from gitmem.features.findings.pages import Page, Pages
@@ -150,7 +150,9 @@ def _relinked(page: Page, uses: list[tuple[int, str]], path: str) -> list[FileFi
         }.get(kind, path)
         return match[0].replace(match[kind], new, 1) if match[kind] in wanted else match[0]
 
-    rows = [Replaced(line=i + 1, old=old, new=_LINK.sub(relink, old)) for i, old in lines.items()]
+    rows = [
+        ReplacedLine(line=i + 1, old=old, new=_LINK.sub(relink, old)) for i, old in lines.items()
+    ]
     return [FileFix(path=page.name, replaced=rows)]
 
 
