@@ -67,6 +67,7 @@ TOOLS = [
     ("gitmem_recover", {"across_resets": True}),
     ("gitmem_correct", {"words": "12 March", "to": "20 March"}),
     ("gitmem_propose", {}),
+    ("gitmem_review", {}),
     ("gitmem_checkpoint", {"note": "Counted"}),
 ]
 CHAT_COMMANDS = [

@@ -25,7 +25,16 @@ def test_the_sdks_client_gets_the_tools_bound_to_one_session(ws):
             names = [
                 tool.name.removeprefix("gitmem_") for tool in (await client.list_tools()).tools
             ]
-            assert names == ["log", "checkpoint", "recover", "search", "why", "propose", "correct"]
+            assert names == [
+                "log",
+                "checkpoint",
+                "recover",
+                "search",
+                "why",
+                "propose",
+                "correct",
+                "review",
+            ]
             assert "Logged" in await call("log", text="The party starts at six", reason="")
             assert "Checkpoint saved" in await call("checkpoint", task="Plan", todo=["Invite"])
             found = await call("search", words="party")
