@@ -61,7 +61,12 @@ class Plan(Result):
 
     def start_other_folders(self, root: str, prepare: Callable[[], None] | None = None) -> None:
         """The same for each other folder that the host names for this project."""
-        for folder in module_of(self.host, "host").HOST.folders(root):
+        self.start_folders(module_of(self.host, "host").HOST.folders(root), prepare)
+
+    def start_folders(
+        self, folders: list[Folder], prepare: Callable[[], None] | None = None
+    ) -> None:
+        for folder in folders:
             if os.path.isdir(f"{folder.root}/.gitmem") and create.is_kept_by_a_host(folder.root):
                 move = partial(create.move_history_outside, folder.root)
                 self.step(f"move the history of {folder.root} out of that folder", move)
@@ -85,10 +90,17 @@ class Plan(Result):
 
         if not (other.is_guarded() if other else has_history(root)):
             name = f"{other.label}, {root}" if other else f"{root} (gitmem init)"
-            self.step(f"start the history of {name}", start)
+            if (told_once := f"start the history of {name}") not in self.changes:
+                self.step(told_once, start)
         elif not self.dry_run:
             start()
         self.changes += told
+
+    def name_unguarded(self, root: str) -> None:
+        said = (
+            f"Not guarded: {what}." for what in module_of(self.host, "host").HOST.unguarded(root)
+        )
+        self.warnings += [sentence for sentence in said if sentence not in self.warnings]
 
     def note(self, root: str, record: dict[str, Any] | None) -> None:
         """Tell `status` and `check` that hooks are to be expected here, or no longer."""

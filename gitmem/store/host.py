@@ -153,6 +153,13 @@ class Host(Protocol):
         """For `status` and `check`."""
         return []
 
+    def unguarded(self, root: str) -> list[str]:
+        """What it loads for a folder in which it is installed, and gitmem does not guard.
+
+        For `install` and `status`. Each ends the sentence "Not guarded: ...".
+        """
+        return []
+
     def own_copies(self, store: Store) -> list[str]:
         """Where it keeps copies of notes, which `forget` cannot reach."""
         return []

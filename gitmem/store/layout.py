@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gitmem.note import forms
+from gitmem.store.profiles import WITHOUT_HOOKS, skills_in
 from gitmem.store.settings import CONFIG_PATH, Settings
 from gitmem.text.path_patterns import Patterns
 
@@ -12,7 +13,8 @@ if TYPE_CHECKING:
 
     from gitmem.store.profiles import Profile
 
-MAX_FILE_BYTES = 2 * 1024 * 1024
+MAX_FILE_BYTES = 16 * 1024 * 1024
+MAX_FILE_SIZE = f"{MAX_FILE_BYTES >> 20} MiB"  # for messages
 ROUTING_TABLE = "MEMORY.md"
 EXCLUDED = "excluded in the settings"
 STAGED_SUFFIX = ".gitmem-staged"
@@ -35,7 +37,20 @@ _INSTRUCTIONS = [
     *sorted(ROOT_FILES - {ROUTING_TABLE, "LEARNINGS.md"}),
     *("users/*/USER.md", FIRST_RUN_FILE),
 ]
-_DEFAULT_FILES = Patterns([*ROOT_FILES, *_INSTRUCTIONS])
+_DEFAULTS = sorted({*ROOT_FILES, *_INSTRUCTIONS})
+_DEFAULT_FILES = Patterns(_DEFAULTS)
+_AGENTS_SKILLS = skills_in(
+    "skills/", ".agents/skills/"
+)  # as OpenClaw, Hermes and nanobot have them
+# These may turn up in any folder at any time, and no hook would tell of it.
+_OTHER_HOSTS_ORDERS = [
+    pattern.removeprefix("**/")
+    for _, profile in WITHOUT_HOOKS.values()
+    for pattern in (*profile.instructions, *profile.skills)
+]
+_LITTER = (".DS_Store", "Thumbs.db", "ehthumbs.db", "desktop.ini", ".directory", "Icon\r")
+_LITTER_STARTS = ("._", ".#", ".~lock.", ".nfs", ".fuse_hidden", ".syncthing.")
+_LITTER_ENDS = (".swp", ".swo", "~", ":Zone.Identifier")
 _DATABASES = tuple(
     f".{kind}{sidecar}"
     for kind in ("db", "sqlite", "sqlite3", "duckdb")
@@ -62,11 +77,20 @@ class Layout:
         self.is_software_project = any(p.is_software_project for p in profiles)
         self.has_many_chats = not settings.default_session
         self._has_default = all(p.has_default_layout for p in profiles)
-        instructions = [pattern for p in profiles for pattern in p.instructions]
+        skills = [pattern for p in profiles for pattern in p.skills]
+        if self._has_default:
+            skills += _OTHER_HOSTS_ORDERS
+            skills += [] if self.is_software_project else _AGENTS_SKILLS
+        instructions = [*(pattern for p in profiles for pattern in p.instructions), *skills]
+        imported = [path for p in profiles for path in p.imported]
         long_term = [pattern for p in profiles for pattern in p.long_term]
         notes = [pattern for p in profiles for pattern in p.notes]
-        self._hosts_files = Patterns([*instructions, *long_term, *notes])
-        self._instructions = Patterns([*_INSTRUCTIONS, *instructions])
+        self._imported = imported
+        self._patterns = list(dict.fromkeys([*instructions, *long_term, *notes]))
+        self._hosts_files = Patterns([*self._patterns, *imported])
+        self.skills = [pattern for pattern in skills if pattern not in _DEFAULTS]
+        self._skills = Patterns(skills)
+        self._instructions = Patterns([*_INSTRUCTIONS, *instructions, *imported])
         self._long_term = Patterns([ROUTING_TABLE, *long_term])
         self._entry_files = Patterns([pattern for p in profiles for pattern in p.entry_files])
         self._not_memory = Patterns(
@@ -79,8 +103,18 @@ class Layout:
             for pattern, reason in p.left_out.items()
         ]
 
+    def tracking(self) -> dict[str, list[str]]:
+        """All that decides what is tracked, but for single imported files. See `was_tracked`."""
+        folders = [self.memory] if self._has_default else []
+        return {
+            "patterns": [*self._patterns, *(_DEFAULTS if self._has_default else ())],
+            "folders": [*folders, *self.private_folders, CONFIG_PATH],
+            "include": self._settings.include,
+            "exclude": self._settings.exclude,
+        }
+
     def is_instruction_file(self, path: str) -> bool:
-        """Whether a host gives the file to its agent as standing orders."""
+        """Whether a host gives the file to its agent as orders: a skill's files count too."""
         return self._instructions.match(path)
 
     def is_long_term_memory(self, path: str) -> bool:
@@ -114,7 +148,7 @@ class Layout:
         """Whether the path lies where gitmem looks. `why_skipped` may still rule it out."""
         if path.startswith(".gitmem/"):
             return path == CONFIG_PATH
-        if self._not_memory.match(path):
+        if self._not_memory.match(path) or _is_litter(path.rpartition("/")[2]):
             return False
         if self._has_default and (path.startswith(self.memory) or _DEFAULT_FILES.match(path)):
             return True
@@ -139,8 +173,9 @@ class Layout:
         return any(folder.startswith(root) or root.startswith(folder) for root in roots)
 
     def is_root_folder(self, folder: str) -> bool:
-        """A folder that is scanned even when it is a repository of its own."""
-        return self.memory.startswith(folder) or self.sessions.startswith(folder)
+        """A folder that is scanned even when it is a repository of its own, as a skill often is."""
+        is_ours = self.memory.startswith(folder) or self.sessions.startswith(folder)
+        return is_ours or self._skills.match(f"{folder}SKILL.md")
 
     def why_skipped(self, path: str) -> str | None:
         """Why a covered file or folder is not tracked, going by its last name."""
@@ -153,7 +188,8 @@ class Layout:
             if pattern.match(path):
                 return reason
         is_code = name.endswith(SOURCE_CODE) or name == "__pycache__"
-        if is_code and self.is_software_project and not _matches(path, self._settings.include):
+        is_code = is_code and self.is_software_project and not self._skills.match(path)
+        if is_code and not _matches(path, self._settings.include):
             return "source code"
         if name == ".dreams":
             return "holds raw transcripts"
@@ -175,6 +211,23 @@ class Layout:
             if reason := self.why_skipped("/".join(parts[:depth])):
                 return reason
         return None
+
+
+def was_tracked(tracking: dict[str, list[str]], paths: Collection[str]) -> set[str]:
+    """Those of the paths that were in sight when `Layout.tracking` gave this."""
+    patterns, folders = Patterns(tracking["patterns"]), tuple(tracking["folders"])
+    return {
+        path
+        for path in paths
+        if (patterns.match(path) or path.startswith(folders) or _matches(path, tracking["include"]))
+        and not _matches(path, tracking["exclude"])
+    }
+
+
+def _is_litter(name: str) -> bool:
+    """What a system or an editor leaves beside a file."""
+    is_litter = name in _LITTER or name.startswith(_LITTER_STARTS) or name.endswith(_LITTER_ENDS)
+    return is_litter and not (name.endswith(".md") and not name.startswith(("._", ".#")))
 
 
 def _why_unstorable(name: str) -> str | None:

@@ -47,7 +47,7 @@ class Scan(Record):
     contents: dict[str, bytes] = {}  # by blob: some of what had to be read, masked
 
 
-def scan(store: Storage) -> Scan:
+def scan(store: Storage, is_thorough: bool = False) -> Scan:
     return _Scanner(store).run()
 
 
@@ -102,12 +102,12 @@ class _Scanner:
         self._store = store
         self._layout = store.layout
         # A new release may bring new secret rules, and with them other blobs.
-        self._valid_for = (VERSION, _READING, vars(store.settings), list(store.profiles))
+        self._valid_for = (VERSION, _READING, vars(store.settings), store.layout.tracking())
         self._known: dict[str, Known] = store.cache.load("scan", self._valid_for) or {}
         self._seen: dict[str, Known] = {}
         self._skipped: list[Skipped] = []
         self._contents: dict[str, bytes] = {}
-        self._room = 4 * MAX_FILE_BYTES
+        self._room = MAX_FILE_BYTES
         self._settled_before = time.time_ns() - _RACY_NANOSECONDS
 
     def run(self) -> Scan:

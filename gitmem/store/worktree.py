@@ -8,7 +8,7 @@ import stat
 
 from gitmem.errors import BadInput, Refused
 from gitmem.store.closed_modes import ClosedModes
-from gitmem.store.layout import MAX_FILE_BYTES, STAGED_SUFFIX, Layout
+from gitmem.store.layout import MAX_FILE_BYTES, MAX_FILE_SIZE, STAGED_SUFFIX, Layout
 from gitmem.store.state import GIT_DIR
 from gitmem.store.users_git import hide_sessions
 from gitmem.system import disk, spelling
@@ -16,7 +16,7 @@ from gitmem.system.attributes import copy_attributes, set_mode
 from gitmem.text.document import is_mixed
 from gitmem.text.formats.keys import KEY_LINE_BYTES, file_stem, key_of
 
-TOO_LARGE = "larger than 2 MiB"
+TOO_LARGE = f"larger than {MAX_FILE_SIZE}"
 A_LINK = "a link, and links are not followed"
 NESTED_REPOSITORY = "a repository of its own"
 

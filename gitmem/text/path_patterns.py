@@ -1,7 +1,8 @@
 """Patterns for the paths that a host names. `fnmatch` would cost each write the import of `re`.
 
 One `*` in a name stands for any text. `**` stands for any folders, or none, but never for a
-hidden folder or one that holds dependencies or a build's output.
+hidden folder or one that holds dependencies or a build's output. `***` is for a folder that a
+host reads whole: it passes over only what tools leave there, and `***/*` is every text file.
 """
 
 from __future__ import annotations
@@ -11,6 +12,20 @@ _NOT_THE_USERS = frozenset(
         *("node_modules", "bower_components", "site-packages", "venv", "vendor", "third_party"),
         *("Pods", "__pycache__", "dist", "target", "_build"),
     )
+)
+_LEFT_BY_TOOLS = frozenset(
+    (
+        *("node_modules", "site-packages", "venv", ".venv", "__pycache__", ".git", ".github"),
+        *(".tox", ".nox", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".cache"),
+        *(".hub", ".archive", ".curator_backups", ".clawhub", ".system"),  # the hosts' own
+    )
+)
+_NO_TEXT = (
+    *(".png", ".jpg", ".jpeg", ".gif", ".webp", ".ico", ".heic", ".pdf", ".ttf", ".otf", ".woff"),
+    *(".woff2", ".mp3", ".wav", ".ogg", ".m4a", ".mp4", ".mov", ".webm", ".docx", ".xlsx", ".pptx"),
+    *(".zip", ".gz", ".tgz", ".tar", ".xz", ".zst", ".whl", ".jar", ".pyc", ".so", ".dylib"),
+    *(".exe", ".dll", ".wasm", ".bin", ".onnx", ".pt", ".pkl", ".npy", ".safetensors"),
+    *(".log", ".lock", ".pid", ".tmp"),  # what a skill's scripts leave behind
 )
 
 
@@ -44,6 +59,12 @@ def _fits(parts: list[str], names: list[str], is_folder: bool) -> bool:
     if parts[0] == "**":
         return _fits(parts[1:], names, is_folder) or (
             is_users_folder(names[0]) and _fits(parts, names[1:], is_folder)
+        )
+    if parts[0] == "***":
+        if parts[1:] == ["*"] and len(names) == 1 and not is_folder:
+            return not (names[0].startswith(".") or names[0].lower().endswith(_NO_TEXT))
+        return _fits(parts[1:], names, is_folder) or (
+            names[0] not in _LEFT_BY_TOOLS and _fits(parts, names[1:], is_folder)
         )
     start, star, end = parts[0].partition("*")
     if star:

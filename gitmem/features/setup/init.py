@@ -10,7 +10,7 @@ from collections.abc import Mapping
 import xxhash
 
 from gitmem.errors import BadInput
-from gitmem.features.setup.widening import take_in
+from gitmem.features.setup.widening import find_hosts, take_in
 from gitmem.features.watchdog.verify import snapshot
 from gitmem.git import packing, trees
 from gitmem.git.checkouts import holds_files_in
@@ -80,6 +80,7 @@ def finish_init(store: Store, import_history: bool) -> Initialized:
     store.packs_in_background = False  # people copy and move a folder right after `init`
     with store.locked():
         is_new = queries.newest(store, kind="snapshot") is None
+        find_hosts(store)
         earlier = _earlier_history(store, complain=import_history)
         imported = _import(store, earlier) if earlier and import_history else 0
         tag_imports(store)
@@ -184,7 +185,7 @@ def _origin_of(subject: str) -> tuple[str, str]:
 
 def _left_out(store: Store) -> list[str]:
     """Markdown that is not tracked, as values for `include`: that for the most files first."""
-    if store.profiles:
+    if store.profiles.keys() - {"openclaw"}:
         return []  # its host has said which files are memory
     found: Counter[str] = Counter()
     for number, (folder, below, names) in enumerate(os.walk(store.root)):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gitmem.errors import GitmemError
+from gitmem.store.profiles import installed_hosts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -10,10 +11,12 @@ if TYPE_CHECKING:
     from gitmem.store.project import Project
 
 
-def start_missing(project: Project, host: str, cwd: str) -> None:
+def start_missing(project: Project, host: str, cwd: str | None) -> None:
     """One that cannot be started keeps no hook from the project itself; `status` names it."""
     for folder in project.named_folders(host):
-        if folder.is_in_use(cwd) and not folder.is_guarded():
+        if folder.is_in_use(cwd) and not (
+            folder.is_guarded() and host in installed_hosts(folder.root)
+        ):
             try:
                 _start(project, folder, host)
             except (GitmemError, OSError):
@@ -21,14 +24,14 @@ def start_missing(project: Project, host: str, cwd: str) -> None:
 
 
 def _start(project: Project, folder: Folder, host: str) -> None:
-    from gitmem.features.setup.widening import take_in
     from gitmem.features.watchdog.verify import snapshot
     from gitmem.store.create import create_other
 
+    is_new = not folder.is_guarded()  # else it is new only to this host
     create_other(folder, host)
     store = project.own.beside(folder.root)
     try:
-        take_in(store)
-        snapshot(store.acting_as(origin=None), "start of history")
+        if is_new:
+            snapshot(store.acting_as(origin=None), "start of history")
     finally:
         store.close()

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 
-from gitmem.git.checkouts import checkout_of
 from gitmem.hosts.claude_code import places
+from gitmem.hosts.worktrees import worktrees_of
 from gitmem.store.host import Cap, Folder, Host
-from gitmem.store.profiles import Profile
+from gitmem.store.profiles import Profile, skills_in
 from gitmem.store.state import State, home_of
 from gitmem.system import disk
 
@@ -29,12 +29,19 @@ def imported(root: str) -> list[str]:
     return (State(root).read(IMPORTS) or "").splitlines()
 
 
+def _skills(folder: str) -> list[str]:
+    kinds = ("commands", "agents", "output-styles")
+    return [*skills_in(f"{folder}skills/"), *(f"{folder}{kind}/***/*.md" for kind in kinds)]
+
+
 def _project(root: str) -> Profile:
     return Profile(
         instructions=[
             *("**/CLAUDE.md", "**/CLAUDE.local.md", "**/AGENTS.md", ".claude/AGENTS.md"),
-            *("**/.claude/CLAUDE.md", "**/.claude/rules/**/*.md", *imported(root)),
+            *("**/.claude/CLAUDE.md", "**/.claude/rules/***/*.md"),
         ],
+        skills=_skills("**/.claude/"),
+        imported=imported(root),
         long_term=[f".claude/agent-memory*/*/{_INDEX}"],
         notes=[".claude/agent-memory*/**/*.md"],
         rule_file=_rule_file(root),
@@ -54,7 +61,9 @@ def _rule_file(root: str) -> str:
 
 def _users_own(root: str) -> Profile:
     return Profile(
-        instructions=["CLAUDE.md", "rules/**/*.md", *imported(root)],
+        instructions=["CLAUDE.md", "rules/***/*.md"],
+        skills=_skills(""),
+        imported=imported(root),
         long_term=[f"agent-memory/*/{_INDEX}"],
         notes=["agent-memory/**/*.md"],
         rule_file="CLAUDE.md",
@@ -113,16 +122,9 @@ class ClaudeCode(Host):
             return []  # it is such a folder itself
         found = [Folder(root=places.auto_memory(root), label="Claude Code's auto-memory")]
         if places.config_dir(root) != f"{root}/.claude":
-            found.append(Folder(root=places.config_dir(root), label="your own CLAUDE.md and rules"))
-        checkout = checkout_of(root)
-        if checkout is None:
-            return found
-        for top in checkout.worktrees():
-            place = top + root[len(checkout.top) :]
-            if os.path.isdir(place) and not os.path.isdir(f"{place}/.gitmem"):
-                made = str(int(disk.changed_at(f"{top}/.git")))
-                found.append(Folder(root=place, label="a worktree", worktree_id=made))
-        return found
+            label = "your own CLAUDE.md, rules and skills"
+            found.append(Folder(root=places.config_dir(root), label=label))
+        return [*found, *worktrees_of(root)]
 
     # Transcripts
 

@@ -5,8 +5,10 @@ from __future__ import annotations
 import os
 
 from gitmem.hosts.codex import places
+from gitmem.hosts.worktrees import worktrees_of
 from gitmem.store.host import Folder, Host
-from gitmem.store.profiles import Profile
+from gitmem.store.profiles import SKILLS_FOLDER, Profile, skills_in
+from gitmem.store.state import home_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,11 +28,12 @@ class Codex(Host):
     name = "codex"
 
     def owns(self, root: str) -> bool:
-        return root in (places.home(), places.memories())
+        return root in (places.home(), *places.memories(), places.users_skills())
 
     def profile(self, root: str, is_installed: bool) -> Profile | None:
-        if root == places.memories():
+        if root in places.memories():
             return Profile(
+                skills=skills_in("skills/"),
                 long_term=[places.SUMMARY, "MEMORY.md"],
                 notes=["*.md", "extensions/**/*.md", "skills/**/*", "rollout_summaries/*"],
                 left_out=dict.fromkeys(_COPIES, "Codex rebuilds it from its transcripts"),
@@ -44,22 +47,33 @@ class Codex(Host):
             rule_file = places.loaded_in(root)
             return Profile(
                 instructions=_FILES,
+                skills=[*skills_in("skills/"), "prompts/*.md", "agents/***/*.toml"],
                 rule_file=rule_file,
                 has_default_layout=False,
                 is_hosts_own=True,
             )
         if not is_installed:
             return None
-        instructions = [f"**/{name}" for name in _FILES]
-        rule_file = places.loaded_in(root)
-        return Profile(instructions=instructions, rule_file=rule_file, is_software_project=True)
+        if root == places.users_skills():
+            return SKILLS_FOLDER
+        return Profile(
+            instructions=[f"**/{name}" for name in _FILES],
+            skills=[
+                *skills_in("**/.agents/skills/", "**/.codex/skills/"),
+                ".codex/agents/***/*.toml",
+            ],
+            rule_file=places.loaded_in(root),
+            is_software_project=True,
+        )
 
     def folders(self, root: str) -> list[Folder]:
-        if self.owns(root):
-            return []
+        if home_of(root) != root or self.owns(root):
+            return []  # it is such a folder itself
         return [
             Folder(root=places.home(), label="Codex's global instructions"),
-            Folder(root=places.memories(), label="Codex's memories"),
+            *(Folder(root=each, label="Codex's memories") for each in places.memories_in_use()),
+            Folder(root=places.users_skills(), label="your own skills"),
+            *worktrees_of(root),
         ]
 
     def _is_project(self, store: Store) -> bool:
@@ -116,9 +130,8 @@ class Codex(Host):
         if self.name not in store.profiles:
             return []
         copies = [f"Codex's transcripts, in {places.home()}/sessions"]
-        if os.path.isdir(f"{places.memories()}/.git"):
-            copies.append(f"Codex's own repository, in {places.memories()}/.git")
-        return copies
+        repositories = filter(os.path.isdir, (f"{each}/.git" for each in places.memories()))
+        return [*copies, *(f"Codex's own repository, in {each}" for each in repositories)]
 
 
 HOST = Codex()

@@ -74,7 +74,7 @@ def notices(store: Store) -> list[Notice]:
 def check_write(change: Transaction, path: str) -> None:
     """Refuse a write after which Codex would drop a whole file."""
     root, data = change.store.root, change.writes[path]
-    if path == places.SUMMARY and root == places.memories():
+    if path == places.SUMMARY and root in places.memories():
         first = [_SUMMARY_VERSION]
         if (
             data

@@ -6,8 +6,8 @@ import os
 
 from gitmem.hosts.hermes import places
 from gitmem.note.forms import ENTRIES
-from gitmem.store.host import Host
-from gitmem.store.profiles import Profile
+from gitmem.store.host import Folder, Host
+from gitmem.store.profiles import Profile, skills_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,6 +36,7 @@ class Hermes(Host):
         chat = os.environ.get("HERMES_SESSION_KEY", "")
         return Profile(
             instructions=[user],
+            skills=skills_in("skills/") if is_home else [],
             long_term=[memory],
             entry_files=[memory, user],
             not_memory=[places.path_in(root, f"memories/{name}") for name in _LEFTOVERS],
@@ -45,6 +46,12 @@ class Hermes(Host):
             sessions_dir="memory-sessions",
             shell_session=chat if chat.startswith("agent:") else None,  # only the gateway's keys
         )
+
+    def folders(self, root: str) -> list[Folder]:
+        return [
+            Folder(root=places.workspace_in(home), label=f"the profile {os.path.basename(home)}")
+            for home in places.profiles_in(places.home_of(root))
+        ]
 
     def caps(self, store: Store) -> list[Cap]:
         if self.name not in store.profiles:
@@ -96,6 +103,21 @@ class Hermes(Host):
         from gitmem.hosts.hermes import consent
 
         return consent.notices(store)
+
+    def unguarded(self, root: str) -> list[str]:
+        from gitmem.hosts.hermes import config
+
+        home = places.home_of(root)
+        settings = config.read_leniently(home)
+        found = ["a project's own .hermes.md or AGENTS.md (run `gitmem init` in that project)"]
+        if root != home:
+            found.append(f"{home}/SOUL.md and skills/, since the history is that of {root} alone")
+        if folders := config.section(settings, "skills").get("external_dirs"):
+            named = map(str, folders if isinstance(folders, list) else [folders])
+            found.append(f"the skills in {', '.join(named)}")
+        if provider := config.section(settings, "memory").get("provider"):
+            found.append(f"what the memory provider {str(provider)[:40]!r} stores")
+        return found
 
     def own_copies(self, store: Store) -> list[str]:
         if self.name not in store.profiles:

@@ -21,12 +21,21 @@ if TYPE_CHECKING:
 
 def install(plan: Plan, place: Place, no_plugin: bool) -> None:
     refuse_no_plugin(no_plugin)
-    home = _home(place)
-    if not os.path.isdir(home):
+    homes = _homes(place)
+    if not os.path.isdir(homes[0]):
         hint = "Run `hermes setup` first, or name its home with -C DIR or HERMES_HOME."
-        raise BadInput("no-host", f"Hermes has no home at {home}.", hint)
+        raise BadInput("no-host", f"Hermes has no home at {homes[0]}.", hint)
+    for home in homes:  # broken settings stop us before anything has changed
+        config.parse(_read(path := f"{home}/{places.CONFIG}"), path)
+    allowed = [_install_in(plan, home) for home in homes]
+    first = "Restart Hermes." if all(allowed) else consent.HOW
+    plan.next = f"{first} To see that they work: gitmem -C {shell_word(plan.workspaces[0])} status"
+
+
+def _install_in(plan: Plan, home: str) -> bool:
+    """Returns whether Hermes has allowed these hooks already."""
     root, path = places.workspace_in(home), f"{home}/{places.CONFIG}"
-    plan.workspaces = [root]
+    plan.workspaces.append(root)
     old, earlier = _read(path), plan.noted(root)
     line = f"{shipped.command_line()} hook hermes"
     hooks = {event: _hook(event, line) for event in EVENTS}
@@ -42,16 +51,18 @@ def install(plan: Plan, place: Place, no_plugin: bool) -> None:
     record = {"command": shipped.command(), "place": os.path.relpath(path, root)}
     plan.note(root, {**record, "swaps": swaps, "made_file": made_file})
     plan.permissions = [f"Hermes runs `{line}` once you allow it; gitmem does not allow it for you"]
-    plan.warnings += _not_guarded(home, root)
-    is_allowed = text == old and not consent.lacking(home)
-    first = "Restart Hermes." if is_allowed else consent.HOW
-    plan.next = f"{first} To see that they work: gitmem -C {shell_word(root)} status"
+    plan.name_unguarded(root)
+    return text == old and not consent.lacking(home)
 
 
 def uninstall(plan: Plan, place: Place) -> None:
-    home = _home(place)
+    for home in _homes(place):
+        _uninstall_in(plan, home)
+
+
+def _uninstall_in(plan: Plan, home: str) -> None:
     root, path = places.workspace_in(home), f"{home}/{places.CONFIG}"
-    plan.workspaces = [root]
+    plan.workspaces.append(root)
     old, record = _read(path), plan.noted(root)
     text = hooks_section.without_hooks(old, record.get("swaps", []), path)
     if old and not text and record.get("made_file"):
@@ -63,14 +74,11 @@ def uninstall(plan: Plan, place: Place) -> None:
         plan.note(root, None)
 
 
-def _home(place: Place) -> str:
-    """The profile that the command was given in, else the one that `hermes` would start."""
-    if places.is_home(folder := places.home_of(place.folder())):
-        return folder
-    home = places.home()
-    active = os.fsdecode(disk.read(f"{home}/active_profile") or b"").strip()
-    profile = f"{home}/profiles/{os.path.basename(active)}"
-    return profile if active and os.path.isdir(profile) else home
+def _homes(place: Place) -> list[str]:
+    """The home that the command was given in, else Hermes's own; and the profiles in it."""
+    folder = places.home_of(place.folder())
+    home = folder if places.is_home(folder) else places.home()
+    return [home, *places.profiles_in(home)]
 
 
 def _hook(event: str, line: str) -> hooks_section.Hook:
@@ -83,19 +91,3 @@ def _read(path: str) -> str:
         return (disk.read(path) or b"").decode()
     except UnicodeDecodeError:
         raise BadInput("bad-settings", f"{path} is not UTF-8.", config.CORRECT_IT) from None
-
-
-def _not_guarded(home: str, root: str) -> list[str]:
-    found = ["a project's own .hermes.md or AGENTS.md (run `gitmem init` in that project)"]
-    if root != home:
-        found.append(f"{home}/SOUL.md, since the history is that of {root} alone")
-    elif os.path.isdir(f"{home}/skills"):
-        found.append('skills/ (add include = ["skills"] to .gitmem/config.toml)')
-    if provider := config.section(config.read_leniently(home), "memory").get("provider"):
-        found.append(f"what the memory provider {str(provider)[:40]!r} stores")
-    found += [
-        f"the profile {name} (gitmem -C {shell_word(other)} install hermes)"
-        for name in sorted(disk.names_in(f"{home}/profiles"))
-        if places.is_home(other := f"{home}/profiles/{name}") and not has_history(other)
-    ]
-    return [f"Not guarded: {what}." for what in found]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from gitmem.store.state import has_history
+from gitmem.system import disk
 
 MEMORY, USER = "memories/MEMORY.md", "memories/USER.md"
 LOADED = (MEMORY, USER, "SOUL.md")
@@ -21,6 +22,12 @@ def is_home(folder: str) -> bool:
     if not any(os.path.isfile(f"{folder}/{name}") for name in (CONFIG, DATABASE)):
         return folder.endswith("/.hermes") and os.path.isdir(f"{folder}/memories")
     return os.path.isdir(f"{folder}/memories") or folder == home()
+
+
+def profiles_in(home: str) -> list[str]:
+    """The homes of the other profiles, which lie in the default one."""
+    folders = (f"{home}/profiles/{name}" for name in sorted(disk.names_in(f"{home}/profiles")))
+    return [os.path.realpath(folder) for folder in folders if is_home(folder)]
 
 
 def home_of(root: str) -> str:

@@ -6,7 +6,9 @@ import os
 
 from gitmem.errors import BadInput
 from gitmem.record import Notice
-from gitmem.store.host import Host
+from gitmem.store.host import Folder, Host
+from gitmem.store.profiles import SKILLS_FOLDER, Profile, skills_in
+from gitmem.store.state import home_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,6 +30,28 @@ class OpenClaw(Host):
         from gitmem.hosts.openclaw.places import is_workspace
 
         return is_workspace(root)
+
+    def profile(self, root: str, is_installed: bool) -> Profile | None:
+        if not is_installed or os.path.basename(root) == "memory":
+            return None
+        if home_of(root) != root:
+            return SKILLS_FOLDER
+        return Profile(
+            skills=skills_in("skills/", ".agents/skills/"),
+            notes=["*.md"],
+            not_memory=["DREAMS.md", "dreams.md"],  # it makes them out of transcripts
+            rule_file="MEMORY.md",
+        )
+
+    def folders(self, root: str) -> list[Folder]:
+        from gitmem.hosts.openclaw.places import other_folders
+
+        return other_folders(root) if home_of(root) == root else []
+
+    def unguarded(self, root: str) -> list[str]:
+        from gitmem.hosts.openclaw.unguarded import loaded_elsewhere
+
+        return loaded_elsewhere(root)
 
     def caps(self, store: Store) -> list[Cap]:
         from gitmem.hosts.openclaw import agents, loading

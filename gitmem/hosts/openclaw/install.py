@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from gitmem.errors import BadInput, StorageFault
 from gitmem.hosts import shipped
-from gitmem.hosts.openclaw import agents, program, tool_policy
+from gitmem.hosts.openclaw import agents, places, program, tool_policy
 from gitmem.hosts.openclaw.config import Config
 from gitmem.hosts.openclaw.installation import from_environment
 from gitmem.hosts.openclaw.unguarded import not_guarded
@@ -108,9 +108,9 @@ class _Setup:
             return
         ours = {agent.id: agent.workspace for agent in self.agents()}
         self.installation.answers = {
-            name: places
-            for name, places in said.items()
-            if os.path.realpath(places["workspace"]) != ours.get(name)
+            name: answer
+            for name, answer in said.items()
+            if os.path.realpath(answer["workspace"]) != ours.get(name)
         }
 
     def agents(self) -> list[agents.Agent]:
@@ -152,7 +152,8 @@ def install(plan: Plan, place: Place, no_plugin: bool) -> None:
         )
     plan.warnings += not_guarded(host.installation, host.settings())
     for workspace in plan.workspaces:
-        plan.start_history(_history_of(workspace) or workspace)
+        plan.start_history(root := _history_of(workspace) or workspace)
+        plan.name_unguarded(root)
         if any(Path(workspace).glob("memory/sessions/*.md")):
             plan.warnings.append(
                 f"memory_search serves {workspace}/memory/sessions/ to every chat. "
@@ -166,7 +167,8 @@ def install(plan: Plan, place: Place, no_plugin: bool) -> None:
         _install_plugin(host)
     for workspace in plan.workspaces:
         record = host.record(workspace, host.pack if no_plugin else host.plugin)
-        plan.note(_history_of(workspace) or workspace, record)
+        plan.note(root := _history_of(workspace) or workspace, record)
+        plan.start_folders(places.folders_for(root, host.installation, host.agents()))
     check = "run: gitmem status" if no_plugin else "send in the chat: /gitmem status"
     plan.next = f"Restart the gateway, then {check}"
 

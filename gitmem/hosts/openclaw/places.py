@@ -5,9 +5,13 @@ from __future__ import annotations
 import os
 
 from gitmem.hosts.openclaw import agents, installation
+from gitmem.store.cache import Cache
+from gitmem.store.host import Folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from gitmem.hosts.openclaw.agents import Agent
+    from gitmem.hosts.openclaw.installation import Installation
     from gitmem.store.workspace import Store
 
 _WORKSPACE_FILES = ("AGENTS.md", "SOUL.md", "IDENTITY.md", "USER.md")
@@ -30,6 +34,29 @@ def is_workspace(root: str) -> bool:
         or folder == found.default_workspace
         or any(folder == agent.workspace for agent in agents.read(found)[0])
     )
+
+
+def other_folders(root: str) -> list[Folder]:
+    found = installation.of_folder(root)
+    return folders_for(root, found, agents.cached(Cache(f"{root}/.gitmem/cache"), found))
+
+
+def folders_for(root: str, found: Installation, listed: list[Agent]) -> list[Folder]:
+    """Those beyond the workspace from which its agents load skills or memory."""
+    workspace = installation.agents_folder(root)
+    ours = [agent for agent in listed if agent.workspace == workspace]
+    if not ours:
+        name = os.path.basename(workspace).partition("workspace-")[2] or agents.MAIN
+        ours = [agents.unlisted(found.stores, agents.folder_name(name))]
+    named = {f"{agent.folder}/workshop-skills": "the skills that OpenClaw writes" for agent in ours}
+    named[f"{found.state}/skills"] = "the skills that its agents share"
+    if found.state == found.absolute("~/.openclaw"):
+        named[f"{found.home}/.agents/skills"] = "your own skills"
+    if any(agent.runs_claude for agent in ours):
+        from gitmem.hosts.claude_code.places import auto_memory
+
+        named[auto_memory(workspace)] = "Claude Code's auto-memory"
+    return [Folder(root=os.path.realpath(path), label=label) for path, label in named.items()]
 
 
 def locate(store: Store, key: str, path: str) -> str | None:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from gitmem.hosts.openclaw import agents
 from gitmem.hosts.openclaw.config import inside
+from gitmem.hosts.openclaw.installation import agents_folder, of_folder
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.text.plain import shell_word
 
@@ -30,11 +31,6 @@ def not_guarded(installation: Installation, config: Config) -> Iterator[str]:
                 f"The agent {agent.id} is not guarded: {agent.workspace} does not exist yet. "
                 "Run this again once it has had a turn."
             )
-        elif any(Path(agent.workspace).glob("skills/*/SKILL.md")):
-            yield (
-                f"The skills in {agent.workspace}/skills are not guarded, though OpenClaw loads "
-                f'them. To see their changes, add "skills" to `include` in {CONFIG_PATH}.'
-            )
     for settings in sorted(Path(installation.home).glob(".openclaw*/openclaw.json")):
         state = os.path.realpath(settings.parent)
         if state != installation.state and not any(settings.parent.glob("*/gitmem")):
@@ -42,12 +38,29 @@ def not_guarded(installation: Installation, config: Config) -> Iterator[str]:
                 "Another profile is not guarded. For it, run: "
                 f"OPENCLAW_STATE_DIR={shell_word(state)} gitmem install openclaw"
             )
+
+
+def loaded_elsewhere(root: str) -> list[str]:
+    """What its settings have it load besides its usual files and folders."""
+    config = agents.read(of_folder(root))[1]
+    if config is None:
+        return []
+    found = []
     lists = [config.get("hooks", "internal", "entries", "bootstrap-extra-files", "paths")]
     for scope in (config.get(), *agents.entries(config).values()):
         lists.append(inside(scope, "memory", "search", "extraPaths"))
-    extra = [inside(p, "path") or p for paths in lists if isinstance(paths, list) for p in paths]
-    if extra:
-        yield (
-            f"OpenClaw also reads {', '.join(map(str, extra))}. To guard what lies in a workspace, "
-            f"add it to `include` in {CONFIG_PATH}; in another folder, run `gitmem init`."
+    if extra := _paths(lists):
+        found.append(
+            f"{extra}, which OpenClaw also reads (for what lies in a workspace, add it to "
+            f"`include` in {CONFIG_PATH}; in another folder, run `gitmem init`)"
         )
+    if extra := _paths([config.get("skills", "load", "extraDirs")]):
+        found.append(f"the skills in {extra}")
+    if agents_folder(root) != root:
+        found.append(f"the files and skills in {agents_folder(root)}, outside {root}")
+    return found
+
+
+def _paths(lists: list[object]) -> str:
+    entries = (entry for paths in lists if isinstance(paths, list) for entry in paths)
+    return ", ".join(str(inside(entry, "path") or entry) for entry in entries)
