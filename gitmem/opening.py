@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from gitmem.errors import StorageFault, storage_fault, unless_indexing
+from gitmem.errors import GitmemError, StorageFault, storage_fault, unless_indexing
+from gitmem.features.setup import tracking
 from gitmem.store.workspace import Store
 
 TYPE_CHECKING = False
@@ -24,6 +25,8 @@ class open_store:
     def __init__(self, root: str, caller: Caller, mode: Mode = "working") -> None:
         try:
             self._store = Store(root, caller, _inspect_edits, mode)
+            self._store.on_open = _take_in
+            _take_in(self._store)
         except OSError as error:
             raise storage_fault(error) from error
 
@@ -38,6 +41,17 @@ class open_store:
                 done = f"{self._store.made[-1]} is recorded, but the rest could not be done"
                 fault = StorageFault(fault.code, f"{done}: {fault.message}", _SEE_WHAT_IS_LEFT)
             raise fault from error
+
+
+def _take_in(store: Store) -> None:
+    """Before anything else could take a newly tracked file for a new one."""
+    if tracking.is_outdated(store):
+        from gitmem.features.setup.widening import take_in
+
+        try:
+            take_in(store)
+        except (GitmemError, OSError):
+            return  # a history that cannot be written can still be read; the next call tries again
 
 
 def _inspect_edits(store: Store, edits: Mapping[str, bytes | None]) -> tuple[list[str], list[str]]:

@@ -112,13 +112,10 @@ class ProjectHook:
                 return projects.close(project, chat)
 
     def _start(self, project: Project) -> Outcome:
-        from gitmem.features.setup import widening
         from gitmem.store.users_git import hide_sessions
 
         self.prepare(project.own)
         hide_sessions(project.root, project.own.layout)
-        if widening.new_hosts(project.own):  # the hooks are of a release that knew fewer files
-            widening.take_in(project.own)
         return self._opening(project, self.event.text("source") in ("resume", "compact"))
 
     def _opening(self, project: Project, goes_on: bool) -> Outcome:

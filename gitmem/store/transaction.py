@@ -21,7 +21,7 @@ from gitmem.git.objects import blob_id
 from gitmem.record import Receipt
 from gitmem.store import journal
 from gitmem.store.journal import Intent
-from gitmem.store.layout import MAX_FILE_BYTES
+from gitmem.store.layout import MAX_FILE_BYTES, MAX_FILE_SIZE
 from gitmem.store.swapping import FileUpdate
 from gitmem.store.worktree import mixing_warnings, same_name_as, untracked
 from gitmem.system import spelling
@@ -66,7 +66,7 @@ class BaseTransaction:
         if data is not None and len(data) > MAX_FILE_BYTES:
             raise BadInput(
                 "too-large",
-                f"This would make {path} larger than 2 MiB, the most that gitmem tracks.",
+                f"This would make {path} larger than {MAX_FILE_SIZE}, the most that gitmem tracks.",
                 "Move older text out of it; for a session file, run: gitmem maintain",
             )
         self.writes[path] = data

@@ -73,6 +73,7 @@ class Store(Storage):
     """
 
     shared: _Shared
+    on_open: Callable[[Store], None] | None = None  # also for each folder that is opened `beside`
 
     def __init__(
         self, root: str, caller: Caller, inspector: Inspector | None = None, mode: Mode = "working"
@@ -104,7 +105,9 @@ class Store(Storage):
             root, self._caller.replace(session=self.scope.session), self._inspector, self.mode
         )
         other.warnings, other.made = self.warnings, self.made
-        other.longest_wait = self.longest_wait
+        other.longest_wait, other.on_open = self.longest_wait, self.on_open
+        if self.on_open:
+            self.on_open(other)
         return other
 
     def use(self, new: Settings) -> None:

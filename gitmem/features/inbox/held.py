@@ -5,7 +5,7 @@ from __future__ import annotations
 from gitmem.errors import BadInput
 from gitmem.features.inbox.items import HELD, id_of
 from gitmem.history.pending import edited_file, held_trailers, held_writes
-from gitmem.store.layout import MAX_FILE_BYTES
+from gitmem.store.layout import MAX_FILE_BYTES, MAX_FILE_SIZE
 from gitmem.store.pending import Edit
 from gitmem.text.matching import GONE, match
 
@@ -29,7 +29,7 @@ def hold(
     """
     data = content.encode(errors="replace") if isinstance(content, str) else content
     if data and len(data) > MAX_FILE_BYTES:
-        problem = f"This write would make {path} larger than 2 MiB, so it is not held."
+        problem = f"This write would make {path} larger than {MAX_FILE_SIZE}, so it is not held."
         raise BadInput("too-large", problem, "Write less.")
     with store.transaction() as change:
         edits = _edits_between(change.read(path).lines, store.document(data).lines)

@@ -19,6 +19,7 @@ from gitmem.git.trees import TreeEntry
 from gitmem.record import Result
 from gitmem.store import create, drafts, journal, switching
 from gitmem.store.host import serves_many_chats
+from gitmem.store.layout import MAX_FILE_SIZE
 from gitmem.store.scan import Skipped
 from gitmem.store.scope import Caller
 from gitmem.store.settings import CONFIG_PATH
@@ -128,7 +129,7 @@ def _vouched_for(
     tip = objects.add("commit", draft_content(store, change_id, draft, tree, [theirs], int(now)))
     objects.flush()
     tags[f"refs/tags/merge/{change_id}"] = tip
-    reason = "a link, a repository or larger than 2 MiB"
+    reason = f"a link, a repository or larger than {MAX_FILE_SIZE}"
     return tip, [Skipped(path=store.secrets.mask_text(path), reason=reason) for path in mends]
 
 

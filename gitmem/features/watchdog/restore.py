@@ -15,6 +15,7 @@ from gitmem.history.session_files import home_of, identify, with_key_line
 from gitmem.history.versions import Versions
 from gitmem.note.forms import is_prose
 from gitmem.record import Record
+from gitmem.store.layout import MAX_FILE_SIZE
 from gitmem.store.worktree import Untracked
 from gitmem.text.document import Document, is_binary
 from gitmem.text.formats.keys import key_of
@@ -134,7 +135,9 @@ def mend(change: Transaction, paths: list[str]) -> tuple[list[str], list[str]]:
         except (Untracked, StorageFault) as error:
             problems.append((loss.path, error.message))
         except BadInput:
-            problem = f"{loss.path} would pass 2 MiB; use `gitmem restore PATH --at WHEN`."
+            problem = (
+                f"{loss.path} would pass {MAX_FILE_SIZE}; use `gitmem restore PATH --at WHEN`."
+            )
             problems.append((loss.path, problem))
     for path in known.intersection(paths).difference(mended, dropped):
         mended += [path] if _return_whole(change, versions, path) else []

@@ -13,10 +13,11 @@ if TYPE_CHECKING:
     from typing import Any
 
     from gitmem.hosts.openclaw.installation import Installation
+    from gitmem.store.cache import Cache
     from gitmem.store.workspace import Store
 
 MAIN = "main"
-_CACHE = "openclaw-agents-1"
+_CACHE = "openclaw-agents-2"
 _DATABASE = "openclaw-agent.sqlite"
 _FILE_CAP, _TOTAL_CAP = 20_000, 60_000
 
@@ -26,6 +27,8 @@ class Agent(Record):
     workspace: str | None  # None if nothing says where
     databases: list[str]  # where its transcripts may be, likeliest first
     indexes: list[str]  # the same for `sessions.json`, which has the archives beside it
+    folder: str  # its own, which has the skills that it writes
+    runs_claude: bool = False  # any of its models is on the runtime `claude-cli`
     cwd: str | None = None
     main_key: str = MAIN
     sandbox_mode: str = "off"  # or "non-main", "all"
@@ -106,6 +109,9 @@ def _agent(
         workspace=workspace and os.path.realpath(workspace),
         databases=list(dict.fromkeys([*databases, *usual.databases])),
         indexes=list(dict.fromkeys([*indexes, *usual.indexes])),
+        folder=moved or usual.folder,
+        runs_claude="claude-cli"
+        in repr([entry, config.get("agents", "defaults"), config.get("models")]),
         cwd=config.path(setting("cwd")),
         main_key=str(config.get("session", "mainKey") or MAIN).lower(),
         sandbox_mode=str(setting("sandbox", "mode") or "off"),
@@ -135,6 +141,7 @@ def unlisted(stores: str, name: str) -> Agent:
         workspace=None,
         databases=[f"{folder}/agent/{_DATABASE}"],
         indexes=[f"{folder}/sessions/sessions.json"],
+        folder=f"{folder}/agent",
     )
 
 
@@ -144,7 +151,7 @@ class Roster:
     def __init__(self, store: Store) -> None:
         self.installation = of_store(store)
         self.folder = agents_folder(store.root)
-        self.agents = _cached(store, self.installation)
+        self.agents = cached(store.cache, self.installation)
         self.ours = [agent for agent in self.agents if agent.workspace == self.folder]
         parent, name = os.path.split(self.folder)
         if not self.ours and parent == self.installation.state and name.startswith("workspace-"):
@@ -174,13 +181,13 @@ def read(installation: Installation) -> tuple[list[Agent], Config | None]:
     return configured(installation, config), config
 
 
-def _cached(store: Store, installation: Installation) -> list[Agent]:
+def cached(cache: Cache, installation: Installation) -> list[Agent]:
     """The settings may be JSON5, which is too slow to read on every turn."""
 
     def stamp(files: list[str], variables: list[str]) -> list[object]:
         return [*map(_signature, files), *map(os.environ.get, variables)]
 
-    if saved := store.cache.load(_CACHE, vars(installation)):
+    if saved := cache.load(_CACHE, vars(installation)):
         files, variables, then, fields = saved
         if stamp(files, variables) == then:
             return [Agent(**each) for each in fields]
@@ -188,7 +195,7 @@ def _cached(store: Store, installation: Installation) -> list[Agent]:
     if config and os.path.exists(installation.config):
         files, variables = config.files, [*config.variables, *config.unset]
         saved = (files, variables, stamp(files, variables), [vars(agent) for agent in agents])
-        store.cache.save(_CACHE, vars(installation), saved)
+        cache.save(_CACHE, vars(installation), saved)
     return agents
 
 
