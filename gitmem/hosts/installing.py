@@ -97,10 +97,12 @@ class Plan(Result):
         self.changes += told
 
     def name_unguarded(self, root: str) -> None:
-        said = (
-            f"Not guarded: {what}." for what in module_of(self.host, "host").HOST.unguarded(root)
-        )
-        self.warnings += [sentence for sentence in said if sentence not in self.warnings]
+        """Last of all, when the histories have begun. A dry run may have none to ask."""
+        if has_history(root):
+            with open_store(root, Caller()) as store:
+                found = module_of(self.host, "host").HOST.unguarded(store)
+            said = (f"Not guarded: {what}." for what in found)
+            self.warnings += [sentence for sentence in said if sentence not in self.warnings]
 
     def note(self, root: str, record: dict[str, Any] | None) -> None:
         """Tell `status` and `check` that hooks are to be expected here, or no longer."""

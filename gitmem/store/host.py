@@ -36,6 +36,8 @@ class Cap(Record):
     unit: Literal["lines", "characters", "bytes"]
     effect: str  # ends the sentence "MEMORY.md has 230 lines; past 200, ..."
     hint: str = "Move the detail into other notes, and keep one line for each."
+    counts_utf16: bool = False  # as JavaScript does, so an emoji is two characters
+    skips_comments: bool = False  # it takes HTML comments out first
 
 
 class Folder(Record):
@@ -69,6 +71,7 @@ class Host(Protocol):
     # Strangers talk to its agent, and its search serves `memory/` to every chat. So its
     # workspace gets no default session, and keeps session files elsewhere.
     serves_many_chats: bool = False
+    has_imports: bool = False  # its orders can name other files to be loaded
 
     def owns(self, root: str) -> bool:
         """Whether the folder is one of this host's workspaces."""
@@ -82,6 +85,14 @@ class Host(Protocol):
         `is_installed` says whether its installer has been run for the folder.
         """
         return None
+
+    def imports(self, store: Store, sources: Collection[str]) -> list[str]:
+        """The notes in the folder that these files bring in. They need not exist yet."""
+        return []
+
+    def loads(self, root: str, path: str) -> bool:
+        """Whether it loads this file, which is another host's for rules, in every conversation."""
+        return False
 
     def caps(self, store: Store) -> list[Cap]:
         """Asked of every host in every workspace, but not on each message."""
@@ -147,13 +158,17 @@ class Host(Protocol):
         """For writes that cannot be refused or wait."""
         return
 
+    def blocked(self, store: Store, path: str, texts: list[str]) -> list[str]:
+        """A sentence for each of these new entries that it would keep out of the prompt."""
+        return []
+
     # What needs the owner's hand
 
     def notices(self, store: Store) -> list[Notice]:
         """For `status` and `check`."""
         return []
 
-    def unguarded(self, root: str) -> list[str]:
+    def unguarded(self, store: Store) -> list[str]:
         """What it loads for a folder in which it is installed, and gitmem does not guard.
 
         For `install` and `status`. Each ends the sentence "Not guarded: ...".

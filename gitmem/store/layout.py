@@ -71,8 +71,6 @@ class Layout:
         self.knowledge = f"{self.memory}knowledge-graph.md"
         # History keeps the paths from before a `session relocate`, and they stay private.
         self.private_folders = (self.sessions, f"{self.memory}sessions/", "memory-sessions/")
-        # Where an approved rule must go: one file for each host of the folder.
-        self.rule_files = [p.rule_file for p in profiles if p.rule_file] or [ROUTING_TABLE]
         self.lock_files = [path for p in profiles for path in p.lock_files]
         self.is_software_project = any(p.is_software_project for p in profiles)
         self.has_many_chats = not settings.default_session
@@ -92,6 +90,8 @@ class Layout:
         self._skills = Patterns(skills)
         self._instructions = Patterns([*_INSTRUCTIONS, *instructions, *imported])
         self._long_term = Patterns([ROUTING_TABLE, *long_term])
+        self._loaded = [*_INSTRUCTIONS, *instructions, *long_term]
+        self._deep = Patterns([pattern for pattern in self._patterns if _is_deep(pattern)])
         self._entry_files = Patterns([pattern for p in profiles for pattern in p.entry_files])
         self._not_memory = Patterns(
             [f"{folder}{GIT_IGNORE}" for folder in self.private_folders]
@@ -116,6 +116,10 @@ class Layout:
     def is_instruction_file(self, path: str) -> bool:
         """Whether a host gives the file to its agent as orders: a skill's files count too."""
         return self._instructions.match(path)
+
+    def is_skill(self, path: str) -> bool:
+        """Whether these orders are loaded only on use, as commands and sub-agents are too."""
+        return self._skills.match(path)
 
     def is_long_term_memory(self, path: str) -> bool:
         return self._long_term.match(path)
@@ -172,6 +176,34 @@ class Layout:
             roots.append(fixed)
         return any(folder.startswith(root) or root.startswith(folder) for root in roots)
 
+    def holds_loaded_files(self, folder: str) -> bool:
+        """Whether a host names this very folder, given with its final slash, for what it loads."""
+        named = Patterns([pattern.removeprefix("**/") for pattern in self._loaded])
+        return named.may_match_in(folder) or named.may_match_in(folder[len(_place(folder)) :])
+
+    def place_of_deep_file(self, path: str) -> str | None:
+        """For a file that a host finds at any depth: the subfolder that it belongs to."""
+        return _place(path) if self._deep.match(path) else None
+
+    def starts(self, places: Collection[str]) -> set[str] | None:
+        """The files and folders that hold all that is tracked, if deep files lie only in `places`.
+
+        None where that spares no walk.
+        """
+        if not any(map(_is_deep, self._patterns)):
+            return None
+        tracking = self.tracking()
+        patterns = [*self._imported, *(folder.rstrip("/") for folder in tracking["folders"])]
+        for pattern in tracking["patterns"]:
+            patterns += [p + pattern[3:] for p in ("", *places)] if _is_deep(pattern) else [pattern]
+        for pattern in tracking["include"]:
+            patterns.append(pattern.removeprefix("./").replace("?", "*").replace("[", "*"))
+        found = {
+            (fixed.rpartition("/")[0] if star else fixed).rstrip("/")
+            for fixed, star, _ in (pattern.partition("*") for pattern in patterns)
+        }
+        return None if "" in found else found
+
     def is_root_folder(self, folder: str) -> bool:
         """A folder that is scanned even when it is a repository of its own, as a skill often is."""
         is_ours = self.memory.startswith(folder) or self.sessions.startswith(folder)
@@ -195,7 +227,7 @@ class Layout:
             return "holds raw transcripts"
         if name.endswith(_DATABASES):
             return "a database"
-        if name.startswith(".env") or name.endswith(_KEY_FILES) or name in _KEY_NAMES:
+        if may_hold_keys(name):
             return "may hold keys"
         return _why_unstorable(name)
 
@@ -222,6 +254,21 @@ def was_tracked(tracking: dict[str, list[str]], paths: Collection[str]) -> set[s
         if (patterns.match(path) or path.startswith(folders) or _matches(path, tracking["include"]))
         and not _matches(path, tracking["exclude"])
     }
+
+
+def _is_deep(pattern: str) -> bool:
+    """Whether it names a file that may lie in any folder of a project."""
+    return pattern.startswith("**/") and not pattern.startswith("**/*")
+
+
+def _place(path: str) -> str:
+    """`a/b/` for `a/b/CLAUDE.md`, and for `a/b/.claude/rules/c.md`."""
+    hidden = f"/{path}".find("/.")
+    return path[:hidden] if hidden >= 0 else path[: path.rfind("/") + 1]
+
+
+def may_hold_keys(name: str) -> bool:
+    return name.startswith(".env") or name.endswith(_KEY_FILES) or name in _KEY_NAMES
 
 
 def _is_litter(name: str) -> bool:

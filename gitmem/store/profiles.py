@@ -21,6 +21,7 @@ FOLDERS = {
 INSTALLED = "hook-installed"  # with a dot and a host's name, a file in a workspace's state
 USED_BY = "used-by"  # the same, but written before the first snapshot, and never removed
 FOUND = "found"  # the same for a host that is not installed, but whose files `init` found here
+IMPORTS = "imports"  # after a host's name and a dot, the state file for `Profile.imported`
 
 
 class Profile(Record):

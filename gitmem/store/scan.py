@@ -12,7 +12,7 @@ from gitmem.git import trees
 from gitmem.git.objects import object_id
 from gitmem.git.refs import MAIN
 from gitmem.record import Record
-from gitmem.store.layout import EXCLUDED, MAX_FILE_BYTES, STAGED_SUFFIX
+from gitmem.store.layout import EXCLUDED, MAX_FILE_BYTES, STAGED_SUFFIX, may_hold_keys
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.store.worktree import A_LINK, NESTED_REPOSITORY, TOO_LARGE, Untracked
 from gitmem.text.document import is_binary
@@ -21,6 +21,8 @@ from gitmem.version import VERSION
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from gitmem.git.trees import TreeEntry
     from gitmem.store.storage import Storage
 
@@ -28,6 +30,8 @@ if TYPE_CHECKING:
     Known = tuple[tuple[int, int, int, int] | None, int, TreeEntry]
 
 _READING = 2  # raised when every file must be read again, as to learn its mode
+_PLACES = "deep-places"  # in the cache: the subfolders in which a host has files
+_LINK_TO, _NOT_FOLLOWED, _TRACKED = "a link to ", ", which is not followed", ", which is tracked"
 _RACY_NANOSECONDS = 2_000_000_000  # a file changed this recently may change again unseen
 
 
@@ -37,18 +41,46 @@ class Skipped(Record):
 
     def is_unwatched_note(self) -> bool:
         """Whether an owner would take this for protected."""
-        return self.path.endswith(".md") and self.reason != EXCLUDED
+        is_meant = self.reason == EXCLUDED or self.reason.endswith(_TRACKED)
+        return (self.path.endswith(".md") and not is_meant) or self.can_be_followed()
+
+    def can_be_followed(self) -> bool:
+        """Whether it is a link to something that a host loads."""
+        return self.reason.startswith(_LINK_TO) and self.reason.endswith(_NOT_FOLLOWED)
 
 
 class Scan(Record):
     files: dict[str, TreeEntry]
     skipped: list[Skipped]
     dropped: list[Skipped] = []  # the recorded files among or below those; `unrecorded` fills it
+    is_whole: bool = True  # False: a host's file in a subfolder that had none is not among them
     contents: dict[str, bytes] = {}  # by blob: some of what had to be read, masked
 
 
 def scan(store: Storage, is_thorough: bool = False) -> Scan:
-    return _Scanner(store).run()
+    """In a turn it goes only where files are known to be, unless it is to be thorough."""
+    places = store.cache.load(_PLACES, store.layout.tracking())
+    is_quick = places is not None and not (is_thorough or store.walks_project)
+    found = _Scanner(store, store.layout.starts(places) if is_quick else None).run()
+    if found.is_whole:
+        _keep_places(store, places, [*found.files, *(item.path for item in found.skipped)])
+    return found
+
+
+def keep_in_sight(store: Storage, paths: Iterable[str]) -> bool:
+    """Have every turn look at these files. Returns whether any lay beyond where it looked."""
+    places = store.cache.load(_PLACES, store.layout.tracking())
+    return places is None or _keep_places(store, places, paths)
+
+
+def _keep_places(store: Storage, known: list[str] | None, paths: Iterable[str]) -> bool:
+    """A place stays when its file goes: the next switch of branches may bring it back."""
+    if store.layout.starts(()) is None:
+        return False
+    places = sorted({*(known or ()), *filter(None, map(store.layout.place_of_deep_file, paths))})
+    if places != known:
+        store.cache.save(_PLACES, store.layout.tracking(), places)
+    return places != known
 
 
 def edited_paths(store: Storage) -> list[str]:
@@ -72,6 +104,14 @@ def unrecorded(store: Storage, found: Scan) -> dict[str, tuple[TreeEntry | None,
     """The files that differ from the newest change: as recorded, and as they are now."""
     head = store.repo.head()
     recorded = trees.files(store.repo.objects, head.tree if head else None)
+    if not found.is_whole and keep_in_sight(store, recorded.keys() - found.files.keys()):
+        vars(found).update(vars(scan(store)))
+    found.dropped = [
+        item
+        for item in found.skipped
+        if item.can_be_followed() and store.worktree.links.is_new(item.path)
+    ]
+    new_links = {item.path for item in found.dropped}
     if recorded == found.files:
         return {}
     if store.worktree.has_fixed_modes():  # there, every file seems executable
@@ -83,22 +123,53 @@ def unrecorded(store: Storage, found: Scan) -> dict[str, tuple[TreeEntry | None,
         if recorded.get(path) != item
     }
     reasons = {item.path: item.reason for item in found.skipped}
-    found.dropped = []
     for path in sorted(recorded.keys() - found.files.keys()):
         # What could not be read is not thereby deleted.
         parts = (store.secrets.mask_text(path) if reasons else path).split("/")
         names = ["/".join(parts[:depth]) for depth in range(len(parts), 0, -1)]
         if skipped := next((name for name in names if name in reasons), None):
             where = "" if skipped == names[0] else f"in {skipped}, which is "
-            if reasons[skipped] != EXCLUDED:
+            if reasons[skipped] != EXCLUDED and skipped not in new_links:
                 found.dropped.append(Skipped(path=names[0], reason=where + reasons[skipped]))
         elif not store.layout.why_untracked(path):
             changes[path] = (recorded[path], None)
     return dict(sorted(changes.items()))
 
 
+class _Named:
+    """What `os.scandir` would give for a name, without listing its folder."""
+
+    def __init__(self, folder: str, name: str) -> None:
+        self.name, self._path = name, folder + name
+        self._status = os.lstat(self._path)
+
+    def is_dir(self, *, follow_symlinks: bool = True) -> bool:
+        return os.path.isdir(self._path) if follow_symlinks else stat.S_ISDIR(self._status.st_mode)
+
+    def is_symlink(self) -> bool:
+        return stat.S_ISLNK(self._status.st_mode)
+
+    def stat(self, *, follow_symlinks: bool) -> os.stat_result:
+        return self._status
+
+
+def _names_on_the_way(starts: set[str]) -> dict[str, set[str]]:
+    """For each folder above the starts, the names in it that lead to one."""
+    found: dict[str, set[str]] = {}
+    for start in starts:
+        folder = ""
+        for name in start.split("/"):
+            found.setdefault(folder, {".git"}).add(name)
+            if folder + name in starts:
+                break
+            folder += f"{name}/"
+    return found
+
+
 class _Scanner:
-    def __init__(self, store: Storage) -> None:
+    def __init__(self, store: Storage, starts: set[str] | None) -> None:
+        self._names = _names_on_the_way(starts or set())
+        self._links = store.worktree.links
         self._store = store
         self._layout = store.layout
         # A new release may bring new secret rules, and with them other blobs.
@@ -118,15 +189,29 @@ class _Scanner:
             self._store.cache.save("scan", self._valid_for, self._seen)
         files = {path: known[2] for path, known in self._seen.items()}
         skipped = sorted(self._skipped, key=lambda item: item.path)
-        return Scan(files=files, skipped=skipped, contents=self._contents)
+        return Scan(files=files, skipped=skipped, contents=self._contents, is_whole=not self._names)
 
     def _skip(self, path: str, reason: str) -> None:
         self._skipped.append(Skipped(path=self._store.secrets.mask_text(path), reason=reason))
 
+    def _entries(self, folder: str) -> list[os.DirEntry[str] | _Named]:
+        full = f"{self._store.root}/{folder}"
+        if folder not in self._names:
+            with os.scandir(full) as listing:
+                return list(listing)
+        found: list[os.DirEntry[str] | _Named] = []
+        for name in self._names[folder]:
+            try:
+                entry = _Named(full, name)
+            except FileNotFoundError:
+                continue
+            if not self._store.worktree.other_spelling(folder + name):
+                found.append(entry)
+        return found
+
     def _folder(self, folder: str) -> None:
         try:
-            with os.scandir(f"{self._store.root}/{folder}") as listing:
-                entries = list(listing)
+            entries = self._entries(folder)
             self._store.worktree.note_folder(folder)
         except (FileNotFoundError, NotADirectoryError):
             return
@@ -143,6 +228,8 @@ class _Scanner:
                 if entry.is_dir(follow_symlinks=False):
                     if self._is_wanted(path, is_folder=True):
                         self._folder(f"{path}/")
+                elif entry.is_symlink() and path in self._links.followed():
+                    self._followed(path)
                 elif path in self._known or self._is_wanted(path, is_folder=self._may_hide(entry)):
                     self._file(path, entry.stat(follow_symlinks=False))
             except FileNotFoundError:
@@ -150,7 +237,35 @@ class _Scanner:
             except OSError:
                 self._skip(path, "unreadable")
 
-    def _may_hide(self, entry: os.DirEntry[str]) -> bool:
+    def _followed(self, path: str) -> None:
+        status = os.lstat(self._store.worktree.on_disk(path))
+        if not self._is_wanted(path, is_folder := stat.S_ISDIR(status.st_mode)):
+            return
+        if is_folder:
+            self._folder(f"{path}/")
+        else:
+            self._file(path, status)
+
+    def _why_unfollowed(self, path: str) -> str:
+        """Only what a host loads is ever followed, and never to keys or back into this folder."""
+        layout, root, target = self._layout, self._store.root, self._links.target_of(path)
+
+        def is_loaded(name: str) -> bool:
+            if os.path.isdir(target):
+                return layout.holds_loaded_files(f"{name}/") and not layout.is_private(f"{name}/")
+            return layout.is_instruction_file(name) or layout.is_long_term_memory(name)
+
+        inside = target.removeprefix(f"{root}/")
+        holds_us = (
+            f"{root}/{path}".startswith(f"{target.rstrip('/')}/") or target == f"{root}/{path}"
+        )
+        if holds_us or not is_loaded(path) or any(map(may_hold_keys, target.lower().split("/"))):
+            return A_LINK
+        is_tracked = inside != target and is_loaded(inside)
+        shown = self._store.secrets.mask_text(inside)
+        return _LINK_TO + shown + (_TRACKED if is_tracked else _NOT_FOLLOWED)
+
+    def _may_hide(self, entry: os.DirEntry[str] | _Named) -> bool:
         """A link that may stand for a folder of notes. Code has many links to other files."""
         return entry.is_symlink() and (not self._layout.is_software_project or entry.is_dir())
 
@@ -175,7 +290,7 @@ class _Scanner:
         if known and known[0] == signature:
             self._seen[path] = known
         elif stat.S_ISLNK(status.st_mode):
-            self._skip(path, A_LINK)
+            self._skip(path, self._why_unfollowed(path))
         elif not stat.S_ISREG(status.st_mode):
             self._skip(path, "not a regular file")
         elif status.st_size > MAX_FILE_BYTES:

@@ -1,4 +1,4 @@
-"""The live memory files. No link is followed and no untracked path is touched."""
+"""The live memory files. No untracked path is touched, and no link followed but the known ones."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import stat
 from gitmem.errors import BadInput, Refused
 from gitmem.store.closed_modes import ClosedModes
 from gitmem.store.layout import MAX_FILE_BYTES, MAX_FILE_SIZE, STAGED_SUFFIX, Layout
+from gitmem.store.links import Links
 from gitmem.store.state import GIT_DIR
 from gitmem.store.users_git import hide_sessions
 from gitmem.system import disk, spelling
@@ -17,7 +18,7 @@ from gitmem.text.document import is_mixed
 from gitmem.text.formats.keys import KEY_LINE_BYTES, file_stem, key_of
 
 TOO_LARGE = f"larger than {MAX_FILE_SIZE}"
-A_LINK = "a link, and links are not followed"
+A_LINK = "a link that is not followed"
 NESTED_REPOSITORY = "a repository of its own"
 
 
@@ -60,10 +61,13 @@ class Worktree:
         self._layout = layout
         self._home = home or root
         self._closed = ClosedModes(f"{self._home}/{GIT_DIR}/gitmem")
+        self.links = Links(root, f"{self._home}/{GIT_DIR}/gitmem")
 
     def on_disk(self, path: str) -> str:
-        """A path in full. `.gitmem/` may lie outside the workspace."""
-        return f"{self._home if path.startswith('.gitmem/') else self.root}/{path}"
+        """A path in full. `.gitmem/` may lie outside the workspace, and so may a link's target."""
+        if path.startswith(".gitmem/"):
+            return f"{self._home}/{path}"
+        return self.links.behind(path) or f"{self.root}/{path}"
 
     def relative(self, given: str | os.PathLike[str]) -> str:
         """A path as a person gave it: from the current folder if that fits, else the root."""
@@ -73,6 +77,8 @@ class Worktree:
         text = os.path.expanduser(text) if text.startswith("~/") else text
         folder, name = os.path.split(os.path.abspath(text))
         from_here = os.path.join(os.path.realpath(folder), name)
+        if behind_link := self.links.path_to(from_here):
+            from_here = f"{self.root}/{behind_link}"
         is_inside = from_here.startswith(f"{self.root}/")
         from_root = os.path.normpath(os.path.join(self.root, text))
         if is_inside and (os.path.isabs(text) or os.path.lexists(from_here)):
@@ -83,13 +89,13 @@ class Worktree:
         return path if path.isascii() else self.other_spelling(path) or path
 
     def check(self, path: str) -> None:
-        """Refuse a path that is not tracked, or that leads through a link."""
+        """Refuse a path that is not tracked, or that leads through a link that is not followed."""
         if reason := self._layout.why_untracked(path):
             raise untracked(path, reason)
         parts = path.split("/")
         for depth in range(1, len(parts)):
             folder = "/".join(parts[:depth])
-            if os.path.islink(f"{self.root}/{folder}"):
+            if os.path.islink(self.on_disk(folder)):
                 raise untracked(path, f"{folder} is {A_LINK}")
             is_nested = os.path.lexists(f"{self.root}/{folder}/.git")
             if is_nested and not self._layout.is_root_folder(f"{folder}/"):
@@ -201,7 +207,9 @@ class Worktree:
         """
         live = self.on_disk(path)
         unsynced = []
-        if not os.path.isdir(os.path.dirname(live)):
+        if path in self.links.followed():
+            unsynced += disk.make_folders(os.path.dirname(live))
+        elif not os.path.isdir(os.path.dirname(live)):
             # The root too: a host may wipe its own folder, whose history lies elsewhere.
             for folder in ("", *(path[: at + 1] for at, c in enumerate(path) if c == "/")):
                 unsynced += disk.make_folders(self.on_disk(folder)[:-1], self._allowed(folder))

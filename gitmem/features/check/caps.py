@@ -1,6 +1,7 @@
 """Text that a host leaves out of the prompt, because a file is past its cap."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator
 
 from gitmem.errors import Refused
 from gitmem.record import Notice
@@ -8,11 +9,15 @@ from gitmem.store.host import Cap, all_hosts
 from gitmem.store.workspace import Store
 from gitmem.text.document import Document
 
+_COMMENT = re.compile(r"(?ms)^ {0,3}<!--(?:(?!<!--).)*?-->[ \t]*\n?")
 
-def notices(store: Store) -> Iterator[Notice]:
+
+def notices(store: Store, only: Collection[str] | None = None) -> Iterator[Notice]:
     """One for each file that is past a cap."""
     told = set()
     for cap in (cap for host in all_hosts() for cap in host.caps(store)):
+        if only is not None and cap.path not in only:
+            continue
         try:
             size = _size(Document(store.worktree.read(cap.path)), cap)
         except (Refused, OSError):  # `status` lists it as skipped
@@ -27,5 +32,8 @@ def _size(document: Document, cap: Cap) -> int:
     """Hosts trim a file before they measure it."""
     if cap.unit == "bytes":
         return len((document.data or b"").strip())
-    text = "\n".join(document.lines).strip()
-    return len(text) if cap.unit == "characters" else text.count("\n") + bool(text)
+    text = "\n".join(document.lines)
+    text = (_COMMENT.sub("", text) if cap.skips_comments else text).strip()
+    if cap.unit == "lines":
+        return text.count("\n") + bool(text)
+    return len(text.encode("utf-16-le", "replace")) // 2 if cap.counts_utf16 else len(text)

@@ -9,8 +9,11 @@ from collections.abc import Mapping
 
 import xxhash
 
-from gitmem.errors import BadInput
-from gitmem.features.setup.widening import find_hosts, take_in
+from gitmem.errors import BadInput, Refused
+from gitmem.features.setup import imported as imported_files
+from gitmem.features.setup.plain_notes import track_if_plain_notes
+from gitmem.features.setup.tracking import count_as_read
+from gitmem.features.setup.widening import find_hosts, follow_links, take_in
 from gitmem.features.watchdog.verify import snapshot
 from gitmem.git import packing, trees
 from gitmem.git.checkouts import holds_files_in
@@ -19,9 +22,10 @@ from gitmem.git.foreign import ForeignHistory
 from gitmem.git.program import run_git
 from gitmem.git.trees import TreeEntry
 from gitmem.history import queries
+from gitmem.history.approval import approver
 from gitmem.record import Receipt
 from gitmem.store import create, journal
-from gitmem.store.layout import EXCLUDED, MAX_FILE_BYTES
+from gitmem.store.layout import MAX_FILE_BYTES
 from gitmem.store.scan import Skipped, scan
 from gitmem.store.sight import is_loaded
 from gitmem.store.transaction import draft_content, new_id
@@ -80,12 +84,20 @@ def finish_init(store: Store, import_history: bool) -> Initialized:
     store.packs_in_background = False  # people copy and move a folder right after `init`
     with store.locked():
         is_new = queries.newest(store, kind="snapshot") is None
-        find_hosts(store)
+        in_sight = []
+        if is_new or _is_a_persons(store):
+            find_hosts(store)
+            in_sight = [*follow_links(store), *imported_files.find_all(store)]
+        if is_new:
+            track_if_plain_notes(store, _left_out(store))
         earlier = _earlier_history(store, complain=import_history)
         imported = _import(store, earlier) if earlier and import_history else 0
         tag_imports(store)
         store.worktree.make_private(store.layout.sessions)
         take_in(store)
+        if not is_new:
+            with store.transaction() as change:
+                count_as_read(change, in_sight)
         made = snapshot(store, "start of history" if is_new else None)
         found = scan(store)
     if packing.is_due(store.git_dir):
@@ -114,6 +126,15 @@ def finish_init(store: Store, import_history: bool) -> Initialized:
     )
 
 
+def _is_a_persons(store: Store) -> bool:
+    """An agent must not get its links and files past the inbox by running `init` again."""
+    try:
+        approver(store, "init")
+    except Refused:
+        return False
+    return True
+
+
 def init_for_host(store: Store, is_project: bool) -> Initialized:
     """For an installer. A project's own history comes in, unless ours has begun already."""
     is_new = queries.newest(store, kind="snapshot") is None
@@ -133,7 +154,7 @@ def init_for_host(store: Store, is_project: bool) -> Initialized:
             f"git rm -r --cached {shell_word(layout.sessions)}"
         )
     for item in made.skipped:
-        if is_loaded(store, item.path) and item.reason != EXCLUDED:
+        if is_loaded(store, item.path) and item.is_unwatched_note():
             store.warnings.append(f"{store.root}/{item.path} is not guarded: {item.reason}.")
     return made
 

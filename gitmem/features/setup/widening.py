@@ -10,15 +10,20 @@ import json
 import os
 from typing import TYPE_CHECKING
 
-from gitmem.features.setup.tracking import TRACKED, TRACKED_DIGEST, digest_of
+from gitmem.features.setup.tracking import (
+    TRACKED,
+    TRACKED_DIGEST,
+    count_as_read,
+    digest_of,
+    reload_profiles,
+)
 from gitmem.features.sync.gate import Gate, write_late
 from gitmem.git import trees
-from gitmem.git.commits import Draft
 from gitmem.git.trees import TreeEntry
 from gitmem.store import settings
 from gitmem.store.host import all_hosts
 from gitmem.store.layout import Layout, was_tracked
-from gitmem.store.profiles import FOUND, WITHOUT_HOOKS, Profile, profiles_of
+from gitmem.store.profiles import FOUND, WITHOUT_HOOKS, Profile
 from gitmem.store.scan import scan, unrecorded
 from gitmem.system import disk
 from gitmem.text.plain import count
@@ -27,6 +32,7 @@ if TYPE_CHECKING:
     from gitmem.store.workspace import Store, Transaction
 
 Tracking = dict[str, list[str]]
+_DEEPEST_LINK = 3
 
 
 def find_hosts(store: Store) -> None:
@@ -39,15 +45,9 @@ def find_hosts(store: Store) -> None:
             for name, (signs, _) in WITHOUT_HOOKS.items()
             if any(map(store.worktree.exists, signs)) and store.root != os.path.expanduser("~")
         ]
-    if new := [name for name in found if name not in store.profiles]:
-        for name in new:
-            store.state.write(f"{FOUND}.{name}", "")
-        reload_profiles(store)
-
-
-def reload_profiles(store: Store) -> None:
-    store.profiles.update(profiles_of(store.root))
-    store.use(store.settings)
+    for name in found:
+        store.state.write(f"{FOUND}.{name}", "")
+    reload_profiles(store)
 
 
 def take_in(store: Store) -> None:
@@ -58,6 +58,7 @@ def take_in(store: Store) -> None:
         earlier = _on_record(store)
         if not earlier:
             find_hosts(store)
+            _note_links(store)
         if config := store.repo.recorded(settings.CONFIG_PATH):
             earlier = earlier or [_before_the_record(store, store.repo.objects.read(config[1]))]
             _take_in(change, earlier)
@@ -69,7 +70,7 @@ def take_in(store: Store) -> None:
 def _take_in(change: Transaction, earlier: list[Tracking]) -> None:
     store = change.store
     edits = unrecorded(store, scan(store, is_thorough=True))
-    # An imported file is taken in by when it was written, in `turn/project_watch.py`.
+    # An imported file is taken in by when it was written, in `imported.py`.
     known = {path for profile in store.profiles.values() for path in profile.imported}
     known = known.union(*(was_tracked(tracking, edits) for tracking in earlier))
     now = store.layout.tracking()
@@ -82,9 +83,25 @@ def _take_in(change: Transaction, earlier: list[Tracking]) -> None:
     count_as_read(change, [path for path, (old, _) in unknown.items() if not old])
 
 
-def count_as_read(change: Transaction, paths: list[str]) -> None:
-    draft = Draft(kind="import", gist=f"{count(len(paths), 'file')} tracked from now on")
-    change.commit(draft, outside=paths)
+def _links_to_follow(store: Store) -> list[str]:
+    return [item.path for item in scan(store, is_thorough=True).skipped if item.can_be_followed()]
+
+
+def _note_links(store: Store) -> None:
+    """Those that are there already are no news. `status` names them until somebody follows them."""
+    store.worktree.links.put_on_record(_links_to_follow(store), is_followed=False)
+
+
+def follow_links(store: Store) -> list[str]:
+    """For `init` and `install`. Returns the files that this brings into sight. Needs the lock."""
+    links = store.worktree.links
+    before = set(links.followed())
+    for _ in range(_DEEPEST_LINK):  # a linked folder of skills may hold links itself
+        if not (paths := _links_to_follow(store)):
+            break
+        links.put_on_record(paths, is_followed=True)
+    new = tuple(f"{path}/" for path in links.followed().keys() - before)
+    return [path for path in scan(store).files if f"{path}/".startswith(new)] if new else []
 
 
 def _on_record(store: Store) -> list[Tracking]:

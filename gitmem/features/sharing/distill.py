@@ -14,6 +14,7 @@ from gitmem.history.delivery import Applied, Delivery, deliver
 from gitmem.history.pending import Rulings, read_proposal
 from gitmem.note.diff import diff
 from gitmem.record import Receipt, Result
+from gitmem.store.host import all_hosts
 from gitmem.store.pending import ProposedItem
 from gitmem.text import markdown
 from gitmem.text.document import is_binary
@@ -232,6 +233,8 @@ def approve_items(
         draft = draft.replace(origin=store.caller.origin or "automation", author="agent")
     passed_over = [i for i in _items(store, name, None)[1] if i.lookalike and i not in items]
     applied = deliver(change, draft, delivery, allow_empty=True)
+    if applied.commit:
+        _warn_of_unloaded(store, items)
     return Approved(
         **vars(applied), items=items, waiting=waiting, proposal=proposal.id, lookalikes=passed_over
     )
@@ -281,6 +284,7 @@ def write_entries(
     places: dict[str, str] = {}
     for target in dict.fromkeys(item.target for item in items):
         places |= _write_target(change, target, [item for item in items if item.target == target])
+    copies = _write_for_other_hosts(change, items)
     if source == FROM_WAL:
         for path in notebook.paths:
             spans = [held[item.entry].span for item in items if held[item.entry].path == path]
@@ -289,8 +293,48 @@ def write_entries(
             change.write_lines(path, [x for i, x in enumerate(lines) if i not in gone])
     return [
         *(("Source-Entry", f"{item.entry} {places[item.entry]}") for item in items),
+        *(("Source-Entry", f"{entry} {place}") for entry, place in copies),
         *(("Corrects", f"{item.entry} {item.target}") for item in items if item.replaces),
     ]
+
+
+def _write_for_other_hosts(change: Transaction, items: list[ProposedItem]) -> list[tuple[str, str]]:
+    """A rule goes into each host's file. Returns the entries with their further places."""
+    first, *others = targets.rule_files(change.store)
+    rules = [item for item in items if item.target == first and not item.replaces]
+    places: list[tuple[str, str]] = []
+    for path in others if rules else ():
+        note = note_of(change.store, path, change.read(path).lines)
+        copies = [
+            rule.replace(
+                target=path,
+                heading=rule.heading
+                if rule.heading and note.find_heading(rule.heading) is not None
+                else None,
+                is_there=True,  # so it is looked for under any heading
+            )
+            for rule in rules
+        ]
+        places += _write_target(change, path, copies).items()
+        change.store.warnings.append(
+            f"It is in {path} too, since another of your hosts loads that."
+        )
+    return places
+
+
+def _warn_of_unloaded(store: Store, items: list[ProposedItem]) -> None:
+    """At once, and not when somebody next asks for the status."""
+    from gitmem.features.check import caps
+
+    paths = {item.target for item in items}
+    rule_files = targets.rule_files(store)
+    paths.update(rule_files if rule_files[0] in paths else ())
+    store.warnings += [f"{cut.message} {cut.hint}" for cut in caps.notices(store, paths)]
+    for path in sorted(paths):
+        texts = [item.text for item in items if item.target in (path, rule_files[0]) and item.text]
+        store.warnings += [
+            said for host in all_hosts() for said in host.blocked(store, path, texts)
+        ]
 
 
 def _write_target(change: Transaction, target: str, items: list[ProposedItem]) -> dict[str, str]:

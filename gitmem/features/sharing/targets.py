@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from gitmem.errors import Refused
+from gitmem.store.host import all_hosts
+from gitmem.store.layout import ROUTING_TABLE
 from gitmem.text.formats.keys import key_of
 from gitmem.text.markdown import escape
 from gitmem.text.plain import one_line, slug
@@ -14,9 +16,33 @@ if TYPE_CHECKING:
     from gitmem.text.formats.entries import Entry
 
 
+_RULES = ("constraint", "preference")
+
+
+def rule_files(store: Store) -> list[str]:
+    """Where a rule must stand for every host of the folder to load it, and none twice."""
+    wanted = {name: p.rule_file for name, p in store.profiles.items() if p.rule_file}
+    for host in all_hosts():
+        others = [path for name, path in wanted.items() if name != host.name]
+        if host.name in wanted and any(host.loads(store.root, path) for path in others):
+            del wanted[host.name]
+    paths = (_behind_link(store, path) for path in wanted.values())
+    return list(dict.fromkeys(paths)) or [ROUTING_TABLE]
+
+
+def _behind_link(store: Store, path: str) -> str:
+    """One host's file is often a link to another's."""
+    inside = store.worktree.links.target_of(path).removeprefix(f"{store.root}/")
+    return path if store.layout.why_untracked(inside) else inside
+
+
 def default_target(store: Store, entry: Entry, now: float) -> str:
-    if entry.type == "constraint":
-        return store.layout.rule_files[0]
+    is_filed = bool(entry.topic or entry.contact)
+    # OpenClaw reads and searches the daily notes. No other host does.
+    reads_notes = "openclaw" in store.profiles or not store.profiles
+    is_rule = entry.type in _RULES or (store.layout.is_software_project and not is_filed)
+    if entry.type == "constraint" or (is_rule and not reads_notes):
+        return rule_files(store)[0]
     if entry.topic:
         return named_file(store, "topics", entry.topic)
     if entry.contact:

@@ -1,9 +1,10 @@
-"""`verify`, `snapshot` and `restore` over all of a project's folders."""
+"""Watching all of a project's folders: `verify`, `snapshot`, `restore`, and where a turn looks."""
 
 from __future__ import annotations
 
+import os
+
 from gitmem.errors import BadInput
-from gitmem.features.watchdog import verify as watchdog
 from gitmem.store.project import Project
 
 TYPE_CHECKING = False
@@ -14,11 +15,44 @@ if TYPE_CHECKING:
     from gitmem.store.workspace import Store
 
 
+def look_everywhere(project: Project, cwd: str | None) -> None:
+    """When a conversation starts. Its turns then look only where this has found a host's files."""
+    from gitmem.store.scan import scan
+
+    in_use = (f.root for f in project.other_folders() if f.worktree_id and f.is_in_use(cwd))
+    for store in project.stores_at([project.root, *in_use]):
+        scan(store, is_thorough=True)
+
+
+def through_link(project: Project, given: str) -> str:
+    """A file with its links resolved, but for a link to it that one of the folders follows."""
+    from gitmem.store.links import Links
+    from gitmem.store.state import State
+
+    full = os.path.realpath(given)
+    for root in (project.root, *(folder.root for folder in project.other_folders())):
+        if path := Links(root, State(root).folder).path_to(full):
+            return f"{root}/{path}"
+    return full
+
+
+def holder_of(project: Project, path: str) -> str | None:
+    """The folder of a path from `through_link` that leads through a link."""
+    if os.path.realpath(path) == path:
+        return None
+    roots = (project.root, *(folder.root for folder in project.other_folders()))
+    return max((root for root in roots if path.startswith(f"{root}/")), key=len, default=None)
+
+
 def verify(own: Store, strict: bool) -> Verification:
+    from gitmem.features.watchdog import verify as watchdog
+
     return Project(own).joined(lambda store: watchdog.verify(store, strict))
 
 
 def snapshot(own: Store, label: str | None, accept: bool) -> Snapshot:
+    from gitmem.features.watchdog import verify as watchdog
+
     return Project(own).joined(lambda store: watchdog.snapshot(store, label, accept))
 
 

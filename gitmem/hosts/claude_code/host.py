@@ -7,26 +7,26 @@ import os
 from gitmem.hosts.claude_code import places
 from gitmem.hosts.worktrees import worktrees_of
 from gitmem.store.host import Cap, Folder, Host
-from gitmem.store.profiles import Profile, skills_in
+from gitmem.store.profiles import IMPORTS, Profile, skills_in
 from gitmem.store.state import State, home_of
 from gitmem.system import disk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Collection
     from typing import Any
 
     from gitmem.store.workspace import Store
     from gitmem.transcripts.model import Found, Transcript
     from gitmem.transcripts.rows import RowFormat
 
-IMPORTS = "claude-code.imports"  # a state file
 _INDEX = "MEMORY.md"
 _INDEX_LINES, _INDEX_CHARACTERS = 200, 25_000
 _AGENTS_MEMORY = (".claude/agent-memory", ".claude/agent-memory-local", "agent-memory")
 
 
-def imported(root: str) -> list[str]:
-    return (State(root).read(IMPORTS) or "").splitlines()
+def _imported(root: str) -> list[str]:
+    return (State(root).read(f"claude-code.{IMPORTS}") or "").splitlines()
 
 
 def _skills(folder: str) -> list[str]:
@@ -41,7 +41,7 @@ def _project(root: str) -> Profile:
             *("**/.claude/CLAUDE.md", "**/.claude/rules/***/*.md"),
         ],
         skills=_skills("**/.claude/"),
-        imported=imported(root),
+        imported=_imported(root),
         long_term=[f".claude/agent-memory*/*/{_INDEX}"],
         notes=[".claude/agent-memory*/**/*.md"],
         rule_file=_rule_file(root),
@@ -63,7 +63,7 @@ def _users_own(root: str) -> Profile:
     return Profile(
         instructions=["CLAUDE.md", "rules/***/*.md"],
         skills=_skills(""),
-        imported=imported(root),
+        imported=_imported(root),
         long_term=[f"agent-memory/*/{_INDEX}"],
         notes=["agent-memory/**/*.md"],
         rule_file="CLAUDE.md",
@@ -85,6 +85,7 @@ def _auto_memory(is_in_usual_place: bool) -> Profile:
 
 class ClaudeCode(Host):
     name = "claude-code"
+    has_imports = True
 
     def profile(self, root: str, is_installed: bool) -> Profile | None:
         if places.is_auto_memory(root):
@@ -98,6 +99,23 @@ class ClaudeCode(Host):
         # One of a project's other folders, in a place of the user's choice.
         return _users_own(root) if os.path.isdir(f"{root}/projects") else _auto_memory(False)
 
+    def imports(self, store: Store, sources: Collection[str]) -> list[str]:
+        from gitmem.hosts.claude_code.imports import notes_named_by
+
+        return notes_named_by(store, sources)
+
+    def loads(self, root: str, path: str) -> bool:
+        from gitmem.hosts.claude_code.imports import always_loaded
+
+        return os.path.isfile(full := os.path.realpath(f"{root}/{path}")) and full in always_loaded(
+            root
+        )
+
+    def unguarded(self, store: Store) -> list[str]:
+        from gitmem.hosts.claude_code import loading
+
+        return loading.unguarded(store)
+
     def caps(self, store: Store) -> list[Cap]:
         profile = store.profiles.get(self.name)
         if profile is None:
@@ -107,15 +125,17 @@ class ClaudeCode(Host):
             for folder in _AGENTS_MEMORY
             for agent in sorted(disk.names_in(f"{store.root}/{folder}"))
         ]
-        effect = "Claude Code loads none of the rest"
-        return [
-            cap
-            for path in filter(store.layout.is_long_term_memory, indexes)
-            for cap in (
-                Cap(path=path, most=_INDEX_LINES, unit="lines", effect=effect),
-                Cap(path=path, most=_INDEX_CHARACTERS, unit="characters", effect=effect),
-            )
-        ]
+        by_lines = Cap(
+            path=_INDEX,
+            most=_INDEX_LINES,
+            unit="lines",
+            effect="Claude Code loads none of the rest",
+            counts_utf16=True,
+            skips_comments=True,
+        )
+        by_size = by_lines.replace(most=_INDEX_CHARACTERS, unit="characters")
+        paths = filter(store.layout.is_long_term_memory, indexes)
+        return [cap.replace(path=path) for path in paths for cap in (by_lines, by_size)]
 
     def folders(self, root: str) -> list[Folder]:
         if home_of(root) != root:

@@ -1,4 +1,4 @@
-"""The files that `CLAUDE.md` brings in with `@path`, and what else is loaded from outside."""
+"""The files that Claude Code's orders bring in with `@path`, and what it loads from outside."""
 
 from __future__ import annotations
 
@@ -6,58 +6,67 @@ import os
 import re
 
 from gitmem.hosts.claude_code import places
-from gitmem.hosts.claude_code.host import IMPORTS, imported
 from gitmem.store.layout import MAX_FILE_BYTES
-from gitmem.store.state import State, has_history
 from gitmem.system import disk
 from gitmem.text.document import decode_leniently
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection, Iterable
+
+    from gitmem.store.workspace import Store
 
 _STARTS = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md")
 _MANAGED = ("/etc/claude-code/CLAUDE.md", "/Library/Application Support/ClaudeCode/CLAUDE.md")
 _MOST_HOPS = 5
+_PROSE = (".md", ".txt", ".markdown", ".mdx", ".rst", ".adoc", ".org", ".text")
 _CODE = re.compile(r"(?s)```.*?```|`[^`\n]*`")
 _IMPORT = re.compile(r"(?:^|\s)@((?:\\ |[^\s\\#\0])+)")
 
 
-def loaded_from(root: str) -> list[str]:
-    """In full, with links resolved: the folder's own instruction files, and all they import."""
+def named_from(files: Iterable[str]) -> list[str]:
+    """In full, with links resolved: these files and all that they import, existing or not."""
     found: dict[str, None] = {}
-    named = [f"{root}/{name}" for name in _STARTS]
     for _ in range(_MOST_HOPS + 1):
-        new = [p for p in map(os.path.realpath, named) if p not in found and os.path.isfile(p)]
+        new = [path for path in dict.fromkeys(map(os.path.realpath, files)) if path not in found]
         found |= dict.fromkeys(new)
-        named = [each for path in new for each in _named_in(path)]
+        files = [each for path in new for each in _named_in(path)]
     return list(found)
 
 
 def _named_in(path: str) -> list[str]:
-    if os.path.getsize(path) > MAX_FILE_BYTES or not os.access(path, os.R_OK):
+    is_readable = os.path.isfile(path) and os.access(path, os.R_OK)
+    if not is_readable or os.path.getsize(path) > MAX_FILE_BYTES:
         return []
     text = _CODE.sub("", decode_leniently(disk.read(path) or b""))
     names = (os.path.expanduser(name.replace("\\ ", " ")) for name in _IMPORT.findall(text))
-    return [os.path.join(os.path.dirname(path), name) for name in names]
+    # It does not load Cursor's `.mdc`.
+    return [os.path.join(os.path.dirname(path), n) for n in names if not n.endswith(".mdc")]
 
 
-def _is_note_in(root: str, path: str) -> bool:
-    """An imported `package.json` is the project's code, and its own repository's affair."""
-    return path.startswith(f"{root}/") and path.endswith((".md", ".txt"))
+def always_loaded(root: str) -> list[str]:
+    """It takes AGENTS.md only for want of a CLAUDE.md."""
+    starts = [path for name in _STARTS if os.path.isfile(path := f"{root}/{name}")]
+    return named_from(starts or [f"{root}/AGENTS.md"])
 
 
-def remember(root: str) -> None:
-    """A file stays guarded when its import goes: that may be the very loss."""
-    for folder in filter(has_history, (root, places.config_dir(root))):
-        known = imported(folder)
-        paths = [p[len(folder) + 1 :] for p in loaded_from(folder) if _is_note_in(folder, p)]
-        if new := [path for path in paths if path not in (*known, *_STARTS)]:
-            State(folder).write(IMPORTS, "\n".join([*known, *new]))
+def note_in(store: Store, full: str) -> str | None:
+    """Its path in the folder. An imported `package.json` is the project's code, and no note."""
+    path = store.worktree.links.path_to(full) or full.removeprefix(f"{store.root}/")
+    is_bare = "." not in os.path.basename(full) and os.path.isfile(full)
+    return path if path != full and (is_bare or full.lower().endswith(_PROSE)) else None
 
 
-def unguarded(root: str) -> list[str]:
-    """What Claude Code loads in the project from beyond the folders that have a history."""
-    homes, above = (root, places.config_dir(root)), []
-    folder = root
-    while (parent := os.path.dirname(folder)) != folder:
-        above.append(folder := parent)
-    loaded = [path for folder in (*homes, *above) for path in loaded_from(folder)]
-    loaded += filter(os.path.isfile, _MANAGED)
-    return [p for p in dict.fromkeys(loaded) if not any(_is_note_in(home, p) for home in homes)]
+def notes_named_by(store: Store, sources: Collection[str]) -> list[str]:
+    starts = [f"{store.root}/{path}" for path in (*_STARTS, *sources)]
+    named = named_from(filter(os.path.isfile, starts))
+    return [path for full in named if (path := note_in(store, full))]
+
+
+def loaded_for(root: str, sources: Iterable[str]) -> list[str]:
+    """In full: these files, the orders above the project and the machine's, and their imports."""
+    folders = [root, places.config_dir(root)]
+    while (parent := os.path.dirname(root)) != root:
+        folders.append(root := parent)
+    starts = [f"{folder}/{name}" for folder in folders for name in _STARTS]
+    return list(filter(os.path.isfile, named_from([*starts, *sources, *_MANAGED])))

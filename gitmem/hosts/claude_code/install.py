@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING
 
 from gitmem.git import checkouts
 from gitmem.hosts import shipped
-from gitmem.hosts.claude_code import imports, permissions, places
-from gitmem.hosts.claude_code.hook import WRITING_TOOLS
+from gitmem.hosts.claude_code import permissions, places
+from gitmem.hosts.claude_code.hook import LOADED_EVENT, WRITING_TOOLS
 from gitmem.hosts.claude_code.places import LOCAL_SETTINGS
 from gitmem.hosts.hooks_file import HooksFile
 from gitmem.hosts.installing import refuse_no_plugin
 from gitmem.hosts.project_hooks import hook_groups
-from gitmem.store.project import shown_path
 from gitmem.system import disk
 
 if TYPE_CHECKING:
@@ -34,14 +33,11 @@ def install(plan: Plan, place: Place, no_plugin: bool) -> None:
     local = HooksFile(f"{root}/{LOCAL_SETTINGS}", plan.host)
     earlier = plan.noted(root)
     made = list(earlier.get("made", ()))
-
-    def before_snapshot() -> None:
-        places.remember_config_dir(root)
-        imports.remember(root)
-
+    before_snapshot = partial(places.remember_config_dir, root)
     plan.start_history(root, before_snapshot)
     plan.start_other_folders(root, before_snapshot)
-    made += local.add(plan, hook_groups(plan.host, WRITING_TOOLS))
+    groups = hook_groups(plan.host, WRITING_TOOLS)
+    made += local.add(plan, {**groups, LOADED_EVENT: groups["SessionStart"]})
     _keep_from_git(plan, root)
     record = {"command": shipped.command(), "place": LOCAL_SETTINGS, "made": sorted(set(made))}
     plan.note(root, {**record, "swaps": [*earlier.get("swaps", ()), *local.swaps]})
@@ -69,8 +65,7 @@ def _advise(plan: Plan, root: str) -> None:
             if values["disableAllHooks"]:
                 plan.warnings.append(f"{path} sets disableAllHooks, so no hook will fire.")
             break
-    if beyond := [shown_path(root, path) for path in imports.unguarded(root)]:
-        plan.warnings.append(f"Not guarded, though Claude Code loads it: {', '.join(beyond)}.")
+    plan.name_unguarded(root)
     missing = [n for n in permissions.NOTE_TAKING if not permissions.allowed_command(root, n)]
     if missing:
         rules = ", ".join(json.dumps(permissions.rule_for(name)) for name in missing)

@@ -6,7 +6,7 @@ import os
 
 from gitmem.hosts.codex import places
 from gitmem.hosts.worktrees import worktrees_of
-from gitmem.store.host import Folder, Host
+from gitmem.store.host import Cap, Folder, Host
 from gitmem.store.profiles import SKILLS_FOLDER, Profile, skills_in
 from gitmem.store.state import home_of
 
@@ -15,12 +15,12 @@ if TYPE_CHECKING:
     from typing import Any
 
     from gitmem.record import Notice
-    from gitmem.store.host import Cap
     from gitmem.store.workspace import Store, Transaction
     from gitmem.transcripts.model import Found, Transcript
     from gitmem.transcripts.rows import RowFormat
 
 _FILES = [places.AGENTS, places.OVERRIDE]
+_SUMMARY_BYTES = 10_000
 _COPIES = ("raw_memories.md", "rollout_summaries")
 
 
@@ -80,6 +80,16 @@ class Codex(Host):
         return self.name in store.profiles and not self.owns(store.root)
 
     def caps(self, store: Store) -> list[Cap]:
+        if store.root in places.memories():
+            effect, hint = (
+                "Codex leaves out its middle",
+                "Move the detail into MEMORY.md beside it.",
+            )
+            return [
+                Cap(
+                    path=places.SUMMARY, most=_SUMMARY_BYTES, unit="bytes", effect=effect, hint=hint
+                )
+            ]
         if not self._is_project(store):
             return []
         from gitmem.hosts.codex import loading

@@ -66,6 +66,13 @@ class Hermes(Host):
 
             limits.refuse_past_cap(change, path)
 
+    def blocked(self, store: Store, path: str, texts: list[str]) -> list[str]:
+        if self.name not in store.profiles or store.layout.form_of(path) != ENTRIES:
+            return []
+        from gitmem.hosts.hermes import blocking
+
+        return blocking.foreseen(places.home_of(store.root), texts)
+
     def keeps_transcripts(self, store: Store) -> bool:
         return self.name in store.profiles and os.path.isfile(_database(store))
 
@@ -91,7 +98,9 @@ class Hermes(Host):
         return discover(_database(store), owners_key(store))
 
     def newest_transcript(self, store: Store, installed: dict[str, Any]) -> Transcript | None:
-        if not self.keeps_transcripts(store) or self.notices(store):  # that one names the cause
+        from gitmem.hosts.hermes import consent
+
+        if not self.keeps_transcripts(store) or consent.notices(store):  # that names the cause
             return None
         from gitmem.hosts.hermes.transcripts import newest
 
@@ -100,14 +109,14 @@ class Hermes(Host):
     def notices(self, store: Store) -> list[Notice]:
         if self.name not in store.profiles:
             return []
-        from gitmem.hosts.hermes import consent
+        from gitmem.hosts.hermes import blocking, consent
 
-        return consent.notices(store)
+        return [*consent.notices(store), *blocking.notices(store.root)]
 
-    def unguarded(self, root: str) -> list[str]:
+    def unguarded(self, store: Store) -> list[str]:
         from gitmem.hosts.hermes import config
 
-        home = places.home_of(root)
+        root, home = store.root, places.home_of(store.root)
         settings = config.read_leniently(home)
         found = ["a project's own .hermes.md or AGENTS.md (run `gitmem init` in that project)"]
         if root != home:

@@ -32,7 +32,9 @@ class OpenClaw(Host):
         return is_workspace(root)
 
     def profile(self, root: str, is_installed: bool) -> Profile | None:
-        if not is_installed or os.path.basename(root) == "memory":
+        parent, name = os.path.split(root)
+        is_in_state = name.startswith("workspace") and "/.openclaw" in parent[parent.rfind("/") :]
+        if not (is_installed or is_in_state) or name == "memory":
             return None
         if home_of(root) != root:
             return SKILLS_FOLDER
@@ -48,10 +50,10 @@ class OpenClaw(Host):
 
         return other_folders(root) if home_of(root) == root else []
 
-    def unguarded(self, root: str) -> list[str]:
+    def unguarded(self, store: Store) -> list[str]:
         from gitmem.hosts.openclaw.unguarded import loaded_elsewhere
 
-        return loaded_elsewhere(root)
+        return loaded_elsewhere(store.root)
 
     def caps(self, store: Store) -> list[Cap]:
         from gitmem.hosts.openclaw import agents, loading

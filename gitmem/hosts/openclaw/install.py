@@ -152,8 +152,7 @@ def install(plan: Plan, place: Place, no_plugin: bool) -> None:
         )
     plan.warnings += not_guarded(host.installation, host.settings())
     for workspace in plan.workspaces:
-        plan.start_history(root := _history_of(workspace) or workspace)
-        plan.name_unguarded(root)
+        plan.start_history(_history_of(workspace) or workspace)
         if any(Path(workspace).glob("memory/sessions/*.md")):
             plan.warnings.append(
                 f"memory_search serves {workspace}/memory/sessions/ to every chat. "
@@ -169,6 +168,7 @@ def install(plan: Plan, place: Place, no_plugin: bool) -> None:
         record = host.record(workspace, host.pack if no_plugin else host.plugin)
         plan.note(root := _history_of(workspace) or workspace, record)
         plan.start_folders(places.folders_for(root, host.installation, host.agents()))
+        plan.name_unguarded(root)
     check = "run: gitmem status" if no_plugin else "send in the chat: /gitmem status"
     plan.next = f"Restart the gateway, then {check}"
 

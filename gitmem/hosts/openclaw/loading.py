@@ -38,11 +38,13 @@ def _cap(path: str, most: int, remaining: int, effect: str) -> Cap:
     else:
         hint = f"{_SHORTEN}, or raise bootstrapMaxChars in OpenClaw's settings."
     effect = f"OpenClaw {effect}"
-    return Cap(path=path, most=min(most, remaining), unit="characters", effect=effect, hint=hint)
+    most = min(most, remaining)
+    return Cap(path=path, most=most, unit="characters", effect=effect, hint=hint, counts_utf16=True)
 
 
 def _length(path: str) -> int:
     try:
-        return len(decode_leniently(disk.read(path) or b"").rstrip())
+        text = decode_leniently(disk.read(path) or b"").rstrip()
+        return len(text.encode("utf-16-le", "replace")) // 2
     except OSError:
         return 0
