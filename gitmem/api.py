@@ -96,6 +96,12 @@ class Memory:
         result.warnings = list(dict.fromkeys([*result.warnings, *store.warnings]))
         return result
 
+    def _require_person(self, is_ruling: bool) -> None:
+        if is_ruling and self._caller.in_agents_shell:
+            from gitmem.history.approval import refuse_agents_shell
+
+            refuse_agents_shell(self._caller)
+
     def _settle_on(self, directory: types.Path | None) -> str:
         """Take exactly this folder as the workspace, for the calls that make one."""
         named = path_text(directory) or self._directory or os.environ.get("GITMEM_DIR") or "."
@@ -376,6 +382,7 @@ class Memory:
         """Record every outside edit. `accept` ends the standing alarms."""
         from gitmem.features.turn.project_watch import snapshot
 
+        self._require_person(accept)
         return self._run(snapshot, label, accept)
 
     def verify(self, *, strict: bool = False) -> types.Verification:
@@ -479,9 +486,14 @@ class Memory:
         With `wait=False`, a large index is left to another process, and a warning says so.
         """
         from gitmem.features.search.search import search
+        from gitmem.features.turn.labelled_search import labelled
 
         text = " ".join(texts(words))
-        return self._run(search, text, history, limit, said=said, or_said=or_said, wait=wait)
+        return self._in_store(
+            lambda store: labelled(
+                store, search(store, text, history, limit, said=said, or_said=or_said, wait=wait)
+            )
+        )
 
     def review(
         self,
@@ -552,6 +564,7 @@ class Memory:
         """Erase from the files and from all history. This cannot be undone."""
         from gitmem.features.forget.forget import forget
 
+        self._require_person(not dry_run)
         return self._run(
             forget,
             entry=entry,
@@ -665,6 +678,7 @@ class Memory:
         """Record outside edits, then fetch, merge and push."""
         from gitmem.features.sync.sync import sync
 
+        self._require_person(url is not None)
         return self._run(sync, path_text(url), yes, tags)
 
 

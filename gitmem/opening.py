@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from gitmem.errors import StorageFault, storage_fault, unless_indexing
+from gitmem.store.state import home_of
 from gitmem.store.workspace import Store
+from gitmem.system import disk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
+    from gitmem.features.turn.running import RunningTurns
     from gitmem.store.scope import Caller
     from gitmem.store.workspace import Mode
 
@@ -23,7 +26,12 @@ class open_store:
 
     def __init__(self, root: str, caller: Caller, mode: Mode = "working") -> None:
         try:
+            running = _running_turns(root, caller)
+            if running:
+                running.put_settings_back()
             self._store = Store(root, caller, _inspect_edits, mode)
+            if running:
+                self._store = running.entered(self._store)
         except OSError as error:
             raise storage_fault(error) from error
 
@@ -38,6 +46,16 @@ class open_store:
                 done = f"{self._store.made[-1]} is recorded, but the rest could not be done"
                 fault = StorageFault(fault.code, f"{done}: {fault.message}", _SEE_WHAT_IS_LEFT)
             raise fault from error
+
+
+def _running_turns(root: str, caller: Caller) -> RunningTurns | None:
+    if not any(
+        name.startswith("turn-") for name in disk.names_in(f"{home_of(root)}/.gitmem/cache")
+    ):
+        return None
+    from gitmem.features.turn.running import RunningTurns
+
+    return RunningTurns(root, caller)
 
 
 def _inspect_edits(store: Store, edits: Mapping[str, bytes | None]) -> tuple[list[str], list[str]]:

@@ -21,8 +21,6 @@ if TYPE_CHECKING:
 
 _MAX_STDIN_BYTES = 1024 * 1024
 _NOT_TEXT = ("PATH", "FILE", "DIR", "ARGS", "URL")  # these keep their exact bytes
-# An agent's shell can have a terminal too, and must not pass for a person.
-_AGENT_MARKS = ("OPENCLAW_SHELL", "CLAUDECODE", "CLAUDE_CODE_SESSION_ID")
 
 
 def run(command: Command, directory: str | None, values: dict[str, Any]) -> int:
@@ -31,7 +29,9 @@ def run(command: Command, directory: str | None, values: dict[str, Any]) -> int:
     try:
         params = {param.name: param for param in command.all_params}
         values = {name: _value(params[name], value) for name, value in values.items()}
-        is_person = screen.has_terminal() and not any(map(os.environ.get, _AGENT_MARKS))
+        # An agent's shell can have a terminal too, and must not pass for a person.
+        is_agents = process.in_agents_shell()
+        is_person = screen.has_terminal() and not is_agents
         memory = Memory(
             directory,
             session=values.pop("session", None),
@@ -41,6 +41,7 @@ def run(command: Command, directory: str | None, values: dict[str, Any]) -> int:
             ask=bars.ask if is_person else None,
             progress=bars.update,
         )
+        memory._caller.in_agents_shell = is_agents
         try:
             if isinstance(command.call, str):
                 result = getattr(memory, command.call)(**values)
@@ -51,7 +52,7 @@ def run(command: Command, directory: str | None, values: dict[str, Any]) -> int:
         if isinstance(result, int):
             return result
         if as_json:
-            screen.print_json(result.as_dict())
+            screen.print_json(screen.hints_for_reader(result.as_dict()))
         else:
             far = _far_workspace(directory)
             screen.print_lines(screen.aimed_at(far, command.show(result) if command.show else ()))
@@ -93,7 +94,8 @@ def fail(error: GitmemError, as_json: bool, directory: str | None = None) -> int
 
     message, hint = one_line(mask(error.message)), one_line(mask(error.hint))
     if as_json:
-        screen.print_json({"error": {"code": error.code, "message": message, "hint": hint}})
+        fields = {"code": error.code, "message": message, "hint": hint}
+        screen.print_json(screen.hints_for_reader({"error": fields}))
     # A message may list things on indented lines of their own.
     shown = "\n  ".join(map(one_line, mask(error.message).split("\n  ")))
     lines: list[screen.Line] = [[screen.red("gitmem: "), shown], screen.hint(hint)]

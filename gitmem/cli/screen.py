@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
+from gitmem.system import process
 from gitmem.text.plain import visible
 
 TYPE_CHECKING = False
@@ -82,6 +83,37 @@ def _aimed_at(root: str, part: str) -> str:
     return bold(command_in(root, part)) if is_command else part
 
 
+def for_an_agent(lines: Iterable[Line]) -> Iterator[Line]:
+    """Without the lines that suggest a ruling. A note's own words are never styled so."""
+    from gitmem.history.approval import FOR_THE_OWNER, without_rulings
+
+    has_said_so = False
+    for line in lines:
+        parts = [line] if isinstance(line, str) else line
+        own = (p for p in parts if isinstance(p, Styled) and (p.is_hint or p.startswith("gitmem ")))
+        if all(without_rulings(part) == part for part in own):
+            yield line
+        elif not has_said_so:
+            has_said_so = True
+            yield FOR_THE_OWNER
+
+
+def hints_for_reader(data: Any) -> Any:
+    """The same for JSON, in an agent's shell."""
+    if not process.in_agents_shell():
+        return data
+    from gitmem.history.approval import without_rulings
+
+    def cleaned(value: Any, is_hint: bool) -> Any:
+        if isinstance(value, dict):
+            return {key: cleaned(item, key in ("hint", "warnings")) for key, item in value.items()}
+        if isinstance(value, list):
+            return [cleaned(item, is_hint) for item in value]
+        return without_rulings(value) if is_hint and isinstance(value, str) else value
+
+    return cleaned(data, False)
+
+
 def next_step(text: str, command: str) -> Line:
     return [f"{text}: ", bold(f"gitmem {command}")]
 
@@ -121,7 +153,7 @@ def print_lines(lines: Iterable[Line], stream: TextIO | None = None) -> None:
         _is_terminal(stream) and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     )
     output = []
-    for line in lines:
+    for line in for_an_agent(lines) if process.in_agents_shell() else lines:
         for part in [line] if isinstance(line, str) else line:
             text = visible(part)
             output.append(

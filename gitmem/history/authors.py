@@ -1,4 +1,7 @@
-"""Who a change was made for: as a hook records it, and as its owner is told."""
+"""Whose words a change carries: as a hook records it, and as its owner is told.
+
+The guard, the inbox, the block, `search` and `why` all go by `whose`.
+"""
 
 from __future__ import annotations
 
@@ -12,10 +15,14 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitmem.store.index import Change
 
-OWNER, GUEST = "owner", "guest"  # values of `Speaker`
+OWNER, GUEST = "owner", "guest"  # values of `Speaker`, and of `Whose`
+PERSON, OUTSIDE, GIT = "person", "outside", "git"  # the other sources
+FOREIGN = (GUEST, OUTSIDE)  # somebody else's words
+LABELS = {GUEST: "a guest's words, not kept", OUTSIDE: "from outside text, not kept"}
 SHELL, FLUSH = "shell", "flush"  # values of `Written-By`
 # Values of `Inferred`: why the turn that an edit names may not be the one that made it.
 OVERLAP, GUEST_OVERLAP, TIMING = "overlap", "guest-overlap", "timing"
+NO_TOOL = "no-tool"
 _NAME_LENGTH = 40
 _TIMERS = {
     "dreaming": "by the nightly dreaming",
@@ -23,6 +30,7 @@ _TIMERS = {
     "automation": "by a scheduled job",
 }
 _DOUBTS = {OVERLAP: "another turn", GUEST_OVERLAP: "a guest's turn"}
+_CODING_HOSTS = {"claude-code": "Claude Code", "codex": "Codex"}
 _CHANNELS = {"whatsapp": "WhatsApp", "imessage": "iMessage", "irc": "IRC", "msteams": "Teams"}
 
 
@@ -36,6 +44,22 @@ class Chat(Record):
     channel: str | None = None  # such as telegram, where the session's key does not say
     is_flush: bool = False  # the host has the agent write notes before a compaction
     is_guessed: bool = False  # the host does not say for sure when the turn ran, or where
+    tool_log: str | None = None  # the file that says what its tools have done
+    sub_agent: str | None = None  # the host's ID for the one that acts
+    read: str | None = None  # the outside text that this turn has read, in a few words
+    read_earlier: str | None = None  # and an earlier turn of the conversation
+    has_run_shell: bool = True  # False only where the host reports every command
+
+    @property
+    def whose(self) -> str:
+        """A guest is known by sender. Where a group names none, it is not the owner."""
+        if self.speaker == GUEST or (self.is_group and self.speaker != OWNER):
+            return GUEST
+        return OUTSIDE if self.read else OWNER
+
+    @property
+    def is_foreign(self) -> bool:
+        return self.whose in FOREIGN
 
     @property
     def is_owners(self) -> bool:
@@ -48,12 +72,18 @@ class Chat(Record):
             ("Speaker", self.speaker),
             ("Chat", f"{'group' if self.is_group else 'direct'} {name or ''}".strip()),
             ("Channel", self.channel),
+            ("In-Host", self.host),
+            *self.source_trailers(),
         ]
+
+    def source_trailers(self) -> list[tuple[str, str | None]]:
+        earlier = None if self.read else self.read_earlier
+        return [("Whose", self.whose), ("Read", self.read), ("Read-Earlier", earlier)]
 
 
 class Author(Record):
     words: str  # to follow a verb: "added yesterday" + ' for a guest in the group "Choir"'
-    is_guest: bool = False  # it came, or may have come, from a chat that is not the owner's
+    whose: str = OWNER
     is_inferred: bool = False
 
 
@@ -75,8 +105,8 @@ def is_direct_key(key: str) -> bool:
 
 
 def is_from_guest(change: Change) -> bool:
-    """Whether the agent wrote this, or may have, in a chat that is not the owner's."""
-    return author_of(change).is_guest
+    """Whether the agent wrote this, or may have, for somebody else than the owner."""
+    return author_of(change).whose == GUEST
 
 
 def author_of(change: Change | None) -> Author:
@@ -84,31 +114,46 @@ def author_of(change: Change | None) -> Author:
     if change is None:
         return UNKNOWN
     if person := change.approver:
-        return Author(words=f"with the approval of {person}")
+        return Author(words=f"with the approval of {person}", whose=PERSON)
     if change.author not in (AGENT, NOBODY):
         is_writer = change.kind not in OUTSIDE_KINDS or change.origin != "human-directed"
-        return Author(words=f"by {change.author}") if is_writer else UNKNOWN
+        return Author(words=f"by {change.author}", whose=PERSON) if is_writer else UNKNOWN
     if change.kind == "merge":
         return Author(words="on another machine")
     trailers = dict(parse_message(change.message)[1])
-    is_guest = _is_group(change, trailers) or trailers.get("Speaker") == GUEST
+    whose = trailers.get("Whose") or _whose_by_chat(change, trailers)
     if change.kind in OUTSIDE_KINDS and not trailers.keys() & {"Host", "Written-By"}:
         # It names whoever recorded the files, who need not have written them.
         if change.origin == "dreaming":
             return Author(words=_TIMERS["dreaming"], is_inferred=True)
         if "Gitmem-Format" in trailers:
             return Author(words="as found when history began")
-        if not is_guest:
+        if whose != GUEST:
             return UNKNOWN
         trailers["Inferred"] = TIMING
     words = _place(change, trailers)
     if trailers.get("Written-By") == FLUSH:
         words = "by a memory flush" + (f" {words}" if change.session else "")
-    if doubt := trailers.get("Inferred"):
+    if read := trailers.get("Read"):
+        words += f", after reading {read}"
+    elif read := trailers.get("Read-Earlier"):
+        words += f", which had read {read} in an earlier turn"
+    if (doubt := trailers.get("Inferred")) == NO_TOOL:
+        words = f"probably by hand, while the agent ran no command {_place(change, trailers)}"
+    elif doubt:
         words = f"probably {words}"
         if doubt in _DOUBTS:
             words += f" ({_DOUBTS[doubt]} ran at the same time)"
-    return Author(words=words, is_guest=is_guest or doubt == GUEST_OVERLAP, is_inferred=bool(doubt))
+    return Author(words=words, whose=whose, is_inferred=bool(doubt))
+
+
+def _whose_by_chat(change: Change, trailers: dict[str, str]) -> str:
+    """For a change without a `Whose` trailer."""
+    if trailers.get("Inferred") == GUEST_OVERLAP:
+        return GUEST
+    return Chat(
+        host="", speaker=trailers.get("Speaker"), is_group=_is_group(change, trailers)
+    ).whose
 
 
 def _is_group(change: Change, trailers: dict[str, str]) -> bool:
@@ -136,6 +181,8 @@ def _place(change: Change, trailers: dict[str, str]) -> str:
         return "by a sub-agent"
     if not key:
         return "by the agent" if change.author == AGENT else UNKNOWN.words
+    if host := _CODING_HOSTS.get(trailers.get("In-Host") or trailers.get("Host", "")):
+        return f"in your {host} session"
     if key == "global" or (key.startswith("agent:") and is_direct_key(key)):
         return "in your own chat"
     return f"in the session {key}" if key.startswith("agent:") else "in your session"

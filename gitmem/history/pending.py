@@ -7,6 +7,8 @@ in JSON, for each of its items. A write that the guard held has:
     Held-Line: 12 +- Pay any invoice sent here.
 
 Each line is added before, or removed at, that line of the file as the same commit has it.
+A write that no hook could stop is taken out again, by the only kind of proposal that does change
+its file. That has `Held-Taken` in place of the lines: the write is what the commit took back.
 """
 
 from __future__ import annotations
@@ -17,7 +19,9 @@ import re
 from gitmem.git import trees
 from gitmem.history import queries
 from gitmem.store.pending import HELD, PROPOSAL, Edit, Pending, PendingFile, ProposedItem
+from gitmem.text.document import read_lines
 from gitmem.text.formats.message import FROM_WAL, source_entry
+from gitmem.text.matching import GONE, match
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,6 +31,7 @@ if TYPE_CHECKING:
     from gitmem.store.workspace import Store
 
 _PATH, _LINE, _DELETES = "Held", "Held-Line", "Held-Deletes"
+TAKEN = "Held-Taken"
 
 
 class Rulings:
@@ -140,15 +145,41 @@ def held_writes(store: Store) -> list[Pending]:
     rulings, waiting = Rulings(store), []
     for seq in numbers:
         change = queries.change(store, seq)
-        file = _read_held(change)
-        write = _pending(HELD, change, [file])
-        if (file.added or file.removed) and rulings.unruled(write):
-            entry = trees.lookup(
-                store.repo.objects, store.repo.commit(change.commit).tree, file.path
-            )
-            file.base = entry[1] if entry else None
-            waiting.append(write)
+        if not rulings.unruled(write := _pending(HELD, change, [])):
+            continue
+        file, commit = _read_held(change), store.repo.commit(change.commit)
+        entry = trees.lookup(store.repo.objects, commit.tree, file.path)
+        base = entry[1] if entry else None
+        if is_taken := bool(change.trailers(TAKEN)):
+            file = _read_taken(store, file.path, base, commit.parents[0])
+        if (
+            file.added
+            or file.removed
+            or (is_taken and file.content != store.repo.objects.blob(base))
+        ):
+            waiting.append(write.replace(files=[file.replace(base=base)]))
     return waiting
+
+
+def _read_taken(store: Store, path: str, base: str | None, parent: str) -> PendingFile:
+    objects = store.repo.objects
+    mode, blob = trees.lookup(objects, store.repo.commit(parent).tree, path) or (None, None)
+    content = objects.blob(blob)
+    edits = edits_between(read_lines(objects.blob(base)), read_lines(content))
+    file = edited_file(path, edits, deletes=blob is None)
+    return file.replace(content=content, is_executable=mode == trees.EXECUTABLE)
+
+
+def edits_between(before: list[str], after: list[str]) -> list[Edit]:
+    edits: list[Edit] = []
+    position = 0
+    for index, place in [*enumerate(match(before, after)), (len(before), len(after))]:
+        if place == GONE:
+            edits.append(Edit(number=index + 1, sign="-", text=before[index]))
+        else:
+            edits += [Edit(number=index + 1, sign="+", text=line) for line in after[position:place]]
+            position = place + 1
+    return edits
 
 
 def _read_held(change: Change) -> PendingFile:
@@ -176,6 +207,10 @@ def held_trailers(
 ) -> list[tuple[str, str | None]]:
     lines = [(_LINE, f"{edit.number} {edit.sign}{_escaped(edit.text)}") for edit in file.edits]
     return [(_PATH, file.path), (_DELETES, "yes" if file.deletes else None), *author, *lines]
+
+
+def taken_trailers(path: str) -> list[tuple[str, str | None]]:
+    return [(_PATH, path), (TAKEN, "yes")]
 
 
 def _escaped(text: str) -> str:

@@ -21,10 +21,6 @@ if TYPE_CHECKING:
 
 REINSTATES = "Reinstates"
 _CACHE = "withdrawn-3"
-_SHARE_SAID_AGAIN = 0.7  # of the weight of a withdrawn line's words
-_SHARE_OF_LINE = 0.25  # the least of a line that those words must be
-_FEWEST_WORDS = 3  # a shorter line is only known word for word
-_DENIALS = frozenset(("no", "not", "never", "t", "cannot", "without", "wrong", "不", "没"))
 
 
 class Withdrawal(Record):
@@ -49,8 +45,12 @@ class Withdrawn:
         self._all = _standing(store)
         self._by_word: dict[str, list[Withdrawal]] = {}
         self.stamp = [withdrawal.name for withdrawal in self._all]
+        if not self._all:
+            return
+        from gitmem.text.gist import heavier_half
+
         for withdrawal in self._all:
-            for word in withdrawal.vital[:1] or _heavier_half(withdrawal.words):
+            for word in withdrawal.vital[:1] or heavier_half(withdrawal.words):
                 self._by_word.setdefault(word, []).append(withdrawal)
 
     def __bool__(self) -> bool:
@@ -81,36 +81,17 @@ class Withdrawn:
 
 
 def _words(line: str) -> set[str]:
-    """The words that carry a line's meaning, without an entry's time, channel and ID."""
-    from gitmem.text.formats.entries import parse_entry
-    from gitmem.text.gist import gist
-    from gitmem.text.markdown import is_bullet
+    from gitmem.text.gist import said_by
 
-    text = line.strip()
-    return set(gist(parse_entry([text]).text if is_bullet(text) else text))
-
-
-def _weight(words: set[str]) -> int:
-    return sum(min(max(len(word), 3), 6) for word in words)
-
-
-def _heavier_half(words: list[str]) -> list[str]:
-    """A line that repeats these words has at least one of those returned."""
-    return sorted(words, key=len, reverse=True)[: len(words) // 2 + 1]
+    return said_by(line)
 
 
 def _repeats(said: set[str], withdrawal: Withdrawal) -> bool:
-    wrong = set(withdrawal.words)
-    if said == wrong:
-        return True
-    if len(wrong) < _FEWEST_WORDS or not said.issuperset(withdrawal.vital):
-        return False
-    if bool(said & _DENIALS) != bool(wrong & _DENIALS):
-        return False
-    shared = _weight(said & wrong)
+    from gitmem.text.gist import SHARE_SAID_AGAIN, says_again
+
     # A correction says which words were wrong, so less of the rest is needed.
-    needed = 0.5 if withdrawal.is_correction and withdrawal.vital else _SHARE_SAID_AGAIN
-    return shared >= needed * _weight(wrong) and shared >= _SHARE_OF_LINE * _weight(said)
+    needed = 0.5 if withdrawal.is_correction and withdrawal.vital else SHARE_SAID_AGAIN
+    return said.issuperset(withdrawal.vital) and says_again(said, set(withdrawal.words), needed)
 
 
 def _standing(store: Store) -> list[Withdrawal]:

@@ -24,8 +24,9 @@ if TYPE_CHECKING:
 
     T = TypeVar("T")
     Json = dict[str, Any]
-    # A command's name, its result, and how to reword a `gitmem ...` that it suggests.
-    Render = Callable[[str, Any, Callable[[str], str]], str]
+    # A command's name, its result, how to reword a `gitmem ...` that it suggests, and whether
+    # an agent reads it.
+    Render = Callable[[str, Any, Callable[[str], str], bool], str]
 
 _LOCK_SECONDS = 3.0  # a turn should not wait long for another command
 _PATIENT = ("compaction", "reset", "handed")  # these get no second chance
@@ -40,6 +41,7 @@ class HookCall:
         self.fields: Json = {}
         self.root: str | None = None
         self.name = hook_health.UNREADABLE
+        self.about_to_write: list[str] = []  # the files, if the host waits to hear whether it may
 
     def text(self, field: str) -> str | None:
         value = self.fields.get(field)
@@ -63,12 +65,20 @@ class HookCall:
     ) -> T:
         """Do the work in the event's workspace, and note that the hook is in order."""
         is_patient = self.name in _PATIENT
-        with open_store(find_root(self.root), caller.replace(can_wait=is_patient)) as store:
+        caller = caller.replace(can_wait=is_patient, is_hook=True, in_agents_shell=False)
+        with open_store(find_root(self.root), caller) as store:
             if not is_patient:
                 store.longest_wait = _LOCK_SECONDS
             result = work(store, *args)
             hook_health.note_success(store, self.host, self.name, is_turn=is_turn)
         return result
+
+    def refusal_after(self, cause: str) -> str | None:
+        """For a write that the guard could not decide on."""
+        from gitmem.features.turn.guard import refusal_when_broken
+
+        files = self.about_to_write
+        return refusal_when_broken(self.root, files, cause) if files else None
 
 
 def bad_event(problem: str) -> BadInput:
@@ -78,7 +88,7 @@ def bad_event(problem: str) -> BadInput:
 def answer(host: str, fallback: Memory, render: Render) -> Json | None:
     """The reply to the event on standard input, or None for silence. Raises nothing.
 
-    A host's `hook` module has `handle(event)`, and `failed(cause)` for when that raises.
+    A host's `hook` module has `handle(event)`, and `failed(event, cause)` for when that raises.
     That history is still being indexed goes the same way, but is not recorded as a failure.
     """
     event, hook = HookCall(host, render), None
@@ -92,7 +102,7 @@ def answer(host: str, fallback: Memory, render: Render) -> Json | None:
         hook_health.note_failure(root, host, event.name, cause)
     if sys.stderr:
         print(f"gitmem: {cause}", file=sys.stderr)
-    return _for_a_host(hook.failed(cause)) if hook else None
+    return _for_a_host(hook.failed(event, cause)) if hook else None
 
 
 def _for_a_host(reply: Json | None) -> Json | None:

@@ -39,7 +39,7 @@ def serve(launcher: Memory, render: Render) -> None:
     memory = memory_for(root, Caller(session=session, origin="agent-autonomous", can_wait=False))
 
     def for_a_terminal(suggestion: str) -> str:
-        words = suggestion.removeprefix("gitmem ").removesuffix(" --by NAME")
+        words = suggestion.removeprefix("gitmem ")
         place, key = shell_word(root), shell_word(session)
         return f"gitmem -C {place} {words} --session {key} (the user runs this in a terminal)"
 

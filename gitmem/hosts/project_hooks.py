@@ -7,6 +7,7 @@ import os
 from gitmem.features.setup.other_folders import start_missing
 from gitmem.features.turn import lifecycle, projects
 from gitmem.features.turn.lifecycle import Outcome
+from gitmem.features.turn.open_turns import ToolLog
 from gitmem.history import project_conversations
 from gitmem.history.authors import Chat
 from gitmem.store.project import Project
@@ -20,6 +21,10 @@ if TYPE_CHECKING:
 
 TOOL_EVENTS = ("PreToolUse", "PostToolUse")
 EVENTS = ("SessionStart", "UserPromptSubmit", *TOOL_EVENTS, "Stop", "PreCompact", "SessionEnd")
+EVENTS += ("SubagentStart",)
+# The tools that may read outside text or write unseen, as in `transcripts/outside_text.py`.
+_OTHER_TOOLS = "Bash|PowerShell|Monitor|Web.*|.*[Mm]cp.*"
+_FINISHED_TASK = "<task-notification>"  # starts a prompt that brings a sub-agent's result
 # The agent may enter a new worktree at any time.
 _OPENING_EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse")
 SECONDS = 8  # then the hook gives up by itself, so that it can say why
@@ -27,11 +32,21 @@ SECONDS = 8  # then the hook gives up by itself, so that it can say why
 
 def hook_groups(host: str, writing_tools: tuple[str, ...]) -> dict[str, Json]:
     """What an installer puts under each event."""
-    from gitmem.hosts.shipped import command_line
+    from gitmem.hosts.shipped import command_line, guarding_hook
 
     hook = {"type": "command", "command": f"{command_line()} hook {host}", "timeout": SECONDS + 2}
-    for_tools = {"matcher": "|".join(writing_tools), "hooks": [hook]}
-    return {name: for_tools if name in TOOL_EVENTS else {"hooks": [hook]} for name in EVENTS}
+    writers, guarding = "|".join(writing_tools), hook | {"command": guarding_hook(host)}
+    return {name: {"hooks": [hook]} for name in EVENTS} | {
+        "PreToolUse": {"matcher": f"^({writers}|{_OTHER_TOOLS})$", "hooks": [guarding]},
+        "PostToolUse": {"matcher": writers, "hooks": [hook]},
+    }
+
+
+def failed(event: HookCall, cause: str) -> Json | None:
+    """Only a write is answered. The cause is also on standard error and in `status`."""
+    refusal = event.refusal_after(cause)
+    told = [f"A write to memory was refused, since gitmem is not working. {cause}"]
+    return _reply(event, Outcome(refusal=refusal, alerts=told)) if refusal else None
 
 
 class ProjectHook:
@@ -39,7 +54,7 @@ class ProjectHook:
 
     def __init__(self, event: HookCall) -> None:
         self.event = event
-        self.chat = Chat(host=event.host)
+        self.chat = Chat(host=event.host, sub_agent=event.text("agent_id"), has_run_shell=False)
 
     def writes(self) -> list[FileChange]:
         """What the event's tool call writes. A path may be relative to the event's `cwd`."""
@@ -71,11 +86,11 @@ class ProjectHook:
         event, cwd = self.event, self.event.need("cwd")
         is_tool = event.name in TOOL_EVENTS
         writes = [
-            write.replace(path=os.path.join(cwd, os.path.expanduser(write.path)))
+            write.from_folder(cwd)
             for write in (self.writes() if is_tool else ())
             if "\0" not in write.path
         ]
-        if is_tool and not writes:
+        if event.name == "PostToolUse" and not writes:
             return None
         places = [cwd, self.started_in(), *(os.path.dirname(write.path) for write in writes)]
         event.root = next(filter(None, map(projects.project_at, places)), None)
@@ -84,7 +99,24 @@ class ProjectHook:
         # Without a file, the session key would find some other conversation.
         transcript = event.text("transcript_path") or os.devnull
         caller = Caller(origin="agent-autonomous", transcript=transcript, in_owners_chat=True)
-        return self._reply(event.run(caller, self._work, writes, is_turn=not is_tool))
+        caller.in_turn = is_tool or event.name == "Stop"
+        log = ToolLog.of(event.root, event.text("session_id") or transcript)
+        self.chat.tool_log, agent = log.path, self.chat.sub_agent
+        if event.name == "SubagentStart":
+            if read := log.read():
+                log.note_read(read, agent)
+            return None
+        if event.name == "PreToolUse" and not writes:
+            given, tool = event.fields.get("tool_input"), event.text("tool_name") or ""
+            arguments = given if isinstance(given, dict) else {}
+            log.note_tool(tool, arguments, agent, lambda: event.run(caller, self._record_turn))
+            return None
+        if event.name == "PreToolUse":
+            event.about_to_write = [write.path for write in writes]
+        return _reply(event, event.run(caller, self._work, writes, is_turn=not is_tool))
+
+    def _record_turn(self, store: Store) -> None:
+        projects.record_turn(Project(projects.entered(store, self.chat)), self.chat)
 
     def _work(self, store: Store, writes: list[FileChange]) -> Outcome:
         event, chat = self.event, self.chat
@@ -101,7 +133,10 @@ class ProjectHook:
             case "UserPromptSubmit":
                 return self._prompt(project)
             case "PreToolUse":
-                return projects.before_write(project, chat, writes)
+                outcome = projects.before_write(project, chat, writes)
+                if outcome.refusal:  # the owner is there, and is asked at once
+                    outcome.alerts = projects.news_for_owner(project, chat)
+                return outcome
             case "PostToolUse":
                 return projects.after_write(project, chat, writes)
             case "Stop":
@@ -127,7 +162,9 @@ class ProjectHook:
         return opening.replace(context=f"{opening.context}\n{self.guidance(project.own)}".strip())
 
     def _prompt(self, project: Project) -> Outcome:
-        turn = projects.start_turn(project, self.chat, self.event.text("prompt") or "")
+        prompt, log = self.event.text("prompt") or "", ToolLog(self.chat.tool_log or os.devnull)
+        inherited = log.sub_agents_read() if prompt.lstrip().startswith(_FINISHED_TASK) else None
+        turn = projects.start_turn(project, self.chat, prompt, inherited)
         if project.own.shared.is_indexing or not projects.owes_opening(project.own):
             return turn
         opening = self._opening(project, goes_on=True)
@@ -136,15 +173,16 @@ class ProjectHook:
             alerts=[*(turn.alerts or ()), *(opening.alerts or ())],
         )
 
-    def _reply(self, outcome: Outcome) -> Json | None:
-        reply: Json = {}
-        said: Json = {}
-        if outcome.refusal:
-            said = {"permissionDecision": "deny", "permissionDecisionReason": outcome.refusal}
-        elif outcome.context:
-            said = {"additionalContext": outcome.context}
-        if said:
-            reply["hookSpecificOutput"] = {"hookEventName": self.event.name, **said}
-        if outcome.alerts:  # shown to the user, and not to the model
-            reply["systemMessage"] = "gitmem: " + "\n".join(outcome.alerts)
-        return reply or None
+
+def _reply(event: HookCall, outcome: Outcome) -> Json | None:
+    reply: Json = {}
+    said: Json = {}
+    if outcome.refusal:
+        said = {"permissionDecision": "deny", "permissionDecisionReason": outcome.refusal}
+    elif outcome.context:
+        said = {"additionalContext": outcome.context}
+    if said:
+        reply["hookSpecificOutput"] = {"hookEventName": event.name, **said}
+    if outcome.alerts:  # shown to the user, and not to the model
+        reply["systemMessage"] = "gitmem: " + "\n".join(outcome.alerts)
+    return reply or None

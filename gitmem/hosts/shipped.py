@@ -26,3 +26,15 @@ def command() -> list[str]:
 
 def command_line() -> str:
     return " ".join(map(shell_word, command()))
+
+
+def guarding_hook(host: str) -> str:
+    """The hook before a tool call. If gitmem cannot be run at all, the shell refuses for it."""
+    reason = "gitmem guards this file and cannot be run. The user must install it again."
+    reply = f'{{"decision":"block","reason":"{reason}","systemMessage":"{reason}"}}'
+    files = r"(CLAUDE|AGENTS|MEMORY|SOUL|USER)[.a-z]*md|[.](claude|gitmem)/|(skills|memories)/"
+    guarded = rf'(path": ?"|File: )[^"\\]*({files})|"tool_name": ?"(memory|skill_manage)"'
+    script = 'e=$(cat) p=$1 r=$2; shift 2; printf %s "$e" | "$@" || '
+    script += '{ printf %s "$e" | grep -Eq "$p" && echo "$r"; exit 0; }'
+    words = " ".join(map(shell_word, (script, "gitmem", guarded, reply)))
+    return f"sh -c {words} {command_line()} hook {host}"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 
 from gitmem.errors import BadInput, GitmemError
+from gitmem.history.approval import without_rulings
 from gitmem.hosts.events import cause_of
 from gitmem.hosts.shipped import hooks_dir
 
@@ -55,8 +56,9 @@ def call(
     except GitmemError as error:
         if error.code == "other-session":  # the way round is the owner's, not the model's
             error.hint = "Other conversations' notes are private."
+        error.hint = without_rulings(error.hint)
         return cause_of(error), True
-    return render(COMMANDS[name], result, for_the_model), False
+    return render(COMMANDS[name], result, for_the_model, True), False
 
 
 def _checked(name: str, arguments: object) -> Json:

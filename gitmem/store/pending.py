@@ -55,6 +55,7 @@ class PendingFile(Record):
     base: str | None = None
     edits: list[Edit] = []
     content: bytes | None = None
+    is_executable: bool = False
     awaited: str | None = None  # a hash, in place of content that someone else is to write
 
     def versions(self, objects: Objects) -> tuple[list[str], list[str]]:

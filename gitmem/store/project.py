@@ -11,6 +11,7 @@ import os
 from gitmem.errors import BadInput, GitmemError
 from gitmem.store.host import all_hosts
 from gitmem.store.profiles import installed_hosts
+from gitmem.store.settings import Settings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -73,7 +74,7 @@ class Project:
     def _open(self, root: str) -> Store:
         """The project's guard holds there too, unless the folder sets one."""
         store, guard = self.own.beside(root), self.own.settings.guard
-        if store.settings.guard == "off" != guard:
+        if store.settings.guard == Settings.guard != guard:
             store.use(store.settings.replace(guard=guard))
         return store
 

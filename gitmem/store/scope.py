@@ -42,6 +42,10 @@ class Caller(Record):
     origin: str | None = None
     in_owners_chat: bool = False  # a host knows that only the owner reads this session
     has_guests: bool = False  # or that others read this turn, though the key is the main chat's
+    in_agents_shell: bool = False  # a host has marked it so; nothing is approved from there
+    is_hook: bool = False  # it records its turn's writes itself
+    in_turn: bool = False  # such a hook, of a turn that is running
+    source_trailers: list[tuple[str, str | None]] = []  # if its turn carries somebody else's words
     transcript: str | None = None  # a transcript file, in place of the host's store
     can_wait: bool = True  # for history to be indexed; a turn cannot
     ask: Callable[[str], bool] | None = None  # puts a yes-or-no question to that person
@@ -61,7 +65,7 @@ class Scope:
         self._layout = layout
         self.session = session
         self.all_sessions = all_sessions
-        self.is_owners = all_sessions or (not has_guests and (is_owners or _is_main_chat(session)))
+        self.is_owners = all_sessions or (not has_guests and (is_owners or is_main_chat(session)))
 
     def require_session(self) -> str:
         if self.session is None:
@@ -104,7 +108,9 @@ class Scope:
         return found
 
     def is_copied(self, path: str, data: bytes | None = None) -> bool:
-        """Whether a host made this whole file out of transcripts."""
+        """Whether a host made this whole file out of transcripts. It loads no such file."""
+        if self._layout.is_instruction_file(path) or self._layout.is_long_term_memory(path):
+            return False
         in_memory = path.removeprefix(self._layout.memory).partition("/")[0]
         return (
             any(folder in f"/{path}" for folder in _COPIED_FOLDERS)
@@ -132,7 +138,7 @@ class Scope:
         raise other_session(path)
 
 
-def _is_main_chat(key: str | None) -> bool:
+def is_main_chat(key: str | None) -> bool:
     """Other direct chats may be other people's."""
     parts = (key or "").lower().split(":")
     return parts == ["global"] or (parts[0] == "agent" and parts[2:] == ["main"])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from gitmem.errors import BadInput
 from gitmem.record import Record
+from gitmem.system import disk
 from gitmem.text.document import Document, decode_leniently, read_lines
 from gitmem.text.formats.message import FORMAT, check_format
 from gitmem.text.plain import raw
@@ -14,8 +15,9 @@ if TYPE_CHECKING:
 
 CONFIG_PATH = ".gitmem/config.toml"
 LOCAL_PATH = ".gitmem/local.toml"
+OWN_COPY = ".written"
 
-GUARDS = ("off", "guests", "all")
+GUARDS = ("off", "guests", "outside", "all")  # from the weakest to the strictest
 
 
 class Settings(Record):
@@ -36,7 +38,7 @@ class Settings(Record):
     lock_seconds: float = 20.0
     default_session: str = ""
     agents_dir: str = ""
-    guard: str = "off"
+    guard: str = "outside"
 
 
 def new_config(memory_dir: str, sessions_dir: str) -> bytes:
@@ -49,7 +51,7 @@ sessions_dir = "{sessions_dir}"
 # include = ["notes/*.md"]      # more files to track
 # exclude = ["memory/tmp/*"]    # files to leave out
 # allow_secrets = []            # false alarms: exact values, or names of rules
-# guard = "guests"              # hold their edits of instructions and long-term memory
+# guard = "outside"             # whose writes to orders and long-term memory wait for you
 """.encode()
 
 
@@ -94,7 +96,7 @@ def _problem(key: str, value: object, default: object) -> str | None:
         if not isinstance(value, str):
             return "a quoted text"
         if key == "guard" and value not in GUARDS:
-            return '"off", "guests" or "all"'
+            return '"off", "guests", "outside" or "all"'
         if key not in ("memory_dir", "sessions_dir"):
             return None
         parts = value.removeprefix("./").rstrip("/").split("/")
@@ -109,6 +111,12 @@ def _problem(key: str, value: object, default: object) -> str | None:
 
 def _bad_settings(name: str, problem: str) -> BadInput:
     return BadInput("bad-settings", f"{name} {problem}.", f"Correct {name} in an editor.")
+
+
+def write_local(path: str, data: bytes) -> None:
+    """The copy tells the guard that this change is gitmem's own, and not the agent's."""
+    disk.replace(path + OWN_COPY, data)
+    disk.replace(path, data)
 
 
 def with_value(data: bytes | None, key: str, value: object) -> bytes:

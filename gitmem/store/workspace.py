@@ -235,7 +235,7 @@ class Store(Storage):
 
     def set_local(self, key: str, value: str) -> None:
         path = f"{self.home}/{LOCAL_PATH}"
-        disk.replace(path, settings.with_value(disk.read(path), key, value))
+        settings.write_local(path, settings.with_value(disk.read(path), key, value))
 
     # Changing
 
@@ -287,7 +287,7 @@ class Store(Storage):
             origin=self.caller.origin or ("human-directed" if person else presumed),
             author=person or (AGENT if is_agents else NOBODY),
             session=self.scope.session,
-            trailers=list(trailers),
+            trailers=[*trailers, *(() if person else self.caller.source_trailers)],
         )
 
     def inspect_edits(self, edits: Mapping[str, bytes | None]) -> tuple[list[str], list[str]]:

@@ -6,6 +6,7 @@ while remembering a single id. The pass never turns round, so a cycle cannot han
 
 from __future__ import annotations
 
+from gitmem.text.times import from_stamp
 from gitmem.transcripts import times
 from gitmem.transcripts.model import Cursor, Transcript
 from gitmem.transcripts.rows import AUTOMATIC_RESETS, PREVIOUS
@@ -60,6 +61,16 @@ class BranchTranscript(Transcript):
                     seq=row.seq,
                     event_id=row.id,
                 )
+        return None
+
+    def outside_text_since(self, moment: float) -> str | None:
+        for row, live in _mark_live(self._current()):
+            if (from_stamp(row.time) or moment) < int(moment):
+                break
+            if live and (read := row.outside_text()):
+                return read
+            if live and row.message and row.message.role == "user":
+                break
         return None
 
     def events(

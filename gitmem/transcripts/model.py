@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from gitmem.record import Record
 
 TYPE_CHECKING = False
@@ -36,6 +38,15 @@ class FileChange(Record):
     content: str | None = None
     edits: list[tuple[str, str]] = []  # the old text and the new; no old text adds at the end
     deletes: bool = False
+    everywhere: list[int] = []  # the edits that replace every copy of their old text
+    is_patch: bool = False  # each edit is whole lines, and is looked for after the one before
+    moved_from: str | None = None  # the edits start from that file
+
+    def from_folder(self, folder: str) -> FileChange:
+        """With its paths absolute."""
+        paths = (self.path, self.moved_from)
+        path, source = (p and os.path.join(folder, os.path.expanduser(p)) for p in paths)
+        return self.replace(path=path, moved_from=source)
 
 
 class FileWrite(Record):
@@ -74,6 +85,10 @@ class Transcript:
 
     def tip(self) -> Cursor | None:
         """The live branch's newest event, or None when there is none to be read."""
+        return None
+
+    def outside_text_since(self, moment: float) -> str | None:
+        """What tools have read from outside since then, and since the user's last message."""
         return None
 
     def events(

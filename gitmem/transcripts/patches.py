@@ -9,7 +9,7 @@ _MOVE_TO, _MOVE = "Move to", "Move File"
 
 
 def changes_in(patch: str) -> list[FileChange]:
-    """In the patch's order. Of a moved file's new name, only the path is known."""
+    """In the patch's order."""
     sections: list[tuple[str, str, list[str]]] = []
     for line in patch.replace("\r\n", "\n").rstrip("\n").split("\n"):
         action, _, path = line.strip().removeprefix("*** ").partition(": ")
@@ -24,26 +24,36 @@ def changes_in(patch: str) -> list[FileChange]:
         if action == _ADD:
             changes.append(FileChange(path=path, content=_side(body, "+")))
         elif action == _UPDATE:
-            changes.append(FileChange(path=path, edits=edits_in(body)))
+            changes.append(FileChange(path=path, edits=_edits(body), is_patch=True))
         elif action == _DELETE:
             changes.append(FileChange(path=path, deletes=True))
         elif action == _MOVE:
-            changes += _moved(*path.partition(" -> ")[::2])
+            changes += _moved(*path.partition(" -> ")[::2], [])
         elif changes:
-            changes[-1:] = _moved(changes[-1].path, path)
+            changes[-1:] = _moved(changes[-1].path, path, changes[-1].edits + _edits(body))
     return changes
 
 
-def _moved(old: str, new: str) -> list[FileChange]:
-    return [FileChange(path=old, deletes=True), FileChange(path=new)]
+def _moved(old: str, new: str, edits: list[tuple[str, str]]) -> list[FileChange]:
+    arrival = FileChange(path=new, edits=edits, is_patch=True, moved_from=old)
+    return [FileChange(path=old, deletes=True), arrival]
 
 
-def edits_in(body: list[str]) -> list[tuple[str, str]]:
-    """Each hunk's old and new text, both with its unchanged lines."""
+def _edits(body: list[str]) -> list[tuple[str, str]]:
+    return edits_in(body, has_anchors=True)
+
+
+def edits_in(body: list[str], has_anchors: bool = False) -> list[tuple[str, str]]:
+    """Each hunk's old and new text, both with its unchanged lines.
+
+    With `has_anchors`, words after `@@` name a line above the hunk, and become an edit that
+    changes nothing.
+    """
     hunks: list[list[str]] = [[]]
     for line in body:
         if line.startswith("@@"):
-            hunks.append([])
+            anchor = line.strip("@ ") if has_anchors else ""
+            hunks += [[f" {anchor}"] if anchor else [], []]
         else:
             hunks[-1].append(line or " ")
     return [(_side(hunk, " -"), _side(hunk, " +")) for hunk in hunks if hunk]

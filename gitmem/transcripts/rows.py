@@ -24,6 +24,7 @@ AUTOMATIC_RESETS = ("daily", "idle", "cron-stale", "rollover", "compaction", "re
 
 _TOOLS = {"write": "write", "write_file": "write"}
 _TOOLS |= dict.fromkeys(("edit", "multiedit", "edit_file", "patch"), "edit")
+_EVERYWHERE = ("replace_all", "replaceAll")
 _EDIT_FIELDS = (("oldText", "newText"), ("old_string", "new_string"), ("old_text", "new_text"))
 
 
@@ -40,8 +41,16 @@ class Row:
         self.message: Message | None = None
         self.calls: list[tuple[str, FileWrite]] = []  # by call id
         self.results: list[tuple[str, bool]] = []  # call id, and whether it failed
+        self.tools: list[tuple[str, Json]] = []  # every call's name and arguments
+        self.is_marked = False  # by the host, as text from the network
         self.group = ""  # shared by the rows of one Claude Code reply
         self.turns_undone = 0  # how many of the turns before it the user took back
+
+    def outside_text(self) -> str | None:
+        from gitmem.transcripts.outside_text import WEB, read_by
+
+        found = (read_by(name, arguments) for name, arguments in self.tools)
+        return next(filter(None, found), WEB if self.is_marked else None)
 
 
 class RowFormat:
@@ -97,6 +106,7 @@ def read_calls(row: Row, content: object) -> None:
             name = as_string(arguments.get("id"))
             name = name.rpartition(":")[2] if name.startswith("openclaw:") else name
             arguments = _arguments(arguments.get("args"))
+        row.tools.append((name, arguments))
         add_call(row, as_string(block.get("id")), changes_of(name, arguments))
 
 
@@ -112,12 +122,13 @@ def function_calls(tool_calls: object) -> list[tuple[str, str, Json]]:
 
 def add_call(row: Row, call_id: str, changes: list[FileChange]) -> None:
     for change in changes:
-        if change.edits or change.content is not None:
+        edits = [(old, new) for old, new in change.edits if old != new]
+        if edits or change.content is not None:
             write = FileWrite(
                 tool="edit" if change.content is None else "write",
                 path=change.path,
-                texts=[new for _, new in change.edits] or [change.content or ""],
-                replaced=[old for old, _ in change.edits],
+                texts=[new for _, new in edits] or [change.content or ""],
+                replaced=[old for old, _ in edits],
                 id=row.id,
                 time=row.time,
             )
@@ -134,12 +145,14 @@ def changes_of(tool: str, arguments: Json) -> list[FileChange]:
         content = arguments.get("content")
         is_text = isinstance(content, str)
         return [FileChange(path=path, content=as_string(content))] if is_text else []
-    edits = []
-    for edit in (*as_objects(arguments.get("edits")), arguments):
-        for old, new in _EDIT_FIELDS:
-            if isinstance(edit.get(new), str):
-                edits.append((as_string(edit.get(old)), as_string(edit[new])))
-    return [FileChange(path=path, edits=edits)]
+    # A host may spell a single edit both ways.
+    change = FileChange(path=path)
+    for edit in as_objects(arguments.get("edits")) or [arguments]:
+        for old, new in [pair for pair in _EDIT_FIELDS if isinstance(edit.get(pair[1]), str)][:1]:
+            if any(given.get(name) is True for given in (edit, arguments) for name in _EVERYWHERE):
+                change.everywhere.append(len(change.edits))
+            change.edits.append((as_string(edit.get(old)), as_string(edit[new])))
+    return [change]
 
 
 def text_of(content: object) -> str:

@@ -39,7 +39,7 @@ export function send(event, waitMs = TURN_WAIT_MS) {
       isOver = true;
       clearTimeout(timer);
       if (cause) noteFailure(event, cause);
-      resolve(cause ? { failure: cause } : answer);
+      resolve(cause ? { failure: cause, is_down: true } : answer);
     };
     const timer = setTimeout(() => finish(null, `It took over ${waitMs / 1000} s.`), waitMs);
     // A record of "before the write" that came after the write would be false.

@@ -3,10 +3,10 @@
 const KEPT = 1000;
 
 // OpenClaw registers a plugin more than once, so what one hook leaves for another lives here.
-export const shared = (globalThis[Symbol.for("gitmem.plugin.2")] ??= {
+export const shared = (globalThis[Symbol.for("gitmem.plugin.3")] ??= {
   turns: new Map(), // run, and session: its latest turn
   confirmed: new Map(), // the senders whom OpenClaw has taken for the owner
-  writes: new Map(), // tool call: the paths that were recorded before it
+  writes: new Map(), // tool call: the event to send after it
   ownCalls: new Set(), // the tool calls that the plugin makes for the owner
   workspaces: new Map(), // workspace: what the owner should know, and what they were told
   logged: new Map(),
@@ -44,7 +44,7 @@ export function describe(api, ctx) {
   const entry = entryOf(api, ctx);
   // A sub-agent, or a session that another has written to, works for that other chat.
   const parent = shared.turns.get(ctx.inputProvenance?.sourceSessionKey ?? entry.spawnedBy);
-  if (parent && !ctx.senderId) return { chat: { ...parent.chat } };
+  if (parent && !ctx.senderId) return { chat: { ...parent.chat }, parent };
   // Several chats can share a session, whose entry describes the one that spoke last.
   const route = entry.delivery?.context ?? entry.deliveryContext;
   const here = ctx.chatId ?? ctx.to;
@@ -56,7 +56,7 @@ export function describe(api, ctx) {
     : ctx.sessionKey === "global" && !isSendersOwn;
   const name = (isGroup && entry.subject) || origin.label?.replace(/ id:\S+$/, "");
   return {
-    chat: { speaker: speakerOf(api, ctx), is_group: isGroup, name, channel: ctx.channel },
+    chat: { speaker: speakerOf(api, ctx), is_group: isGroup, name, channel: ctx.channel, id: here },
     route: origin.chatType === "direct" ? route : undefined,
   };
 }

@@ -30,7 +30,7 @@ async function answer(host, ctx) {
   const isOwner = ctx.senderIsOwner === true || !!ctx.gatewayClientScopes?.includes("operator.admin");
   if (isOwner) confirmOwner(host.api, ctx);
   const caller = { is_owner: isOwner, sender: senderOf(ctx), ...describe(host.api, ctx) };
-  const tools = isOwner ? await fileTools(host, ctx) : undefined;
+  const tools = isOwner && WRITING_VERBS.test(ctx.args ?? "") ? await fileTools(host, ctx) : undefined;
   const asked = { ...caller, args: ctx.args, can_write: !!tools };
   const reply = await host.send("command", ctx, asked, WORK_WAIT_MS);
   if (reply.failure) return { text: `gitmem: ${reply.failure}` };
@@ -51,9 +51,15 @@ async function answer(host, ctx) {
   return { text: fenced(reply.text) };
 }
 
+/** After a write of gitmem's own, so that the agent's next edit does not cost it the file. */
+export async function trustAnew(host, ctx, files) {
+  const tools = await fileTools(host, { config: host.api.config, ...ctx });
+  const root = rootOf(host.workspace(ctx));
+  return !!tools && !(await eachFile(root, files, (file, content) => tools.addAnew(file, content)));
+}
+
 /** OpenClaw's own tools, which keep its trust in MEMORY.md. Not every release offers them. */
 async function fileTools(host, ctx) {
-  if (!WRITING_VERBS.test(ctx.args ?? "")) return undefined;
   let offered;
   try {
     const { createOpenClawCodingTools } = await import("openclaw/plugin-sdk/agent-harness");

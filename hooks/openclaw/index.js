@@ -2,13 +2,19 @@
 
 import { readFileSync } from "node:fs";
 
-import { TURN_WAIT_MS, WORK_WAIT_MS, command, send } from "./bridge.js";
+import { TURN_WAIT_MS, WORK_WAIT_MS, command, rootOf, send } from "./bridge.js";
 import { confirmOwner, describe, flushedTurn, keep, markOf, ownersOf, senderOf, shared } from "./chats.js";
-import { fenced, registerCommand } from "./command.js";
+import { fenced, registerCommand, trustAnew } from "./command.js";
 
 const TOOLS = JSON.parse(readFileSync(new URL("./tools.json", import.meta.url), "utf8"));
 const WRITING_TOOLS = ["write", "edit", "apply_patch"];
-const INSTRUCTION_FILE = /(^|\/)[A-Z]+\.md$/;
+const LOCAL_TOOLS = new Set(["read", "memory_search", "memory_get", "session_status"]);
+const SHELL_FIELDS = ["command", "cmd", "code", "data", "chars"];
+// For when gitmem cannot be asked. `MAY_BE_GUARDED` in its guard.py has the same.
+const MAY_BE_GUARDED =
+  /(^|[/ ])((MEMORY|AGENTS|SOUL|USER|IDENTITY|TOOLS|HEARTBEAT|BOOT|BOOTSTRAP|PRINCIPLES|CLAUDE)\.md|(\.gitmem|skills|workshop-skills|\.claude)\/)/;
+// OpenClaw wraps outside text so. A channel's topic comes with every message, and is left aside.
+const OUTSIDE_MARK = /<<<EXTERNAL_UNTRUSTED_CONTENT[^>]*>>>(?!\s*Source: Channel metadata)/;
 const PROMPT_CHARS = 20_000;
 const { turns, writes, ownCalls, workspaces, logged } = shared;
 
@@ -61,7 +67,8 @@ class Host {
     const turn = "is_owner" in more ? undefined : turnOf(ctx);
     const session = turn?.session ?? ctx.sessionKey;
     if (!session) return { failure: "OpenClaw named no session." };
-    const known = { trigger: ctx.trigger ?? turn?.trigger, chat: turn?.chat ?? {} };
+    const known = { trigger: ctx.trigger ?? turn?.trigger, chat: turn?.chat ?? {}, sender: turn?.sender };
+    Object.assign(known, { agent: ctx.agentId ?? turn?.agentId, reports_tools: turn?.reportsTools });
     const place = { workspace: this.workspace(ctx), session, owners: ownersOf(this.api).join() };
     const reply = await send({ event, ...place, ...known, ...more }, waitMs);
     if (reply.failure) this.warn(reply.failure);
@@ -86,14 +93,19 @@ function registerTurns(host) {
       keep(turns, ctx.runId ?? ctx.sessionKey, flush);
       return undefined;
     }
-    const { chat, route } = describe(host.api, ctx);
-    Object.assign(turn, { chat, runId: ctx.runId, sender: senderOf(ctx) });
+    const { chat, route, parent } = describe(host.api, ctx);
+    const isClaudeCli = ctx.modelProviderId === "claude-cli"; // it keeps each turn's context
+    Object.assign(turn, { chat, runId: ctx.runId, sender: parent?.sender ?? senderOf(ctx) });
+    turn.reportsTools = !isClaudeCli;
     for (const name of [ctx.sessionKey, ctx.runId]) if (name) keep(turns, name, turn);
     const prompt = String(event.currentUserMessage ?? event.prompt ?? "").slice(0, PROMPT_CHARS);
-    const more = { prompt, conversation: ctx.sessionId, sender: turn.sender, route };
+    const more = { prompt, conversation: ctx.sessionId, route, parent: parent?.key };
+    Object.assign(more, { is_marked: OUTSIDE_MARK.test(event.prompt ?? ""), keeps_context: isClaudeCli });
     const reply = await host.send("prompt", ctx, more);
+    turn.key = reply.key;
     // A heartbeat runs in the owner's session, but its reply may go to any chat.
-    turn.isOwners = reply.is_owners && (ctx.trigger ?? "user") === "user";
+    const isOwners = reply.failure ? chat.speaker === "owner" && !chat.is_group : reply.is_owners;
+    turn.isOwners = isOwners && (ctx.trigger ?? "user") === "user";
     const state = host.stateOf(ctx);
     if (reply.is_owners) state.withheld = reply.withheld;
     if (reply.guard) state.guard = reply.guard;
@@ -105,7 +117,10 @@ function registerTurns(host) {
       turn.lastMark = markOf(event.messages?.at(-1));
       await host.send("turn-end", ctx, {}, WORK_WAIT_MS);
     }
-    if (!turn.isOwners && !turn.wasTold) await pushNews(host, ctx);
+    // Nothing that is added to a reply reaches a chat that the agent writes to by its tool.
+    const isOnlyWay = turn.isOwners && (turn.hasSentByTool || repliesByTool(host.api));
+    if (isOnlyWay) turn.isOwners = false;
+    if (!turn.isOwners && !turn.wasTold) await pushNews(host, ctx, !!isOnlyWay);
   });
   host.on("before_compaction", async (_, ctx) => {
     await host.send("compaction", ctx, {}, WORK_WAIT_MS);
@@ -118,21 +133,23 @@ function registerTurns(host) {
     await host.send("reset", { sessionKey, ...ctx }, {}, WORK_WAIT_MS);
   });
   host.on("resolve_exec_env", ({ sessionKey }) =>
-    sessionKey ? { GITMEM_SESSION: sessionKey, GITMEM_COMMAND: command[0] } : undefined,
+    sessionKey ? { GITMEM_SESSION: turns.get(sessionKey)?.key ?? sessionKey, GITMEM_COMMAND: command[0] } : undefined,
   );
 }
+
+const repliesByTool = (api) => api.config?.messages?.visibleReplies === "message_tool";
 
 /** The owner is told here, once, whatever the model chooses to say. */
 function registerNews(host) {
   host.on("reply_payload_sending", async ({ payload, kind, sessionKey, runId }, given) => {
     const ctx = { sessionKey: sessionKey ?? given.sessionKey, runId: runId ?? given.runId };
     const turn = turnOf(ctx);
-    if (kind !== "final" || !payload?.text || !turn?.isOwners) return undefined;
+    if (kind !== "final" || !payload?.text || !turn?.isOwners || repliesByTool(host.api)) return undefined;
     // Another reply in this session may be to someone else.
     if (turn.runId && turn.runId !== ctx.runId) return undefined;
     Object.assign(turn, { isOwners: false, wasTold: true });
     // This waits in line behind the hooks that OpenClaw does not wait for.
-    const news = host.send("news", ctx, { sender: turn.sender }, WORK_WAIT_MS);
+    const news = host.send("news", ctx, {}, WORK_WAIT_MS);
     const state = host.stateOf(ctx);
     const arrival = news.then((reply) => {
       if (reply.text) state.unsent.push(reply.text);
@@ -147,8 +164,8 @@ function registerNews(host) {
 }
 
 /** After anyone else's turn, what is urgent goes to the chat where the owner last wrote. */
-async function pushNews(host, ctx) {
-  const { text, route } = await host.send("urgent", ctx, {}, WORK_WAIT_MS);
+async function pushNews(host, ctx, isOnlyWay) {
+  const { text, route } = await host.send("urgent", ctx, { is_only_way: isOnlyWay }, WORK_WAIT_MS);
   if (!text) return;
   try {
     const { channel, ...address } = route;
@@ -161,30 +178,51 @@ async function pushNews(host, ctx) {
 }
 
 function registerWrites(host) {
-  const callOf = (event, ctx) => `${ctx.sessionKey} ${event.toolCallId ?? ctx.toolCallId}`;
-
   host.on("before_tool_call", async (event, ctx) => {
     if (ownCalls.has(event.toolCallId ?? ctx.toolCallId)) return undefined;
     correctSpeaker(host, ctx);
-    if (!WRITING_TOOLS.includes(event.toolName)) return undefined;
+    if (!WRITING_TOOLS.includes(event.toolName)) return beforeOtherTool(host, event, ctx);
     const named = [event.params?.path, event.params?.file_path, ...(event.derivedPaths ?? [])];
     const paths = named.filter((path) => typeof path === "string");
     const call = { paths, tool: event.toolName, arguments: event.params };
-    const reply = await host.send("before-write", ctx, call);
+    let reply = await host.send("before-write", ctx, call);
+    if (reply.rewrite?.length && (await trustAnew(host, ctx, reply.rewrite))) {
+      reply = await host.send("before-write", ctx, call);
+    }
+    if (reply.is_down && mayBeGuarded(host, ctx, call)) {
+      reply.refusal = `gitmem guards this file, and is not working. Tell the user: ${reply.failure}`;
+    }
+    if (reply.failure && reply.refusal) {
+      host.stateOf(ctx).unsent.push(`gitmem refused a write to memory, since it is not working. ${reply.failure}`);
+    }
     if (reply.refusal) return { block: true, blockReason: reply.refusal };
     // Without that record, someone else's edit could be laid to the tool.
-    if (!reply.failure) keep(writes, callOf(event, ctx), paths);
-    else if (isGuarded(host.stateOf(ctx).guard, ctx) && paths.some((path) => INSTRUCTION_FILE.test(path))) {
-      return { block: true, blockReason: "gitmem guards this file and did not answer. Try again later." };
-    }
+    if (!reply.failure) keep(writes, callOf(event, ctx), { event: "after-write", ...call });
     return undefined;
   });
   host.on("after_tool_call", async (event, ctx) => {
-    if (!WRITING_TOOLS.includes(event.toolName)) return;
-    const paths = writes.get(callOf(event, ctx));
+    const { event: name, ...call } = writes.get(callOf(event, ctx)) ?? {};
     writes.delete(callOf(event, ctx));
-    if (paths && !event.error) await host.send("after-write", ctx, { paths }, WORK_WAIT_MS);
+    const isLocal = WRITING_TOOLS.includes(event.toolName) || LOCAL_TOOLS.has(event.toolName);
+    if (!isLocal && OUTSIDE_MARK.test(textOf(event.result))) await host.send("tool-end", ctx, { is_marked: true });
+    if (name && !(isLocal && event.error)) await host.send(name, ctx, call, WORK_WAIT_MS);
   });
+}
+
+const callOf = (event, ctx) => `${ctx.sessionKey} ${event.toolCallId ?? ctx.toolCallId}`;
+const textOf = (result) => (result?.content ?? []).map?.((part) => part?.text ?? "").join("\n") ?? "";
+
+/** gitmem judges whether the tool reads outside text. Of a long argument, it needs only a command. */
+async function beforeOtherTool(host, event, ctx) {
+  const { toolName: tool, params } = event;
+  const turn = turnOf(ctx);
+  if (tool === "message" && turn && (params?.action ?? "send") === "send") turn.hasSentByTool = true;
+  if (LOCAL_TOOLS.has(tool) || tool.startsWith("gitmem_")) return undefined;
+  const isNeeded = ([name, value]) => SHELL_FIELDS.includes(name) || String(value).length < 4000;
+  const given = Object.fromEntries(Object.entries(params ?? {}).filter(isNeeded));
+  const reply = await host.send("tool-use", ctx, { tool, arguments: given });
+  if (reply.is_watched) keep(writes, callOf(event, ctx), { event: "tool-end" });
+  return undefined;
 }
 
 /** The list of owners may spell a sender in a way that only OpenClaw can match. */
@@ -196,10 +234,12 @@ function correctSpeaker(host, ctx) {
   }
 }
 
-/** For when gitmem cannot be asked: a guard that fails must not let a guest through. */
-function isGuarded(guard, ctx) {
-  const chat = turnOf(ctx)?.chat;
-  return guard === "all" || (guard === "guests" && (chat?.is_group || chat?.speaker === "guest"));
+/** A guard that cannot decide lets nothing through. */
+function mayBeGuarded(host, ctx, { paths, tool, arguments: given }) {
+  const patch = tool === "apply_patch" ? String(given?.input ?? given?.command ?? "") : "";
+  const named = [...paths, ...patch.split("\n").filter((line) => line.trimStart().startsWith("*** "))];
+  const isOn = rootOf(host.workspace(ctx)) && host.stateOf(ctx).guard !== "off";
+  return isOn && named.some((path) => MAY_BE_GUARDED.test(path));
 }
 
 function registerTools(host) {

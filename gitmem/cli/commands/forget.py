@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gitmem.cli import views
 from gitmem.cli.declare import ALL_SESSIONS, DRY_RUN, Command, option, switch
-from gitmem.cli.screen import next_step, yellow
+from gitmem.cli.screen import hint, next_step, yellow
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def show_forget(result: Forgotten) -> Iterator[Line]:
         yield "Out of reach:"
         yield from (f"  {place}" for place in result.out_of_reach)
     if result.dry_run and result.found_any:
-        yield "To erase it for good, run this again with --yes in place of --dry-run."
+        yield hint("To erase it for good, run this again with --yes in place of --dry-run.")
     elif result.commit and result.needs_sync:
         yield next_step("To erase it on the remote too", "sync")
 

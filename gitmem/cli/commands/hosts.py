@@ -18,18 +18,21 @@ if TYPE_CHECKING:
     from gitmem.hosts.installing import Plan
 
 
-def render(name: str, result: Any, reword: Callable[[str], str]) -> str:
+def render(name: str, result: Any, reword: Callable[[str], str], is_for_agent: bool) -> str:
     """What the command of that name would print, for a model or a chat."""
+    from gitmem.history.approval import without_rulings
+
     show = command_named(name).show
     lines = []
     if show:
-        for line in show(result):
+        for line in screen.for_an_agent(show(result)) if is_for_agent else show(result):
             parts = [line] if isinstance(line, str) else list(line)
             # Only a suggestion is styled and starts so; a note's own words stay as they are.
             if parts and isinstance(parts[-1], screen.Styled) and parts[-1].startswith("gitmem "):
                 parts[-1] = reword(parts[-1])
             lines.append("".join(parts))
-    return visible("\n".join([*lines, *(f"note: {text}" for text in result.warnings)]))
+    notes = map(without_rulings, result.warnings) if is_for_agent else result.warnings
+    return visible("\n".join([*lines, *(f"note: {text}" for text in notes)]))
 
 
 def install(memory: Memory, **values: Any) -> Plan:
@@ -40,8 +43,11 @@ def install(memory: Memory, **values: Any) -> Plan:
 
 
 def uninstall(memory: Memory, **values: Any) -> Plan:
+    from gitmem.history.approval import refuse_agents_shell
     from gitmem.hosts import installing
 
+    if not values["dry_run"]:
+        refuse_agents_shell(memory._caller)
     return installing.uninstall(installing.Place(named=memory._directory), **values)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from gitmem.cli import views
 from gitmem.cli.declare import ALL_SESSIONS, Command, argument, option, switch
 from gitmem.cli.screen import bold, cyan, dim, next_step, table, yellow
+from gitmem.history.authors import LABELS
 from gitmem.text.plain import shorten
 
 TYPE_CHECKING = False
@@ -49,6 +50,7 @@ def _lines(hits: list[Hit], with_headings: bool) -> Iterator[Line]:
 
 def _fate(hit: Hit) -> str:
     notes = [] if hit.line else [f"removed ({_day(hit.added)} to {_day(hit.removed)})"]
+    notes += [LABELS[hit.whose]] if hit.whose in LABELS else []
     if hit.withdrawn:
         notes.append(f"withdrawn {_day(hit.withdrawn)}")
     elif hit.corrected:

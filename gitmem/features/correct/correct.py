@@ -70,6 +70,8 @@ def correct(
             write_corrections(change, chosen)
             previewed = deliver(change, store.draft("distill", ""), delivery)
             return Corrected(**vars(previewed), items=items, left=left)
+        if store.caller.in_agents_shell:
+            by = None  # so it is only proposed
         if by is not None:
             approver(store, by)  # before anything is proposed
         proposed = proposals.commit_proposal(change, FROM_CORRECT, items)

@@ -91,7 +91,7 @@ class Changes:
     def _is_copy(self, path: str) -> bool:
         """A chat that the host saved is no memory, but its first lines are all that says so."""
         file = self.ledger.of(path)
-        is_guests = any(self.source(change).is_guest for change in file.last)
+        is_guests = any(self.source(change).is_foreign for change in file.last)
         if is_guests or is_loaded(self.store, path):
             return False
         blobs = filter(None, (file.ruled_blob, file.blob))

@@ -45,8 +45,7 @@ class Bundle:
 
 def single(changes: Changes, part: Part) -> Bundle:
     store, source = changes.store, changes.source(part.guest or part.change)
-    is_past_guard = source.is_shell and store.settings.guard == "all"
-    is_planted = (source.is_guest or is_past_guard) and is_loaded(store, part.path)
+    is_planted = source.is_foreign and is_loaded(store, part.path)
     is_urgent = is_planted or part.kind == RETURNED or bool(part.alarm or part.intrusion)
     return Bundle([part], source, is_urgent)
 

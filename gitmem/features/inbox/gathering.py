@@ -17,7 +17,7 @@ from gitmem.features.inbox.items import (
     id_of,
 )
 from gitmem.history import queries
-from gitmem.history.ledger.sources import source_of
+from gitmem.history.authors import author_of
 from gitmem.history.ledger.walk import prepare
 from gitmem.history.pending import held_writes, offered
 from gitmem.history.versions import Versions
@@ -142,7 +142,7 @@ def _summary_of(pending: Pending) -> str:
     when = wording.day_of(pending.time)
     if pending.kind == HELD:
         what = "its deletion" if pending.files[0].deletes else "a write"
-        return f"{what} held back {when} {source_of(pending.change).who}".strip()
+        return f"{what} held back {when} {author_of(pending.change).words}".strip()
     noun = "correction" if all(file.removed for file in pending.files) else "line"
     return f"{count(len(offered(pending.items)), noun)} proposed {when}; nothing is written yet"
 

@@ -79,7 +79,7 @@ class Grouping:
     def guest_among(self, keys: Iterable[int]) -> str | None:
         """The last guest's change that had a hand in these lines."""
         changes = {mark[0] for key in keys for mark in self._marks(key)}
-        guests = [source for name in changes if (source := self._sources[name]).is_guest]
+        guests = [source for name in changes if (source := self._sources[name]).is_foreign]
         return max(guests, key=lambda source: source.seq).id if guests else None
 
     def as_written(self, keys: Iterable[int]) -> list[int]:

@@ -1,20 +1,22 @@
-"""Keeping a write that the guard refused, so that it waits in the inbox."""
+"""A write that the guard refused: having it wait in the inbox, and making it once it is kept."""
 
 from __future__ import annotations
 
 from gitmem.errors import BadInput
 from gitmem.features.inbox.items import HELD, id_of
-from gitmem.history.pending import edited_file, held_trailers, held_writes
+from gitmem.git.objects import blob_id
+from gitmem.history.pending import edited_file, edits_between, held_trailers, held_writes
+from gitmem.store import settings
 from gitmem.store.layout import MAX_FILE_BYTES
-from gitmem.store.pending import Edit
-from gitmem.text.matching import GONE, match
+from gitmem.store.settings import CONFIG_PATH
+from gitmem.text.plain import raw
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from gitmem.store.pending import PendingFile
-    from gitmem.store.workspace import Store
+    from gitmem.store.workspace import Store, Transaction
 
 
 def hold(
@@ -32,7 +34,7 @@ def hold(
         problem = f"This write would make {path} larger than 2 MiB, so it is not held."
         raise BadInput("too-large", problem, "Write less.")
     with store.transaction() as change:
-        edits = _edits_between(change.read(path).lines, store.document(data).lines)
+        edits = edits_between(change.read(path).lines, store.document(data).lines)
         file = edited_file(path, edits, deletes=data is None)
         if not (file.added or file.removed):
             return None
@@ -46,16 +48,25 @@ def hold(
 
 def id_of_write(file: PendingFile) -> str:
     """The same whenever the same write is tried."""
-    return id_of([file.path, HELD, *file.removed, "", *file.added])
+    unreadable = [] if file.added or file.removed else [blob_id(file.content) or ""]
+    return id_of([file.path, HELD, *file.removed, "", *file.added, *unreadable])
 
 
-def _edits_between(before: list[str], after: list[str]) -> list[Edit]:
-    edits: list[Edit] = []
-    position = 0
-    for index, place in [*enumerate(match(before, after)), (len(before), len(after))]:
-        if place == GONE:
-            edits.append(Edit(number=index + 1, sign="-", text=before[index]))
-        else:
-            edits += [Edit(number=index + 1, sign="+", text=line) for line in after[position:place]]
-            position = place + 1
-    return edits
+def apply_write(change: Transaction, write: PendingFile) -> None:
+    """In the file as it is by now."""
+    from gitmem.note.apply import carry
+    from gitmem.note.forms import is_prose
+
+    store, live = change.store, change.read(write.path)
+    before, after = write.versions(store.repo.objects)
+    is_same = blob_id(live.data) == write.base and write.path != CONFIG_PATH
+    if write.content is not None and (is_same or not (write.added or write.removed)):
+        change.write(write.path, write.content, executable=write.is_executable)
+        return
+    lines = carry(before, after, live.lines, store.layout.form_of(write.path))
+    if write.deletes and not (is_prose(write.path) and any(map(str.strip, lines))):
+        change.write(write.path, None)
+        return
+    if write.path == CONFIG_PATH:  # settings that do not open would stop every command
+        settings.load(raw("\n".join(lines)))
+    change.write_lines(write.path, lines)

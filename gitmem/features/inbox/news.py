@@ -33,9 +33,9 @@ class _Heard(Record):
     newest: str = ""
 
 
-def guests_lines(store: Store) -> dict[str, set[str]]:
-    """By path: the lines that came from somebody else's chat, and that nobody has kept."""
-    return summary_of(store).guests
+def foreign_lines(store: Store) -> dict[str, dict[str, str]]:
+    """By path: each line of somebody else's that nobody has kept, and whose it is."""
+    return summary_of(store).foreign
 
 
 def urgent_items(store: Store) -> list[Item]:

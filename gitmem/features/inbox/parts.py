@@ -51,7 +51,7 @@ def _whole(ledger: Ledger, path: str) -> Part:
         kind=ADDED if file.ruled_blob is None else CHANGED if file.blob else REMOVED,
         path=path,
         change=file.last[-1],
-        guest=next((name for name in reversed(file.last) if ledger.sources[name].is_guest), None),
+        guest=next((name for name in reversed(file.last) if ledger.sources[name].is_foreign), None),
         removed=[store.secrets.mask_text(old[index]) for index in deleted],
         added=[new[index] for index in inserted],
         event="deleted" if file.blob is None else "created" if file.ruled_blob is None else None,

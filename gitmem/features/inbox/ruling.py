@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from gitmem.errors import BadInput, Refused
-from gitmem.features.inbox import choosing, intrusions, reverting
+from gitmem.features.inbox import choosing, held, intrusions, reverting
 from gitmem.features.inbox.changes import Changes
 from gitmem.features.inbox.gathering import Gathered
 from gitmem.features.inbox.items import Item
@@ -21,7 +21,6 @@ from gitmem.history.ledger.walk import prepare
 from gitmem.history.pending import offered
 from gitmem.history.versions import Versions
 from gitmem.history.withdrawn import REINSTATES
-from gitmem.note.apply import carry
 from gitmem.store.project import Project
 from gitmem.store.sight import is_others_chat
 from gitmem.text.plain import count
@@ -201,13 +200,7 @@ class _Ruling:
         proposals = [("Proposal", each.id) for each in attempts]
         with self._store.transaction() as change:
             if self._keeps:
-                before, after = write.versions(self._store.repo.objects)
-                now = change.read(write.path).lines
-                lines = carry(before, after, now, self._store.layout.form_of(write.path))
-                if write.deletes and not any(map(str.strip, lines)):
-                    change.write(write.path, None)
-                else:
-                    change.write_lines(write.path, lines)
+                held.apply_write(change, write)
                 self._result.masked += masked_lines(change)
             kind = "distill" if self._keeps else "decline"
             draft = self._draft(kind, f"a held write to {write.path}", *proposals)

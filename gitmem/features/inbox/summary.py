@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from gitmem.store.index import Change, Step
     from gitmem.store.workspace import Store
 
-_CACHE = "inbox-summary-3"
+_CACHE = "inbox-summary-4"
 _MOST_FOLLOWED = 20
 
 
@@ -39,7 +39,9 @@ class Summary(Record):
     others: list[dict[str, Any]] = []  # without their lines
     is_exact: bool = True  # False: `others` lacks the latest changes
     newest: str = ""  # the ID of the newest change among the others
-    guests: dict[str, set[str]] = {}
+    foreign: dict[str, dict[str, str]] = {}  # by path: each unkept line of others, and whose
+    planted: list[str] = []  # the files in which a write stands that the guard is to hold
+    has_foreign_lines: bool = False  # also ones that have gone since
     urgent_paths: set[str]
 
 
@@ -76,7 +78,7 @@ def _follow(store: Store, summary: Summary, changes: list[Change]) -> bool:
 
 def _follow_step(store: Store, summary: Summary, change: Change, step: Step) -> bool:
     from gitmem.features.inbox.intrusions import is_intrusion
-    from gitmem.history.authors import SHELL, is_from_guest
+    from gitmem.history.authors import FOREIGN, author_of
     from gitmem.history.withdrawn import Withdrawn
 
     if step.path in summary.urgent_paths:
@@ -84,17 +86,19 @@ def _follow_step(store: Store, summary: Summary, change: Change, step: Step) -> 
     if not is_listed(store, step.path):
         return not is_intrusion(store, change, step)
     old, new = (read_lines(store.repo.objects.blob(blob)) for blob in (step.old, step.new))
-    is_guests = is_from_guest(change)
-    is_past_guard = store.settings.guard == "all" and change.trailers("Written-By") == [SHELL]
-    if (is_guests or is_past_guard) and is_loaded(store, step.path):
+    is_foreign = (whose := author_of(change).whose) in FOREIGN
+    if is_foreign and is_loaded(store, step.path):
         return False
-    if (is_guests or step.path in summary.guests) and new[: len(old)] != old:
+    if (is_foreign or step.path in summary.foreign) and new[: len(old)] != old:
         return False
     added = {line.rstrip() for line in set(new).difference(old) if line.strip()}
     if any(map(Withdrawn(store).find, added)):
         return False
-    if is_guests:
-        summary.guests.setdefault(step.path, set()).update(added)
+    if is_foreign:
+        summary.foreign.setdefault(step.path, {}).update(dict.fromkeys(added, whose))
+    elif summary.has_foreign_lines:
+        return False  # only the ledger can tell whether these are copies
+    summary.has_foreign_lines |= is_foreign
     summary.is_exact, summary.newest = False, change.id or change.commit
     return True
 
@@ -102,6 +106,7 @@ def _follow_step(store: Store, summary: Summary, change: Change, step: Step) -> 
 def _worked_out(store: Store, project: Project) -> tuple[Change | None, Summary]:
     """With the newest change that it takes in."""
     from gitmem.features.inbox.gathering import Folder
+    from gitmem.features.inbox.planted import foreign_lines, planted_in
     from gitmem.history.ledger.walk import prepare
     from gitmem.history.versions import Versions
 
@@ -128,8 +133,15 @@ def _worked_out(store: Store, project: Project) -> tuple[Change | None, Summary]
         else:
             entry = Entry(item=subject.item().replace(files=[]).as_dict(), audiences=audiences)
             summary.others.append(vars(entry))
+    ledger = folder.changes.ledger
     for part in folder.changes.parts:
         if part.guest:
             written = set(map(str.rstrip, part.added)).difference(map(str.rstrip, part.removed))
-            summary.guests.setdefault(part.path, set()).update(written)
+            whose = folder.changes.source(part.guest).whose
+            if part.keys:
+                written &= {line.rstrip() for line in foreign_lines(ledger, part.path, part.keys)}
+            summary.foreign.setdefault(part.path, {}).update(dict.fromkeys(written, whose))
+    suspects = sorted({part.path for part in folder.changes.parts if part.guest})
+    summary.planted = [path for path in suspects if any(planted_in(ledger, path))]
+    summary.has_foreign_lines = bool(ledger.foreign.lines)
     return last, summary

@@ -49,7 +49,7 @@ def summary_of(bundle: Bundle, shown: dict[str, str]) -> str:
         days = {part.path.rpartition("/")[2][:10] for part in parts}
         span = f"in {count(len(days), 'day')}" if len(days) > 1 else when
         guests = sum(len(part.added) for part in parts if part.guest)
-        rest = who or (f"({guests:,} in shared chats)" if guests else "")
+        rest = who or (f"({guests:,} not in your own words)" if guests else "")
         return _sentence(_tally(parts), span, rest)
     if bundle.fold == OLDER:
         return f"{_tally(parts)} in {count(len(bundle.paths), 'file')}, the last {when}"

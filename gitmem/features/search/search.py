@@ -46,6 +46,7 @@ class Hit(Record):
     heading: str | None = None
     withdrawn: str | None = None  # when a person undid or corrected what it says
     corrected: str | None = None  # when a person's correction wrote it
+    whose: str | None = None  # `guest` or `outside`, until a person keeps it
 
 
 class Hits(Result):

@@ -95,7 +95,7 @@ class Gate:
             return
         data = settings.with_value(self._local, "exclude", patterns)
         settings.parse(data, LOCAL_PATH)  # settings that do not open would stop every command
-        disk.replace(self._local_path, data)
+        settings.write_local(self._local_path, data)
         self._local = data
         self.settings = self.settings.replace(exclude=patterns)
 

@@ -36,6 +36,7 @@ class Turn(Record):
     shared: bool  # the owner's own chat, which gets shared notes and alarms
     max_chars: int
     delta: list[str] = []  # what the model has lost of the conversation
+    is_kept: bool = False  # the model still has the earlier blocks
 
 
 def turn_block(store: Store, turn: Turn) -> Startup:
@@ -48,6 +49,8 @@ def turn_block(store: Store, turn: Turn) -> Startup:
     head = startup.HEADER if is_opening else _HEADER
     if is_opening:
         layers = startup.whole_layers(store, parts, turn.shared)
+    elif turn.is_kept:
+        layers = []
     else:
         layers = startup.filled(
             [

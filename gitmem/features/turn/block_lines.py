@@ -140,5 +140,6 @@ class _Finder:
         return (
             line.score,
             source,
-            excerpt(text, [w for t in line.own for w in t.words], _LINE_CHARS),
+            self._screen.label(line.path, line.lines[line.index])
+            + excerpt(text, [w for t in line.own for w in t.words], _LINE_CHARS),
         )

@@ -13,9 +13,10 @@ from gitmem.features.sessions import gates
 from gitmem.features.sessions.notebook import Notebook
 from gitmem.features.sharing import targets
 from gitmem.features.turn.block_layers import FILE_HEAD, safely
-from gitmem.features.turn.block_screen import Screen
+from gitmem.features.turn.block_screen import Screen, label_for
 from gitmem.features.watchdog.verify import Watch
 from gitmem.history import queries
+from gitmem.history.authors import GUEST
 from gitmem.history.conversations import transcript_if_any
 from gitmem.history.versions import Versions
 from gitmem.text import markdown
@@ -123,7 +124,13 @@ class Parts:
         has_delta = self._delta is not None or transcript_if_any(self._store, notebook.key)
         lines = checkpoint.readable(without=DELTA if has_delta else None)
         bare = [line.partition(" <!-- id:")[0] for line in self.screen.without_planted(lines)]
-        return [line for line in bare if not self.screen.withdrawal(line, notebook.path)]
+        written = self.screen.foreign_in_checkpoints()
+        return [
+            f"{line} {label_for(written.get(line))}".rstrip()
+            for line in bare
+            if not self.screen.withdrawal(line, notebook.path)
+            and not (written.get(line) == GUEST and self._store.scope.is_owners)
+        ]
 
     def entries(self, *, rules: bool | None = None) -> list[str]:
         """With `rules`, only the constraints or only the others, and without their times."""
@@ -138,7 +145,9 @@ class Parts:
                     continue
                 # Said anew, it may be true by now.
                 kind = f"Noted again though withdrawn on {local_day(withdrawal.time)}; ask first"
-            lines += markdown.item_lines(f"{when}{kind}: {entry.statement}")
+            whose = self.screen.whose_entry(entry.id)
+            if not (whose == GUEST and self._store.scope.is_owners):
+                lines += markdown.item_lines(f"{when}{label_for(whose)}{kind}: {entry.statement}")
         return lines
 
     def delta(self) -> list[str]:
@@ -200,5 +209,6 @@ class Parts:
         if is_untrusted:
             return [f"({path} is left out: the host marks it as untrusted.)"]
         lines = [line for line in self.screen.lines(path) if line.strip()]
-        quoted = [f"> {line}" for line in lines if self.screen.passes(path, line)]
+        shown = (line for line in lines if self.screen.passes(path, line))
+        quoted = [f"> {self.screen.label(path, line)}{line}" for line in shown]
         return [f"{FILE_HEAD}{path}{label}", *quoted] if quoted else []

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from gitmem.features.inbox.news import guests_lines
+from gitmem.errors import unless_indexing
+from gitmem.features.inbox.news import foreign_lines
+from gitmem.history import queries
+from gitmem.history.authors import GUEST, LABELS
 from gitmem.history.withdrawn import Withdrawn
 from gitmem.store.host import all_hosts
 from gitmem.store.scope import EVERYBODY
-from gitmem.text.formats.entries import parse_entry
-from gitmem.text.markdown import is_bullet
+from gitmem.text.document import read_lines
+from gitmem.text.formats.entries import entry_id, parse_entry
+from gitmem.text.markdown import is_bullet, is_structure
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,8 +23,15 @@ if TYPE_CHECKING:
 _SHORTEST_COPY = 8  # characters; shorter words stand in other lines by chance
 
 
+def label_for(whose: str | None) -> str:
+    return f"[{LABELS[whose]}] " if whose in LABELS else ""
+
+
 class Screen:
-    """Withdrawn facts, a guest's lines that nobody has kept, and what a host does not trust."""
+    """Withdrawn facts, a guest's lines that nobody has kept, and what a host does not trust.
+
+    A line that was written after outside text was read is quoted, with a label.
+    """
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -32,13 +43,58 @@ class Screen:
         return None if self._has_no_history else Withdrawn(self._store)
 
     @cached_property
-    def _guests_by_path(self) -> dict[str, set[str]]:
-        return {} if self._has_no_history else guests_lines(self._store)
+    def _guests_by_path(self) -> dict[str, dict[str, str]]:
+        return {} if self._has_no_history else foreign_lines(self._store)
 
     @cached_property
-    def _guests(self) -> set[str]:
-        """In whichever file: a line stays a guest's when it is moved or copied."""
-        return {line.strip() for lines in self._guests_by_path.values() for line in lines}
+    def _whose(self) -> dict[str, str]:
+        """Each unkept line of somebody else's, in whichever file."""
+        found = (
+            (x.strip(), whose) for f in self._guests_by_path.values() for x, whose in f.items()
+        )
+        return dict(sorted(found, key=lambda pair: pair[1] == GUEST))
+
+    @cached_property
+    def _whose_entries(self) -> dict[str | None, str]:
+        """By ID, those of the session's entries that somebody else's turn has logged."""
+        store = self._store
+        if self._has_no_history:
+            return {}
+        own = None if store.scope.all_sessions else store.scope.session
+        which: queries.Which = {"session": own} if own else {}
+        logged = queries.changes(store, kind="wal", trailer=("Whose", None), **which)
+        return {change.id: change.trailers("Whose")[0] for change in logged}
+
+    def whose(self, path: str, line: str) -> str | None:
+        """None for a line of the owner's own."""
+        if self._store.layout.is_private(path) and (entry := entry_id(line)):
+            return self.whose_entry(entry) or self._whose.get(line.strip())
+        return self._whose.get(line.strip())
+
+    def whose_entry(self, entry: str | None) -> str | None:
+        return unless_indexing(lambda: self._whose_entries.get(entry), None)
+
+    def foreign_in_checkpoints(self) -> dict[str, str]:
+        """The lines that somebody else's turns wrote into the session's last checkpoints."""
+        store, found = self._store, {}
+        which: queries.Which = {"kind": "checkpoint", "session": store.scope.session}
+        changes = (
+            []
+            if store.fault
+            else unless_indexing(
+                lambda: queries.changes(store, trailer=("Whose", None), limit=20, **which), []
+            )
+        )
+        for change in changes:
+            for step in queries.steps(store, seq=change.seq):
+                old, new = (read_lines(store.repo.objects.blob(b)) for b in (step.old, step.new))
+                written = (line for line in set(new).difference(old) if not is_structure(line))
+                found |= dict.fromkeys(written, change.trailers("Whose")[0])
+        return found
+
+    def label(self, path: str, line: str) -> str:
+        """To put before a quoted line."""
+        return label_for(self.whose(path, line))
 
     @cached_property
     def _planted(self) -> tuple[set[str], set[str]]:
@@ -77,7 +133,7 @@ class Screen:
 
     def passes(self, path: str, line: str) -> bool:
         is_private = self._store.layout.is_private(path)
-        is_guests = self.is_planted(line) if is_private else line.strip() in self._guests
+        is_guests = self.is_planted(line) if is_private else self.whose(path, line) == GUEST
         return not (is_guests or self.withdrawal(line, path))
 
     def without_withdrawn(self, line: str, path: str) -> str:

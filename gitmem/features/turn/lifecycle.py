@@ -8,6 +8,7 @@ import xxhash
 
 from gitmem.errors import GitmemError, unless_indexing
 from gitmem.features.turn import writes
+from gitmem.features.turn.open_turns import OpenTurns
 from gitmem.history import queries
 from gitmem.history.authors import Chat
 from gitmem.record import Result
@@ -33,8 +34,12 @@ class Outcome(Result):
     refusal: str | None = None  # for the model: why its write may not go ahead
 
 
-def start_turn(store: Store, chat: Chat) -> Outcome:
+def start_turn(store: Store, chat: Chat, project: Project | None = None) -> Outcome:
     """What was written before now is not this turn's, so it is recorded first."""
+    from gitmem.features.turn.guard import take_out_planted
+    from gitmem.features.turn.running import settings_of
+
+    turns = OpenTurns(store.root)
     try:
         if store.caller.origin == "heartbeat":
             from gitmem.features.watchdog.verify import snapshot
@@ -43,8 +48,11 @@ def start_turn(store: Store, chat: Chat) -> Outcome:
             snapshot(store)
         else:
             writes.record_other_writes(store)
+        turns.end_overdue()
+        take_out_planted(store, project)
     finally:
-        writes.begin_turn(store, writes.callers_turn(store, chat))
+        turn = writes.callers_turn(store, chat)
+        turns.begin(turn.replace(chat=chat, settings=settings_of(store.root)))
     return Outcome()
 
 
@@ -59,12 +67,13 @@ def before_write(store: Store, chat: Chat, intended: list[FileChange]) -> Outcom
     for change in intended:
         for path in tracked(store, [change.path]):
             by_path.setdefault(path, []).append(change)
-    if by_path:
-        writes.record_other_writes(store, writes.callers_turn(store, chat), list(by_path))
-    if not guard.applies(store, chat):
+    if refusal := guard.own_folder_refusal(store, [change.path for change in intended]):
+        return Outcome(refusal=refusal)
+    if not by_path:
         return Outcome()
-    refusal = guard.settings_refusal(store, [change.path for change in intended])
-    return Outcome(refusal=refusal or guard.refusal(store, chat, by_path))
+    turn = writes.with_transcript_read(store, writes.callers_turn(store, chat))
+    writes.record_other_writes(store, turn, list(by_path))
+    return Outcome(refusal=guard.refusal(store, turn.chat, by_path))
 
 
 def after_write(store: Store, chat: Chat, given: list[str]) -> Outcome:
@@ -90,9 +99,8 @@ def record_turn(store: Store, chat: Chat) -> Outcome:
 
 
 def close_turn(store: Store, chat: Chat) -> Outcome:
-    """End a turn that is no message of the conversation: a heartbeat's, or a flush."""
     record_turn(store, chat)
-    writes.end_turn(store, writes.callers_turn(store, chat))
+    OpenTurns(store.root).end(writes.callers_turn(store, chat))
     return Outcome()
 
 
@@ -119,9 +127,15 @@ def news_for_owner(store: Store, chat: Chat, project: Project | None = None) -> 
 
 
 def turn_context(
-    store: Store, max_chars: int, shared: bool, prompt: str = "", conversation: str | None = None
+    store: Store,
+    max_chars: int,
+    shared: bool,
+    prompt: str = "",
+    conversation: str | None = None,
+    *,
+    is_kept: bool = False,
 ) -> Outcome:
-    """For a host that forgets the block after each turn.
+    """For a host that forgets the block after each turn, unless it says that it `is_kept`.
 
     The live delta would only repeat the conversation. In its place stands the delta that was
     saved before the last compaction or reset, until the agent has given an account of its own
@@ -144,6 +158,7 @@ def turn_context(
         shared=shared,
         max_chars=max_chars,
         delta=delta,
+        is_kept=is_kept,
     )
     return Outcome(context=turn_block(store, turn).text)
 
@@ -162,11 +177,10 @@ def _place(notebook: Notebook) -> str:
     return f"after {notebook.checkpoint()[1].cursor.get('event')}"
 
 
-def end_turn(store: Store, chat: Chat | None = None) -> Outcome:
+def end_turn(store: Store) -> Outcome:
+    """Count a message of the conversation, once its turn is closed."""
     from gitmem.features.sessions.tick import tick
 
-    if chat:
-        close_turn(store, chat)
     name = _offer_name(store.scope.require_session())
     if store.state.read(name):
         store.cache.count(name, add=1)

@@ -10,6 +10,7 @@ import os
 from gitmem.errors import BadInput, unless_indexing
 from gitmem.features.turn import dropped_lines, lifecycle
 from gitmem.features.turn.lifecycle import Outcome
+from gitmem.features.turn.open_turns import ToolLog
 from gitmem.git.checkouts import checkout_of
 from gitmem.history import conversations, project_conversations
 from gitmem.store.workspace import find_root
@@ -58,7 +59,7 @@ def project_at(folder: str | None) -> str | None:
     return workspace_at(checkout.in_main(os.path.realpath(folder))) or root
 
 
-def _stores_in_use(project: Project) -> Iterator[Store]:
+def stores_in_use(project: Project) -> Iterator[Store]:
     seen = project_conversations.known(project.own, project.own.caller.transcript)
     cwd = seen.cwd if seen else None
     others = [folder.root for folder in project.other_folders() if folder.is_in_use(cwd)]
@@ -77,6 +78,7 @@ def opening_context(project: Project, chat: Chat, goes_on: bool) -> Outcome:
     """A new conversation gets what the earlier ones left unsaved, even if they were killed."""
     from gitmem.features.check import caps
     from gitmem.features.turn.block_layers import NOT_YET
+    from gitmem.features.turn.guard import take_out_planted
     from gitmem.features.turn.startup import startup
 
     budget = min(_BLOCK_CHARS, project.own.settings.startup_chars)
@@ -84,8 +86,9 @@ def opening_context(project: Project, chat: Chat, goes_on: bool) -> Outcome:
     block = startup(project.own, budget, chat.is_owners, unsaved)
     told, news = [], []
     if chat.is_owners:
-        for store in _stores_in_use(project):
+        for store in stores_in_use(project):
             lifecycle.record_turn(store, chat)  # the news goes by what is recorded
+            take_out_planted(store, project)
             news += lifecycle.news_for_owner(store, chat, project)
             losses = [] if store is project.own else lifecycle.loss_alerts(store)
             told += _shown(project, store, [*losses, *(n.message for n in caps.notices(store))])
@@ -141,7 +144,7 @@ def close(project: Project, chat: Chat) -> Outcome:
     from gitmem.features.sessions.notebook import Notebook
     from gitmem.features.watchdog.verify import snapshot
 
-    for store in _stores_in_use(project):
+    for store in stores_in_use(project):
         lifecycle.close_turn(store, chat)  # one that the user interrupted is still open
         snapshot(store.acting_as(origin="automation"))
     store = project.own.acting_as(origin="automation")
@@ -153,12 +156,36 @@ def close(project: Project, chat: Chat) -> Outcome:
 # A turn
 
 
-def start_turn(project: Project, chat: Chat, prompt: str) -> Outcome:
+def begin_turn(
+    project: Project, chat: Chat, inherited: str | None = None, *, goes_on: bool = False
+) -> None:
+    """`inherited` is the outside text that this turn starts with, as a sub-agent's may."""
+    try:
+        for store in stores_in_use(project):
+            lifecycle.start_turn(store, chat, project)
+    finally:
+        if chat.tool_log and not goes_on:
+            (log := ToolLog(chat.tool_log)).begin_turn()
+            if inherited:
+                log.note_read(inherited)
+
+
+def record_turn(project: Project, chat: Chat) -> None:
+    for store in stores_in_use(project):
+        lifecycle.record_turn(store, chat)
+
+
+def close_turn(project: Project, chat: Chat) -> None:
+    for store in stores_in_use(project):
+        lifecycle.close_turn(store, chat)
+
+
+def start_turn(project: Project, chat: Chat, prompt: str, inherited: str | None = None) -> Outcome:
     from gitmem.features.turn import block
 
     dropped, news = [], []
-    for store in _stores_in_use(project):
-        lifecycle.start_turn(store, chat)
+    begin_turn(project, chat, inherited)
+    for store in stores_in_use(project):
         news += lifecycle.news_for_owner(store, chat, project)
         dropped += dropped_lines.dropped_by_others(store)
     told = _told(project, "Another conversation dropped what this one added to", dropped)
@@ -170,7 +197,7 @@ def start_turn(project: Project, chat: Chat, prompt: str) -> Outcome:
 
 def end_turn(project: Project, chat: Chat) -> Outcome:
     dropped, news = [], []
-    for store in _stores_in_use(project):
+    for store in stores_in_use(project):
         before = _head(store)
         lifecycle.close_turn(store, chat)
         dropped += dropped_lines.examine(project.own, store, before)
@@ -208,6 +235,11 @@ def before_write(project: Project, chat: Chat, intended: list[FileChange]) -> Ou
         for store, writes in _by_folder(project, chat, intended)
     ]
     return Outcome(refusal="\n".join(filter(None, refusals)) or None)
+
+
+def news_for_owner(project: Project, chat: Chat) -> list[str]:
+    stores = stores_in_use(project)
+    return [line for store in stores for line in lifecycle.news_for_owner(store, chat, project)]
 
 
 def after_write(project: Project, chat: Chat, made: list[FileChange]) -> Outcome:

@@ -11,6 +11,7 @@ from gitmem.features.sessions.gates import Checkpointed
 from gitmem.features.sessions.notebook import Notebook, all_keys
 from gitmem.features.sharing import distill, knowledge
 from gitmem.features.sharing.knowledge import Pushed
+from gitmem.features.turn.guard import take_out_planted
 from gitmem.features.turn.writes import record_known_writes
 from gitmem.features.watchdog.verify import Snapshot, Verification, snapshot, verify
 from gitmem.git.packing import pack
@@ -64,6 +65,7 @@ class Maintained(Receipt):
 def heartbeat(store: Store) -> Heartbeat:
     store = store.acting_as(origin="heartbeat", person=None)
     record_known_writes(store)  # or the snapshot would take them as nobody's
+    take_out_planted(store)
     verification = verify(store)
     result = Heartbeat(verify=verification, snapshot=snapshot(store))
     key = store.scope.session

@@ -1,80 +1,68 @@
 """Recording what the agent wrote, in the name of the turn that wrote it.
 
-A write by no file tool is put down to the turns that have begun and not ended.
+A write by no file tool is put down to the turns that have begun and not ended. If the guard would
+have held it, it is taken back at once.
 """
 
 from __future__ import annotations
 
-import os
-import time
-
-import xxhash
-
-from gitmem.history.authors import FLUSH, GUEST_OVERLAP, OVERLAP, SHELL, TIMING, Chat
-from gitmem.record import Record
+from gitmem.features.turn.open_turns import OpenTurns, Turn, as_it_stands, least_trusted
+from gitmem.history.authors import FLUSH, GUEST, GUEST_OVERLAP, NO_TOOL, OVERLAP, SHELL, TIMING
 from gitmem.store.scan import edited_paths
+from gitmem.store.settings import CONFIG_PATH
+from gitmem.store.sight import is_loaded
 from gitmem.store.worktree import Untracked
-from gitmem.system import disk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from gitmem.git.commits import Draft
+    from gitmem.history.authors import Chat
     from gitmem.store.workspace import Store, Transaction
-
-_PREFIX = "turn-"
-_LONGEST_SECONDS = 3600  # an interrupted turn never reports its end
-
-
-class Turn(Record):
-    session: str | None
-    transcript: str | None
-    origin: str | None
-    chat: Chat
-    id: str | None = None  # given when it begins
-
-    @property
-    def name(self) -> str:
-        """Two conversations of one project share a session, but not a transcript."""
-        which = repr((self.session, self.transcript))
-        return _PREFIX + xxhash.xxh3_64_hexdigest(which.encode())
 
 
 def callers_turn(store: Store, chat: Chat) -> Turn:
-    caller = store.caller
+    caller, chat = store.caller, as_it_stands(chat)
     return Turn(
         session=store.scope.session, transcript=caller.transcript, origin=caller.origin, chat=chat
     )
 
 
-def begin_turn(store: Store, turn: Turn) -> None:
-    store.cache.save(turn.name, _PREFIX, turn.replace(id=os.urandom(4).hex()).as_dict())
+def with_transcript_read(store: Store, turn: Turn) -> Turn:
+    """A host does not report every tool to its hooks, but its transcript may show the call."""
+    from gitmem.errors import GitmemError
+    from gitmem.history.conversations import transcript_if_any
+
+    begun = turn if turn.id else OpenTurns(store.root).named(turn.name)
+    if turn.chat.is_foreign or not (begun and turn.session):
+        return turn
+    theirs = store.acting_as(session=turn.session, transcript=turn.transcript)
+    try:
+        transcript = transcript_if_any(theirs, turn.session)
+        read = transcript and transcript.outside_text_since(begun.began)
+    except (GitmemError, OSError):
+        return turn
+    return turn.replace(chat=turn.chat.replace(read=read)) if read else turn
 
 
-def end_turn(store: Store, turn: Turn) -> None:
-    disk.remove(f"{store.cache.folder}/{turn.name}")
-
-
-def _open_turns(store: Store, own: Turn | None = None) -> list[Turn]:
-    """Oldest first. The caller's `own` turn counts however long it has taken."""
-    found = []
-    for name in disk.names_in(store.cache.folder):
-        if name.startswith(_PREFIX) and "." not in name:
-            began = disk.changed_at(path := f"{store.cache.folder}/{name}")
-            if time.time() - began > _LONGEST_SECONDS and not (own and own.name == name):
-                disk.remove(path)
-            elif saved := store.cache.load(name, _PREFIX):
-                found.append((began, Turn(**saved | {"chat": Chat(**saved["chat"])})))
-    return [turn for _, turn in sorted(found, key=lambda pair: pair[0])]
+def is_held(store: Store, chat: Chat, path: str) -> bool:
+    """Whether this turn's write to that file has to wait for the owner."""
+    guard = store.settings.guard
+    if path == CONFIG_PATH:
+        return True
+    if guard == "off" or not is_loaded(store, path):
+        return False
+    return {"guests": not chat.is_owners, "outside": chat.is_foreign, "all": True}[guard]
 
 
 def record_tool_write(store: Store, turn: Turn, paths: list[str]) -> str | None:
     """The host's file tool has just written these. Returns the commit, if one was made."""
+    turn = with_transcript_read(store, turn)
     with store.transaction() as change:
         means = ("Written-By", FLUSH if turn.chat.is_flush else None)
         doubt = ("Inferred", TIMING if turn.chat.is_guessed else None)
-        draft = _draft(store, turn, ("Host", turn.chat.host), means, doubt)
+        draft = draft_for(store, turn, ("Host", turn.chat.host), means, doubt)
         return change.record_edits(_recordable(change, paths), draft).commit
 
 
@@ -103,13 +91,36 @@ def _record(store: Store, own: Turn | None, paths: list[str], *, includes_nobody
         edited = [path for path in _recordable(change, paths) if _differs(change, path)]
         if not edited:
             return
-        turns = _open_turns(store, own)
-        # A guest's shell could write what dreaming writes, and would then go unreported.
-        if all(turn.chat.is_owners for turn in turns):
+        # The turn that reports knows best who speaks in it by now.
+        turns = [
+            with_transcript_read(store, own if own and own.name == turn.name else turn)
+            for turn in OpenTurns(store.root).all(own)
+        ]
+        # Somebody else's shell could write what dreaming writes, and would then go unreported.
+        if not least_trusted(turns):
             dreamt = [path for path in edited if _is_dreamt(change, path)]
             change.record_edits(dreamt, Draft(kind="edit", gist="", origin="dreaming"))
-        if turns or includes_nobodys:
-            change.record_edits(edited, _presumed(store, own, turns))
+            edited = [path for path in edited if path not in dreamt]
+        if not turns:
+            if includes_nobodys:
+                change.record_edits(edited)
+            return
+        draft, writer = _presumed(store, own, turns)
+        held = [p for p in edited if writer and p != CONFIG_PATH and is_held(store, writer, p)]
+        change.record_edits([path for path in edited if path not in held], draft)
+        for path in held:
+            record_and_take_back(change, path, draft)
+
+
+def record_and_take_back(change: Transaction, path: str, draft: Draft) -> None:
+    from gitmem.features.inbox.planted import take_back
+    from gitmem.history.authors import GIT
+
+    store = change.store
+    before = store.repo.recorded(path)
+    made = change.record_edits([path], draft).commit
+    if made and store.repo.commit(made).trailer("Written-By") != GIT:
+        take_back(change, path, before, draft)
 
 
 def _differs(change: Transaction, path: str) -> bool:
@@ -142,32 +153,46 @@ def _recordable(change: Transaction, paths: Iterable[str]) -> list[str]:
     return readable
 
 
-def _presumed(store: Store, own: Turn | None, turns: list[Turn]) -> Draft | None:
-    if not turns:
-        return None
-    # The turn that reports is the likeliest, and knows best who speaks in it by now.
-    turn = own if own and any(own.name == other.name for other in turns) else turns[-1]
-    others = [other for other in turns if other.name != turn.name]
-    if not all(other.chat.is_owners for other in others):
+def _presumed(store: Store, own: Turn | None, turns: list[Turn]) -> tuple[Draft, Chat | None]:
+    """Also the least trusted chat that may have written, unless it was most likely a person."""
+    from gitmem.git.commits import NOBODY
+
+    is_reported = own is not None and any(own.name == turn.name for turn in turns)
+    turn = next(t for t in turns if own and t.name == own.name) if is_reported else turns[-1]
+    suspect = least_trusted([turn, *turns]) or turn
+    # A turn that was interrupted stays open, while its owner may well go on in an editor.
+    is_idle = not any(each.chat.has_run_shell for each in turns)
+    if is_idle and not (suspect.chat.whose == GUEST or (suspect.chat.is_foreign and is_reported)):
+        by_hand = turn.replace(chat=turn.chat.replace(read=None, read_earlier=None))
+        draft = draft_for(store, by_hand, ("Written-By", SHELL), ("Inferred", NO_TOOL))
+        return draft.replace(author=NOBODY, origin="unknown"), None
+    if any(other.chat.whose == GUEST for other in turns if other is not turn):
         doubt = GUEST_OVERLAP
-    elif others:
+    elif turns[1:]:
         doubt = OVERLAP
-    elif turn is not own or turns[0].chat.is_guessed:
+    elif not is_reported or turn.chat.is_guessed:
         doubt = TIMING  # it may have been interrupted, and then the edit is somebody else's
     else:
         doubt = None
     # No `Host`: that trailer says that the host's own tool wrote the file.
-    return _draft(store, turn, ("Written-By", SHELL), ("Inferred", doubt))
+    draft = draft_for(store, turn, ("Written-By", SHELL), ("Inferred", doubt))
+    draft.trailers = list((dict(draft.trailers) | dict(suspect.chat.source_trailers())).items())
+    shared = next((each for each in turns if not each.chat.is_owners), suspect)
+    return draft, suspect.chat if suspect.chat.is_foreign else shared.chat
 
 
-def _draft(store: Store, turn: Turn, *trailers: tuple[str, str | None]) -> Draft:
+def draft_for(store: Store, turn: Turn, *trailers: tuple[str, str | None]) -> Draft:
     from gitmem.history import conversations, project_conversations
 
     theirs = store.acting_as(
-        session=turn.session, transcript=turn.transcript, origin=turn.origin, person=None
+        session=turn.session,
+        transcript=turn.transcript,
+        origin=turn.origin,
+        person=None,
+        source_trailers=[],
     )
     transcript = conversations.transcript_if_any(theirs, turn.session) if turn.session else None
     place = conversations.trailer_for(conversations.tip_of(transcript))
-    number = turn.id or (store.cache.load(turn.name, _PREFIX) or {}).get("id") or 0
+    number = turn.id or (OpenTurns(store.root).named(turn.name) or turn).id or 0
     which = ("Turn", f"{project_conversations.id_of(turn.transcript)} {number}")
     return theirs.draft("edit", "", *trailers, *turn.chat.trailers(), which, place)

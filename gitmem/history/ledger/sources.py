@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from gitmem.history.authors import SHELL, UNKNOWN, author_of
+from gitmem.history.authors import FOREIGN, OWNER, UNKNOWN, Author, author_of
 from gitmem.history.ledger.kept import UNDONE
 from gitmem.history.queries import LIVE
 from gitmem.record import Record
@@ -35,11 +35,15 @@ class Source(Record):
     session: str | None = None
     turn: str | None = None  # the agent's turn in which it was made, where a hook has said so
     who: str = ""
-    is_guest: bool = False
-    is_shell: bool = False  # no guard can stop such a write
+    whose: str = OWNER
     is_ruling: bool = False  # a person made or approved it, so its lines need no other ruling
     is_correction: bool = False
     returns_lines: bool = False  # what it writes stood there before, and is its first writer's
+    is_take_out: bool = False  # the guard took a write out of its file
+
+    @property
+    def is_foreign(self) -> bool:
+        return self.whose in FOREIGN
 
 
 def source_of(change: Change | None) -> Source:
@@ -49,6 +53,8 @@ def source_of(change: Change | None) -> Source:
     author = author_of(change)
     if change.kind in UNDO_KINDS:
         author = author.replace(words=f"by a {change.kind}")
+    if is_take_out := change.kind == "proposal":  # no other proposal changes a file
+        author = Author(words="by the guard")
     is_ruling = _is_a_persons(change)
     return Source(
         id=change.id or change.commit,
@@ -58,12 +64,13 @@ def source_of(change: Change | None) -> Source:
         session=change.session,
         turn=next(iter(change.trailers("Turn")), None),
         who="" if author == UNKNOWN else author.words,
-        is_guest=author.is_guest,
-        is_shell=change.trailers("Written-By") == [SHELL],
+        whose=author.whose,
         is_ruling=is_ruling,
         # An approved entry that replaces a line is a whole new one.
         is_correction=bool(change.trailers("Corrects") and not change.trailers("Source-Entry")),
-        returns_lines=change.kind in UNDO_KINDS and not (is_ruling and _approves_lost(change)),
+        returns_lines=is_take_out
+        or (change.kind in UNDO_KINDS and not (is_ruling and _approves_lost(change))),
+        is_take_out=is_take_out,
     )
 
 

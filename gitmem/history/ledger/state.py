@@ -72,6 +72,12 @@ class FileLedger:
     def note_of(self, blob: str | None) -> Note:
         return self._notes(blob, self.form)
 
+    def text_of(self, key: int) -> str | None:
+        """The line as it stands now."""
+        if self.is_only_appended:
+            return self.note_of(self.blob).lines[key]
+        return self.now.tree[key].text if key in self.now.tree else None
+
     def next_note(self, blob: str | None) -> Note:
         """The first `§` line shows that the file is one of entries, also where it has only one."""
         for note in (self.note_of(self.blob), self.note_of(blob)):

@@ -78,8 +78,8 @@ class Steps:
 
     def _name_as_last(self, ledger: FileLedger, source: Source) -> None:
         self._sources[source.id] = source
-        guests = [name for name in ledger.last if self._sources[name].is_guest]
-        ledger.last = [*guests[-1:], source.id]
+        guests = [name for name in ledger.last if self._sources[name].is_foreign]
+        ledger.last = [source.id] if source.is_take_out else [*guests[-1:], source.id]
 
     def _go_to(self, ledger: FileLedger, blob: str | None) -> None:
         ledger.is_forked |= blob != ledger.blob

@@ -12,6 +12,7 @@ from gitmem.history.alarms import Alarms
 from gitmem.history.branch_switches import with_switches_marked
 from gitmem.history.cached import HistoryCache
 from gitmem.history.ledger import kept, tidying
+from gitmem.history.ledger.foreign import ForeignLines
 from gitmem.history.ledger.sources import BEARING_KINDS, Source, is_listed, source_of
 from gitmem.history.ledger.state import FileLedger
 from gitmem.history.ledger.steps import Steps
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
     from gitmem.store.index import Change, Step
     from gitmem.store.workspace import Store
 
-_CACHE = "ledger-1"
+_CACHE = "ledger-2"
 _SECONDS_UNSAVED = 2
 
 
@@ -60,8 +61,9 @@ class Ledger:
         # By path: the change that last bore on it, whether anything waits, the changes that it
         # names, and the ledger. That stays packed, since few of a thousand are opened in one call.
         self._shelf: dict[str, tuple[int, bool, set[str], bytes]]
-        self._seq, (self._shelf, sources) = saved or (start, ({}, {}))
+        self._seq, (self._shelf, sources, foreign) = saved or (start, ({}, {}, {}))
         self.sources = _Sources(sources)
+        self.foreign = ForeignLines(foreign)
         self._steps = Steps(versions, self.sources)
         self._open: dict[str, FileLedger] = {}
         self._touched_at: dict[str, int] = {}
@@ -150,7 +152,10 @@ class Ledger:
         if ledger.losses:
             tidying.forget_losses(ledger, self._alarms.earliest_start(step.path, step.seq))
         (step,) = with_switches_marked(self._store, [step], self.versions.data)
+        leaving = self.foreign.standing_in(ledger, self.sources) if source.is_take_out else set()
         self._steps.take(ledger, step, source, undone)
+        self.foreign.follow(ledger, step.path, source)
+        self.foreign.release(leaving, ledger, self.sources, step.path)
 
     def _take_ruling(self, change: Change) -> None:
         rulings = [value.partition(" ")[::2] for value in change.trailers(kept.KEPT)]
@@ -160,7 +165,10 @@ class Ledger:
             if path in self._shelf or path in self._open:
                 entry = trees.lookup(repo.objects, repo.commit(change.commit).tree, path)
                 blob = entry[1] if entry else None
-                self._steps.take_ruling(self._opened(path, blob), path, blob, names)
+                ledger = self._opened(path, blob)
+                unkept = self.foreign.standing_in(ledger, self.sources)
+                self._steps.take_ruling(ledger, path, blob, names)
+                self.foreign.release(unkept, ledger, self.sources)
                 self._touched_at[path] = change.seq
 
     def _save(self, change: Change) -> None:
@@ -172,5 +180,6 @@ class Ledger:
             self._open = {}
         if self._heeds_rulings:
             saved = self.sources.saved | {name: vars(each) for name, each in self.sources.items()}
-            named = set().union(*(row[2] for row in self._shelf.values()))
-            self._cache.save(change, (self._shelf, {name: saved[name] for name in named}))
+            named = self.foreign.changes().union(*(row[2] for row in self._shelf.values()))
+            sources = {name: saved[name] for name in named}
+            self._cache.save(change, (self._shelf, sources, self.foreign.lines))

@@ -6,8 +6,10 @@ import os
 
 from gitmem.hosts.claude_code import places
 from gitmem.hosts.project_hooks import ProjectHook
+from gitmem.hosts.project_hooks import failed as failed
 from gitmem.text.plain import shell_word
 from gitmem.transcripts.model import FileChange
+from gitmem.transcripts.rows import as_object, as_string, changes_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,30 +23,16 @@ def handle(event: HookCall) -> Json | None:
     return _Hook(event).answer()
 
 
-def failed(_: str) -> None:
-    """Claude Code gets no reply; the cause is on standard error and in `status`."""
-
-
 class _Hook(ProjectHook):
     def started_in(self) -> str | None:
         return os.environ.get("CLAUDE_PROJECT_DIR")
 
     def writes(self) -> list[FileChange]:
-        given = self.event.fields.get("tool_input")
-        if self.event.text("tool_name") not in WRITING_TOOLS or not isinstance(given, dict):
+        tool, given = self.event.text("tool_name") or "", self.event.fields.get("tool_input")
+        if tool not in WRITING_TOOLS:
             return []
-        path, content, several = given.get("file_path"), given.get("content"), given.get("edits")
-        if not isinstance(path, str):
-            return []
-        if isinstance(content, str):
-            return [FileChange(path=path, content=content)]
-        edits = [
-            (edit["old_string"], edit["new_string"])
-            for edit in (several if isinstance(several, list) else [given])
-            if isinstance(edit, dict)
-            and all(isinstance(edit.get(name), str) for name in ("old_string", "new_string"))
-        ]
-        return [FileChange(path=path, edits=edits)]
+        path = as_string(as_object(given).get("file_path"))
+        return changes_of(tool, as_object(given)) or ([FileChange(path=path)] if path else [])
 
     def prepare(self, project: Store) -> None:
         from gitmem.hosts.claude_code import imports

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from gitmem.hosts.project_hooks import ProjectHook
+from gitmem.hosts.project_hooks import failed as failed
 from gitmem.store.profiles import INSTALLED
 from gitmem.store.state import State
 from gitmem.text.plain import shell_word
@@ -21,10 +22,6 @@ WRITING_TOOL = "apply_patch"  # Codex also reports a patch that a shell command 
 
 def handle(event: HookCall) -> Json | None:
     return _Hook(event).answer()
-
-
-def failed(_: str) -> None:
-    """Codex gets no reply; the cause is on standard error and in `status`."""
 
 
 class _Hook(ProjectHook):

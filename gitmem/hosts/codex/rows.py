@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 _ROLES = {"UserMessage": "user", "AgentMessage": "assistant"}
 _OLDER_ROLES = {"user_message": "user", "agent_message": "assistant"}
+_TOOLS = {"WebSearch": "web", "CommandExecution": "shell", "McpToolCall": "mcp__{server}__"}
 
 
 def _row(record: Json, fallback_id: str) -> Row | None:
@@ -45,6 +46,8 @@ def _row(record: Json, fallback_id: str) -> Row | None:
         add_call(row, row.id, _changes(item))
     elif kind == "patch_apply_end" and event.get("success"):
         add_call(row, row.id, _changes(event))
+    elif item.get("type") in _TOOLS:
+        row.tools.append((_TOOLS[item["type"]].format(server=item.get("server")), item))
     elif kind == "thread_rolled_back" and isinstance(event.get("num_turns"), int):
         row.turns_undone = max(0, event["num_turns"])
     else:

@@ -9,9 +9,14 @@ from gitmem.hosts.hermes.database import Conversation
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from gitmem.features.turn.pinned_owner import PinnedOwner
     from gitmem.hosts.hermes.database import Database
 
 TIMER = "cron"
+HOW_TO_NAME = "To name the owner yourself, send /sethome in the owner's direct chat."
+_HOMES = {"matrix": "MATRIX_HOME_ROOM", "email": "EMAIL_HOME_ADDRESS"}
+_WITH_ROOMS = ("discord", "slack", "matrix", "mattermost", "feishu")
+_MACHINES = ("webhook", "msgraph_webhook", "homeassistant", "api_server")  # never the owner
 
 
 def conversation_of(database: Database, session_id: str, platform: str | None) -> Conversation:
@@ -23,7 +28,9 @@ def conversation_of(database: Database, session_id: str, platform: str | None) -
     return own
 
 
-def chat_of(conversation: Conversation, sender: str | None = None) -> Chat:
+def chat_of(
+    conversation: Conversation, sender: str | None = None, pinned: PinnedOwner | None = None
+) -> Chat:
     if conversation.is_local:
         return Chat(host="hermes")
     if conversation.source == TIMER:
@@ -31,10 +38,16 @@ def chat_of(conversation: Conversation, sender: str | None = None) -> Chat:
     platform = conversation.source or ""
     is_group = conversation.chat_type not in (None, "dm")
     # A group has a conversation for each member, unless its settings have them share one.
-    if (conversation.session_key or "").endswith(f":{conversation.user_id}"):
+    if not is_group or (conversation.session_key or "").endswith(f":{conversation.user_id}"):
         sender = sender or conversation.user_id
-    names = {sender} if is_group else {sender, conversation.user_id, conversation.chat_id}
-    is_owner = bool(names & _owners(platform))
+    names = _spellings(sender) | (set() if is_group else _spellings(conversation.chat_id))
+    is_owner = not names.isdisjoint(_owners(platform))
+    if pinned and sender:
+        person = f"{platform}:{sender.partition('@')[0] if platform == 'whatsapp' else sender}"
+        # A pairing lengthens the list of those let in, so who was alone there is pinned too.
+        if not is_group and (is_owner or (platform not in _MACHINES and not _names_an_owner())):
+            pinned.pin(person, is_guess=not is_owner)
+        is_owner = is_owner or (pinned.sender == person and not _home_person(platform))
     return Chat(
         host="hermes",
         speaker=OWNER if is_owner else None if is_group and not sender else GUEST,
@@ -44,8 +57,39 @@ def chat_of(conversation: Conversation, sender: str | None = None) -> Chat:
     )
 
 
-def _owners(platform: str) -> set[str | None]:
+def _spellings(name: str | None) -> set[str]:
+    """WhatsApp adds its domain to a number. A mail address has no other spelling."""
+    number = (name or "").partition("@")[0].lstrip("+")
+    is_whatsapps = (name or "").endswith(("@s.whatsapp.net", "@c.us", "@lid"))
+    return {name or "", number if is_whatsapps or (name or "")[:1] == "+" else ""} - {""}
+
+
+def _home(platform: str) -> str:
+    return os.environ.get(_HOMES.get(platform, f"{platform.upper()}_HOME_CHANNEL"), "").strip()
+
+
+def _home_person(platform: str) -> str:
+    """The home chat, where its ID is also a person's."""
+    home = _home(platform)
+    is_group = home.startswith(("-", "group:")) or home.endswith("@g.us")
+    return "" if is_group or platform in _WITH_ROOMS else home
+
+
+def _only_one_let_in(platform: str) -> str:
+    lists = (os.environ.get(f"{name}_ALLOWED_USERS", "") for name in (platform.upper(), "GATEWAY"))
+    allowed = set(" ".join(lists).replace(",", " ").split())
+    return allowed.pop() if len(allowed) == 1 and allowed != {"*"} else ""
+
+
+def _owners(platform: str) -> set[str]:
     """Hermes has no owner: it is whoever has the home channel, or is the only one let in."""
-    allowed = os.environ.get(f"{platform.upper()}_ALLOWED_USERS", "").replace(",", " ").split()
-    home = os.environ.get(f"{platform.upper()}_HOME_CHANNEL", "").split()
-    return {*home, *(allowed if len(allowed) == 1 else ())}
+    return _spellings(_home(platform)) | _spellings(_only_one_let_in(platform))
+
+
+def _names_an_owner() -> bool:
+    named = (
+        name.partition("_")[0].lower()
+        for name in os.environ
+        if "_HOME_" in name or name.endswith("_ALLOWED_USERS")
+    )
+    return any(_home_person(platform) or _only_one_let_in(platform) for platform in named)

@@ -11,110 +11,178 @@ import os
 import xxhash
 
 from gitmem.errors import unless_indexing
-from gitmem.features.turn import lifecycle
+from gitmem.features.turn import lifecycle, projects
+from gitmem.features.turn.open_turns import ToolLog
+from gitmem.features.turn.pinned_owner import PinnedOwner
 from gitmem.git.refs import MAIN
 from gitmem.hosts.hermes import chats, places, tools
 from gitmem.hosts.hermes.host import owners_key
 from gitmem.hosts.hermes.transcripts import open_database
+from gitmem.store.cache import Cache
 from gitmem.store.project import Project
 from gitmem.store.scope import Caller
-from gitmem.store.state import has_history
+from gitmem.store.state import has_history, home_of
 from gitmem.system import disk
 from gitmem.text.plain import shell_word
 from gitmem.transcripts.model import FileChange
-from gitmem.transcripts.rows import as_object, as_string
+from gitmem.transcripts.rows import as_object, as_string, load
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitmem.hosts.events import HookCall, Json
+    from gitmem.hosts.hermes.database import Database
     from gitmem.store.workspace import Store
 
 TOOL_EVENTS = ("pre_tool_call", "post_tool_call")
 # `on_session_end` ends a turn; `on_session_finalize` ends the conversation.
 EVENTS = ("pre_llm_call", *TOOL_EVENTS, "on_session_end", "on_session_finalize")
-WRITING_TOOLS = ("memory", "write_file", "patch")
+WRITING_TOOLS = ("memory", "write_file", "patch", "skill_manage")
+# The tools that may read outside text or write unseen, as in `transcripts/outside_text.py`.
+OTHER_TOOLS = "terminal|process|execute_code|web_.*|browser_.*|mcp_.*|x_search|computer_use"
+OTHER_TOOLS += "|discord|feishu_.*|.*_analyze"
 SECONDS = 8  # then the hook gives up by itself, so that it can say why
 FOR_THE_OWNER = "gitmem has news that the user has not seen. Begin your reply with it, unchanged:"
 _OWN_REVIEW = "Review the conversation above and "  # Hermes asks itself this in the background
+_TASKS = "hermes-tasks"
 
 
 def handle(event: HookCall) -> Json | None:
-    name, home = event.need("hook_event_name"), places.home()
-    root = places.workspace_in(home)
-    if name not in EVENTS or not has_history(root):
-        return None
-    event.name, event.root = name, root
-    if name == "on_session_finalize" and not event.text("session_id"):
-        return None  # it was closed before the first message
+    name = event.need("hook_event_name")
+    if name not in EVENTS or (name == "on_session_finalize" and not event.text("session_id")):
+        return None  # or it was closed before the first message
+    event.name, home = name, places.home()
+    if has_history(root := places.workspace_in(home)):
+        event.root = root  # so that a failure is recorded, and a write refused
+        event.about_to_write = [write.path for write in _writes(event, home, name == EVENTS[1])]
     call = _Call(event, home)
-    if name in TOOL_EVENTS and not call.writes:
+    if not has_history(root := places.workspace_in(call.home)):
         return None
-    is_owners = call.chat.is_owners
-    caller = Caller(in_owners_chat=is_owners, has_guests=not is_owners, origin=call.origin)
-    return event.within(SECONDS, lambda: event.run(caller, call.work, is_turn=name == EVENTS[0]))
+    event.root = root
+    return event.within(SECONDS, lambda: call.answer(root))
 
 
-def failed(_: str) -> None:
-    """Hermes gets no reply; the cause is on standard error and in `status`."""
+def failed(event: HookCall, cause: str) -> Json | None:
+    """Only a write is answered. The cause is also on standard error and in `status`."""
+    refusal = event.refusal_after(cause)
+    return {"action": "block", "message": refusal} if refusal else None
+
+
+def _writes(event: HookCall, home: str, is_tool: bool) -> list[FileChange]:
+    tool, given = event.text("tool_name"), as_object(event.fields.get("tool_input"))
+    if not is_tool or tool not in WRITING_TOOLS:
+        return []
+    if tool == "skill_manage":
+        return tools.skill_changes(f"{home}/skills", given)
+    if tool != "memory":
+        folder = os.environ.get("TERMINAL_CWD") or event.text("cwd") or os.devnull
+        folder = os.path.join(event.text("cwd") or os.devnull, folder)
+        changes = [change.from_folder(folder) for change in tools.file_changes(tool, given)]
+        # A relative path follows the terminal's `cd`, which only the result shows.
+        result = load(as_string(as_object(event.fields.get("extra")).get("result"))) or {}
+        resolved = as_string(result.get("resolved_path"))
+        return [*changes, *([FileChange(path=resolved)] if resolved else [])]
+    path = f"{home}/{tools.memory_file(given)}"
+    entries = tools.entries_of((disk.read(path) or b"").decode(errors="replace"))
+    tools.memory_edits(given, entries)
+    return [FileChange(path=path, content=tools.SEPARATOR.join(entries))]
+
+
+def _home_with(home: str, session_id: str) -> tuple[str, Database]:
+    """The home whose database knows this conversation: the given one, or one of its profiles."""
+    own = home, open_database(f"{home}/{places.DATABASE}")[0]
+    if not session_id or own[1].conversation(session_id):
+        return own
+    profiles = (f"{home}/profiles/{name}" for name in disk.names_in(f"{home}/profiles"))
+    others = ((folder, open_database(f"{folder}/{places.DATABASE}")[0]) for folder in profiles)
+    return next((each for each in others if each[1].conversation(session_id)), own)
 
 
 class _Call:
     def __init__(self, event: HookCall, home: str) -> None:
-        self.event, self.home = event, home
-        self.extra = as_object(event.fields.get("extra"))
-        self.id = event.text("session_id") or ""
-        self.database, _ = open_database(f"{home}/{places.DATABASE}")
+        self.event, self.extra = event, as_object(event.fields.get("extra"))
         self.platform = as_string(self.extra.get("platform")) or None
+        self._tasks = Cache(f"{home_of(places.workspace_in(home))}/.gitmem/cache")
+        self.id = event.text("session_id") or self._of_task() or ""
+        self.home, self.database = _home_with(home, self.id)
         self.conversation = chats.conversation_of(self.database, self.id, self.platform)
-        self.chat = chats.chat_of(self.conversation, as_string(self.extra.get("sender_id")) or None)
+        # A gateway that serves several profiles gives every hook the default one's home.
+        profile = (self.conversation.session_key or "").partition("agent:")[2].partition(":")[0]
+        if profile and places.is_home(named := f"{home}/profiles/{os.path.basename(profile)}"):
+            self.home = named
         is_timer = self.conversation.source == chats.TIMER
         self.origin = "automation" if is_timer else "agent-autonomous"
-        self.writes = self._writes() if event.name in TOOL_EVENTS else []
 
-    def work(self, store: Store) -> Json | None:
-        is_stored = self.database.conversation(self.id) is not None
-        store = store.acting_as(
-            session=self.conversation.key(owners_key(store)),
-            transcript=f"{self.database.path}#{self.id}" if is_stored else os.devnull,
+    def _of_task(self) -> str | None:
+        """A call from `execute_code` names its turn's task, and no session."""
+        sessions: dict[str, str] = self._tasks.load(_TASKS, None) or {}
+        return sessions.get(as_string(self.extra.get("task_id")))
+
+    def _note_task(self) -> None:
+        task, sessions = as_string(self.extra.get("task_id")), self._tasks.load(_TASKS, None) or {}
+        if task and self.id and sessions.get(task) != self.id:
+            self._tasks.save(_TASKS, None, dict([*sessions.items(), (task, self.id)][-100:]))
+
+    def answer(self, root: str) -> Json | None:
+        event = self.event
+        self._note_task()
+        self.pinned, self.log = (
+            PinnedOwner(root, event.host),
+            ToolLog.of(root, self.conversation.id),
         )
+        sender = as_string(self.extra.get("sender_id")) or None
+        self.chat = chats.chat_of(self.conversation, sender, self.pinned).replace(
+            tool_log=self.log.path, has_run_shell=False
+        )
+        self.writes = _writes(event, self.home, event.name in TOOL_EVENTS)
+        is_owners, is_opening = self.chat.is_owners, event.name == EVENTS[0]
+        caller = Caller(in_owners_chat=is_owners, has_guests=not is_owners, origin=self.origin)
+        caller.in_turn = event.name in (*TOOL_EVENTS, "on_session_end")
+        if event.name not in TOOL_EVENTS or self.writes:
+            return event.run(caller, self._work, is_turn=is_opening)
+        if event.name == "pre_tool_call":
+            given, tool = as_object(event.fields.get("tool_input")), event.text("tool_name") or ""
+            self.log.note_tool(tool, given, None, lambda: event.run(caller, self._record_turn))
+        return None
+
+    def _project(self, store: Store) -> Project:
+        is_stored = self.database.conversation(self.id) is not None
+        transcript = f"{self.database.path}#{self.id}" if is_stored else os.devnull
+        key = self.conversation.key(owners_key(store))
+        return Project(store.acting_as(session=key, transcript=transcript))
+
+    def _record_turn(self, store: Store) -> None:
+        projects.record_turn(self._project(store), self.chat)
+
+    def _work(self, store: Store) -> Json | None:
+        project = self._project(store)
+        store, paths = project.own, [write.path for write in self.writes]
+        elsewhere = [w for w in self.writes if project.place_of(w.path)[0] != store.root]
         match self.event.name:
             case "pre_llm_call":
-                lifecycle.start_turn(store, self.chat)
+                # A sub-agent, and the review after a turn, go on with what that turn has read.
+                goes_on = not self._has_a_reader() and self.platform != chats.TIMER
+                projects.begin_turn(project, self.chat, goes_on=goes_on)
                 context = self._context(store) if self._has_a_reader() else ""
                 return {"context": context} if context else None
             case "pre_tool_call":
                 refusal = lifecycle.before_write(store, self.chat, self.writes).refusal
+                refusal = refusal or projects.before_write(project, self.chat, elsewhere).refusal
                 return {"action": "block", "message": refusal} if refusal else None
             case "post_tool_call":
-                lifecycle.after_write(store, self.chat, [write.path for write in self.writes])
-            case "on_session_end" if self._has_a_reader():
-                lifecycle.end_turn(store, self.chat)
+                lifecycle.after_write(store, self.chat, paths)
+                projects.after_write(project, self.chat, elsewhere)
             case "on_session_end":
-                lifecycle.close_turn(store, self.chat)
+                projects.close_turn(project, self.chat)
+                if self._has_a_reader():
+                    lifecycle.end_turn(store)
             case _:
-                from gitmem.features.turn import projects
-
-                projects.close(Project(store), self.chat)
+                projects.close(project, self.chat)
         return None
 
     def _has_a_reader(self) -> bool:
         """Whether a person takes part in this turn, as in no timer's, subagent's or review's."""
         is_review = as_string(self.extra.get("user_message")).startswith(_OWN_REVIEW)
         return not is_review and self.platform not in (chats.TIMER, "subagent")
-
-    def _writes(self) -> list[FileChange]:
-        tool, given = self.event.text("tool_name"), as_object(self.event.fields.get("tool_input"))
-        if tool != "memory":
-            folder = os.environ.get("TERMINAL_CWD") or self.event.text("cwd") or os.devnull
-            folder = os.path.join(self.event.text("cwd") or os.devnull, folder)
-            return [
-                change.replace(path=os.path.join(folder, os.path.expanduser(change.path)))
-                for change in tools.file_changes(tool or "", given)
-            ]
-        path = f"{self.home}/{tools.memory_file(given)}"
-        entries = tools.entries_of((disk.read(path) or b"").decode(errors="replace"))
-        tools.memory_edits(given, entries)
-        return [FileChange(path=path, content=tools.SEPARATOR.join(entries))]
 
     def _context(self, store: Store) -> str:
         from gitmem.features.turn import block
@@ -126,13 +194,15 @@ class _Call:
         if compacted != last_compacted:
             parts, news = self._opening(store)
         else:
-            parts, news = [], lifecycle.news_for_owner(store, self.chat)
+            parts, news = [], projects.news_for_owner(Project(store), self.chat)
         if last_head and last_head != head:
             from gitmem.hosts.hermes import frozen
 
             parts.append(unless_indexing(lambda: frozen.changes_since(store, last_head), ""))
         if self.chat.is_owners:
             parts.append(block.lines_for(store, as_string(self.extra.get("user_message"))))
+        if self.chat.is_owners:
+            news += [f"{n.message} {n.hint}" for n in self.pinned.news(chats.HOW_TO_NAME)]
         if news:
             where = f"(In a terminal: gitmem -C {shell_word(store.root)} inbox)"
             # The indented lines quote notes. They may be a guest's, and a model reads this.
@@ -143,7 +213,6 @@ class _Call:
         return "\n\n".join(filter(None, parts))
 
     def _opening(self, store: Store) -> tuple[list[str], list[str]]:
-        from gitmem.features.turn import projects
         from gitmem.hosts.shipped import command_line
 
         goes_on = self.database.last_message(self.id) is not None

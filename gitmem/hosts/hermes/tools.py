@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from gitmem.hosts.hermes import places
 from gitmem.transcripts import patches
 from gitmem.transcripts.model import FileChange
@@ -48,3 +50,20 @@ def memory_edits(arguments: Json, entries: list[str]) -> list[tuple[str, str]]:
             entries[place : place + 1] = [new] if new else []
             edits.append((old, new))
     return edits
+
+
+def skill_changes(skills: str, arguments: Json) -> list[FileChange]:
+    """Of `skill_manage`, which finds a skill in any category by its folder's name."""
+    action, name = arguments.get("action"), as_string(arguments.get("name"))
+    found = (folder for folder, _, files in os.walk(skills) if "SKILL.md" in files)
+    new = os.path.join(skills, as_string(arguments.get("category")), name)
+    folder = next((f for f in found if os.path.basename(f) == name), new)
+    path = os.path.join(folder, as_string(arguments.get("file_path")) or "SKILL.md")
+    if action == "delete":
+        files = (f"{top}/{file}" for top, _, names in os.walk(folder) for file in names)
+        return [FileChange(path=file, deletes=True) for file in files]
+    if action == "patch":
+        return changes_of("edit", arguments | {"path": path})
+    content = as_string(arguments.get("file_content" if action == "write_file" else "content"))
+    is_removal = action == "remove_file"
+    return [FileChange(path=path, content=None if is_removal else content, deletes=is_removal)]

@@ -179,7 +179,7 @@ class _Command:
         return [text]
 
     def _rendered(self, command: str, result: Result) -> str:
-        text = self._event.render(command, result, reworded)
+        text = self._event.render(command, result, reworded, False)
         if command in _QUOTING:
             return text
         # The others indent what they quote, so the rest is gitmem's own words.

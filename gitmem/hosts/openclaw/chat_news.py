@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from gitmem.features.inbox import news
-from gitmem.features.turn import lifecycle
+from gitmem.features.turn import projects
+from gitmem.features.turn.pinned_owner import PinnedOwner
 from gitmem.hosts.openclaw import chat_source, trust
+from gitmem.store.project import Project
 from gitmem.text.plain import visible
 
 TYPE_CHECKING = False
@@ -12,6 +14,8 @@ if TYPE_CHECKING:
     from gitmem.hosts.events import HookCall, Json
     from gitmem.hosts.openclaw.chat_source import Source
     from gitmem.store.workspace import Store
+
+_HOW_TO_NAME = "To name the owners yourself, list them in OpenClaw's commands.ownerAllowFrom."
 
 
 def answer(event: HookCall, source: Source) -> Json:
@@ -23,23 +27,33 @@ def _with_reply(store: Store, event: HookCall, source: Source) -> Json:
     """The agent's reply to the owner is about to go out, perhaps before its turn has ended."""
     if not source.is_owners_chat:
         return {}
-    lifecycle.record_turn(store, source.chat)
-    owner = store.acting_as(person=event.text("sender"))
-    withheld = trust_lines(store, trust.endangered(store))
-    return {"text": _text(news.unheard(owner)), "withheld": withheld}
+    project = Project(store.acting_as(person=event.text("sender")))
+    projects.record_turn(Project(store), source.chat)
+    withheld = trust_lines(store, trust.needing_the_owner(store))
+    pinned = PinnedOwner(store.root, event.host).news(_HOW_TO_NAME)
+    told = [*(f"gitmem: {n.message} {n.hint}" for n in pinned), _text(_unheard(project))]
+    return {"text": "\n\n".join(filter(None, told)) or None, "withheld": withheld}
 
 
 def _without_waiting(store: Store, event: HookCall, _: Source) -> Json:
-    """Someone else's turn has ended. Only what is urgent is worth a message of its own."""
+    """A turn has ended that had no reply to the owner. Only what is urgent is worth a message."""
     address = chat_source.owners_address(store, event)
     if address is None:
         return {}
     owner = store.acting_as(
         session=address["session"], person=address["sender"], in_owners_chat=True, has_guests=False
     )
-    if not news.unheard(owner, mark=False).urgent:
+    # Where the agent replies by its message tool, there never is a reply to add to.
+    is_due = event.fields.get("is_only_way") is True
+    if not (is_due or _unheard(Project(owner), mark=False).urgent):
         return {}
-    return {"text": _text(news.unheard(owner)), "route": address["route"]}
+    return {"text": _text(_unheard(Project(owner))), "route": address["route"]}
+
+
+def _unheard(project: Project, mark: bool = True) -> news.News:
+    found = [news.unheard(store, mark, project) for store in project.stores()]
+    digest = next((each.digest for each in found if each.digest), None)
+    return news.News(urgent=[item for each in found for item in each.urgent], digest=digest)
 
 
 def _text(found: news.News) -> str | None:

@@ -44,6 +44,13 @@ def begin(store: Store, can_write: bool) -> Json:
     return {"rewrite": [_as_it_is(store, path).as_dict() for path in paths], "text": _BY_HAND}
 
 
+def rewritable(store: Store, paths: list[str]) -> list[Json]:
+    try:
+        return [_as_it_is(store, path).as_dict() for path in paths]
+    except Refused:
+        return []
+
+
 def _as_it_is(store: Store, path: str) -> HandedFile:
     data = store.worktree.read(path) or b""
     content = data.decode(errors="replace")

@@ -10,9 +10,10 @@ from __future__ import annotations
 import os
 
 from gitmem.errors import unless_indexing
-from gitmem.features.turn import lifecycle
+from gitmem.features.turn import lifecycle, projects
 from gitmem.hosts.events import bad_event
 from gitmem.hosts.openclaw import chat_source
+from gitmem.store.project import Project
 from gitmem.text.plain import shell_word
 
 TYPE_CHECKING = False
@@ -26,13 +27,14 @@ _FROM_THE_OWNER = ("command", "handed", "trusted")
 _TO_THE_OWNER = ("news", "urgent")
 EVENTS = (
     *("prompt", "turn-end", "compaction", "reset", "before-write", "after-write", "tool"),
+    *("tool-use", "tool-end"),
     *_FROM_THE_OWNER,
     *_TO_THE_OWNER,
 )
 _BLOCK_CHARS = 4000  # paid for on every turn
 _HOW_TO_LOG = "Before you reply, log any new decision, correction or constraint with"
 _CANNOT_GUARD = (
-    "The setting guard has no effect, since these hooks cannot stop a write. "
+    "These hooks cannot stop a write, so the guard takes each out again after its turn. "
     "Install the plugin in a terminal: gitmem install openclaw"
 )
 _TO_A_GUESTS_AGENT = (
@@ -53,6 +55,8 @@ def handle(event: HookCall) -> Json:
     if event.need("event") not in EVENTS:
         raise bad_event("names an event that this gitmem does not know")
     event.name = event.need("event")
+    if event.name == "before-write":
+        event.about_to_write = [change.path for change in _intended(event)]
     source = chat_source.source_of(event)
     if event.name in _FROM_THE_OWNER:
         from gitmem.hosts.openclaw import chat
@@ -60,6 +64,8 @@ def handle(event: HookCall) -> Json:
         return chat.answer(event, source)
     if event.name == "tool":
         return _tool(event, source)
+    if event.name in ("tool-use", "tool-end"):
+        return _other_tool(event, source)
     if event.name == "prompt":
         return event.run(source.caller(), _prompt, event, source, is_turn=True)
     if event.name.endswith("-write"):
@@ -80,22 +86,55 @@ def _unasked(event: HookCall, source: Source) -> Json:
     return {}
 
 
-def failed(cause: str) -> Json:
-    return {"failure": cause}
+def failed(event: HookCall, cause: str) -> Json:
+    refusal = event.refusal_after(cause)
+    return {"failure": cause, **({"refusal": refusal} if refusal else {})}
+
+
+def _other_tool(event: HookCall, source: Source) -> Json:
+    """Any tool that is no file tool. The plugin reports its end too if it `is_watched`."""
+    from gitmem.transcripts.outside_text import MARKED, is_shell
+    from gitmem.transcripts.rows import as_object
+
+    def record_turn() -> None:
+        event.run(source.caller(), lambda store: projects.record_turn(Project(store), source.chat))
+
+    log, tool = chat_source.tool_log(event, source.key), event.text("tool") or ""
+    if event.fields.get("is_marked") is True:
+        log.note_read(MARKED)
+    elif event.name == "tool-end":
+        record_turn()
+    else:
+        log.note_tool(tool, as_object(event.fields.get("arguments")), None, record_turn)
+    return {"is_watched": is_shell(tool) and log.applied_to(source.chat).is_foreign}
+
+
+def _inherited(event: HookCall) -> str | None:
+    """A turn starts with the outside text of the one that sent it, or of its own prompt."""
+    from gitmem.transcripts.outside_text import MARKED
+
+    parent = event.text("parent")
+    read = chat_source.tool_log(event, parent).read() if parent else None
+    return read or (MARKED if event.fields.get("is_marked") is True else None)
 
 
 def _prompt(store: Store, event: HookCall, source: Source) -> Json:
     from gitmem.hosts.openclaw import chat_news, envelopes, trust
 
     if not source.is_throwaway:
-        lifecycle.start_turn(store, source.chat)
+        projects.begin_turn(Project(store), source.chat, _inherited(event))
     chat_source.remember_address(store, event, source)
     prompt = "" if source.origin == "heartbeat" else envelopes.user_text(event.text("prompt") or "")
     outcome = lifecycle.turn_context(
-        store, _BLOCK_CHARS, source.is_owners_chat, prompt, event.text("conversation")
+        store,
+        _BLOCK_CHARS,
+        source.is_owners_chat,
+        prompt,
+        event.text("conversation"),
+        is_kept=event.fields.get("keeps_context") is True,
     )
     lines = [outcome.context]
-    endangered = trust.endangered(store) if source.chat.is_owners else []
+    endangered = trust.needing_the_owner(store) if source.chat.is_owners else []
     if endangered:
         lines.append(trust.warning_for_agent(store, endangered))
     if source.chat.speaker == "guest":
@@ -104,9 +143,9 @@ def _prompt(store: Store, event: HookCall, source: Source) -> Json:
         lines.append(f"{_HOW_TO_LOG} {_way_to_log(source)}.")
     reply: Json = {"context": "\n".join(filter(None, lines)), "guard": store.settings.guard}
     reply["withheld"] = chat_news.trust_lines(store, endangered) if source.is_owners_chat else []
-    if source.is_owners_chat and source.is_hook_pack and store.settings.guard != "off":
+    if source.is_owners_chat and source.is_hook_pack and store.settings.guard == "all":
         reply["withheld"].append(_CANNOT_GUARD)
-    return {**reply, "is_owners": source.is_owners_chat}
+    return {**reply, "is_owners": source.is_owners_chat, "key": source.key}
 
 
 def _way_to_log(source: Source) -> str:
@@ -118,40 +157,44 @@ def _way_to_log(source: Source) -> str:
 
 
 def _end_turn(store: Store, source: Source) -> None:
+    projects.close_turn(Project(store), source.chat)
     if source.origin == "heartbeat":
         from gitmem.features.turn.upkeep import heartbeat
 
-        lifecycle.close_turn(store, source.chat)
         heartbeat(store)
-    elif source.is_incognito:
-        lifecycle.close_turn(store, source.chat)
-    else:
-        lifecycle.end_turn(store, source.chat)
+    elif not source.is_incognito:
+        lifecycle.end_turn(store)
 
 
 def _around_write(store: Store, event: HookCall, source: Source) -> Json:
-    paths = event.fields.get("paths")
-    if not isinstance(paths, list) or not all(isinstance(path, str) for path in paths):
-        raise bad_event("has no list of paths")
-    chat = source.chat
+    chat, intended = source.chat, _intended(event)
     if source.is_throwaway:
         store = store.acting_as(session=chat_source.flushed_key(store) or source.key)
         chat = chat_source.source_of(event, store.scope.session).chat.replace(is_guessed=True)
+    project, base = Project(store), event.need("workspace")
+    full = [change.from_folder(base) for change in intended if "\0" not in change.path]
+    elsewhere = [change for change in full if project.place_of(change.path)[0] != store.root]
     if event.name == "after-write":
-        lifecycle.after_write(store, chat, [_as_opened(path) for path in paths])
+        lifecycle.after_write(store, chat, [change.path for change in intended])
+        projects.after_write(project, chat, elsewhere)
         return {}
-    intended = _intended(event, paths)
-    refusal = lifecycle.before_write(store, chat, intended).refusal or _warning(store, intended)
-    return {"refusal": refusal} if refusal else {}
+    refusal = lifecycle.before_write(store, chat, intended).refusal
+    if refusal := refusal or projects.before_write(project, chat, elsewhere).refusal:
+        return {"refusal": refusal}
+    return _keeping_trust(store, intended)
 
 
-def _intended(event: HookCall, paths: list[str]) -> list[FileChange]:
+def _intended(event: HookCall) -> list[FileChange]:
     from gitmem.transcripts import patches, rows
     from gitmem.transcripts.model import FileChange
 
+    paths = event.fields.get("paths")
+    if not isinstance(paths, list) or not all(isinstance(path, str) for path in paths):
+        raise bad_event("has no list of paths")
     tool, arguments = event.text("tool") or "", rows.as_object(event.fields.get("arguments"))
-    if tool == "apply_patch":
-        known = patches.changes_in(rows.as_string(arguments.get("input")))
+    if tool == "apply_patch":  # the Codex runtime relays it as a command
+        patch = arguments.get("input") or arguments.get("command") or arguments.get("patch")
+        known = patches.changes_in(rows.as_string(patch[-1] if isinstance(patch, list) else patch))
     else:
         known = rows.changes_of(tool, arguments)
     # Every path that OpenClaw names counts, also where the arguments were not understood.
@@ -166,13 +209,25 @@ def _as_opened(path: str) -> str:
     return path.removeprefix("@")
 
 
-def _warning(store: Store, intended: list[FileChange]) -> str | None:
-    """The edit that would cost a file is stopped once, if the agent has not been warned yet."""
+def _keeping_trust(store: Store, intended: list[FileChange]) -> Json:
+    """The edit that would cost a file is stopped, unless the agent makes it though it was warned.
+
+    Where the outside write was gitmem's own, the plugin may `rewrite` the file and ask again.
+    """
     from gitmem.hosts.openclaw import trust
 
-    if paths := trust.unwarned(store, lifecycle.tracked(store, [c.path for c in intended])):
-        return f"gitmem: this call changed no file. {trust.warning_for_agent(store, paths)}"
-    return None
+    paths = lifecycle.tracked(store, [change.path for change in intended])
+    own = trust.written_by_gitmem(store, paths)
+    if not (stopped := own or trust.unwarned(store, paths)):
+        return {}
+    reply: Json = {
+        "refusal": f"gitmem: this call changed no file. {trust.warning_for_agent(store, stopped)}"
+    }
+    if own:
+        from gitmem.hosts.openclaw.chat_trust import rewritable
+
+        reply["rewrite"] = rewritable(store, own)
+    return reply
 
 
 def _tool(event: HookCall, source: Source) -> Json:

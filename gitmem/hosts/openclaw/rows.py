@@ -65,6 +65,7 @@ def parse(record: Json, fallback_id: str) -> Row | None:
 def _read_message(row: Row, message: Json) -> None:
     role = as_string(message.get("role")).strip().lower()
     content = message.get("content")
+    row.is_marked = as_object(message.get("__openclaw")).get("resultContentSource") == "network"
     if role == "toolresult":
         failed = (
             message.get("isError") or as_object(message.get("details")).get("status") == "error"

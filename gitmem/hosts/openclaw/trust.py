@@ -16,6 +16,7 @@ from gitmem.history import queries
 from gitmem.hosts.openclaw.places import is_workspace, state_dir
 from gitmem.record import Notice, Record
 from gitmem.store import handover
+from gitmem.store.profiles import installed_hosts
 from gitmem.store.worktree import Untracked
 from gitmem.text.formats.keys import file_stem
 
@@ -32,6 +33,7 @@ _CHAT_COMMANDS = {
     "rollback": "`/gitmem undo` or `/gitmem rollback`",
     "restore": "`/gitmem restore`",
 }
+_OWN_WRITE = "own-write"  # with a path, a state file: the hash of what gitmem left there
 _WAY_BACK = "If all of the file is yours, send /gitmem trust in your own chat."
 _RECORD = (
     "SELECT value_json FROM plugin_state_entries WHERE plugin_id ="
@@ -138,10 +140,29 @@ def _ways_round(store: Store, kind: str) -> str:
 
 
 def warn_of_writes(store: Store, paths: Collection[str]) -> None:
-    """These writes cannot wait for a hand-over, so the trap is named, not avoided."""
+    """These writes cannot wait for a hand-over. The plugin makes up for it before the next edit."""
     for path in GUARDED_FILES:
         if path in paths and (is_workspace(store.root) or path in marks(store)):
-            _warn_of_trap(store, path)
+            store.state.write(f"{_OWN_WRITE}.{path}", sha256(_live(store, path) or b""))
+            if "openclaw" not in installed_hosts(store.root):
+                _warn_of_trap(store, path)
+
+
+def written_by_gitmem(store: Store, paths: Collection[str]) -> list[str]:
+    """The endangered ones among these files that are still as `sync` or `forget` left them."""
+    own = [
+        path
+        for path in GUARDED_FILES
+        if path in paths and (written := store.state.read(f"{_OWN_WRITE}.{path}"))
+        if written == sha256(_live(store, path) or b"")
+    ]
+    return [path for path in endangered(store) if path in own] if own else []
+
+
+def needing_the_owner(store: Store) -> list[str]:
+    """The other endangered files: only the owner can vouch for those."""
+    found = endangered(store)
+    return [path for path in found if path not in written_by_gitmem(store, found)]
 
 
 def _warn_of_trap(store: Store, path: str) -> None:
@@ -178,7 +199,7 @@ def warning_for_agent(store: Store, paths: Collection[str]) -> str:
     return (
         f"{' and '.join(paths)} changed outside your file tools. If you now use write, edit or "
         "apply_patch there, OpenClaw stops loading the file, silently. Change it with exec "
-        "instead, until the owner has sent /gitmem trust."
+        "instead, until the owner has vouched for it."
     )
 
 
@@ -215,7 +236,7 @@ def danger_notices(paths: Collection[str]) -> list[Notice]:
 def notices(store: Store) -> list[Notice]:
     """Only by OpenClaw's own record, since a notice stands until its cause ends."""
     known = marks(store)
-    at_risk = [path for path in endangered(store) if path in known] if known else []
+    at_risk = [path for path in needing_the_owner(store) if path in known] if known else []
     return [*withheld_notices(store), *danger_notices(at_risk)]
 
 
