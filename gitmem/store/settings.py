@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 
 CONFIG_PATH = ".gitmem/config.toml"
 LOCAL_PATH = ".gitmem/local.toml"
-OWN_COPY = ".written"
+# Endings of the copies beside a settings file: as gitmem wrote it, and as the agent did.
+OWN_COPY, AGENTS_COPY = ".written", ".held"
 
 GUARDS = ("off", "guests", "outside", "all")  # from the weakest to the strictest
 

@@ -73,6 +73,7 @@ class Store(Storage):
     """
 
     shared: _Shared
+    opener: Callable[[str, Caller, Mode], Store] | None = None  # for the folders `beside` it
 
     def __init__(
         self, root: str, caller: Caller, inspector: Inspector | None = None, mode: Mode = "working"
@@ -100,9 +101,11 @@ class Store(Storage):
 
     def beside(self, root: str) -> Store:
         """Another folder of the same project, for the same caller and session. Close it."""
-        other = Store(
-            root, self._caller.replace(session=self.scope.session), self._inspector, self.mode
-        )
+        caller = self._caller.replace(session=self.scope.session)
+        if self.opener:
+            other = self.opener(root, caller, self.mode)
+        else:
+            other = Store(root, caller, self._inspector, self.mode)
         other.warnings, other.made = self.warnings, self.made
         other.longest_wait = self.longest_wait
         return other

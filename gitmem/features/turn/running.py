@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 
 from gitmem.features.turn.open_turns import OpenTurns, least_trusted
-from gitmem.store.settings import CONFIG_PATH, LOCAL_PATH, OWN_COPY
+from gitmem.store.settings import AGENTS_COPY, CONFIG_PATH, LOCAL_PATH, OWN_COPY
 from gitmem.store.state import GIT_DIR, home_of
 from gitmem.system import disk
 
@@ -18,8 +18,6 @@ if TYPE_CHECKING:
     from gitmem.features.turn.open_turns import Turn
     from gitmem.store.scope import Caller
     from gitmem.store.workspace import Store
-
-AGENTS_COPY = ".held"  # beside a settings file: what the agent had made of it
 
 
 def settings_of(root: str) -> list[bytes | None]:

@@ -107,7 +107,7 @@ class _Call:
         self.conversation = chats.conversation_of(self.database, self.id, self.platform)
         # A gateway that serves several profiles gives every hook the default one's home.
         profile = (self.conversation.session_key or "").partition("agent:")[2].partition(":")[0]
-        if profile and places.is_home(named := f"{home}/profiles/{os.path.basename(profile)}"):
+        if (named := f"{home}/profiles/{profile}") in places.profiles_in(home):
             self.home = named
         is_timer = self.conversation.source == chats.TIMER
         self.origin = "automation" if is_timer else "agent-autonomous"
