@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from gitmem.errors import GitmemError, StorageFault, storage_fault, unless_indexing
 from gitmem.features.setup import tracking
+from gitmem.store.state import home_of
 from gitmem.store.workspace import Store
+from gitmem.system import disk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,9 +26,7 @@ class open_store:
 
     def __init__(self, root: str, caller: Caller, mode: Mode = "working") -> None:
         try:
-            self._store = Store(root, caller, _inspect_edits, mode)
-            self._store.on_open = _take_in
-            _take_in(self._store)
+            self._store = _opened(root, caller, mode)
         except OSError as error:
             raise storage_fault(error) from error
 
@@ -43,15 +43,23 @@ class open_store:
             raise fault from error
 
 
-def _take_in(store: Store) -> None:
-    """Before anything else could take a newly tracked file for a new one."""
+def _opened(root: str, caller: Caller, mode: Mode) -> Store:
+    running = None
+    if any(name.startswith("turn-") for name in disk.names_in(f"{home_of(root)}/.gitmem/cache")):
+        from gitmem.features.turn.running import RunningTurns
+
+        (running := RunningTurns(root, caller)).put_settings_back()
+    store = Store(root, caller, _inspect_edits, mode)
+    store.opener = _opened
+    # Before anything else could take a newly tracked file for a new one.
     if tracking.is_outdated(store):
         from gitmem.features.setup.widening import take_in
 
         try:
             take_in(store)
         except (GitmemError, OSError):
-            return  # a history that cannot be written can still be read; the next call tries again
+            return store  # a history that cannot be written can be read; the next call tries again
+    return running.entered(store) if running else store
 
 
 def _inspect_edits(store: Store, edits: Mapping[str, bytes | None]) -> tuple[list[str], list[str]]:

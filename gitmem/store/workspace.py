@@ -73,7 +73,7 @@ class Store(Storage):
     """
 
     shared: _Shared
-    on_open: Callable[[Store], None] | None = None  # also for each folder that is opened `beside`
+    opener: Callable[[str, Caller, Mode], Store] | None = None  # for the folders `beside` it
 
     def __init__(
         self, root: str, caller: Caller, inspector: Inspector | None = None, mode: Mode = "working"
@@ -101,13 +101,13 @@ class Store(Storage):
 
     def beside(self, root: str) -> Store:
         """Another folder of the same project, for the same caller and session. Close it."""
-        other = Store(
-            root, self._caller.replace(session=self.scope.session), self._inspector, self.mode
-        )
+        caller = self._caller.replace(session=self.scope.session)
+        if self.opener:
+            other = self.opener(root, caller, self.mode)
+        else:
+            other = Store(root, caller, self._inspector, self.mode)
         other.warnings, other.made = self.warnings, self.made
-        other.longest_wait, other.on_open = self.longest_wait, self.on_open
-        if self.on_open:
-            self.on_open(other)
+        other.longest_wait = self.longest_wait
         return other
 
     def use(self, new: Settings) -> None:
@@ -238,7 +238,7 @@ class Store(Storage):
 
     def set_local(self, key: str, value: str) -> None:
         path = f"{self.home}/{LOCAL_PATH}"
-        disk.replace(path, settings.with_value(disk.read(path), key, value))
+        settings.write_local(path, settings.with_value(disk.read(path), key, value))
 
     # Changing
 
@@ -290,7 +290,7 @@ class Store(Storage):
             origin=self.caller.origin or ("human-directed" if person else presumed),
             author=person or (AGENT if is_agents else NOBODY),
             session=self.scope.session,
-            trailers=list(trailers),
+            trailers=[*trailers, *(() if person else self.caller.source_trailers)],
         )
 
     def inspect_edits(self, edits: Mapping[str, bytes | None]) -> tuple[list[str], list[str]]:

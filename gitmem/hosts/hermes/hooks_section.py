@@ -17,6 +17,7 @@ from gitmem.hosts.hermes import config
 from gitmem.hosts.swaps import Swap, reversed_in
 
 Hook = dict[str, Any]
+_PLUGIN = "gitmem"
 _OURS = re.compile(r"(?s)(.*[/ '])?gitmem'? hook hermes")
 
 
@@ -35,23 +36,29 @@ def _is_ours(hook: object) -> bool:
     return isinstance(hook, dict) and bool(_OURS.fullmatch(str(hook.get("command"))))
 
 
+def has_plugin(settings: config.Settings) -> bool:
+    enabled = config.section(settings, "plugins").get("enabled")
+    return isinstance(enabled, list) and _PLUGIN in enabled
+
+
 def with_hooks(text: str, hooks: dict[str, Hook], path: str) -> tuple[str, list[Swap]]:
-    """The new text, and the swaps that `without_hooks` reverses."""
-    settings = config.parse(text, path)
-    wanted = dict(config.section(settings, "hooks"))
-    swaps = []
-    for event, hook in reversed(hooks.items()):  # each goes in at the front
-        others = wanted.get(event)
-        wanted[event] = [hook, *others] if isinstance(others, list) else [hook]
-        start, end, new = _insertion(text, ["hooks", event], hook, path)
+    """The new text, in which the plugin is enabled too, and the swaps to reverse that."""
+    settings, swaps = config.parse(text, path), []
+    items: list[tuple[str, str, Hook | str]] = [("hooks", *pair) for pair in hooks.items()]
+    items += [] if has_plugin(settings) else [("plugins", "enabled", _PLUGIN)]
+    for section, name, item in reversed(items):  # each goes in at the front
+        wanted = dict(config.section(settings, section))
+        others = wanted.get(name)
+        wanted[name] = [item, *others] if isinstance(others, list) else [item]
+        start, end, new = _insertion(text, [section, name], item, path)
         new = new.replace("\n", "\r\n" if "\r\n" in text else "\n")
         swaps.append((text[start:end], new))
-        text = text[:start] + new + text[end:]
-        _require(text, {**settings, "hooks": wanted}, path)
+        text, settings = text[:start] + new + text[end:], {**settings, section: wanted}
+        _require(text, settings, path)
     return text, swaps
 
 
-def _insertion(text: str, keys: list[str], hook: Hook, path: str) -> tuple[int, int, str]:
+def _insertion(text: str, keys: list[str], hook: Hook | str, path: str) -> tuple[int, int, str]:
     """The span to replace and its new text, to put `hook` into the list at `keys`."""
     node, key = _tree(text), None
     while keys and isinstance(node, yaml.MappingNode):
@@ -133,7 +140,14 @@ def _means_the_same(these: config.Settings, those: config.Settings) -> bool:
 
     def plain(settings: config.Settings) -> config.Settings:
         hooks = config.section(settings, "hooks")
-        return {**settings, "hooks": {event: value for event, value in hooks.items() if value}}
+        plugins = dict(config.section(settings, "plugins"))
+        enabled = plugins.pop("enabled", None) or []
+        # A plugin whose folder is gone does no harm in the list.
+        plugins["enabled"] = (
+            [x for x in enabled if x != _PLUGIN] if isinstance(enabled, list) else enabled
+        )
+        hooks = {event: value for event, value in hooks.items() if value}
+        return {**settings, "hooks": hooks, "plugins": plugins}
 
     return plain(these) == plain(those)
 

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+import shutil
+from functools import partial
 from typing import TYPE_CHECKING
 
 from gitmem.errors import BadInput
 from gitmem.hosts import shipped
 from gitmem.hosts.hermes import config, consent, hooks_section, places
-from gitmem.hosts.hermes.hook import EVENTS, SECONDS, TOOL_EVENTS, WRITING_TOOLS
+from gitmem.hosts.hermes.hook import EVENTS, OTHER_TOOLS, SECONDS, TOOL_EVENTS, WRITING_TOOLS
 from gitmem.hosts.hooks_file import replace_settings
 from gitmem.hosts.installing import refuse_no_plugin
 from gitmem.store.state import has_history
@@ -17,6 +19,8 @@ from gitmem.text.plain import shell_word
 
 if TYPE_CHECKING:
     from gitmem.hosts.installing import Place, Plan
+
+_PLUGIN = "plugins/gitmem"
 
 
 def install(plan: Plan, place: Place, no_plugin: bool) -> None:
@@ -40,7 +44,8 @@ def _install_in(plan: Plan, home: str) -> bool:
     line = f"{shipped.command_line()} hook hermes"
     hooks = {event: _hook(event, line) for event in EVENTS}
     text, swaps = old, earlier.get("swaps", [])
-    if hooks_section.ours_in(config.parse(old, path)) != hooks:
+    settings = config.parse(old, path)
+    if hooks_section.ours_in(settings) != hooks or not hooks_section.has_plugin(settings):
         bare = hooks_section.without_hooks(old, swaps, path)
         text, swaps = hooks_section.with_hooks(bare, hooks, path)
     made_file = earlier.get("made_file", not os.path.lexists(path))
@@ -48,6 +53,9 @@ def _install_in(plan: Plan, home: str) -> bool:
     if text != old:
         told = f"add hooks to {path}: {', '.join(EVENTS)}"
         plan.step(told, lambda: replace_settings(path, text.encode()))
+    for name, data in _plugin_files(home).items():
+        if disk.read(name) != data:
+            plan.step(f"write {name}", partial(_write, name, data))
     record = {"command": shipped.command(), "place": os.path.relpath(path, root)}
     plan.note(root, {**record, "swaps": swaps, "made_file": made_file})
     plan.permissions = [f"Hermes runs `{line}` once you allow it; gitmem does not allow it for you"]
@@ -70,8 +78,21 @@ def _uninstall_in(plan: Plan, home: str) -> None:
     elif text != old:
         told = f"take gitmem's hooks out of {path}"
         plan.step(told, lambda: replace_settings(path, text.encode()))
+    if os.path.isdir(folder := f"{home}/{_PLUGIN}"):
+        plan.step(f"remove {folder}", partial(shutil.rmtree, folder))
     if has_history(root):
         plan.note(root, None)
+
+
+def _plugin_files(home: str) -> dict[str, bytes]:
+    source = f"{shipped.hooks_dir()}/hermes"
+    names = ("plugin.yaml", "__init__.py")
+    return {f"{home}/{_PLUGIN}/{name}": disk.read(f"{source}/{name}") or b"" for name in names}
+
+
+def _write(path: str, data: bytes) -> None:
+    disk.make_folders(os.path.dirname(path))
+    disk.replace(path, data)
 
 
 def _homes(place: Place) -> list[str]:
@@ -83,6 +104,9 @@ def _homes(place: Place) -> list[str]:
 
 def _hook(event: str, line: str) -> hooks_section.Hook:
     matcher = {"matcher": "|".join(WRITING_TOOLS)} if event in TOOL_EVENTS else {}
+    if event == "pre_tool_call":
+        line = shipped.guarding_hook("hermes")
+        matcher["matcher"] += f"|{OTHER_TOOLS}"
     return {"command": line, **matcher, "timeout": SECONDS + 2}
 
 
