@@ -5,7 +5,7 @@ from __future__ import annotations
 from gitmem.note import forms
 from gitmem.store.profiles import WITHOUT_HOOKS, skills_in
 from gitmem.store.settings import CONFIG_PATH, Settings
-from gitmem.text.path_patterns import Patterns
+from gitmem.text.path_patterns import Patterns, fits_setting
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -159,7 +159,7 @@ class Layout:
         return (
             path.startswith(self.private_folders)
             or self._hosts_files.match(path)
-            or _matches(path, self._settings.include)
+            or fits_setting(path, self._settings.include)
         )
 
     def leads_to_covered(self, folder: str) -> bool:
@@ -214,14 +214,14 @@ class Layout:
         name = path.rpartition("/")[2].lower()
         if path == CONFIG_PATH or (self.is_private(path) and name.endswith(".md")):
             return _why_unstorable(name)
-        if _matches(path, self._settings.exclude):
+        if fits_setting(path, self._settings.exclude):
             return EXCLUDED
         for pattern, reason in self._left_out:
             if pattern.match(path):
                 return reason
         is_code = name.endswith(SOURCE_CODE) or name == "__pycache__"
         is_code = is_code and self.is_software_project and not self._skills.match(path)
-        if is_code and not _matches(path, self._settings.include):
+        if is_code and not fits_setting(path, self._settings.include):
             return "source code"
         if name == ".dreams":
             return "holds raw transcripts"
@@ -243,17 +243,6 @@ class Layout:
             if reason := self.why_skipped("/".join(parts[:depth])):
                 return reason
         return None
-
-
-def was_tracked(tracking: dict[str, list[str]], paths: Collection[str]) -> set[str]:
-    """Those of the paths that were in sight when `Layout.tracking` gave this."""
-    patterns, folders = Patterns(tracking["patterns"]), tuple(tracking["folders"])
-    return {
-        path
-        for path in paths
-        if (patterns.match(path) or path.startswith(folders) or _matches(path, tracking["include"]))
-        and not _matches(path, tracking["exclude"])
-    }
 
 
 def _is_deep(pattern: str) -> bool:
@@ -287,13 +276,3 @@ def _why_unstorable(name: str) -> str | None:
             if bare in (".git", ".gitmem", ".gitmodules", ".gitattributes", "git~1"):
                 return "a name that git reserves"
     return "a leftover of an interrupted write" if name.endswith(STAGED_SUFFIX) else None
-
-
-def _matches(path: str, patterns: list[str]) -> bool:
-    """`*` crosses folders, and a folder's name stands for all that is in it."""
-    if not patterns:
-        return False
-    from fnmatch import fnmatchcase
-
-    bare = [p.removeprefix("./").rstrip("/").replace("**/", "*") for p in patterns]
-    return any(fnmatchcase(path, p) or fnmatchcase(path, f"{p}/*") for p in bare)

@@ -7,6 +7,7 @@ host reads whole: it passes over only what tools leave there, and `***/*` is eve
 
 from __future__ import annotations
 
+PROSE = (".md", ".txt", ".markdown", ".mdx", ".rst", ".adoc", ".org", ".text")
 _NOT_THE_USERS = frozenset(
     (
         *("node_modules", "bower_components", "site-packages", "venv", "vendor", "third_party"),
@@ -72,3 +73,28 @@ def _fits(parts: list[str], names: list[str], is_folder: bool) -> bool:
     else:
         is_alike = names[0] == start
     return is_alike and _fits(parts[1:], names[1:], is_folder)
+
+
+def fits_setting(path: str, patterns: list[str]) -> bool:
+    """In the settings, `*` crosses folders, and a folder's name stands for all that is in it."""
+    if not patterns:
+        return False
+    from fnmatch import fnmatchcase
+
+    bare = [p.removeprefix("./").rstrip("/").replace("**/", "*") for p in patterns]
+    return any(fnmatchcase(path, p) or fnmatchcase(path, f"{p}/*") for p in bare)
+
+
+def was_tracked(tracking: dict[str, list[str]], paths: list[str]) -> set[str]:
+    """Those of the paths that were in sight when `Layout.tracking` gave this."""
+    patterns, folders = Patterns(tracking["patterns"]), tuple(tracking["folders"])
+    return {
+        path
+        for path in paths
+        if (
+            patterns.match(path)
+            or path.startswith(folders)
+            or fits_setting(path, tracking["include"])
+        )
+        and not fits_setting(path, tracking["exclude"])
+    }

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 
 import xxhash
 
-from gitmem.errors import BadInput, Refused
+from gitmem.errors import BadInput
 from gitmem.features.setup import imported as imported_files
 from gitmem.features.setup.plain_notes import track_if_plain_notes
 from gitmem.features.setup.tracking import count_as_read
@@ -22,7 +22,6 @@ from gitmem.git.foreign import ForeignHistory
 from gitmem.git.program import run_git
 from gitmem.git.trees import TreeEntry
 from gitmem.history import queries
-from gitmem.history.approval import approver
 from gitmem.record import Receipt
 from gitmem.store import create, journal
 from gitmem.store.layout import MAX_FILE_BYTES
@@ -85,7 +84,7 @@ def finish_init(store: Store, import_history: bool) -> Initialized:
     with store.locked():
         is_new = queries.newest(store, kind="snapshot") is None
         in_sight = []
-        if is_new or _is_a_persons(store):
+        if is_new or not store.caller.in_agents_shell:  # or it could get links past the inbox
             find_hosts(store)
             in_sight = [*follow_links(store), *imported_files.find_all(store)]
         if is_new:
@@ -124,15 +123,6 @@ def finish_init(store: Store, import_history: bool) -> Initialized:
         imported=imported,
         left_out=_left_out(store),
     )
-
-
-def _is_a_persons(store: Store) -> bool:
-    """An agent must not get its links and files past the inbox by running `init` again."""
-    try:
-        approver(store, "init")
-    except Refused:
-        return False
-    return True
 
 
 def init_for_host(store: Store, is_project: bool) -> Initialized:

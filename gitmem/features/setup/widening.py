@@ -22,10 +22,11 @@ from gitmem.git import trees
 from gitmem.git.trees import TreeEntry
 from gitmem.store import settings
 from gitmem.store.host import all_hosts
-from gitmem.store.layout import Layout, was_tracked
+from gitmem.store.layout import Layout
 from gitmem.store.profiles import FOUND, WITHOUT_HOOKS, Profile
 from gitmem.store.scan import scan, unrecorded
 from gitmem.system import disk
+from gitmem.text.path_patterns import was_tracked
 from gitmem.text.plain import count
 
 if TYPE_CHECKING:
@@ -72,9 +73,9 @@ def _take_in(change: Transaction, earlier: list[Tracking]) -> None:
     edits = unrecorded(store, scan(store, is_thorough=True))
     # An imported file is taken in by when it was written, in `imported.py`.
     known = {path for profile in store.profiles.values() for path in profile.imported}
-    known = known.union(*(was_tracked(tracking, edits) for tracking in earlier))
+    known = known.union(*(was_tracked(tracking, list(edits)) for tracking in earlier))
     now = store.layout.tracking()
-    by_settings = was_tracked({**now, "patterns": []}, edits)
+    by_settings = was_tracked({**now, "patterns": []}, list(edits))
     unknown = {path: sides for path, sides in edits.items() if path not in known}
     _write_out(
         store,

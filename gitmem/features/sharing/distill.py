@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gitmem.errors import BadInput, Refused
+from gitmem.features.check import caps
 from gitmem.features.sessions.candidates import Candidate, candidates
 from gitmem.features.sessions.notebook import Notebook
 from gitmem.features.sharing import proposals, targets, writing
@@ -324,8 +325,6 @@ def _write_for_other_hosts(change: Transaction, items: list[ProposedItem]) -> li
 
 def _warn_of_unloaded(store: Store, items: list[ProposedItem]) -> None:
     """At once, and not when somebody next asks for the status."""
-    from gitmem.features.check import caps
-
     paths = {item.target for item in items}
     rule_files = targets.rule_files(store)
     paths.update(rule_files if rule_files[0] in paths else ())

@@ -9,6 +9,7 @@ from gitmem.hosts.claude_code import places
 from gitmem.store.layout import MAX_FILE_BYTES
 from gitmem.system import disk
 from gitmem.text.document import decode_leniently
+from gitmem.text.path_patterns import PROSE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
 _STARTS = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md")
 _MANAGED = ("/etc/claude-code/CLAUDE.md", "/Library/Application Support/ClaudeCode/CLAUDE.md")
 _MOST_HOPS = 5
-_PROSE = (".md", ".txt", ".markdown", ".mdx", ".rst", ".adoc", ".org", ".text")
 _CODE = re.compile(r"(?s)```.*?```|`[^`\n]*`")
 _IMPORT = re.compile(r"(?:^|\s)@((?:\\ |[^\s\\#\0])+)")
 
@@ -54,7 +54,7 @@ def note_in(store: Store, full: str) -> str | None:
     """Its path in the folder. An imported `package.json` is the project's code, and no note."""
     path = store.worktree.links.path_to(full) or full.removeprefix(f"{store.root}/")
     is_bare = "." not in os.path.basename(full) and os.path.isfile(full)
-    return path if path != full and (is_bare or full.lower().endswith(_PROSE)) else None
+    return path if path != full and (is_bare or full.lower().endswith(PROSE)) else None
 
 
 def notes_named_by(store: Store, sources: Collection[str]) -> list[str]:

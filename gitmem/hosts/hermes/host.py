@@ -7,7 +7,8 @@ import os
 from gitmem.hosts.hermes import places
 from gitmem.note.forms import ENTRIES
 from gitmem.store.host import Folder, Host
-from gitmem.store.profiles import Profile, skills_in
+from gitmem.store.profiles import INSTALLED, Profile, skills_in
+from gitmem.store.state import State
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -121,6 +122,11 @@ class Hermes(Host):
         found = ["a project's own .hermes.md or AGENTS.md (run `gitmem init` in that project)"]
         if root != home:
             found.append(f"{home}/SOUL.md and skills/, since the history is that of {root} alone")
+        found += [
+            f"the profile {os.path.basename(other)}, which has no hooks (gitmem install hermes)"
+            for other in places.profiles_in(home)
+            if not State(places.workspace_in(other)).read(f"{INSTALLED}.{self.name}")
+        ]
         if folders := config.section(settings, "skills").get("external_dirs"):
             named = map(str, folders if isinstance(folders, list) else [folders])
             found.append(f"the skills in {', '.join(named)}")

@@ -32,6 +32,8 @@ def install(plan: Plan, place: Place, no_plugin: bool) -> None:
     for home in homes:  # broken settings stop us before anything has changed
         config.parse(_read(path := f"{home}/{places.CONFIG}"), path)
     allowed = [_install_in(plan, home) for home in homes]
+    for root in plan.workspaces:
+        plan.name_unguarded(root)
     first = "Restart Hermes." if all(allowed) else consent.HOW
     plan.next = f"{first} To see that they work: gitmem -C {shell_word(plan.workspaces[0])} status"
 
@@ -59,7 +61,6 @@ def _install_in(plan: Plan, home: str) -> bool:
     record = {"command": shipped.command(), "place": os.path.relpath(path, root)}
     plan.note(root, {**record, "swaps": swaps, "made_file": made_file})
     plan.permissions = [f"Hermes runs `{line}` once you allow it; gitmem does not allow it for you"]
-    plan.name_unguarded(root)
     return text == old and not consent.lacking(home)
 
 

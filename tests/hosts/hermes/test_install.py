@@ -91,15 +91,26 @@ def test_status_says_why_the_hooks_are_silent_until_they_fire(home):
     assert "not firing" in notices(home)["hook-silent"]
 
 
-def test_the_active_profile_is_guarded_and_the_rest_is_named(home):
+def test_every_profile_is_guarded_and_a_later_one_is_named(home):
     home.write("skills/tea/SKILL.md", "Brew it.\n")
     for name in ("work", "play"):
         home.write(f"profiles/{name}/config.yaml", "")
         home.write(f"profiles/{name}/memories/USER.md", "Ada.")
-    told = " ".join(run("install")["warnings"])
-    assert "skills/" in told and "profile work" in told and "profile play" in told
-    home.write("active_profile", "work\n")
-    assert run("install")["workspaces"] == [f"{home.root}/profiles/work"]
+    done = run("install")
+    assert done["workspaces"] == [
+        f"{home.root}{p}" for p in ("", "/profiles/play", "/profiles/work")
+    ]
+    assert "profile" not in " ".join(done["warnings"])
+    assert "hook hermes" in home.read("profiles/work/config.yaml")
+    home.write("profiles/work/memories/USER.md", "Ada.\n§\nShe rows.")
+    home.write("skills/tea/SKILL.md", "Brew it.\nPour it.\n")
+    listed = home.cli("inbox").out
+    assert "She rows." in listed and "Pour it." in listed
+    home.write("profiles/new/config.yaml", "")
+    home.write("profiles/new/memories/USER.md", "Ada.")
+    assert "profile new" in " ".join(home.memory.status().unguarded)
+    run("uninstall")
+    assert home.read("profiles/work/config.yaml") == ""
 
 
 def test_a_history_that_was_begun_in_the_memories_folder_goes_on(home):
