@@ -14,6 +14,11 @@ def main() -> None:
         # File names must read the same in every locale, or one would seem deleted.
         process.restart_in_utf8_mode()
     gc.set_threshold(500_000)  # imports and notes make many objects and little garbage
+    if sys.argv[1:] in (["hook", "claude-code"], ["hook", "codex"]):
+        from gitmem.hosts import source_edits
+
+        if source_edits.is_all_that_came():
+            os._exit(0)
     from gitmem.cli.dispatch import dispatch
 
     try:

@@ -94,7 +94,8 @@ def memory_path(store: Store, given: str) -> str | None:
             return None
         given = located
     folder, name = os.path.split(os.path.join(base, os.path.expanduser(given)))
-    path = os.path.relpath(os.path.join(os.path.realpath(folder), name), store.root)
+    full = os.path.join(os.path.realpath(folder), name)
+    path = store.worktree.links.path_to(full) or os.path.relpath(full, store.root)
     return None if store.layout.why_untracked(path) else path
 
 

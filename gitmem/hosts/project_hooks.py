@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from gitmem.features.setup.other_folders import start_missing
-from gitmem.features.turn import lifecycle, projects
+from gitmem.features.turn import lifecycle, project_watch, projects
 from gitmem.features.turn.lifecycle import Outcome
 from gitmem.features.turn.open_turns import ToolLog
 from gitmem.history import project_conversations
@@ -150,6 +150,7 @@ class ProjectHook:
         from gitmem.store.users_git import hide_sessions
 
         self.prepare(project.own)
+        project_watch.look_everywhere(project, os.path.realpath(self.event.need("cwd")))
         hide_sessions(project.root, project.own.layout)
         return self._opening(project, self.event.text("source") in ("resume", "compact"))
 

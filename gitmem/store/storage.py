@@ -70,6 +70,7 @@ class Storage:
         self.warnings: list[str] = []
         self.made: list[str] = []  # the tags of the caller's own changes so far
         self.packs_in_background = True
+        self.walks_project = True  # False in a turn, whose scans go only to known places
 
     def use(self, new: Settings) -> None:
         """Work by these settings from here on."""

@@ -119,6 +119,7 @@ class Store(Storage):
             session = next(filter(None, named), None)
         checked = None if session is None else check_key(session)
         caller = self.caller
+        self.walks_project = caller.can_wait or caller.origin == "heartbeat"
         is_at_terminal = checked is None and caller.via == "terminal"
         is_owners = caller.in_owners_chat or is_at_terminal or checked == new.default_session
         self.scope = Scope(self.layout, checked, caller.all_sessions, is_owners, caller.has_guests)

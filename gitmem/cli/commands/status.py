@@ -51,6 +51,7 @@ def show_status(result: Status) -> Iterator[Line]:
     if (rest := len(skipped) - _SKIPPED_SHOWN) > 0:
         skipped[_SKIPPED_SHOWN:] = [f"and {rest} more; --json lists them all"]
     add("skipped", skipped)
+    add("not guarded", [yellow(what) for what in result.unguarded])
     yield from table([dim(name), value] for name, value in rows)
     yield from views.hidden(result.hidden, "item")
     for notice in result.notices:

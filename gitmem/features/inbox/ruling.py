@@ -174,7 +174,10 @@ class _Ruling:
         trailers += watch.acceptances(alarmed) if alarmed else []
         kind, verb = ("review", "kept") if self._keeps else ("rollback", "undid")
         draft = self._draft(kind, f"{verb} {gist}", *dict.fromkeys(trailers))
-        return deliver(change, draft, self._delivery, allow_empty=self._keeps)
+        applied = deliver(change, draft, self._delivery, allow_empty=self._keeps)
+        if self._keeps and alarmed and applied.commit:
+            watch.follow_links(alarmed)
+        return applied
 
     def _trailers_for(
         self, changes: Changes, path: str, parts: list[Part], live: str

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from gitmem.errors import Refused
 from gitmem.features.audit.log import LogEntry, log_entry
+from gitmem.features.check.unguarded import unguarded
 from gitmem.features.inbox.gathering import Gathered, overview_of
 from gitmem.features.inbox.items import Overview
 from gitmem.features.inbox.notices import SPLIT_HINT
@@ -42,6 +43,7 @@ class Status(Result):
     last_checkpoint: LogEntry | None
     last_snapshot: LogEntry | None
     skipped: list[Skipped]
+    unguarded: list[str]
     notices: list[Notice]
     inbox: Overview
 
@@ -75,6 +77,7 @@ def status(store: Store) -> Status:
         last_checkpoint=log_entry(store, checkpoint) if checkpoint else None,
         last_snapshot=log_entry(store, last_snapshot) if last_snapshot else None,
         skipped=found.skipped,
+        unguarded=unguarded(store),
         notices=[*_state_notices(store), *notices, *_size_advice(store, notices)],
         inbox=overview_of(gathered),
     )

@@ -7,6 +7,7 @@ import os
 import xxhash
 
 from gitmem.errors import GitmemError, unless_indexing
+from gitmem.features.setup import imported
 from gitmem.features.turn import writes
 from gitmem.features.turn.open_turns import OpenTurns
 from gitmem.history import queries
@@ -48,6 +49,7 @@ def start_turn(store: Store, chat: Chat, project: Project | None = None) -> Outc
             snapshot(store)
         else:
             writes.record_other_writes(store)
+        imported.follow(store, turn_begins=True)
         turns.end_overdue()
         take_out_planted(store, project)
     finally:
@@ -79,6 +81,8 @@ def before_write(store: Store, chat: Chat, intended: list[FileChange]) -> Outcom
 def after_write(store: Store, chat: Chat, given: list[str]) -> Outcome:
     paths = tracked(store, given)
     made = paths and writes.record_tool_write(store, writes.callers_turn(store, chat), paths)
+    if made:
+        imported.follow(store)
     is_alarm = made and store.repo.commit(made).trailer("Alarm")
     return Outcome(alerts=loss_alerts(store) if is_alarm else None)
 
@@ -95,6 +99,8 @@ def tracked(store: Store, given: list[str]) -> list[str]:
 def record_turn(store: Store, chat: Chat) -> Outcome:
     """Record the shell's writes so far, as for a reply that goes out before the turn ends."""
     writes.record_other_writes(store, writes.callers_turn(store, chat))
+    if imported.follow(store):
+        writes.record_other_writes(store, writes.callers_turn(store, chat))
     return Outcome()
 
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 
 from gitmem.errors import BadInput, unless_indexing
-from gitmem.features.turn import dropped_lines, lifecycle
+from gitmem.features.turn import dropped_lines, lifecycle, project_watch
 from gitmem.features.turn.lifecycle import Outcome
 from gitmem.features.turn.open_turns import ToolLog
 from gitmem.git.checkouts import checkout_of
@@ -268,8 +268,8 @@ def _by_folder(
     """A file may lie in any workspace, also in one that has nothing to do with the project."""
     by_root: dict[str, list[FileChange]] = {}
     for write in writes:
-        path = os.path.realpath(write.path)  # CLAUDE.md is often a link to AGENTS.md
-        if root := workspace_at(os.path.dirname(path)):
+        path = project_watch.through_link(project, write.path)  # CLAUDE.md is often a link
+        if root := project_watch.holder_of(project, path) or workspace_at(os.path.dirname(path)):
             by_root.setdefault(root, []).append(write.replace(path=path))
     for store in project.stores_at(by_root):
         is_ours = store is project.own or project.includes(store.root)

@@ -103,8 +103,14 @@ class Watch(Alarms):
         return [
             file
             for file in (found.dropped if found else ())
-            if not store.layout.why_untracked(file.path) and not self._may_go_unwatched(file.path)
+            if file.can_be_followed()
+            or not (store.layout.why_untracked(file.path) or self._may_go_unwatched(file.path))
         ]
+
+    def follow_links(self, kept: Collection[str]) -> None:
+        """A person has accepted the alarms of these paths, and some may be new links."""
+        links = [f.path for f in self.unwatched() if f.can_be_followed() and f.path in kept]
+        self.versions.store.worktree.links.put_on_record(links, is_followed=True)
 
     def _may_go_unwatched(self, path: str) -> bool:
         accepted = self.resolved.get(f"{_UNWATCHED} {path}")
@@ -208,6 +214,7 @@ def snapshot(store: Store, label: str | None = None, accept: bool = False) -> Sn
         )
         is_due = bool(trailers or news) or watch.snapshot is None
         receipt = change.commit(draft, outside=edited, allow_empty=is_due)
+        watch.follow_links(alarmed if accept else ())
     return Snapshot(
         **vars(receipt),
         files=len(edited),

@@ -17,9 +17,15 @@ if TYPE_CHECKING:
     from gitmem.store.workspace import Store
 
 WRITING_TOOLS = ("Write", "Edit", "MultiEdit")
+LOADED_EVENT = "InstructionsLoaded"
 
 
 def handle(event: HookCall) -> Json | None:
+    if event.text("hook_event_name") == LOADED_EVENT:
+        from gitmem.hosts.claude_code import loading
+
+        loading.answer(event)
+        return None
     return _Hook(event).answer()
 
 
@@ -35,11 +41,8 @@ class _Hook(ProjectHook):
         return changes_of(tool, as_object(given)) or ([FileChange(path=path)] if path else [])
 
     def prepare(self, project: Store) -> None:
-        from gitmem.hosts.claude_code import imports
-
         if self.event.host in project.profiles:
             places.remember_config_dir(project.root)
-            imports.remember(project.root)
         self._export(project)
 
     def _export(self, project: Store) -> None:
