@@ -15,7 +15,17 @@ def isolated(tmp_path_factory, monkeypatch):
     """Shield every test from the developer's home folder, git settings and agents."""
     for name in list(os.environ):
         if name.startswith(
-            ("GIT_", "GITMEM_", "OPENCLAW_", "CLAUDE_", "CODEX_", "HERMES_", "XDG_")
+            (
+                "GIT_",
+                "GITMEM_",
+                "OPENCLAW_",
+                "CLAUDE",
+                "CODEX_",
+                "HERMES_",
+                "XDG_",
+                "GEMINI_",
+                "CURSOR_",
+            )
         ):
             monkeypatch.delenv(name)
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # or each process compiles anew

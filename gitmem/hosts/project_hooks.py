@@ -20,8 +20,15 @@ if TYPE_CHECKING:
     from gitmem.transcripts.model import FileChange
 
 TOOL_EVENTS = ("PreToolUse", "PostToolUse")
-EVENTS = ("SessionStart", "UserPromptSubmit", *TOOL_EVENTS, "Stop", "PreCompact", "SessionEnd")
-EVENTS += ("SubagentStart",)
+EVENTS = (
+    "SessionStart",
+    "UserPromptSubmit",
+    *TOOL_EVENTS,
+    "Stop",
+    "PreCompact",
+    "SessionEnd",
+    "SubagentStart",
+)
 # The tools that may read outside text or write unseen, as in `transcripts/outside_text.py`.
 _OTHER_TOOLS = "Bash|PowerShell|Monitor|Web.*|.*[Mm]cp.*"
 _FINISHED_TASK = "<task-notification>"  # starts a prompt that brings a sub-agent's result

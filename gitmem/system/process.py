@@ -83,8 +83,12 @@ def within(seconds: int, work: Callable[[], T]) -> T:
         signal.signal(signal.SIGALRM, earlier)
 
 
+_AGENT_MARKS = (
+    *("OPENCLAW_SHELL", "CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID"),
+    *("HERMES_SESSION_ID", "HERMES_SESSION_KEY", "GEMINI_CLI", "CURSOR_AGENT"),
+)
+
+
 def in_agents_shell() -> bool:
     """By the marks that hosts set. `GITMEM_SESSION` is none, since start-up scripts set it."""
-    marks = ("OPENCLAW_SHELL", "CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID")
-    marks += ("HERMES_SESSION_ID", "HERMES_SESSION_KEY", "GEMINI_CLI", "CURSOR_AGENT")
-    return any(map(os.environ.get, marks))
+    return any(map(os.environ.get, _AGENT_MARKS))

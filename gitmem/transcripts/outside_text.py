@@ -19,8 +19,18 @@ WEB, MCP, FETCHED, MARKED = (
     "a message",
 )
 
-_SHELLS = ("bash", "powershell", "monitor", "exec", "exec_command", "shell", "terminal")
-_SHELLS += ("execute_code", "write_stdin", "process")
+_SHELLS = (
+    "bash",
+    "powershell",
+    "monitor",
+    "exec",
+    "exec_command",
+    "shell",
+    "terminal",
+    "execute_code",
+    "write_stdin",
+    "process",
+)
 _WEB_TOOLS = ("web", "browser", "x_search", "canvas", "crabbox", "computer")
 _CHAT_TOOLS = ("discord", "feishu_")
 _OURS = r"(?:mcp_+)?gitmem_"

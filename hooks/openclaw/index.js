@@ -187,7 +187,7 @@ function registerWrites(host) {
     const call = { paths, tool: event.toolName, arguments: event.params };
     let reply = await host.send("before-write", ctx, call);
     if (reply.rewrite?.length && (await trustAnew(host, ctx, reply.rewrite))) {
-      reply = await host.send("before-write", ctx, call);
+      reply = await host.send("before-write", ctx, { ...call, is_rewritten: true });
     }
     if (reply.is_down && mayBeGuarded(host, ctx, call)) {
       reply.refusal = `gitmem guards this file, and is not working. Tell the user: ${reply.failure}`;

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from functools import cached_property, partial
 
 from gitmem.errors import unless_indexing
 from gitmem.features.inbox.news import foreign_lines
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from gitmem.history.withdrawn import Withdrawal
     from gitmem.store.workspace import Store
 
+_FOREIGN = ("Whose", None)  # an entry or a checkpoint has it only if it is somebody else's
 _SHORTEST_COPY = 8  # characters; shorter words stand in other lines by chance
 
 
@@ -60,10 +61,12 @@ class Screen:
         store = self._store
         if self._has_no_history:
             return {}
-        own = None if store.scope.all_sessions else store.scope.session
-        which: queries.Which = {"session": own} if own else {}
-        logged = queries.changes(store, kind="wal", trailer=("Whose", None), **which)
-        return {change.id: change.trailers("Whose")[0] for change in logged}
+        which: queries.Which = {"kind": "wal", "trailer": _FOREIGN}
+        if not store.scope.all_sessions:
+            which["session"] = store.scope.session
+        return {
+            change.id: change.trailers("Whose")[0] for change in queries.changes(store, **which)
+        }
 
     def whose(self, path: str, line: str) -> str | None:
         """None for a line of the owner's own."""
@@ -76,15 +79,12 @@ class Screen:
 
     def foreign_in_checkpoints(self) -> dict[str, str]:
         """The lines that somebody else's turns wrote into the session's last checkpoints."""
-        store, found = self._store, {}
-        which: queries.Which = {"kind": "checkpoint", "session": store.scope.session}
-        changes = (
-            []
-            if store.fault
-            else unless_indexing(
-                lambda: queries.changes(store, trailer=("Whose", None), limit=20, **which), []
-            )
-        )
+        store, key = self._store, self._store.scope.session
+        if store.fault:
+            return {}
+        find = partial(queries.changes, store, kind="checkpoint", session=key, trailer=_FOREIGN)
+        changes = unless_indexing(lambda: find(limit=20), None) or ()
+        found: dict[str, str] = {}
         for change in changes:
             for step in queries.steps(store, seq=change.seq):
                 old, new = (read_lines(store.repo.objects.blob(b)) for b in (step.old, step.new))

@@ -56,7 +56,7 @@ def _with_copied_lines(store: Store, chat: Chat, path: str, changes: list[FileCh
 
     if store.settings.guard != "outside" or chat.is_foreign or not is_loaded(store, path):
         return chat
-    by_path = unless_indexing(lambda: foreign_lines(store), {})
+    by_path = unless_indexing(lambda: foreign_lines(store), None) or {}
     places = {line: note for note, lines in by_path.items() for line in lines}
     if not places:
         return chat
@@ -121,7 +121,7 @@ def take_out_planted(store: Store, project: Project | None = None) -> None:
 
     if store.settings.guard == "off":
         return
-    for path in unless_indexing(lambda: summary_of(store, project).planted, []):
+    for path in unless_indexing(lambda: summary_of(store, project).planted, None) or ():
         from gitmem.features.inbox.planted import take_out
 
         take_out(store, path)

@@ -64,4 +64,5 @@ def finish(store: Store) -> Json:
     """OpenClaw's own record says whether it worked."""
     if paths := _doubted(store):
         return {"text": f"OpenClaw still doubts {' and '.join(paths)}. {_BY_HAND}"}
+    trust.note_rewritten(store)
     return {"text": "OpenClaw trusts the file again, and the agent can edit it safely."}

@@ -181,7 +181,7 @@ def _around_write(store: Store, event: HookCall, source: Source) -> Json:
     refusal = lifecycle.before_write(store, chat, intended).refusal
     if refusal := refusal or projects.before_write(project, chat, elsewhere).refusal:
         return {"refusal": refusal}
-    return _keeping_trust(store, intended)
+    return _keeping_trust(store, event, intended)
 
 
 def _intended(event: HookCall) -> list[FileChange]:
@@ -209,7 +209,7 @@ def _as_opened(path: str) -> str:
     return path.removeprefix("@")
 
 
-def _keeping_trust(store: Store, intended: list[FileChange]) -> Json:
+def _keeping_trust(store: Store, event: HookCall, intended: list[FileChange]) -> Json:
     """The edit that would cost a file is stopped, unless the agent makes it though it was warned.
 
     Where the outside write was gitmem's own, the plugin may `rewrite` the file and ask again.
@@ -217,6 +217,8 @@ def _keeping_trust(store: Store, intended: list[FileChange]) -> Json:
     from gitmem.hosts.openclaw import trust
 
     paths = lifecycle.tracked(store, [change.path for change in intended])
+    if event.fields.get("is_rewritten") is True:
+        trust.note_rewritten(store)
     own = trust.written_by_gitmem(store, paths)
     if not (stopped := own or trust.unwarned(store, paths)):
         return {}

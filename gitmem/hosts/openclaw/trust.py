@@ -156,7 +156,22 @@ def written_by_gitmem(store: Store, paths: Collection[str]) -> list[str]:
         if path in paths and (written := store.state.read(f"{_OWN_WRITE}.{path}"))
         if written == sha256(_live(store, path) or b"")
     ]
-    return [path for path in endangered(store) if path in own] if own else []
+    if not own:
+        return []
+    # `forget` rewrites the version that the tool wrote too, so history cannot tell them apart.
+    known, at_risk = marks(store), endangered(store)
+    return [
+        path
+        for path in own
+        if path in at_risk
+        or (path not in known and queries.newest(store, trailer=BY_OPENCLAW, touching=path))
+    ]
+
+
+def note_rewritten(store: Store) -> None:
+    """OpenClaw's own tools have written those files anew."""
+    for path in GUARDED_FILES:
+        store.state.write(f"{_OWN_WRITE}.{path}", None)
 
 
 def needing_the_owner(store: Store) -> list[str]:
