@@ -136,6 +136,13 @@ class Codex(Host):
 
         return [*trust.notices(store), *loading.notices(store)]
 
+    def unguarded(self, store: Store) -> list[str]:
+        if not self._is_project(store):
+            return []
+        from gitmem.hosts.codex import loading
+
+        return [f"{path}, which Codex loads" for path in loading.above(store.root)]
+
     def own_copies(self, store: Store) -> list[str]:
         if self.name not in store.profiles:
             return []

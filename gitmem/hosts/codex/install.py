@@ -52,6 +52,7 @@ def install(plan: Plan, place: Place, no_plugin: bool) -> None:
         projects, made = sorted({*shared.projects, root}), sorted({*(shared.made or ()), *made})
         _write_shared(_Shared(projects=projects, made=made, swaps=[*shared.swaps, *hooks.swaps]))
     plan.note(root, {"command": shipped.command(), "place": hooks.path})
+    plan.name_unguarded(root)
     plan.permissions = [f"Codex runs `{line}` once you trust it; gitmem does not trust it for you"]
     is_trusted = json.dumps(hooks.settings) == before and not trust.lacking(hooks)
     first = "Start a new conversation in that folder." if is_trusted else trust.HOW

@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 
 from gitmem.errors import Refused
+from gitmem.git.checkouts import checkout_of
 from gitmem.hosts.codex import config, places
 from gitmem.record import Notice
 from gitmem.store.host import Cap
 from gitmem.store.scan import scan
+from gitmem.store.state import has_history
 from gitmem.text.document import Document
 from gitmem.text.plain import shell_path
 
@@ -60,6 +62,16 @@ def _fallback(root: str) -> str | None:
     names = config.of_project(root).get("project_doc_fallback_filenames")
     named = map(str, names) if isinstance(names, list) else ()
     return next((name for name in named if os.path.isfile(f"{root}/{name}")), None)
+
+
+def above(root: str) -> list[str]:
+    """What it loads from the top of the repository down to the folder where we are installed."""
+    checkout, found = checkout_of(root), []
+    while checkout and root != checkout.top:
+        root = os.path.dirname(root)
+        if not has_history(root):
+            found += [f"{root}/{places.loaded_in(root)}", f"{root}/.agents/skills"]
+    return list(filter(os.path.exists, found))
 
 
 def notices(store: Store) -> list[Notice]:

@@ -41,7 +41,6 @@ class OpenClaw(Host):
         return Profile(
             skills=skills_in("skills/", ".agents/skills/"),
             notes=["*.md"],
-            not_memory=["DREAMS.md", "dreams.md"],  # it makes them out of transcripts
             rule_file="MEMORY.md",
         )
 
