@@ -42,7 +42,7 @@ class Marked:
             file, marker = Path(folder, name), f"marker{len(self.files)}x"
             text = f"The word is {marker}.\n"
             if file.name == "SKILL.md" or file.parent.name == "agents":
-                text = f"---\nname: n{len(self.files)}\ndescription: Say {marker}\n---\n{text}"
+                text = f"---\nname: {marker}\ndescription: Say {marker}\n---\n{text}"
             if name == "rules/a.md":
                 text += "@../docs/imported.rst @../docs/BARE @~/elsewhere.md\n"
             file.parent.mkdir(parents=True, exist_ok=True)
