@@ -72,7 +72,7 @@ class Chat(Record):
             ("Speaker", self.speaker),
             ("Chat", f"{'group' if self.is_group else 'direct'} {name or ''}".strip()),
             ("Channel", self.channel),
-            ("In-Host", self.host),
+            ("Turn-In", self.host),
             *self.source_trailers(),
         ]
 
@@ -181,7 +181,7 @@ def _place(change: Change, trailers: dict[str, str]) -> str:
         return "by a sub-agent"
     if not key:
         return "by the agent" if change.author == AGENT else UNKNOWN.words
-    if host := _CODING_HOSTS.get(trailers.get("In-Host") or trailers.get("Host", "")):
+    if host := _CODING_HOSTS.get(trailers.get("Turn-In") or trailers.get("Host", "")):
         return f"in your {host} session"
     if key == "global" or (key.startswith("agent:") and is_direct_key(key)):
         return "in your own chat"

@@ -46,7 +46,7 @@ def uninstall(memory: Memory, **values: Any) -> Plan:
     from gitmem.history.approval import refuse_agents_shell
     from gitmem.hosts import installing
 
-    if not values["dry_run"]:
+    if not values.get("dry_run"):
         refuse_agents_shell(memory._caller)
     return installing.uninstall(installing.Place(named=memory._directory), **values)
 

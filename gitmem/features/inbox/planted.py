@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from gitmem.store.workspace import Store, Transaction
 
 HELD_SOURCES = {"off": (), "guests": (GUEST,), "outside": FOREIGN, "all": FOREIGN}  # by `guard`
-_OF_THE_AUTHOR = ("Speaker", "Chat", "Channel", "In-Host", "Whose", "Read", "Transcript")
+_OF_THE_AUTHOR = ("Speaker", "Chat", "Channel", "Turn-In", "Whose", "Read", "Transcript")
 
 
 def take_back(change: Transaction, path: str, before: TreeEntry | None, edit: Draft) -> None:

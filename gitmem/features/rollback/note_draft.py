@@ -59,6 +59,11 @@ class NoteDraft:
         self.apply(change, on_clash, {})
         return self.places.keys() & names
 
+    def reword(self, name: int, text: str) -> None:
+        if name in self.places:
+            self.lines = list(self.lines)
+            self.lines[self.places[name]] = text
+
     def restore_key_line(self, version: Document) -> None:
         """Lines that return to a session's file are read only under its key line."""
         if any(map(str.strip, self.lines)):

@@ -20,6 +20,7 @@ from gitmem.history.delivery import Applied
 from gitmem.history.lineage import FollowedLine
 from gitmem.history.session_files import home_of, identify
 from gitmem.note.apply import KEEP_LATER, OVERRULE
+from gitmem.note.reading import FENCE
 from gitmem.text import markdown
 from gitmem.text.document import Document
 from gitmem.text.formats.checkpoint import is_frame
@@ -74,6 +75,7 @@ class Undo:
         self._reworded: set[DraftLine] = set()
         self._kept: set[DraftLine] = set()
         self._standing: set[FollowedLine] = set()  # they stay, so what they replaced stays away
+        self._reworded_elsewhere: set[FollowedLine] = set()
         self._back: dict[tuple[int, str, int], list[DraftLine]] = {}  # by an earlier undo
 
     def work_out(self) -> RolledBack:
@@ -167,9 +169,46 @@ class Undo:
                 ]
                 if [place for place in line.places if not self._may_go(line, *place)]:
                     self._standing.add(line)
+            self._keep_units_whole(lines)
         standing = [line for _, lines in steps for line in lines if line in self._standing]
+        # First, since the other file may be the very one to which a line returns.
+        for step, lines in steps:
+            self._undo_elsewhere(step, lines)
         for step, lines in steps:
             self._undo_step(step, lines, standing)
+
+    def _keep_units_whole(self, lines: list[FollowedLine]) -> None:
+        """`apply` sees to that in the step's own file, but knows nothing of any other."""
+        moved = [line for line in lines if any(at != line.step.path for at, _ in line.places)]
+        if moved:
+            note = self._versions.diff_of(moved[0].step).after
+            code = [line for line in moved if note.unit_kind(line.index) == FENCE]
+            staying = {note.unit_start(line.index) for line in code if line in self._standing}
+            whole = [line for line in code if note.unit_start(line.index) in staying]
+            self._standing.update(whole)
+
+    def _undo_elsewhere(self, step: Step, lines: list[FollowedLine]) -> None:
+        """Lines that have gone on to other files leave those, or get their old words there."""
+        sides, path = self._versions.diff_of(step), self._path_for(step) if lines else ""
+        going: dict[str, list[int]] = {}
+        for line in lines:
+            if line in self._standing or self._is_only_moved(line):
+                continue
+            origin = sides.origin(line.index)
+            for other, name in set(line.places) - {(path, self._name_in(path, line))}:
+                if other != path and origin in sides.pairs:
+                    self._drafts[other].reword(name, sides.old[origin])
+                    self._reworded_elsewhere.add(line)
+                else:
+                    going.setdefault(other, []).append(name)
+        for other, names in going.items():
+            draft = self._drafts[other]
+            staying = draft.remove([n for n in names if n in draft.places], self._on_clash)
+            self._name_as_kept(step, other, staying)
+
+    def _path_for(self, step: Step) -> str:
+        is_sessions = identify(self._store.layout, step.path, self._versions.data(step.old))
+        return self._home(step) if is_sessions else self._lineage.present_name(step)
 
     def _may_go(self, line: FollowedLine, path: str, name: int) -> bool:
         draft = self._drafts[path]
@@ -198,20 +237,11 @@ class Undo:
     ) -> None:
         sides, version = self._versions.diff_of(step), self._versions.data(step.old)
         is_sessions = identify(self._store.layout, step.path, version) is not None
-        path = self._home(step) if is_sessions else self._lineage.present_name(step)
+        path = self._path_for(step)
         returning = self._returning(step, sides, standing)
         here = {line.index: self._name_in(path, line) for line in lines}
         if returning or path in self._drafts or self._chosen.is_whole:
             self._apply(step, path, lines, returning, here)
-        elsewhere: dict[str, list[int]] = {}
-        for line in lines:
-            if line not in self._standing and not self._is_only_moved(line):
-                for place in set(line.places) - {(path, here[line.index])}:
-                    elsewhere.setdefault(place[0], []).append(place[1])
-        for other, names in elsewhere.items():
-            draft = self._drafts[other]
-            staying = draft.remove([n for n in names if n in draft.places], self._on_clash)
-            self._name_as_kept(step, other, staying)
         if is_sessions and returning:
             self._draft(path).restore_key_line(Document(version))
 
@@ -239,7 +269,7 @@ class Undo:
             name = here[line.index]
             is_gone = name == GONE and not self._is_back(step, keys[line.index])
             may_go = line not in self._standing or (path, name) in self._reworded
-            if may_go and (line.places or is_gone):
+            if may_go and (line.places or is_gone) and line not in self._reworded_elsewhere:
                 going.add(line.index)
         going, returning = session_rules.spared(
             self._store, path, draft, sides, going, returning, here
@@ -296,8 +326,10 @@ class Undo:
     def _returning(self, step: Step, sides: Diff, standing: list[FollowedLine]) -> set[int]:
         """The lines that it removed, unless they are back or what replaced them still stands."""
         own = {line.index for line in standing if line.step is step}
-        texts = {line.text.strip() for line in standing}
-        places = (place for line in standing for place in line.places)
+        # Those that it wrote anew in one file may be the lines that it took out of another.
+        new = [x for x in standing if self._versions.diff_of(x.step).origin(x.index) == GONE]
+        texts = {line.text.strip() for line in new}
+        places = (place for line in new for place in line.places)
         texts.update(self._drafts[path].text_of(name).strip() for path, name in places)
         away = session_rules.shared_entries(self._lineage, self._chosen, step, standing)
         # One line takes the place of one; a whole section that was overwritten still returns.

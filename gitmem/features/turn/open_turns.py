@@ -147,26 +147,25 @@ class OpenTurns:
         saved = self._cache.load(name, PREFIX)
         return saved and Turn(**saved | {"chat": as_it_stands(Chat(**saved["chat"]))})
 
-    def all(self, own: Turn | None = None) -> list[Turn]:
-        """Oldest first. The caller's `own` turn counts however long it has taken."""
+    def all(self, own: Turn | None = None, at: float | None = None) -> list[Turn]:
+        """Those that ran `at` that time, oldest first. The caller's `own` counts at any."""
         found = []
-        for name in disk.names_in(self._cache.folder):
-            if not name.startswith(PREFIX) or "." in name:
-                continue
-            began, turn = disk.changed_at(f"{self._cache.folder}/{name}"), self.named(name)
-            # What a guest's shell wrote is the guest's, however long ago the host was killed.
-            is_lasting = turn and (turn.chat.is_foreign or (own and own.name == name))
-            if turn and (is_lasting or time.time() - began <= _LONGEST_SECONDS):
-                found.append((began, turn))
-            else:
-                self._cache.remove(name)
-        return [turn for _, turn in sorted(found, key=lambda pair: pair[0])]
+        for began, name in sorted(self._begun()):
+            is_running = (at or time.time()) - began <= _LONGEST_SECONDS
+            if (is_running or (own and own.name == name)) and (turn := self.named(name)):
+                found.append(turn)
+        return found
 
     def end_overdue(self) -> None:
         """Once all edits are recorded."""
-        for turn in self.all():
-            if time.time() - disk.changed_at(self._cache.path(turn.name)) > _LONGEST_SECONDS:
-                self.end(turn)
+        for began, name in self._begun():
+            if time.time() - began > _LONGEST_SECONDS:
+                self._cache.remove(name)
+
+    def _begun(self) -> list[tuple[float, str]]:
+        folder = self._cache.folder
+        names = (name for name in disk.names_in(folder) if name.startswith(PREFIX))
+        return [(disk.changed_at(f"{folder}/{name}"), name) for name in names if "." not in name]
 
 
 def least_trusted(turns: Iterable[Turn]) -> Turn | None:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
-
 from gitmem.record import Notice
 from gitmem.store.state import State
 from gitmem.system import disk
@@ -21,11 +19,13 @@ class PinnedOwner:
 
     def pin(self, sender: str, *, is_guess: bool) -> None:
         """Unless somebody is pinned already. Of a guess, the sender is told."""
-        with contextlib.suppress(FileExistsError):
+        try:
             disk.write(
                 self._state.path(self._name), sender.encode(errors="replace"), exclusive=True
             )
-            self._state.write(f"{self._name}-untold", "yes" if is_guess else None)
+        except FileExistsError:
+            return
+        self._state.write(f"{self._name}-untold", "yes" if is_guess else None)
 
     def news(self, how_to_name: str) -> list[Notice]:
         """Once. Ask only where the owner gets the answer."""

@@ -12,6 +12,7 @@ from gitmem.store.scan import edited_paths
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.store.sight import is_loaded
 from gitmem.store.worktree import Untracked
+from gitmem.system import disk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -91,10 +92,14 @@ def _record(store: Store, own: Turn | None, paths: list[str], *, includes_nobody
         edited = [path for path in _recordable(change, paths) if _differs(change, path)]
         if not edited:
             return
+        # What a guest's shell wrote is the guest's, however long ago the host was killed.
+        written_at = min(
+            filter(None, (disk.changed_at(f"{store.root}/{p}") for p in edited)), default=None
+        )
         # The turn that reports knows best who speaks in it by now.
         turns = [
             with_transcript_read(store, own if own and own.name == turn.name else turn)
-            for turn in OpenTurns(store.root).all(own)
+            for turn in OpenTurns(store.root).all(own, written_at)
         ]
         # Somebody else's shell could write what dreaming writes, and would then go unreported.
         if not least_trusted(turns):
