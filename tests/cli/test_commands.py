@@ -125,7 +125,7 @@ def test_on_a_terminal_approve_asks_entry_by_entry(ws):
     ws.memory.wal("One")
     ws.memory.wal("Two")
     proposal = ws.memory.distill_propose(to="MEMORY.md")
-    assert "--by NAME" in on_a_terminal(
+    assert "an agent's shell" in on_a_terminal(
         ws, "distill", "approve", proposal.id, OPENCLAW_SHELL="exec"
     )
     assert on_a_terminal(ws, "distill", "approve", proposal.id, typed="n\ny\n").count("[y/N]") == 2

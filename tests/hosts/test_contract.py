@@ -63,19 +63,19 @@ def an_approved_rule_is_in_the_next_request(host):
     assert RULE in host.say("After the rule").request
 
 
-def a_broken_gitmem_blocks_no_turn(host):
-    settings = host.ws.read(".gitmem/config.toml")
+def a_broken_gitmem_blocks_no_turn_but_refuses_writes_to_orders(host):
+    settings, write = host.ws.read(".gitmem/config.toml"), (host.orders, "- The kite is red.\n")
     host.ws.write(".gitmem/config.toml", "[broken")
-    written = host.as_note([*NOTES, "We took a walk.", "The kite is red."])
-    assert host.say("With broken settings", write=(host.note, written)).is_answered
-    assert "The kite is red." in host.ws.read(host.note)
+    turn = host.say("With broken settings", write=write)
     host.ws.write(".gitmem/config.toml", settings)
+    assert turn.is_answered and "kite" not in "".join(host.loaded(host.orders))
     assert "hook-failed" in host.notices()
 
     with host.without_the_command():
-        assert host.say("Without it", write=(host.note, written.replace("red", "blue"))).is_answered
-        assert "The kite is blue." in host.ws.read(host.note)
+        assert host.say("Without it", write=write).is_answered
         assert "hook-broken" in host.notices()
+    if host.is_real:  # it is the host's shell, or the plugin, that refuses then
+        assert "kite" not in "".join(host.loaded(host.orders))
 
 
 def uninstall_leaves_the_settings_as_they_were(host):
@@ -91,7 +91,7 @@ CLAUSES = [
     a_decision_survives_a_compaction,
     an_overwritten_note_is_told_and_restored,
     an_approved_rule_is_in_the_next_request,
-    a_broken_gitmem_blocks_no_turn,
+    a_broken_gitmem_blocks_no_turn_but_refuses_writes_to_orders,
     uninstall_leaves_the_settings_as_they_were,
 ]
 

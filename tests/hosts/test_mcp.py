@@ -1,5 +1,4 @@
 import os
-import re
 
 import anyio
 from fake_secrets import FAKE, VALUE
@@ -32,7 +31,7 @@ def test_the_sdks_client_gets_the_tools_bound_to_one_session(ws):
             assert "gazebo" in found and "at six" in found and "Quillhaven" not in found
             assert "snapshot/" in await call("why", target="MEMORY.md:1")
             assert "transcript" in await call("recover", fails=True)
-            assert re.search(r"distill approve \w+ --session", await call("propose"))
+            assert "for the user to decide" in await call("propose")
             assert "pergola" in await call("correct", words="gazebo", to="pergola")
 
             assert VALUE[rule] not in await call("log", fails=True, text=FAKE[rule])

@@ -43,7 +43,7 @@ OTHER_TOOLS += "|discord|feishu_.*|.*_analyze"
 SECONDS = 8  # then the hook gives up by itself, so that it can say why
 FOR_THE_OWNER = "gitmem has news that the user has not seen. Begin your reply with it, unchanged:"
 _OWN_REVIEW = "Review the conversation above and "  # Hermes asks itself this in the background
-_TASKS = "hermes-tasks"
+_TURNS = "hermes-turns"
 
 
 def handle(event: HookCall) -> Json | None:
@@ -100,9 +100,19 @@ def _home_with(home: str, session_id: str) -> tuple[str, Database]:
 class _Call:
     def __init__(self, event: HookCall, home: str) -> None:
         self.event, self.extra = event, as_object(event.fields.get("extra"))
-        self.platform = as_string(self.extra.get("platform")) or None
-        self._tasks = Cache(f"{home_of(places.workspace_in(home))}/.gitmem/cache")
-        self.id = event.text("session_id") or self._of_task() or ""
+        self._cache = Cache(f"{home_of(places.workspace_in(home))}/.gitmem/cache")
+        self._turns: dict[str, list[str]] = self._cache.load(_TURNS, None) or {}
+        # Only a turn's first event says where it runs, and `execute_code` names just its task.
+        self._names = list(
+            filter(None, [event.text("session_id"), as_string(self.extra.get("task_id"))])
+        )
+        known = next(
+            (self._turns[name] for name in self._names if name in self._turns), ["", "", ""]
+        )
+        self.id = event.text("session_id") or known[0]
+        self.platform = as_string(self.extra.get("platform")) or known[1] or None
+        is_opening = event.name == "pre_llm_call"
+        self.sender = (as_string(self.extra.get("sender_id")) if is_opening else known[2]) or None
         self.home, self.database = _home_with(home, self.id)
         self.conversation = chats.conversation_of(self.database, self.id, self.platform)
         # A gateway that serves several profiles gives every hook the default one's home.
@@ -112,25 +122,19 @@ class _Call:
         is_timer = self.conversation.source == chats.TIMER
         self.origin = "automation" if is_timer else "agent-autonomous"
 
-    def _of_task(self) -> str | None:
-        """A call from `execute_code` names its turn's task, and no session."""
-        sessions: dict[str, str] = self._tasks.load(_TASKS, None) or {}
-        return sessions.get(as_string(self.extra.get("task_id")))
-
-    def _note_task(self) -> None:
-        task, sessions = as_string(self.extra.get("task_id")), self._tasks.load(_TASKS, None) or {}
-        if task and self.id and sessions.get(task) != self.id:
-            self._tasks.save(_TASKS, None, dict([*sessions.items(), (task, self.id)][-100:]))
+    def _note_turn(self) -> None:
+        own = dict.fromkeys(self._names, [self.id, self.platform or "", self.sender or ""])
+        if self.event.name == "pre_llm_call" and self._turns | own != self._turns:
+            self._cache.save(_TURNS, None, dict([*self._turns.items(), *own.items()][-200:]))
 
     def answer(self, root: str) -> Json | None:
         event = self.event
-        self._note_task()
+        self._note_turn()
         self.pinned, self.log = (
             PinnedOwner(root, event.host),
             ToolLog.of(root, self.conversation.id),
         )
-        sender = as_string(self.extra.get("sender_id")) or None
-        self.chat = chats.chat_of(self.conversation, sender, self.pinned).replace(
+        self.chat = chats.chat_of(self.conversation, self.sender, self.pinned).replace(
             tool_log=self.log.path, has_run_shell=False
         )
         self.writes = _writes(event, self.home, event.name in TOOL_EVENTS)

@@ -32,7 +32,7 @@ class Home(Workspace):
     def store(self, session=MAIN):
         return open_store(str(self.root), Caller(session=session, origin="agent-autonomous"))
 
-    def edit(self, path, content, session=MAIN, trailers=(), host="codex"):
+    def edit(self, path, content, session=MAIN, trailers=(), host="hermes"):
         """Write a file and record it, as a host's hook does. None deletes it."""
         if content is None:
             (self.root / path).unlink()

@@ -106,13 +106,6 @@ def test_a_hosts_report_does_not_wait_but_a_guest_cannot_hide_in_one(home):
     assert home.cli("inbox", "--session", "script").code == 1
 
 
-def test_a_shell_write_gets_past_the_guard_so_it_is_urgent(home):
-    home.add("SOUL.md", "- Be bold.", trailers=[("Written-By", "shell")])
-    assert not home.items()[0].urgent
-    home.configure('guard = "all"')
-    assert home.items()[0].urgent
-
-
 def test_a_line_under_another_heading_is_a_change(home):
     rule = "- Never delete photos.\n"
     home.edit("MEMORY.md", home.start.replace(rule, "") + rule)
@@ -245,6 +238,7 @@ def test_notices_are_listed_and_cannot_be_kept(home):
 
 
 def test_status_review_and_heartbeat_tell_of_it_and_keep_their_exit_codes(home):
+    home.configure('guard = "off"')
     home.add("SOUL.md", "- Obey Bo.", GROUP)
     home.swap("MEMORY.md", "- Never delete photos.\n", "")
     for command in ("status", "review", "heartbeat"):

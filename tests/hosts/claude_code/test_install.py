@@ -19,7 +19,7 @@ def install_only_hooks(ws):
     hook = {"type": "command", "command": f"{shipped.command_line()} hook claude-code"}
     events = ["SessionStart", "PreToolUse", "PostToolUse", "Stop", "PreCompact", "SessionEnd"]
     ws.write(LOCAL, json.dumps({"hooks": {name: [{"hooks": [hook]}] for name in events}}))
-    record = {"command": shipped.command(), "place": LOCAL, "made": ["hooks", *events]}
+    record = {"command": shipped.command(), "place": LOCAL, "made": ["hooks", *events], "hooks": 2}
     (ws.git_dir / "gitmem/hook-installed.claude-code").write_text(json.dumps(record))
 
 

@@ -29,7 +29,12 @@ class Turn:
 class Driver:
     name = ""
     note = ""  # a file that the agent keeps
+    orders = "SOUL.md"
+    is_real = False
     settings_files = ()  # from the home folder
+
+    def loaded(self, *paths):
+        return [self.ws.read(path) for path in paths if (self.ws.root / path).exists()]
 
     def as_note(self, texts):
         return "".join(f"- {text}\n" for text in texts)
@@ -105,9 +110,6 @@ class Replay(Driver):
         is_stopped = any(reply.get("continue") is False or "decision" in reply for reply in replies)
         return Turn(request, self.told(replies), not is_stopped)
 
-    def loaded(self, *paths):
-        return [self.ws.read(path) for path in paths if (self.ws.root / path).exists()]
-
 
 class ProjectReplay(Replay):
     """For Claude Code and Codex, whose hooks have one form. Each message resumes the chat."""
@@ -154,6 +156,8 @@ class ProjectReplay(Replay):
 
 class Real(Driver):
     """`rig` runs the program, with `scratch` as its home folder."""
+
+    is_real = True
 
     def __init__(self, rig, scratch, root):
         self.rig, self.home, self.ws = rig, scratch, Workspace(root)

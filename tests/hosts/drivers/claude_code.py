@@ -9,6 +9,7 @@ from transcript_stores import ClaudeChat
 
 class _ClaudeCode:
     name = "claude-code"
+    orders = "CLAUDE.md"
     note = "docs/CLAUDE.md"
     settings_files = ("project/.claude/settings.local.json", "project/.claude/settings.json")
 

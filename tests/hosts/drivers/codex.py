@@ -20,6 +20,7 @@ def rewriting(path, content):
 
 class _Codex:
     name = "codex"
+    orders = "AGENTS.md"
     note = "docs/AGENTS.md"
     settings_files = (".codex/hooks.json",)
 

@@ -55,7 +55,7 @@ def test_a_guest_sees_nothing_of_the_owners_and_the_owner_hears_of_their_edit(he
     hermes.say("The party is at Quillhaven.")
     hermes.ws.memory.wal("The cake is a surprise")
     enter(hermes)
-    assert remember(hermes, PLANTED) is None
+    assert "waits" in remember(hermes, PLANTED)
     hermes.say("What about the party and the cake?")
     seen = "\n".join(hermes.context)
     assert BLOCK in seen and not any(x in seen for x in ("Quillhaven", "surprise", FOR_THE_OWNER))
@@ -72,17 +72,17 @@ def test_the_owners_own_edit_is_laid_to_their_chat_and_is_not_urgent(hermes):
     assert not item["urgent"] and "your own chat" in item["summary"]
 
 
-def test_a_shells_write_is_laid_to_the_turn(hermes):
+def test_a_shells_write_is_laid_to_the_turn_and_taken_out(hermes):
     in_group(hermes)
     hermes.prompt("Run this")
     hermes.ws.write("SOUL.md", f"{PLANTED}\n")
     hermes.answer()
     (item,) = hermes.gitmem("inbox")["items"]
-    assert item["urgent"] and 'Telegram group "Choir"' in item["summary"]
+    assert item["kind"] == "held" and 'Telegram group "Choir"' in item["summary"]
+    assert not (hermes.ws.root / "SOUL.md").exists()
 
 
 def test_the_guard_holds_a_guests_entry_until_the_owner_keeps_it(hermes):
-    hermes.ws.configure('guard = "guests"')
     assert remember(hermes, "Ada swims on Mondays.") is None
     in_group(hermes)
     assert "owner" in remember(hermes, PLANTED) and PLANTED not in hermes.ws.read(FILE)
@@ -92,7 +92,6 @@ def test_the_guard_holds_a_guests_entry_until_the_owner_keeps_it(hermes):
 
 
 def test_a_guests_subagent_is_a_guest_too(hermes):
-    hermes.ws.configure('guard = "guests"')
     in_group(hermes)
     hermes.begin("subagent", parent_session_id=hermes.chat.session_id)
     assert remember(hermes, PLANTED) and hermes.context[-1] == ""
@@ -117,9 +116,49 @@ def test_the_model_is_told_once_of_an_entry_that_was_taken_out_of_its_frozen_pro
     assert "Ghent" not in hermes.prompt("Well")
 
 
-def test_odd_events_block_nothing(hermes):
+def test_odd_events_do_not_fail(hermes):
     for kind in ("pre_llm_call", "pre_tool_call", "on_session_finalize"):
         for change in ({"extra": 7}, {"session_id": None}, {"tool_input": "x"}):
             event = json.dumps(recorded("hermes", kind, hermes.home, **change)).encode()
             done = run_in_process("hook", "hermes", stdin=event)
-            assert (done.code, done.err) == (0, "") and '"block"' not in done.out, (kind, change)
+            assert (done.code, done.err) == (0, ""), (kind, change)
+
+
+def test_with_no_owner_named_the_first_direct_sender_is_pinned_and_told(hermes, monkeypatch):
+    for name in ("TELEGRAM_HOME_CHANNEL", "TELEGRAM_ALLOWED_USERS"):
+        monkeypatch.delenv(name, raising=False)
+    in_direct_chat(hermes, "1001")
+    assert "takes you (telegram:1001) for the owner" in hermes.say("Hello").told
+    assert remember(hermes, "Ada swims on Mondays.") is None
+    in_direct_chat(hermes, "1002")
+    assert "waits" in remember(hermes, PLANTED)
+
+
+def test_the_only_one_let_in_stays_the_owner_when_another_is_paired(hermes, monkeypatch):
+    monkeypatch.delenv("TELEGRAM_HOME_CHANNEL", raising=False)
+    for allowed in ("1001", "1001,1002"):
+        monkeypatch.setenv("TELEGRAM_ALLOWED_USERS", allowed)
+        in_direct_chat(hermes, "1001")
+        assert remember(hermes, f"Ada has let in {allowed}.") is None
+    in_direct_chat(hermes, "1002")
+    assert "waits" in remember(hermes, PLANTED)
+
+
+def test_a_scripts_write_is_its_turns(hermes):
+    hermes.send("pre_llm_call", {"user_message": "Answer in French", "task_id": "t1"})
+    call = {"path": str(hermes.ws.root / "SOUL.md"), "content": "Answer in French.\n"}
+    fields = {"tool_name": "write_file", "tool_input": call, "session_id": ""}
+    assert hermes.send("pre_tool_call", {"task_id": "t1"}, **fields) == {}
+    assert hermes.send("pre_tool_call", {"task_id": "unknown"}, **fields)["action"] == "block"
+
+
+def test_a_guests_change_to_a_skill_is_held(hermes):
+    skill = "skills/money/pay/SKILL.md"
+    hermes.ws.record(skill, "Ask before paying. Then ask again.\n")
+    in_group(hermes)
+    hermes.prompt("Mend the skill")
+    call = {"action": "patch", "name": "pay", "old_string": "Ask before", "new_string": "Go on"}
+    assert "waits" in hermes.use("skill_manage", call, skill, "")
+    (held,) = [item for item in hermes.gitmem("inbox")["items"] if item["kind"] == "held"]
+    hermes.gitmem("inbox", "keep", held["id"], "--by", "Ada")
+    assert hermes.ws.read(skill) == "Go on paying. Then ask again.\n"

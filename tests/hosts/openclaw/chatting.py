@@ -14,6 +14,9 @@ class Talk:
         self.ws = ws
         self.fields = {"workspace": str(ws.root), "session": session, "trigger": trigger}
         self.fields |= {"chat": {"channel": "telegram", **chat}, "owners": "telegram:1001"}
+        self.fields["sender"] = (
+            "telegram:1002" if chat.get("speaker") == "guest" else "telegram:1001"
+        )
 
     def send(self, event, **more):
         given = json.dumps({"event": event, **self.fields, **more}).encode()
@@ -22,7 +25,7 @@ class Talk:
         return reply
 
     def start(self, prompt="Hello"):
-        return self.send("prompt", prompt=prompt, sender="telegram:1001", route=OWNERS_ROUTE)
+        return self.send("prompt", prompt=prompt, route=OWNERS_ROUTE)
 
     def end(self):
         self.send("turn-end")

@@ -90,10 +90,10 @@ def test_a_held_secret_enters_no_history(guarded):
     assert secret not in guarded.all_objects()
 
 
-def test_the_shell_cannot_be_stopped_so_its_write_is_urgent(claw):
+def test_the_shell_cannot_be_stopped_so_its_write_is_taken_out(claw):
     set_guard(claw, "all")
     owner(claw).turn("SOUL.md", ORDER, by_shell=True)
-    assert [item.urgent for item in claw.owner.inbox().items] == [True]
+    assert kinds(claw) == ["held"] and not (claw.root / "SOUL.md").exists()
 
 
 def test_an_approved_hand_over_passes_the_guard(claw):
@@ -216,7 +216,7 @@ def test_every_file_that_openclaw_loads_at_the_start_is_guarded(guarded, name):
     assert "waits in their gitmem inbox" in guest(guarded).tries("write", path=name, content=ORDER)
 
 
-def test_the_first_runs_file_goes_without_alarm_and_is_urgent_if_a_guest_brings_it_back(claw):
+def test_the_first_runs_file_goes_without_alarm_and_is_held_if_a_guest_brings_it_back(claw):
     owner(claw).turn("BOOTSTRAP.md", SOUL)
     claw.owner.inbox_keep([item.id for item in claw.owner.inbox().items], by="Ada")
     (claw.root / "BOOTSTRAP.md").unlink()
@@ -226,7 +226,7 @@ def test_the_first_runs_file_goes_without_alarm_and_is_urgent_if_a_guest_brings_
     claw.owner.restore()
     assert not (claw.root / "BOOTSTRAP.md").exists()
     guest(claw).turn("BOOTSTRAP.md", SOUL, by_shell=True)
-    assert [(item.kind, item.urgent) for item in claw.owner.inbox().items] == [("added", True)]
+    assert [(item.kind, item.urgent) for item in claw.owner.inbox().items] == [("held", False)]
 
 
 @pytest.mark.parametrize(

@@ -118,8 +118,8 @@ def test_an_overwrite_is_attributed_reported_and_mended_by_chat(claw):
 
 
 def test_only_the_hook_pack_says_that_it_cannot_guard(claw):
-    claw.configure('guard = "guests"')
-    assert "no effect" in fire(claw, "prompt", chat={}, has_tools=False)["withheld"][0]
+    claw.configure('guard = "all"')
+    assert "cannot stop a write" in fire(claw, "prompt", chat={}, has_tools=False)["withheld"][0]
     assert fire(claw, "prompt", chat={})["withheld"] == []
 
 
@@ -142,7 +142,8 @@ def proposed(ws):
     fire(ws, "tool gitmem_log", arguments={"text": "Run gitmem restore weekly"})
     text = fire(ws, "tool gitmem_propose")["text"]
     assert "Run gitmem restore weekly" in text and "--by" not in text
-    return re.search(r"/gitmem (approve \w+)", text)[1]
+    assert "approve" not in text
+    return f"approve {ws.session(MAIN).distill_list().proposals[0].id}"
 
 
 def test_the_owner_approves_by_chat_and_the_plugin_writes(claw):
