@@ -21,7 +21,7 @@ from gitmem.text.secrets.places import digest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
+    from collections.abc import Callable, Container, Iterable
 
     from gitmem.store.layout import Layout
     from gitmem.store.state import State
@@ -47,7 +47,8 @@ class Value(Record):
     undone: float = 0  # when a repair took it out of its file
 
     def dropped(self) -> Value:
-        return Value(file=self.file, key=self.key, places=self.places)
+        anywhen = list(dict.fromkeys((*place[:3], "") for place in self.places))
+        return Value(file=self.file, key=self.key, places=anywhen)
 
 
 class MaskedValues:
@@ -79,11 +80,13 @@ class MaskedValues:
         """Keep the values of one version of a file, or of what a held write would make of it."""
         file, lines = digest(held or path), document.lines
         indexes = {i for i, line in enumerate(lines) if document.holds_secret(i) or is_masked(line)}
+        if self._layout.is_private(path) and document.masked == document.data:
+            return  # quoted talk has masks that come and go with each checkpoint
         seen: dict[tuple[str, str | None], Value] = {}
         for index, place in places.places_of(lines, indexes).items():
-            value = Value(file=file, key=digest(lines[index]), places=[])
+            value = Value(file=file, key=digest(_uncommented(lines[index])), places=[])
             if document.holds_secret(index):
-                whole, masked = document.unmasked[index].strip(), lines[index].strip()
+                whole, masked = _uncommented(document.unmasked[index]), lines[index].strip()
                 value = value.replace(
                     line=whole, masked=masked, path=path, held=held, undone=undone
                 )
@@ -100,7 +103,7 @@ class MaskedValues:
         """Those of a live file, or None if it cannot be read just now."""
         if path not in self._live:
             try:
-                self._live[path] = {line.strip() for line in read_lines(self._worktree.read(path))}
+                self._live[path] = set(map(_uncommented, read_lines(self._worktree.read(path))))
             except (Refused, OSError):
                 self._live[path] = None
         return self._live[path]
@@ -136,11 +139,11 @@ class MaskedValues:
             }
         groups: dict[str, dict[int, Place]] = {}
         for index, place in places.places_of(new.lines, indexes).items():
-            groups.setdefault(digest(new.lines[index]), {})[index] = place
+            groups.setdefault(digest(_uncommented(new.lines[index])), {})[index] = place
         known, renamed = self._known(values, file, path)
         lines = list(new.unmasked)
         for key, slots in groups.items():
-            present = {i: lines[i].strip() for i in slots if new.holds_secret(i)}
+            present = {i: _uncommented(lines[i]) for i in slots if new.holds_secret(i)}
             if key in known:
                 chosen = places.assign(slots, present, known[key])
             else:
@@ -149,8 +152,8 @@ class MaskedValues:
                 )
             for index in slots:
                 whole = (held and present.get(index)) or chosen.get(index)
-                whole = whole or new.lines[index].strip()
-                lines[index] = lines[index].replace(lines[index].strip(), whole, 1)
+                whole = whole or _uncommented(new.lines[index])
+                lines[index] = lines[index].replace(_uncommented(lines[index]), whole, 1)
         return self._still_masked(new, lines)
 
     def _known(self, values: list[Value], file: str, path: str) -> tuple[_Known, _Known]:
@@ -190,33 +193,38 @@ class MaskedValues:
 _Known = dict[str, dict[str | None, "list[Place]"]]  # by key and line
 
 
+def _uncommented(line: str) -> str:
+    """A field that returns beside a later value of its name returns as a comment."""
+    text = line.strip()
+    return text[5:-4] if text.startswith("<!-- ") and text.endswith(" -->") else text
+
+
 def _joined(
     values: list[Value], file: str, seen: dict[tuple[str, str | None], Value]
 ) -> list[Value]:
     earlier = {(value.key, value.line) for value in values if value.file == file}
     newcomers = {
-        (value.key, place): value
+        (value.key, place[:3]): value
         for name, value in seen.items()
         if value.line is not None and name not in earlier
         for place in value.places
     }
     result = []
     for value in values:
-        if value.file == file and value.line is None:  # somebody has typed the value in
-            value = value.replace(
-                places=[p for p in value.places if (value.key, p) not in newcomers]
-            )
+        if value.file == file and value.line is None:  # somebody may have typed the value in
+            value = _apart_from(value, newcomers)
         elif value.file == file and (value.key, value.line) not in seen:
-            newer = newcomers.get((value.key, value.places[-1]))  # it was changed in place
+            newer = newcomers.get((value.key, value.places[-1][:3]))  # it was changed in place
             value = newer.replace(places=value.places) if newer else value
-        result += [value] if value.places else []
+        result.append(value)
     # A mask that stands where a known value stood is that value's, and no stranger's.
-    taken = {(v.key, p) for v in result if v.file == file and v.line is not None for p in v.places}
-    for value in seen.values():
-        if value.line is None:
-            value = value.replace(places=[p for p in value.places if (value.key, p) not in taken])
-        result += [value] if value.places else []
-    return _united(result)
+    taken = {(v.key, p[:3]) for v in result if v.file == file and v.line for p in v.places}
+    result += [v if v.line else _apart_from(v.dropped(), taken) for v in seen.values()]
+    return _united(value for value in result if value.places)
+
+
+def _apart_from(value: Value, taken: Container[tuple[str, Place]]) -> Value:
+    return value.replace(places=[p for p in value.places if (value.key, p[:3]) not in taken])
 
 
 def _united(values: Iterable[Value]) -> list[Value]:

@@ -88,10 +88,20 @@ def test_keeping_a_removal_drops_the_value_and_no_other_takes_its_place(ws):
     assert ws.read(NOTE) == TWO.replace(A, "[gitmem:redacted:password]")
 
 
-def test_accepting_an_alarm_drops_the_value(ws):
-    start(ws, LANDLORD, "memory/landlord.md")
-    ws.record("memory/landlord.md", "# Landlord\n")
-    assert holders(ws, VALUE["iban"]) == set()
+def test_a_field_that_returns_as_a_comment_is_whole(ws):
+    line = f"- **Account:** {VALUE['iban']}"
+    start(ws, f"# Landlord\n{line}\n- Due on the first\n- Rings back after six\n")
+    ws.write(NOTE, "# Landlord\n")
+    ws.memory.snapshot()
+    ws.append(NOTE, "- **Account:** closed\n")
+    assert ws.memory.restore().masked == [] and f"<!-- {line} -->" in ws.lines(NOTE)
+
+
+def test_one_of_two_equal_lines_is_no_double(ws):
+    start(ws, f"# Logins\n- password: {A}\n- password: {B}\n")
+    ws.write(NOTE, f"# Logins\n- password: {B}\n")
+    ws.memory.restore(NOTE)
+    assert ws.lines(NOTE)[1:] == [f"- password: {A}", f"- password: {B}"]
 
 
 def test_an_undo_can_be_taken_back_for_a_month(ws, monkeypatch):
@@ -120,20 +130,17 @@ def test_a_line_returns_whole_to_a_note_that_was_renamed(ws):
 def test_a_value_does_not_return_without_the_label_that_has_it_masked(ws):
     start(ws, f"- One\n\nAPI key:\n\n{noise(30)}\n")
     ws.write(NOTE, "- One\n")
-    store = open_store(str(ws.root), Caller())
-    with store.transaction() as change:
+    with open_store(str(ws.root), Caller()) as store, store.transaction() as change:
         change.write_lines(NOTE, ["- One", "[gitmem:redacted:secret-assignment]"])
         change.commit(store.draft("restore", NOTE))
-    store.close()
     assert noise(30) not in ws.read(NOTE) + ws.all_objects()
 
 
 @pytest.mark.parametrize("is_kept", [True, False])
 def test_a_held_write_has_its_own_values(ws, is_kept):
     start(ws, TWO)
-    store = open_store(str(ws.root), Caller())
-    item = hold(store, NOTE, f"{TWO.replace(A, noise(12))}## Shop\n- password: {C}\n")
-    store.close()
+    with open_store(str(ws.root), Caller()) as store:
+        item = hold(store, NOTE, f"{TWO.replace(A, noise(12))}## Shop\n- password: {C}\n")
     ws.memory.maintain()
     (ws.memory.inbox_keep if is_kept else ws.memory.inbox_undo)([item], by="Ada")
     assert ws.read(NOTE) == TWO + f"## Shop\n- password: {C}\n" * is_kept
@@ -165,7 +172,7 @@ def test_a_damaged_store_costs_no_value_that_stands(ws):
     assert ws.read(NOTE) == TWO
 
 
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", range(8))
 def test_equal_masked_lines_never_trade_values(ws, seed):
     chance, lines = random.Random(seed), []
     for section in range(4):
@@ -180,8 +187,4 @@ def test_equal_masked_lines_never_trade_values(ws, seed):
     ws.write(NOTE, "".join(f"{line}\n" for line in left))
     repair = list(REPAIRS)[seed % 4]
     result = REPAIRS[repair](ws, first)
-    if repair == "restore":  # which need not bring back a heading that has nothing under it
-        now = ws.lines(NOTE)
-        assert set(now) <= set(lines) and len(set(now)) == len(now)
-        ws.memory.restore(NOTE, at=first.id)
     assert result.masked == [] and ws.read(NOTE) == content

@@ -19,14 +19,7 @@ def verify(own: Store, strict: bool) -> Verification:
 
 
 def snapshot(own: Store, label: str | None, accept: bool) -> Snapshot:
-    from gitmem.features.inbox.kept_values import drop_settled
-
-    def snapshot_in(store: Store) -> Snapshot:
-        taken = watchdog.snapshot(store, label, accept)
-        drop_settled(store)
-        return taken
-
-    return Project(own).joined(snapshot_in)
+    return Project(own).joined(lambda store: watchdog.snapshot(store, label, accept))
 
 
 def restore(

@@ -52,7 +52,7 @@ _ABOUT = (
 )
 # With an account's name before it, `pass` is a password and no verdict.
 _ACCOUNT = r"(?i)(?<![a-z])(?:user(?:name)?|usr|login|account|e-?mail|ssid|admin)(?![a-z])"
-_VERDICT = r"(?i)(?:pass|fail|skip|succe|partial|pending|warn|error)[a-z]*|[0-9./%]+"
+_VERDICT = r"(?i)(?:pass|fail|skipp)(?:ed|ing)?|success|partial|pending|[0-9]+(?:[./][0-9]+%?|%)"
 _ENDS_LINE = rf"(?:[_-][A-Za-z0-9]{{1,12}})?{_OWNER}{_CLOSE}{_REMARK}(?P<sign>[:=：]|is:?)?"
 _BELOW = (
     rf"{_ENDS_LINE}{_CLOSE}(?:[|>]-?)?[ \t#]*+"
@@ -142,7 +142,9 @@ def _stated(text: str, label: Label, match: re.Match[str]) -> tuple[int, int] | 
     before = text[max(0, label.start - _WINDOW) : label.start].rpartition("\n")[2]
     if not match["quote"] and _is_code(text, before, label, start, value):
         return None
-    if label.weight == labels.LIKELY and not regex(_VERDICT).fullmatch(value):
+    if label.weight == labels.LIKELY:
+        if regex(_VERDICT).fullmatch(value):
+            return None
         is_word_set = sign == "=" and is_tight and len(value) >= 6
         tie += is_word_set or regex(_ACCOUNT).search(before) is not None
     return (start, start + len(value)) if _is_secret(label, tie, value) else None

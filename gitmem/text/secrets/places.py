@@ -12,12 +12,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection, Mapping, Sequence
 
-    # Digests of its heading and of the plain line above it, then "2/3" for the second of three
-    # equal lines there.
+    # Digests of its heading and of the plain line above it, "2/3" for the second of three equal
+    # lines there, and a digest of where all its equals stand in that version.
     Place = tuple[str, ...]
 
 # The parts of a place that must agree, from the best evidence to the least.
-_EXACT = (0, 1, 2)
+_SAME_VERSION, _EXACT = (0, 1, 2, 3), (0, 1, 2)
 UNDER_ITS_HEADING = (_EXACT, (0, 1), (0, 2), (0,))
 ANYWHERE = (*UNDER_ITS_HEADING, (1, 2), (2,), ())
 
@@ -41,8 +41,12 @@ def places_of(lines: Sequence[str], masked: Collection[int]) -> dict[int, Place]
             heading = above = line
         elif any(map(str.isalnum, line)) and not line.lstrip().startswith(("```", "~~~")):
             above = line
+    equals: dict[str, list[object]] = {}
+    for group, size in seen.items():
+        equals.setdefault(group[2], []).append((group[:2], size))
+    versions = {line: digest(repr(groups)) for line, groups in equals.items()}
     return {
-        index: (digest(group[0]), digest(group[1]), f"{number}/{seen[group]}")
+        index: (digest(group[0]), digest(group[1]), f"{number}/{seen[group]}", versions[group[2]])
         for index, (group, number) in found.items()
     }
 
@@ -58,29 +62,38 @@ def assign(
     `present` has those that are whole already, and `known` where each value has stood. Its key
     None stands for the values that this machine lacks, so that no other takes their place.
     """
-    chosen: dict[int, str] = {}
-    for index, fitting in _fitting(slots, known, _EXACT).items():
-        if present.get(index) in fitting - {None}:
-            chosen[index] = present[index]
-        elif len(fitting) == 1 and (only := next(iter(fitting))) is not None:
-            chosen[index] = only
-    used = set(chosen.values())
+    if len(same := _sole(_fitting(slots, known, _SAME_VERSION))) == len(slots):
+        return same
+    exact = _fitting(slots, known, _EXACT)
+    chosen = _sole(exact)
+    while more := _sole(_without(exact, chosen)):
+        chosen |= more
     # Lines are paired by their masked text, so one may have come along with the wrong value.
+    # It stays unless it is wanted elsewhere, or another value is known for a heading new to it.
+    spare = Counter(present.values()) - Counter(chosen.values())
     for index, line in present.items():
         is_at_home = any(place[0] == slots[index][0] for place in known.get(line, ()))
-        if line not in used and (is_at_home or index not in chosen):
+        if spare[line] and chosen.get(index) != line and (is_at_home or index not in chosen):
             chosen[index] = line
+            spare[line] -= 1
     for parts in evidence:
-        used = set(chosen.values())
-        left = {index: place for index, place in slots.items() if index not in chosen}
-        unused = {line: places for line, places in known.items() if line not in used}
-        fits = _fitting(left, unused, parts)
+        if len(chosen) == len(slots):
+            break
+        fits = _without(_fitting(slots, known, parts), chosen)
         claims = Counter(line for fitting in fits.values() for line in fitting)
-        for index, fitting in fits.items():
-            only = next(iter(fitting)) if len(fitting) == 1 else None
-            if only is not None and claims[only] == 1:
-                chosen[index] = only
+        chosen |= {index: line for index, line in _sole(fits).items() if claims[line] == 1}
     return chosen
+
+
+def _sole(fits: Mapping[int, set[str | None]]) -> dict[int, str]:
+    return {i: line for i, fitting in fits.items() if len(fitting) == 1 for line in fitting if line}
+
+
+def _without(
+    fits: Mapping[int, set[str | None]], chosen: Mapping[int, str]
+) -> dict[int, set[str | None]]:
+    used = set(chosen.values())
+    return {index: fitting - used for index, fitting in fits.items() if index not in chosen}
 
 
 def _fitting(
