@@ -9,6 +9,7 @@ from gitmem.features.inbox import choosing, held, intrusions, reverting
 from gitmem.features.inbox.changes import Changes
 from gitmem.features.inbox.gathering import Gathered
 from gitmem.features.inbox.items import Item
+from gitmem.features.inbox.kept_values import drop_settled
 from gitmem.features.inbox.seen import Seen
 from gitmem.features.sharing import distill
 from gitmem.features.watchdog.restore import LineRef, masked_lines
@@ -79,6 +80,8 @@ def _rule(store: Store, action: str, names: list[str], by: str | None, delivery:
         for each in Project(store).stores():
             if own := [subject for subject in subjects if subject.root == each.root]:
                 _Ruling(each, who, delivery, result).make(own)
+                if not delivery.dry_run:
+                    drop_settled(each)
         done = [item.id for item in result.items]
         if not (delivery.dry_run or result.handover):
             Seen(store).strike(done)
