@@ -39,23 +39,26 @@ def message_behind(store: Store, change: Change) -> Quote | None:
     key = change.session
     if not (key and _answers_a_message(change) and store.scope.sees_session(key)):
         return None
-    if _is_off_the_record(store, change):
+    own = store.opened_from or store  # a project's conversations are known to its own folder
+    if any(_is_off_the_record(each, change, each is store) for each in {store, own}):
         return None
-    transcript = conversations.transcript_if_any(store, key)
+    transcript = conversations.transcript_if_any(own, key)
     try:
         quote = _newest_message(store, change, transcript) if transcript else None
     except (GitmemError, OSError):
         return None
     # The transcript still holds what `forget` erased.
-    erased = conversations.erased_until(store)
+    erased = max(conversations.erased_until(each) or 0 for each in {store, own})
     return None if quote and erased and (from_stamp(quote.time) or 0) < erased else quote
 
 
-def _is_off_the_record(store: Store, change: Change) -> bool:
+def _is_off_the_record(store: Store, change: Change, is_its_history: bool) -> bool:
     """Whether the session's notes were paused at the time, or have been deleted since."""
     for wish in queries.changes(store, kind="session", session=change.session):
         action = action_of(wish.message)
-        if wish.seq > change.seq:
+        # Between two histories only the clock tells, so in the same second a pause counts.
+        is_later = wish.time > change.time or (wish.time == change.time and action != "pause")
+        if wish.seq > change.seq if is_its_history else is_later:
             if action == "delete":
                 return True
         elif action in ("pause", "resume"):

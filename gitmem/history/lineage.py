@@ -113,11 +113,12 @@ class Lineage:
         self, step: Step, path: str, removed_lines: dict[tuple[int, int], list[FollowedLine]]
     ) -> list[tuple[int, FollowedLine]]:
         """The followed lines, once removed from `path`, that this step brought back."""
+        take = removed_lines.pop if step.kind in UNDO_KINDS else removed_lines.get  # git repeats
         return [
             (index, followed)
             for index, (remover, old) in (self.returned(step) if removed_lines else {}).items()
             if remover.path == path
-            for followed in removed_lines.pop((remover.seq, old), ())
+            for followed in take((remover.seq, old), [])
         ]
 
     def back_again(self, steps: list[Step]) -> dict[tuple[int, str, int], list[tuple[str, int]]]:
@@ -200,7 +201,7 @@ class Lineage:
                 if step.seq >= limit or step.new != blob:
                     continue  # later, or the other side of a merge
                 source, origin = self._source(step, index)
-                if origin == GONE:
+                if origin == GONE or (step.kind == "edit" and index in self.returned(step)):
                     break
                 sides = self.versions.diff(step.path, source, step.new)
                 if sides.old[origin].rstrip() != sides.new[index].rstrip():

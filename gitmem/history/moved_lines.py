@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import cache
 
 from gitmem.history import queries
+from gitmem.history.git_trailers import GIT
 from gitmem.history.pending import read_proposal
 from gitmem.history.queries import LIVE
 from gitmem.history.session_files import identify
@@ -116,22 +117,47 @@ class MovedLines:
 
 
 class ReturnedLines:
-    """Lines that a restore or a rollback put back, and the changes that had removed them."""
+    """Lines that a restore, a rollback or git put back, and the changes that had removed them."""
 
     def __init__(self, versions: Versions) -> None:
         self._versions, self._store = versions, versions.store
         self._reverted = cache(self._find_reverted)
         self._private_steps = cache(self._find_private_steps)
         self._steps_of = cache(versions.steps_of)
+        self._by_git = cache(self._find_returned_by_git)
         self._returns: dict[tuple[int, str], dict[int, Place]] = {}
 
     def of(self, step: Step) -> dict[int, Place]:
-        """For each line that a restore or rollback put back: who removed it, and its old index."""
+        """For each line that the step put back: who removed it, and its old index."""
+        if step.kind == "edit":
+            return self._by_git(step.path).get(step.seq, {})
         if step.kind not in UNDO_KINDS:
             return {}
         if (step.seq, step.path) not in self._returns:
             self._returns[step.seq, step.path] = self._find_returned(step)
         return self._returns[step.seq, step.path]
+
+    def _find_returned_by_git(self, path: str) -> dict[int, dict[int, Place]]:
+        """By change. However often git took a line away, the first time stands for all."""
+        versions = self._versions
+        by_git = queries.steps(self._store, path, trailer=("Written-By", GIT))
+        gits = {step.seq for step in by_git}
+        if (live := versions.live_steps.get(path)) and versions.by_git(live):
+            gits.add(LIVE)
+        away: dict[str, Place] = {}
+        found: dict[int, dict[int, Place]] = {}
+        for step in versions.steps_of(path, min(gits) - 1) if gits else ():
+            if step.kind == "merge" or not (away or step.seq in gits):
+                continue
+            old, new = versions.lines(step.old), versions.lines(step.new)
+            came, went = set(new).difference(old), set(old).difference(new)
+            if step.seq not in gits:
+                away = {text: away[text] for text in away.keys() - came}
+                continue
+            back = came & away.keys()
+            found[step.seq] = {i: away[text] for i, text in enumerate(new) if text in back}
+            away = {text: (step, i) for i, text in enumerate(old) if text in went} | away
+        return found
 
     def _find_returned(self, step: Step) -> dict[int, Place]:
         sides = self._versions.diff_of(step)

@@ -6,6 +6,7 @@ from functools import cache
 
 from gitmem.git import program
 from gitmem.history import queries
+from gitmem.history.git_trailers import is_by_git
 from gitmem.history.lineage import Lineage
 from gitmem.history.queries import LIVE
 from gitmem.history.versions import Versions
@@ -40,7 +41,7 @@ class Writers:
             found = [
                 self._by_lineage(path, i, before) for i in range(len(lines))
             ]  # git cuts wrongly
-        undos = {change.seq for change in found if change and change.kind in UNDO_KINDS}
+        undos = {c.seq for c in found if c and (c.kind in UNDO_KINDS or is_by_git(c))}
         earlier = {seq: self._earlier_writers(seq, path) for seq in undos}
         self._known[commit, path] = [
             (earlier[change.seq].get(line) or change) if change and change.seq in undos else change
@@ -49,7 +50,7 @@ class Writers:
         return self._known[commit, path]
 
     def _earlier_writers(self, seq: int, path: str) -> dict[str, Change | None]:
-        """By their text, who wrote the lines that this restore or rollback put back."""
+        """By their text, who wrote the lines that this change put back."""
         found = {}
         parent_of = cache(self._parent_of)
         # git follows a rename, so the file may have had another name then.

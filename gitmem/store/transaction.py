@@ -18,7 +18,7 @@ from gitmem.errors import BadInput
 from gitmem.git import trees
 from gitmem.git.commits import Commit, Draft, commit_content
 from gitmem.git.objects import blob_id
-from gitmem.record import Receipt
+from gitmem.record import Receipt, Record
 from gitmem.store import journal
 from gitmem.store.journal import Intent
 from gitmem.store.layout import MAX_FILE_BYTES
@@ -36,8 +36,18 @@ if TYPE_CHECKING:
     from gitmem.store.storage import Storage
     from gitmem.text.document import Document
 
-    # Given outside edits, names those that raise an alarm and the files that lines moved to.
-    InspectEdits = Callable[[Mapping[str, bytes | None]], tuple[list[str], list[str]]]
+    # Given outside edits and whether a file tool made them, yields what to commit. Each is
+    # committed before the next is asked for.
+    InspectEdits = Callable[[Mapping[str, bytes | None], bool], Iterable["OutsideEdit"]]
+
+
+class OutsideEdit(Record):
+    """What one writer did to some files, given masked."""
+
+    files: dict[str, bytes | None] = {}
+    by_git: list[tuple[str, str | None]] = []  # its trailers, if the project's own git wrote it
+    alarms: list[str] = []
+    moved_to: list[str] = []  # other edited files that have gained its lines
 
 
 def new_id(moment: float) -> str:
@@ -119,19 +129,27 @@ class BaseTransaction:
         return receipt
 
     def record_edits(self, paths: Iterable[str], by: Draft | None = None) -> Receipt:
-        """Commit the outside edits to these files, if there are any. `by` says who made them."""
+        """Commit the outside edits to these files, if there are any. `by` says who made them.
+
+        What the project's own git wrote is a commit of its own. The receipt is the last one's.
+        """
         edited = [path for path in paths if self._live_item(path) != self.store.repo.recorded(path)]
-        if not edited:
-            return Receipt()
-        alarms, moved_to = self._inspect_edits({p: self.read(p).masked for p in edited})
-        edited += moved_to
-        named = edited[0] if len(edited) == 1 else count(len(edited), "file")
-        if self.store.layout.is_private(named):
-            named = "a session's file"
-        draft = (by or Draft(kind="edit", gist="")).replace(kind="edit", gist=named)
-        draft.trailers = [*draft.trailers, *(("Alarm", path) for path in alarms)]
-        items = {path: self._store_live(path) for path in edited}
-        return self._publish(new_id(self.now), draft, items, [], None)
+        receipt, nobody = Receipt(), Draft(kind="edit", gist="")
+        edits = {path: self.read(path).masked for path in edited}
+        is_tools = bool(by and dict(by.trailers).get("Host"))
+        for edit in self._inspect_edits(edits, is_tools) if edits else ():
+            items = {
+                path: self._store(data, self._is_executable(path))
+                for path, data in edit.files.items()
+            }
+            items |= {path: self._store_live(path) for path in edit.moved_to}
+            named = next(iter(items)) if len(items) == 1 else count(len(items), "file")
+            if self.store.layout.is_private(named):
+                named = "a session's file"
+            draft = (by if by and not edit.by_git else nobody).replace(kind="edit", gist=named)
+            draft.trailers = [*draft.trailers, *edit.by_git, *(("Alarm", p) for p in edit.alarms)]
+            receipt = self._publish(new_id(self.now), draft, items, [], None)
+        return receipt
 
     def _is_executable(self, path: str) -> bool:
         is_executable = self.store.worktree.is_executable(path)

@@ -1,10 +1,12 @@
 """`log`, `show`, `diff` and `blame`: reading history, scoped to the caller."""
 
 import time
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from gitmem.errors import BadInput
 from gitmem.history import names, queries
+from gitmem.history.git_trailers import Writer, is_by_git
 from gitmem.history.patches import FilePatch, visible_patches
 from gitmem.history.versions import Versions
 from gitmem.record import Notice, Record, Result
@@ -17,6 +19,9 @@ from gitmem.text.document import decode_leniently, is_binary
 from gitmem.text.formats.message import KINDS, ORIGINS, parse_message
 from gitmem.text.plain import shell_path, shell_word
 from gitmem.text.times import local_day, parse_when, to_second
+
+if TYPE_CHECKING:
+    from gitmem.history.ledger.walk import Ledger
 
 HIDDEN_SUBJECT = "(another session's)"
 
@@ -59,7 +64,14 @@ class Shown(Diff):
     text: str | None = None
 
 
-class BlameLine(LogEntry):
+class LineEntry(LogEntry):
+    """A change, as it bears on one line. With a `git_commit`, the `author` is that commit's."""
+
+    git_commit: str | None = None  # the project's own, from which its git wrote the line
+    kept_by: str | None = None  # the person who kept the line in the inbox
+
+
+class BlameLine(LineEntry):
     line: int
     text: str
 
@@ -287,13 +299,43 @@ def _blame(store: Store, given: str) -> Blame:
     versions = Versions(store).with_edits({path: store.read_masked(path)})
     head, item = store.repo.head(), store.repo.recorded(path)
     writers = Writers(store).of(head.oid, path, item[1]) if head and item else []
-    entries = {c.seq: log_entry(store, c) for c in {c.seq: c for c in writers if c}.values()}
     stayed = versions.diff(path, item[1] if item else None, versions.current(path)).stayed
-    known = {new: entries[c.seq] for new, c in zip(stayed, writers, strict=True) if c}
+    known, credits = dict(zip(stayed, writers, strict=True)), Credits(versions)
     return Blame(
         path=path,
         lines=[
-            BlameLine(**vars(known.get(index, UNRECORDED)), line=index + 1, text=text)
+            BlameLine(**vars(credits.of(known.get(index), path, text)), line=index + 1, text=text)
             for index, text in enumerate(lines)
         ],
     )
+
+
+class Credits:
+    """Who wrote a line, and who kept it."""
+
+    def __init__(self, versions: Versions) -> None:
+        self._versions, self._store = versions, versions.store
+        self._entries: dict[int, LogEntry] = {}
+        self._gits: dict[tuple[int, str], dict[str, Writer]] = {}
+
+    @cached_property
+    def _ledger(self) -> "Ledger | None":
+        from gitmem.history.ledger.walk import Ledger
+
+        has_rulings = queries.newest(self._store, kind="review")
+        return Ledger(Versions(self._store)) if has_rulings else None
+
+    def of(self, change: Change | None, path: str, line: str) -> LineEntry:
+        """For a line that this change wrote. None stands for the unrecorded edit."""
+        seq = change.seq if change else queries.LIVE
+        if seq not in self._entries:
+            self._entries[seq] = log_entry(self._store, change) if change else UNRECORDED
+        if (seq, path) not in self._gits:
+            may_be_gits = change is None or is_by_git(change)
+            self._gits[seq, path] = self._versions.git_writers(seq, path) if may_be_gits else {}
+        entry = LineEntry(**vars(self._entries[seq]))
+        if writer := self._gits[seq, path].get(line):
+            entry.git_commit, entry.author = writer
+        if change and self._ledger and (ruling := self._ledger.ruling_on(path, line, seq)):
+            entry.kept_by = ruling.approver
+        return entry

@@ -5,11 +5,12 @@ from functools import lru_cache
 from itertools import islice
 
 from gitmem.errors import BadInput, GitmemError
-from gitmem.features.audit.log import UNRECORDED, LogEntry, log_entry
+from gitmem.features.audit.log import Credits, LineEntry
 from gitmem.git import trees
 from gitmem.history import conversations, names, queries
 from gitmem.history.asked import EVENTS_SEARCHED, Quote, message_behind
 from gitmem.history.authors import author_of
+from gitmem.history.git_trailers import words_for, writer_of
 from gitmem.history.lineage import Lineage, LineChange
 from gitmem.history.queries import LIVE
 from gitmem.history.versions import Versions
@@ -34,7 +35,7 @@ _PLACES_LISTED = 10
 _REMOVING_KINDS = ("edit", "snapshot", "rollback", "restore", "distill", "merge", "import", "prune")
 
 
-class Link(LogEntry):
+class Link(LineEntry):
     """One change in the story. `text` is the line as it left it, if the caller may see it."""
 
     # added, reworded, moved, restored, distilled, gathered or logged; last, removed or replaced
@@ -110,6 +111,7 @@ class Storyteller:
     def __init__(self, versions: Versions, *, use_transcripts: bool = True) -> None:
         self._versions, self._store = versions, versions.store
         self._lineage = Lineage(versions)
+        self._credits = Credits(versions)
         self._use_transcripts = use_transcripts
 
     def story(self, path: str, index: int, remover: Step | None = None) -> Story:
@@ -117,6 +119,9 @@ class Storyteller:
         text = self._versions.lines(remover.old if remover else self._versions.current(path))[index]
         chain = [self._ending(remover, index)] if remover else []
         chain += self._chain(self._lineage.trace(path, index, remover))
+        for number, link in enumerate(chain):  # a line that came back was kept only once
+            if any(older.text == link.text and older.kept_by for older in chain[number + 1 :]):
+                link.kept_by = None
         return Story(
             path=path,
             line=index + 1,
@@ -154,13 +159,18 @@ class Storyteller:
     def _link(self, event: LineChange, action: str, is_inferred: bool) -> Link:
         step, store = event.step, self._store
         change = None if step.seq == LIVE else queries.change(store, step.seq)
-        entry = log_entry(store, change) if change else UNRECORDED
         blob = step.old if action == "removed" else step.new
         text = self._versions.lines(blob)[event.index]
         is_visible = store.scope.sees(step.path, self._versions.data(blob))
         if hides_past(store, step.path):
             is_visible &= text in self._versions.lines(self._versions.current(step.path))
-        author = author_of(change)
+        author, entry = author_of(change), self._credits.of(change, step.path, text)
+        if action == "removed":
+            entry.kept_by = None
+            if by_git := self._versions.by_git(step):
+                entry.git_commit, entry.author = writer_of(by_git)
+        if entry.git_commit:
+            author = author.replace(words=words_for((entry.git_commit, entry.author or "")))
         link = Link(
             **vars(entry),
             action=action,
@@ -173,6 +183,7 @@ class Storyteller:
         )
         if link.session is None:
             is_outside = step.kind in OUTSIDE_KINDS and self._use_transcripts and blob == step.new
+            is_outside &= not entry.git_commit
             link.session = self._writer_of(step.path, text, change) if is_outside else None
             link.session_link = "inferred" if link.session else "unknown"
         return link

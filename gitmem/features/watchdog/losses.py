@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from functools import cached_property
 
+from gitmem.history import git_trailers
 from gitmem.history.ledger import rulings
 from gitmem.history.ledger.recording import pass_to
 from gitmem.history.queries import LIVE
@@ -105,7 +106,13 @@ class Loss:
 
     def _was_emptied_from_outside(self) -> bool:
         filled = (step for step in reversed(self.steps) if self._versions.data(step.old))
-        return next((step.kind in OUTSIDE_KINDS for step in filled), False)
+        step = next(filled, None)
+        return bool(step and step.kind in OUTSIDE_KINDS and not self._does_git_hold(step))
+
+    def _does_git_hold(self, step: Step) -> bool:
+        """Whether the project's own git made this step, and has all that it took away."""
+        change, total = self._versions.by_git(step), len(self._versions.lines(step.old))
+        return change is not None and not git_trailers.lacking(change, step.path, total)
 
     def weigh(self) -> None:
         """Work out `lost`, leaving aside what `moved` has found in other files."""
@@ -190,6 +197,8 @@ class Loss:
         """Deleted or emptied, and not by moving its lines elsewhere."""
         data = self._versions.data
         if not self._is_empty or self.is_displaced or is_binary(data(self.current)):
+            return False
+        if self._does_git_hold(self.steps[-1]):
             return False
         if self.lost:
             return True

@@ -2,24 +2,33 @@
 
 from __future__ import annotations
 
+import os
+from functools import partial
+
+from gitmem.errors import StorageFault, unless_indexing
 from gitmem.features.watchdog.findings import FileChange as FileChange
 from gitmem.features.watchdog.findings import Finding, Remembered, finding_of
 from gitmem.git.commits import NOBODY
 from gitmem.history import queries
 from gitmem.history.alarms import Alarms
+from gitmem.history.git_trailers import within_reach
 from gitmem.history.versions import Versions
 from gitmem.record import Receipt, Result
 from gitmem.store.scan import Skipped
+from gitmem.store.transaction import OutsideEdit
 from gitmem.text.plain import count, one_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Mapping
+    from collections.abc import Callable, Collection, Iterator, Mapping
+    from typing import TypeVar
 
     from gitmem.features.watchdog.losses import Loss
     from gitmem.history.ledger.state import FileLedger
     from gitmem.history.ledger.walk import Ledger
     from gitmem.store.workspace import Store
+
+    T = TypeVar("T")
 
 _UNWATCHED = "unwatched"  # in `Resolves`, in place of an ID: the file may go unwatched
 
@@ -108,7 +117,16 @@ class Watch(Alarms):
 
     def _may_go_unwatched(self, path: str) -> bool:
         accepted = self.resolved.get(f"{_UNWATCHED} {path}")
-        return bool(accepted and not queries.steps(self.versions.store, path, after=accepted))
+        is_accepted = accepted and not queries.steps(self.versions.store, path, after=accepted)
+        return bool(is_accepted) or self._is_linked_by_git(path)
+
+    def _is_linked_by_git(self, path: str) -> bool:
+        """Teams make CLAUDE.md a link to AGENTS.md, which is watched under its own name."""
+        from gitmem.history.project_git import ProjectGit
+
+        store, found = self.versions.store, self.versions.found
+        target = os.path.relpath(os.path.realpath(f"{store.root}/{path}"), store.root)
+        return bool(found and target in found.files) and ProjectGit(store).has_linked(path)
 
     def _unwatched_finding(self, file: Skipped) -> Finding:
         change = FileChange(
@@ -141,9 +159,34 @@ class Watch(Alarms):
         return self.resolutions(paths) + [("Resolves", f"{_UNWATCHED} {p}") for p in dropped]
 
 
-def inspect_edits(store: Store, edits: Mapping[str, bytes | None]) -> tuple[list[str], list[str]]:
-    """For an `edit` commit: the files in alarm, and the edited files that lines moved to."""
-    versions = Versions(store).with_edits(edits)
+def inspect_edits(
+    store: Store, edits: Mapping[str, bytes | None], is_tools: bool
+) -> Iterator[OutsideEdit]:
+    """The `edit` commits to make. No fault here keeps an edit from being recorded."""
+    stages, git = [OutsideEdit(files=dict(edits))], None
+    if within_reach(store, edits):
+        from gitmem.history.project_git import ProjectGit
+
+        git = ProjectGit(store)
+    if git and not is_tools:
+        stages = _unless_failing(store, partial(git.stages, edits), stages)
+    for stage in stages:
+        yield _unless_failing(store, partial(_examined, store, stage, edits), stage)
+    if git:
+        git.note_recorded(edits)
+
+
+def _unless_failing(store: Store, work: Callable[[], T], instead: T) -> T:
+    """The watchdog finds an edit's losses later, too."""
+    try:
+        return unless_indexing(work, instead)
+    except StorageFault as fault:
+        store.warnings.append(f"An outside edit could not be examined: {fault.message}")
+        return instead
+
+
+def _examined(store: Store, edit: OutsideEdit, recorded_now: Collection[str]) -> OutsideEdit:
+    versions = Versions(store).with_stage(edit)
     shrunk = [
         step.path
         for step in versions.live_steps.values()
@@ -151,11 +194,12 @@ def inspect_edits(store: Store, edits: Mapping[str, bytes | None]) -> tuple[list
         and not (versions.data(step.new) or b"").startswith(versions.data(step.old) or b"")
     ]
     if not shrunk:
-        return [], []
+        return edit
     found = Watch(versions).examine(shrunk)
     targets = {path for loss in found for path in loss.moved.values()}
-    moved_to = sorted(targets.intersection(versions.live_steps).difference(edits))
-    return sorted({loss.path for loss in found if loss.alarm_reason()}), moved_to
+    moved_to = sorted(targets.intersection(versions.live_steps).difference(recorded_now))
+    alarms = sorted({loss.path for loss in found if loss.alarm_reason()})
+    return edit.replace(alarms=alarms, moved_to=moved_to)
 
 
 def verify(store: Store, strict: bool = False) -> Verification:
@@ -183,6 +227,9 @@ def snapshot(store: Store, label: str | None = None, accept: bool = False) -> Sn
     store.catch_up()
     with store.transaction() as change:
         versions = Versions(store).with_all_edits()
+        is_first = queries.newest(store, kind="snapshot") is None
+        if not is_first and change.record_edits(versions.touched_by_git()).commit:
+            versions = Versions(store).with_all_edits()
         watch = Watch(versions)
         found = watch.findings() if watch.snapshot else []
         alarmed = dict.fromkeys(one.change.path for one in found if one.change.alarm)
@@ -208,6 +255,10 @@ def snapshot(store: Store, label: str | None = None, accept: bool = False) -> Sn
         )
         is_due = bool(trailers or news) or watch.snapshot is None
         receipt = change.commit(draft, outside=edited, allow_empty=is_due)
+        if within_reach(store, edited):
+            from gitmem.history.project_git import ProjectGit
+
+            ProjectGit(store).note_recorded(edited)
     return Snapshot(
         **vars(receipt),
         files=len(edited),

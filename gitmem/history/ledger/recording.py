@@ -6,6 +6,7 @@ from itertools import count
 
 from gitmem.history.ledger import rulings
 from gitmem.history.ledger.returning import give_old_keys
+from gitmem.history.ledger.round_trips import RoundTrip
 from gitmem.history.ledger.state import Loss
 from gitmem.note.change import END
 from gitmem.note.diff import diff
@@ -18,7 +19,7 @@ from gitmem.text.matching import GONE, unmatched
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping, Sequence
+    from collections.abc import Callable, Container, Mapping, Sequence
 
     from gitmem.history.ledger.kept import Mark
     from gitmem.history.ledger.sources import Source
@@ -50,7 +51,7 @@ class Recording:
         in_place: bool = False,
         keys: Sequence[int] = (),
     ) -> None:
-        self._ledger = ledger
+        self._ledger, self._old_blob = ledger, ledger.blob
         note = ledger.next_note(blob)
         start, self._ruled = ledger.now, ledger.ruled
         self._old, self._old_keys = start.tree, start.keys
@@ -124,6 +125,13 @@ class Recording:
         ledger.doubles.update(self._keys[index] for index in doubled(sides.after, added))
         return returned
 
+    def mark_for_git(self, source: Source, sources: Mapping[str, Source]) -> None:
+        """The same, but a line that git takes away and brings back is as it was before."""
+        trip = RoundTrip(self._ledger, self._old, self._differing, sources)
+        trip.leave(self._old_blob)
+        self.mark(source)
+        trip.arrive()
+
     def _remember(self, key: int) -> None:
         if marks := self._ledger.came.get(key):
             self._ledger.unruled[fingerprint(self._old[key].text)] = list(marks)
@@ -166,12 +174,21 @@ class Recording:
     # What went
 
     def note_losses(
-        self, source: Source, sources: Mapping[str, Source], *, shows_dropped: bool
+        self,
+        source: Source,
+        sources: Mapping[str, Source],
+        *,
+        shows_dropped: bool,
+        among: Container[int] | None = None,
     ) -> None:
-        """Taking back an edit that had lost lines does not lose the lines which it wrote."""
+        """Taking back an edit that had lost lines does not lose the lines which it wrote.
+
+        If git made the change, only the old lines `among` these can be lost: it holds the others.
+        """
         ledger, sides, keys = self._ledger, self._sides, self._old_keys
         removed = [index for index in sides.before.filled if keys[index] not in self._new]
-        if not removed:
+        held = set() if among is None else {index for index in removed if index not in among}
+        if len(held) == len(removed):
             return
         causes, content = set(self._change.slides.values()), set(sides.before.content)
         with_orphans = {index for index in removed if keys[index] in causes}
@@ -179,8 +196,9 @@ class Recording:
             key = keys[index]
             is_unruled = key not in self._ruled and key in ledger.came
             writer = sources[ledger.came[key][-1][0]] if is_unruled else None
-            if not (writer and writer.id in self._taken_back):
-                is_later_turn = bool(writer and source.turn and source.turn != writer.turn)
+            if index not in held and not (writer and writer.id in self._taken_back):
+                turn = writer and writer.turn if source.is_git else source.turn
+                is_later_turn = bool(writer and turn and source.turn != writer.turn)
                 is_content = counts and index in content
                 is_dropped = shows_dropped and is_later_turn and is_content
                 ledger.losses[key] = Loss(source.id, source.seq, counts, is_content, is_dropped)
@@ -188,7 +206,8 @@ class Recording:
         older = [index for index in content if keys[index] in self._new]
         letters = sum(len(sides.old[index]) for index in older)
         written = sum(self._keys[index] not in self._old for index in sides.after.content)
-        ledger.remaining = len(older), letters, written
+        # What git holds is not lost, but counts towards how much shorter the note has become.
+        ledger.remaining = len(older), letters, written - len(held & content)
 
     # What needs no ruling
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 
 from gitmem.history.authors import SHELL, UNKNOWN, author_of
+from gitmem.history.git_trailers import is_by_git
 from gitmem.history.ledger.kept import UNDONE
 from gitmem.history.queries import LIVE
 from gitmem.record import Record
@@ -37,6 +38,7 @@ class Source(Record):
     who: str = ""
     is_guest: bool = False
     is_shell: bool = False  # no guard can stop such a write
+    is_git: bool = False  # the project's own git wrote it
     is_ruling: bool = False  # a person made or approved it, so its lines need no other ruling
     is_correction: bool = False
     returns_lines: bool = False  # what it writes stood there before, and is its first writer's
@@ -60,6 +62,7 @@ def source_of(change: Change | None) -> Source:
         who="" if author == UNKNOWN else author.words,
         is_guest=author.is_guest,
         is_shell=change.trailers("Written-By") == [SHELL],
+        is_git=is_by_git(change),
         is_ruling=is_ruling,
         # An approved entry that replaces a line is a whole new one.
         is_correction=bool(change.trailers("Corrects") and not change.trailers("Source-Entry")),

@@ -43,6 +43,12 @@ class FileLedger:
         self.is_forked = False  # between two machines' changes and their merge
         self.unruled: dict[int, list[Mark]] = {}  # by fingerprint: gone while they waited
         self.taken_out: set[int] = set()  # those among them that a person took out
+        # By a hash, for lines that the project's git has taken away: the marks of those that
+        # waited, and no marks for those that did not.
+        self.away: dict[int, list[Mark]] = {}
+        # For a few versions that git has replaced: who had removed the lines that it brought back.
+        self.removers: dict[str, dict[int, tuple[list[Mark], tuple[Any, ...]]]] = {}
+        self.kept_in: dict[int, int] = {}  # by fingerprint: the number of the ruling that kept it
         self.start_afresh()
 
     def start_afresh(self) -> None:
@@ -150,7 +156,9 @@ class FileLedger:
         return {key: loss for key, loss in self.losses.items() if key not in now}
 
     def changes_named(self) -> set[str]:
-        marks = (*self.came.values(), *self.went.values(), *self.unruled.values())
+        marks = [*self.came.values(), *self.went.values(), *self.unruled.values()]
+        marks += self.away.values()
+        marks += (went for lines in self.removers.values() for went, _ in lines.values())
         return {mark[0] for some in (*marks, self.back_early.values()) for mark in some} | {
             *self.last
         }

@@ -15,6 +15,8 @@ from gitmem.text.likeness import fingerprint
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Container
+
     from gitmem.history.ledger.sources import Source
     from gitmem.history.ledger.state import FileLedger
     from gitmem.history.versions import Versions
@@ -37,8 +39,18 @@ class Steps:
     def __init__(self, versions: Versions, sources: dict[str, Source]) -> None:
         self._versions, self._sources = versions, sources
 
-    def take(self, ledger: FileLedger, step: Step, source: Source, undone: str = "") -> None:
-        """`undone` is the list in the change's `Undone` trailer for this file."""
+    def take(
+        self,
+        ledger: FileLedger,
+        step: Step,
+        source: Source,
+        undone: str = "",
+        lacking: Container[int] = (),
+    ) -> None:
+        """`undone` is the list in the change's `Undone` trailer for this file.
+
+        `lacking` is for a change by git: the old lines that it does not hold.
+        """
         ledger.is_executable = step.mode == trees.EXECUTABLE
         if step.kind == "merge":
             self._take_merge(ledger, step, source)
@@ -55,17 +67,20 @@ class Steps:
         else:
             self._go_to(ledger, step.old)
             if not self._take_append(ledger, step, source):
-                self._take_lines(ledger, step, source, undone)
+                self._take_lines(ledger, step, source, undone, lacking)
         if is_whole and source.is_ruling and not source.is_correction:
             ledger.start_afresh()
         self._tidy(ledger, step.path)
 
-    def take_ruling(self, ledger: FileLedger, path: str, blob: str | None, names: str) -> None:
-        """`blob` is the file as the person saw it."""
+    def take_ruling(
+        self, ledger: FileLedger, path: str, blob: str | None, names: str, seq: int
+    ) -> None:
+        """`blob` is the file as the person saw it, and `seq` the ruling's number."""
         if ledger.form == RECORDS:
             ledger.ruled_blob = blob
             return
         self._go_to(ledger, blob)
+        before = dict(ledger.ruled)
         if names != kept.WHOLE_FILE:
             rulings.keep_named(ledger, names)
         elif ledger.is_forked and not changes_whole(self._versions, path, blob):
@@ -74,6 +89,9 @@ class Steps:
         else:
             rulings.keep(ledger, ledger.waiting().differing())
             ledger.ruled_blob = blob
+        for key, node in ledger.ruled.items():
+            if key not in before or not before[key].says_the_same(node):
+                ledger.kept_in[fingerprint(node.text)] = seq
         self._tidy(ledger, path)
 
     def _name_as_last(self, ledger: FileLedger, source: Source) -> None:
@@ -94,6 +112,8 @@ class Steps:
         """Most changes only append, and need no parser."""
         if not ledger.is_only_appended or source.is_ruling or source.returns_lines:
             return False
+        if source.is_git and (ledger.away or ledger.removers):
+            return False
         old, new = self._versions.lines(step.old), self._versions.lines(step.new)
         added = [index for index in range(len(old), len(new)) if new[index].strip()]
         if not added or new[: len(old)] != old:
@@ -103,7 +123,9 @@ class Steps:
         ledger.doubles |= doubled(ledger.note_of(step.new), added)
         return True
 
-    def _take_lines(self, ledger: FileLedger, step: Step, source: Source, undone: str) -> None:
+    def _take_lines(
+        self, ledger: FileLedger, step: Step, source: Source, undone: str, lacking: Container[int]
+    ) -> None:
         if undone and self._replay_undo(ledger, step, undone):
             return
         is_outside = step.kind in OUTSIDE_KINDS
@@ -111,11 +133,17 @@ class Steps:
         recording = Recording(ledger, step.new, is_outside=is_outside, in_place=is_correction)
         if recording.accept_spacing():
             return
+        is_always_read = is_loaded(self._versions.store, step.path)
+        if source.is_git:
+            recording.mark_for_git(source, self._sources)
+            recording.note_losses(
+                source, self._sources, shows_dropped=is_always_read, among=lacking
+            )
+            return
         returned = recording.mark(source)
         if source.is_ruling:
             recording.accept(returned, is_correction=is_correction)
         elif is_outside:
-            is_always_read = is_loaded(self._versions.store, step.path)
             recording.note_losses(source, self._sources, shows_dropped=is_always_read)
             if ledger.has_rulings and not source.turn:
                 self._end_losses_if_as_ruled(ledger)
@@ -158,6 +186,9 @@ class Steps:
         if ledger.form == RECORDS:
             ledger.append_up_to(step.new)
             return
+        if source.is_git and step.new != ledger.blob:
+            self._sources[source.id] = source
+            Recording(ledger, step.new, is_outside=True).mark_for_git(source, self._sources)
         pass_to(ledger, step.new)
         ledger.is_forked = False
         now, ruled = ledger.now.tree, ledger.ruled

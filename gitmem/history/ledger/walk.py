@@ -7,9 +7,8 @@ import time
 from functools import cached_property
 
 from gitmem.git import trees
-from gitmem.history import queries
+from gitmem.history import git_trailers, queries
 from gitmem.history.alarms import Alarms
-from gitmem.history.branch_switches import with_switches_marked
 from gitmem.history.cached import HistoryCache
 from gitmem.history.ledger import kept, tidying
 from gitmem.history.ledger.sources import BEARING_KINDS, Source, is_listed, source_of
@@ -18,15 +17,17 @@ from gitmem.history.ledger.steps import Steps
 from gitmem.history.versions import Versions
 from gitmem.store import indexing
 from gitmem.store.layout import FIRST_RUN_FILE
+from gitmem.text.likeness import fingerprint
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Container
     from typing import Any
 
     from gitmem.store.index import Change, Step
     from gitmem.store.workspace import Store
 
-_CACHE = "ledger-1"
+_CACHE = "ledger-2"
 _SECONDS_UNSAVED = 2
 
 
@@ -78,16 +79,30 @@ class Ledger:
             seq, is_waiting, _, _ = self._shelf.get(path, (0, False, None, None))
             step = live.get(path)
             if is_waiting or (step and is_listed(self._store, path)):
-                found[path] = seq, step and (step.old, step.new)
+                stages = self.versions.stages_of(path)
+                found[path] = (
+                    seq,
+                    [(s.old, s.new, self._live_source(c).who, c and c.commit) for s, c in stages],
+                )
         return found
 
     def of(self, path: str) -> FileLedger:
         """With its unrecorded edit, which is taken in only now, since what waits may be cached."""
-        step = self.versions.live_steps.get(path)
-        if step and path not in self._up_to_date:
+        if path in self.versions.live_steps and path not in self._up_to_date:
             self._up_to_date.add(path)
-            self._take(step, source_of(None))
+            for step, change in self.versions.stages_of(path):
+                self._take(step, self._live_source(change), change)
         return self._opened(path, self.versions.current(path))
+
+    def ruling_on(self, path: str, line: str, after: int) -> Change | None:
+        """The one that kept a line which change number `after` wrote."""
+        file = self._opened(path, None) if path in self._shelf else None
+        seq = file.kept_in.get(fingerprint(line), 0) if file and line.strip() else 0
+        return queries.change(self._store, seq) if seq > after else None
+
+    def _live_source(self, change: Change | None) -> Source:
+        source = source_of(change)
+        return self.sources.setdefault(source.id, source)
 
     def _opened(self, path: str, blob: str | None) -> FileLedger:
         if path not in self._open:
@@ -135,13 +150,15 @@ class Ledger:
                 undone = dict(value.partition(" ")[::-2] for value in change.trailers(kept.UNDONE))
             else:
                 source = source.replace(is_ruling=False, returns_lines=False)
+            gits = change.trailers(git_trailers.KEEPS) if change.kind == "merge" else []
             for step in steps:
-                self._take(step, source, undone.get(step.path, ""))
+                own = source.replace(is_git=True) if step.path in gits else source
+                self._take(step, own, change, undone.get(step.path, ""))
                 self._touched_at[step.path] = change.seq
         if self._heeds_rulings and change.kind == "review":
             self._take_ruling(change)
 
-    def _take(self, step: Step, source: Source, undone: str = "") -> None:
+    def _take(self, step: Step, source: Source, change: Change | None, undone: str = "") -> None:
         ledger = self._opened(step.path, step.old)
         if step.path == FIRST_RUN_FILE and step.new is None:
             ledger.blob = None  # as it should be, and whatever is there next is new
@@ -149,8 +166,10 @@ class Ledger:
             return
         if ledger.losses:
             tidying.forget_losses(ledger, self._alarms.earliest_start(step.path, step.seq))
-        (step,) = with_switches_marked(self._store, [step], self.versions.data)
-        self._steps.take(ledger, step, source, undone)
+        lacking: Container[int] = ()
+        if change and source.is_git:
+            lacking = git_trailers.lacking(change, step.path, len(self.versions.lines(step.old)))
+        self._steps.take(ledger, step, source, undone, lacking)
 
     def _take_ruling(self, change: Change) -> None:
         rulings = [value.partition(" ")[::2] for value in change.trailers(kept.KEPT)]
@@ -160,7 +179,7 @@ class Ledger:
             if path in self._shelf or path in self._open:
                 entry = trees.lookup(repo.objects, repo.commit(change.commit).tree, path)
                 blob = entry[1] if entry else None
-                self._steps.take_ruling(self._opened(path, blob), path, blob, names)
+                self._steps.take_ruling(self._opened(path, blob), path, blob, names, change.seq)
                 self._touched_at[path] = change.seq
 
     def _save(self, change: Change) -> None:
