@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from gitmem.errors import StorageFault, storage_fault, unless_indexing
+from gitmem.errors import StorageFault, storage_fault
 from gitmem.store.workspace import Store
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Iterable, Mapping
 
     from gitmem.store.scope import Caller
+    from gitmem.store.transaction import OutsideEdit
     from gitmem.store.workspace import Mode
 
 _SEE_WHAT_IS_LEFT = "Mend the cause. Before you repeat the command, see what was done: gitmem log"
@@ -40,8 +41,9 @@ class open_store:
             raise fault from error
 
 
-def _inspect_edits(store: Store, edits: Mapping[str, bytes | None]) -> tuple[list[str], list[str]]:
+def _inspect_edits(
+    store: Store, edits: Mapping[str, bytes | None], is_tools: bool
+) -> Iterable[OutsideEdit]:
     from gitmem.features.watchdog.verify import inspect_edits
 
-    # The edit is recorded in any case, and the watchdog finds its losses later.
-    return unless_indexing(lambda: inspect_edits(store, edits), None) or ([], [])
+    return inspect_edits(store, edits, is_tools)

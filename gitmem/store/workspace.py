@@ -17,7 +17,7 @@ from gitmem.text.plain import shell_word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
+    from collections.abc import Callable, Iterable, Mapping
     from contextlib import AbstractContextManager
     from typing import Any, Literal
 
@@ -25,10 +25,9 @@ if TYPE_CHECKING:
     from gitmem.store.index import Index
     from gitmem.store.locking import Locked
     from gitmem.store.repo import Repo
-    from gitmem.store.transaction import BaseTransaction
+    from gitmem.store.transaction import BaseTransaction, OutsideEdit
 
-    # Given outside edits, names those that raise an alarm and the files that lines moved to.
-    Inspector = Callable[["Store", Mapping[str, bytes | None]], tuple[list[str], list[str]]]
+    Inspector = Callable[["Store", Mapping[str, bytes | None], bool], Iterable[OutsideEdit]]
     Mode = Literal["working", "reading", "examining"]
 
     class Transaction(BaseTransaction):
@@ -38,6 +37,7 @@ if TYPE_CHECKING:
 
 
 _UNFINISHED = ("intent", "handover", "rewriting")  # state files of changes under way
+_SPARE_LOCAL = "local.toml"  # a state file
 FATAL_CODES = ("other-owner", "newer-format", "busy")  # no mode opens a store past these
 
 
@@ -82,6 +82,7 @@ class Store(Storage):
         self.unknown_settings: list[str] = []
         self.longest_wait = float("inf")  # for the lock, where a turn is waiting too
         self.fault: GitmemError | None = None
+        self.opened_from: Store | None = None  # the project's own store, for another of its folders
         self._caller = caller
         self._inspector = inspector
         self._check_repository()
@@ -104,7 +105,7 @@ class Store(Storage):
             root, self._caller.replace(session=self.scope.session), self._inspector, self.mode
         )
         other.warnings, other.made = self.warnings, self.made
-        other.longest_wait = self.longest_wait
+        other.longest_wait, other.opened_from = self.longest_wait, self.opened_from or self
         return other
 
     def use(self, new: Settings) -> None:
@@ -211,6 +212,7 @@ class Store(Storage):
             values = self._parsed(config, CONFIG_PATH) | self._parsed(local, LOCAL_PATH)
             if not self.fault:
                 self.cache.save("settings", valid_for, values)
+                self._keep_spare(local)
         self.unknown_settings = [key for key, value in values.items() if value is None]
         return settings.from_values(values)
 
@@ -223,9 +225,19 @@ class Store(Storage):
         return settings.parse(self._recorded_config(), path) if path == CONFIG_PATH else {}
 
     def _put_config_back(self) -> bytes:
-        config = self._recorded_config()
+        """With this machine's own settings, if those went too, as they do in a `git clean`."""
+        config, spare = self._recorded_config(), disk.read(self.state.path(_SPARE_LOCAL))
+        if spare and not os.path.lexists(f"{self.home}/{LOCAL_PATH}"):
+            disk.replace(f"{self.home}/{LOCAL_PATH}", spare)
         disk.replace(f"{self.home}/{CONFIG_PATH}", config)
         return config
+
+    def _keep_spare(self, local: bytes) -> None:
+        try:
+            if disk.read(spare := self.state.path(_SPARE_LOCAL)) != local:
+                disk.replace(spare, local, durable=False)
+        except OSError:
+            return  # a history that cannot be written can still be read
 
     def _recorded_config(self) -> bytes:
         item = self.repo.recorded(CONFIG_PATH)
@@ -235,7 +247,9 @@ class Store(Storage):
 
     def set_local(self, key: str, value: str) -> None:
         path = f"{self.home}/{LOCAL_PATH}"
-        disk.replace(path, settings.with_value(disk.read(path), key, value))
+        local = settings.with_value(disk.read(path), key, value)
+        disk.replace(path, local)
+        self._keep_spare(local)
 
     # Changing
 
@@ -290,9 +304,11 @@ class Store(Storage):
             trailers=list(trailers),
         )
 
-    def inspect_edits(self, edits: Mapping[str, bytes | None]) -> tuple[list[str], list[str]]:
-        try:
-            return self._inspector(self, edits) if self._inspector else ([], [])
-        except StorageFault as fault:  # the watchdog never blocks a write
-            self.warnings.append(f"An outside edit could not be examined: {fault.message}")
-            return [], []
+    def inspect_edits(
+        self, edits: Mapping[str, bytes | None], is_tools: bool
+    ) -> Iterable[OutsideEdit]:
+        from gitmem.store.transaction import OutsideEdit
+
+        if self._inspector:
+            return self._inspector(self, edits, is_tools)
+        return [OutsideEdit(files=dict(edits))]
