@@ -6,6 +6,7 @@ from gitmem.cli import views
 from gitmem.cli.declare import ALL_SESSIONS, Command, argument, option
 from gitmem.cli.screen import bold, cyan, dim, next_step, table, yellow
 from gitmem.history.authors import UNKNOWN
+from gitmem.history.git_trailers import words_for
 from gitmem.text.plain import count, one_line, shell_word, shorten
 
 TYPE_CHECKING = False
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from gitmem.cli.screen import Line
-    from gitmem.features.audit.log import Blame, Diff, Log, Shown
+    from gitmem.features.audit.log import Blame, BlameLine, Diff, Log, Shown
     from gitmem.features.audit.why import Link, Story
     from gitmem.features.report.report import Report
 
@@ -72,9 +73,9 @@ def show_blame(result: Blame) -> Iterator[Line]:
         [
             cyan(views.short_id(line.id)),
             dim(views.ago(line.time) or "unrecorded"),
-            line.kind,
-            dim(shorten(line.session or "unknown", 32)),
-            line.approved_by or "",
+            "git" if line.git_commit else line.kind,
+            dim(shorten(_writer(line), 32)),
+            line.approved_by or (f"kept by {line.kept_by}" if line.kept_by else ""),
             dim(f"{line.line:>{width}}"),
             line.text,
         ]
@@ -84,16 +85,24 @@ def show_blame(result: Blame) -> Iterator[Line]:
         yield f"{result.path} has no lines."
 
 
+def _writer(line: BlameLine) -> str:
+    if line.git_commit:
+        return f"{line.git_commit[:7]} {line.author}"
+    return line.session or (line.kind == "import" and line.author) or "unknown"
+
+
 def _about(link: Link) -> str:
     guess = " (inferred)" if link.session_link == "inferred" else ""
     parts = [f"session {link.session or 'unknown'}{guess}"]
-    if link.approved_by:
+    if link.git_commit:
+        parts = [words_for((link.git_commit, link.author or ""))]
+    elif link.approved_by:
         parts.append(f"approved by {link.approved_by} via {link.approved_via}")
     elif link.author not in (None, "agent", "unknown"):
         parts.append(f"by {link.author}")
     elif link.who and link.who != UNKNOWN.words:
         parts.insert(0, link.who)
-    return ", ".join(parts)
+    return ", ".join(parts + [f"kept by {link.kept_by}"] * bool(link.kept_by))
 
 
 def show_why(result: Story) -> Iterator[Line]:
