@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gitmem.git.commits import AGENT, NOBODY
+from gitmem.history.git_trailers import is_by_git, words_for, writer_of
 from gitmem.record import Record
 from gitmem.text.formats.keys import channel_of
 from gitmem.text.formats.message import OUTSIDE_KINDS, parse_message
@@ -83,6 +84,8 @@ def author_of(change: Change | None) -> Author:
     """None stands for an edit that is not recorded yet."""
     if change is None:
         return UNKNOWN
+    if is_by_git(change):
+        return Author(words=words_for(writer_of(change)))
     if person := change.approver:
         return Author(words=f"with the approval of {person}")
     if change.author not in (AGENT, NOBODY):
