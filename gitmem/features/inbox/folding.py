@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from gitmem.history.ledger.sources import Source
 
 DAILY, MOVED, SWEEP, FILE, OLDER = "daily", "moved", "sweep", "file", "older"
+GIT = "git"
 _MOST_FILES = 6  # that one sitting may touch before it is one item
 _MOST_ALIKE = 3  # items of one kind and author in one file
 _SCREENFUL = 6  # past so many items, all that one author did to a file is one
@@ -47,7 +48,8 @@ def single(changes: Changes, part: Part) -> Bundle:
     store, source = changes.store, changes.source(part.guest or part.change)
     is_past_guard = source.is_shell and store.settings.guard == "all"
     is_planted = (source.is_guest or is_past_guard) and is_loaded(store, part.path)
-    is_urgent = is_planted or part.kind == RETURNED or bool(part.alarm or part.intrusion)
+    is_back = part.kind == RETURNED and not source.is_git
+    is_urgent = is_planted or is_back or bool(part.alarm or part.intrusion)
     return Bundle([part], source, is_urgent)
 
 
@@ -104,7 +106,9 @@ def _by_file(bundles: list[Bundle]) -> list[Bundle]:
 def _by_meaning(changes: Changes, parts: list[Part], loaded: set[str]) -> list[Bundle]:
     """The folds that do not depend on how long the list is."""
     daily = set(filter(changes.store.layout.is_daily_note, {part.path for part in parts}))
-    bundles = _with_moves([single(changes, part) for part in parts])
+    bundles = [single(changes, part) for part in parts]
+    by_git = [bundle for bundle in bundles if bundle.source.is_git and not bundle.is_urgent]
+    bundles = _with_moves([b for b in bundles if b.is_urgent or not b.source.is_git])
 
     def plain_note(bundle: Bundle) -> Hashable:
         is_plain = not (bundle.fold or bundle.is_urgent) and bundle.parts[0].kind == ADDED
@@ -125,7 +129,8 @@ def _by_meaning(changes: Changes, parts: list[Part], loaded: set[str]) -> list[B
         return not bundle.fold and (part.path, part.kind, bundle.author, bundle.is_urgent)
 
     bundles = _fold(bundles, sitting, SWEEP, is_wide)
-    return _fold(bundles, alike, None, lambda group: len(group) > _MOST_ALIKE)
+    bundles = _fold(bundles, alike, None, lambda group: len(group) > _MOST_ALIKE)
+    return bundles + ([joined(by_git, GIT)] if by_git[1:] else by_git)
 
 
 def joined(group: list[Bundle], fold: str | None) -> Bundle:

@@ -74,7 +74,7 @@ def _add_messages(store: Store, subjects: list[Subject], items: list[Item]) -> N
         if item.session and len(subject.part_ids) == 1
     ]
     for subject, item in puzzling[:_MOST_QUOTED]:
-        if (message := _message(store, subject)) and message.link == "recorded":
+        if (message := _message(subject)) and message.link == "recorded":
             item.summary += f', after "{shorten(one_line(message.text), _QUOTE_LENGTH)}"'
 
 
@@ -93,14 +93,14 @@ def show(store: Store, name: str) -> ShownItem:
     item = subject.item(int(word) if word.isdecimal() else None)
     if len(members := subject.members()) > 1:
         item.parts = [member.item() for member in members]
-    return ShownItem(item=item, message=None if item.parts else _message(store, subject))
+    return ShownItem(item=item, message=None if item.parts else _message(subject))
 
 
-def _message(store: Store, subject: Subject) -> Quote | None:
-    if subject.root != store.root:
-        return None
-    if subject.is_held:
-        change = subject.pending[-1].change
-    else:
-        change = queries.newest(store, id=subject.bundle.source.id) if subject.bundle else None
-    return message_behind(store, change) if change else None
+def _message(subject: Subject) -> Quote | None:
+    for its in subject.project.stores_at([subject.root]):
+        if subject.is_held:
+            change = subject.pending[-1].change
+        else:
+            change = queries.newest(its, id=subject.bundle.source.id) if subject.bundle else None
+        quote = message_behind(its, change) if change else None
+    return quote

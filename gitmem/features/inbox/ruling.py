@@ -138,7 +138,11 @@ class _Ruling:
     def _on_changes(self, subjects: list[Subject]) -> Applied:
         store = self._store
         with store.transaction() as change:
-            changes = Changes(Versions(store).with_all_edits())
+            versions = Versions(store).with_all_edits()
+            # A ruling can name only one unrecorded change, and git's is one of its own.
+            if not self._delivery.dry_run and change.record_edits(versions.touched_by_git()).commit:
+                versions = Versions(store).with_all_edits()
+            changes = Changes(versions)
             now = {part.id: part for part in changes.parts}
             wanted = {p.id: p for s in subjects for p in (s.bundle.parts if s.bundle else ())}
             chosen: dict[str, list[Part]] = {}

@@ -66,7 +66,7 @@ def _follow(store: Store, summary: Summary, changes: list[Change]) -> bool:
     """Bring it up to date, if nothing has happened that could be urgent. That is most turns."""
     for change in reversed(changes):
         is_plain = change.kind in (*OUTSIDE_KINDS, "proposal") and not any(
-            map(change.trailers, ("Alarm", "Resolves", "Held"))
+            map(change.trailers, ("Alarm", "Resolves", "Held", "Git-Commit"))
         )
         steps = queries.steps(store, seq=change.seq) if is_plain else []
         if not (is_plain and all(_follow_step(store, summary, change, step) for step in steps)):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from gitmem.features.inbox.folding import DAILY, FILE, MOVED, OLDER, SWEEP
+from gitmem.features.inbox.folding import DAILY, FILE, GIT, MOVED, OLDER, SWEEP
 from gitmem.features.inbox.items import ADDED, DOUBLED, REMOVED, RETURNED
 from gitmem.text.plain import count, shorten
 from gitmem.text.times import DAY, local_day
@@ -61,6 +61,8 @@ def summary_of(bundle: Bundle, shown: dict[str, str]) -> str:
         return _sentence(
             f"{what} ({count(_size(parts), 'line')})" if what else _tally(parts), when, who
         )
+    if bundle.fold == GIT:
+        return _sentence(_tally(parts), when, who or f"{source.who}, and others before it")
     if bundle.fold == FILE:
         return _sentence(_tally(parts), when, who)
     if bundle.kind == RETURNED:
