@@ -8,11 +8,13 @@ from gitmem.errors import Refused
 from gitmem.features.forget.replay import replay
 from gitmem.features.sync import repairs, tree_merge
 from gitmem.features.sync.gate import is_storable
+from gitmem.features.sync.tracked_files import left_to_git
 from gitmem.features.sync.tree_merge import OURS, THEIRS, TreeMerge
 from gitmem.git import trees
 from gitmem.git.commits import Draft
 from gitmem.git.draft_objects import DraftObjects
 from gitmem.git.trees import TreeEntry
+from gitmem.history.git_trailers import KEEPS
 from gitmem.record import Record
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.store.survey import FOREIGN
@@ -126,7 +128,7 @@ def join(
         joined.tags = {
             ref: oid for ref, oid in joined.tags.items() if ref[10:] not in on_both_sides
         }
-    joined.tip = _united(store, objects, joined, ours, theirs, incoming.foreign) if news else ours
+    joined.tip = _united(store, objects, joined, ours, theirs, incoming) if news else ours
     return joined
 
 
@@ -147,8 +149,14 @@ def _rewritten(name: str) -> Refused:
 
 
 def _united(
-    store: Store, objects: DraftObjects, joined: Joined, ours: str, theirs: str, foreign: list[str]
+    store: Store,
+    objects: DraftObjects,
+    joined: Joined,
+    ours: str,
+    theirs: str,
+    incoming: Divergence,
 ) -> str:
+    foreign = incoming.foreign
     our_tree, their_tip = objects.commit(ours).tree, objects.commit(theirs)
     is_behind = not joined.sent
     parents, trailers = [ours, theirs], [(FOREIGN, oid) for oid in foreign]
@@ -183,12 +191,16 @@ def _united(
         ]
     if mends := unusable(objects, our_tree, tree):
         tree = trees.changed(objects, tree, mends)
+        objects.flush()
         joined.warnings.append(f"Not accepted from the remote: {_shown(store, mends)}.")
+    if gits := left_to_git(store, objects, our_tree, tree, incoming.oids):
+        tree, trailers = trees.changed(objects, tree, gits), trailers + [(KEEPS, p) for p in gits]
+        joined.warnings.append(f"Left to the project's own git: {_shown(store, gits)}.")
     if foreign:
         joined.warnings.append(
             f"The remote had {count(len(foreign), 'commit')} by another program."
         )
-    if is_behind and their_tip.tag and not (mends or foreign):
+    if is_behind and their_tip.tag and not (mends or gits or foreign):
         return theirs
     gist = f"{count(joined.received, 'change')} from the remote"
     draft = Draft(kind="merge", gist=gist, origin="automation", trailers=list(trailers))
