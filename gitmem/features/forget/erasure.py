@@ -27,9 +27,13 @@ _BOOKKEEPING = frozenset(
         *("Idempotency-Key", "Host", "Imported-From", "Foreign-Commit", "Reviewed"),
         *("Action", "Corrects", "Transcript", "Speaker", "Written-By", "Inferred"),
         *("Kept", "Reinstates", "Held", "Held-Deletes", "Held-Line"),
+        *("Git-Commit", "Git-Lacks", "Git-Wrote", "Git-Keeps"),
     )
 )
-_OF_ONE_FILE = ("Alarm", "Resolves", "Both-Kept", "Reviewed", "Kept")  # they go with it
+_OF_ONE_FILE = (  # they go with it
+    *("Alarm", "Resolves", "Both-Kept", "Reviewed", "Kept"),
+    *("Git-Lacks", "Git-Wrote", "Git-Keeps"),
+)
 _FIXED_FIELDS = ("entry", "target")  # of an `Item`; any other may hold a note's words
 _ENTRY_SOURCES = ("wal", "checkpoint")  # other proposals quote lines, and are no entries
 
