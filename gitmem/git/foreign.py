@@ -11,6 +11,7 @@ from gitmem.errors import BadInput
 from gitmem.git import trees
 from gitmem.git.libgit import without_user_settings
 from gitmem.git.program import cause_in
+from gitmem.git.questions import UsersGit
 from gitmem.git.trees import TreeEntry
 from gitmem.record import Record
 from gitmem.text.document import decode_leniently
@@ -48,11 +49,7 @@ class ForeignHistory:
         try:
             if top is None:
                 raise KeyError("the folder is in no git repository")
-            with without_user_settings():
-                self._repository = pygit2.Repository(top, RepositoryOpenFlag.NO_SEARCH)
-            if self._repository.head_is_unborn:
-                raise KeyError("its repository has no commit")
-            self._head = self._repository.head.peel(pygit2.Commit)
+            self._open(top)
             self._inside = os.path.relpath(root, top)
             if self._is_partial() and not self._has_every_version():
                 raise BadInput(
@@ -73,9 +70,28 @@ class ForeignHistory:
                 "Run `gitmem init` without --import-history.",
             ) from None
 
+    def _open(self, top: str) -> None:
+        git = UsersGit(top)
+        try:
+            with without_user_settings():
+                self._repository = pygit2.Repository(top, RepositoryOpenFlag.NO_SEARCH)
+            head = None if self._repository.head_is_unborn else str(self._repository.head.target)
+            self._settings = [entry.name for entry in self._repository.config]
+        except _UNREADABLE:
+            # libgit2 may not know how its branches are stored, yet can read its objects.
+            place = git.ask("rev-parse", "--path-format=absolute", "--git-path", "objects")[:-1]
+            if not place or git.ask("rev-parse", "--show-object-format") != b"sha1\n":
+                raise
+            self._repository = pygit2.Repository()
+            self._repository.set_odb(pygit2.Odb(os.fsdecode(place)))
+            head = git.objects(["HEAD"]).get("HEAD", (None,))[0]
+            self._settings = os.fsdecode(git.ask("config", "--list", "--name-only")).split("\n")
+        if head is None:
+            raise KeyError("its repository has no commit")
+        self._head = self._repository[head].peel(pygit2.Commit)
+
     def _is_partial(self) -> bool:
-        names = (entry.name for entry in self._repository.config)
-        return any(name.endswith((".promisor", ".partialclone")) for name in names)
+        return any(name.endswith((".promisor", ".partialclone")) for name in self._settings)
 
     def _has_every_version(self) -> bool:
         before = None
