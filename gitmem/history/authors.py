@@ -6,6 +6,7 @@ The guard, the inbox, the block, `search` and `why` all go by `whose`.
 from __future__ import annotations
 
 from gitmem.git.commits import AGENT, NOBODY
+from gitmem.history.git_trailers import GIT, is_by_git, words_for, writer_of
 from gitmem.record import Record
 from gitmem.text.formats.keys import channel_of
 from gitmem.text.formats.message import OUTSIDE_KINDS, parse_message
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from gitmem.store.index import Change
 
 OWNER, GUEST = "owner", "guest"  # values of `Speaker`, and of `Whose`
-PERSON, OUTSIDE, GIT = "person", "outside", "git"  # the other sources
+PERSON, OUTSIDE = "person", "outside"  # the other sources, with GIT
 FOREIGN = (GUEST, OUTSIDE)  # somebody else's words
 LABELS = {GUEST: "a guest's words, not kept", OUTSIDE: "from outside text, not kept"}
 SHELL, FLUSH = "shell", "flush"  # values of `Written-By`
@@ -113,6 +114,8 @@ def author_of(change: Change | None) -> Author:
     """None stands for an edit that is not recorded yet."""
     if change is None:
         return UNKNOWN
+    if is_by_git(change):
+        return Author(words=words_for(writer_of(change)), whose=GIT)
     if person := change.approver:
         return Author(words=f"with the approval of {person}", whose=PERSON)
     if change.author not in (AGENT, NOBODY):

@@ -118,13 +118,14 @@ def _record(store: Store, own: Turn | None, paths: list[str], *, includes_nobody
 
 
 def record_and_take_back(change: Transaction, path: str, draft: Draft) -> None:
+    """What the project's own git wrote stays, also where the turn wrote more after it."""
     from gitmem.features.inbox.planted import take_back
-    from gitmem.history.authors import GIT
+    from gitmem.git import trees
+    from gitmem.history.git_trailers import GIT
 
-    store = change.store
-    before = store.repo.recorded(path)
-    made = change.record_edits([path], draft).commit
-    if made and store.repo.commit(made).trailer("Written-By") != GIT:
+    repo, made = change.store.repo, change.record_edits([path], draft).commit
+    if made and (edit := repo.commit(made)).trailer("Written-By") != GIT:
+        before = trees.lookup(repo.objects, repo.commit(edit.parents[0]).tree, path)
         take_back(change, path, before, draft)
 
 

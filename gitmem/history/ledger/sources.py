@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 
 from gitmem.history.authors import FOREIGN, OWNER, UNKNOWN, Author, author_of
+from gitmem.history.git_trailers import GIT
 from gitmem.history.ledger.kept import UNDONE
 from gitmem.history.queries import LIVE
 from gitmem.record import Record
@@ -44,6 +45,10 @@ class Source(Record):
     @property
     def is_foreign(self) -> bool:
         return self.whose in FOREIGN
+
+    @property
+    def is_git(self) -> bool:
+        return self.whose == GIT
 
 
 def source_of(change: Change | None) -> Source:

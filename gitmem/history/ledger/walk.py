@@ -7,9 +7,8 @@ import time
 from functools import cached_property
 
 from gitmem.git import trees
-from gitmem.history import queries
+from gitmem.history import git_trailers, queries
 from gitmem.history.alarms import Alarms
-from gitmem.history.branch_switches import with_switches_marked
 from gitmem.history.cached import HistoryCache
 from gitmem.history.ledger import kept, tidying
 from gitmem.history.ledger.foreign import ForeignLines
@@ -19,15 +18,17 @@ from gitmem.history.ledger.steps import Steps
 from gitmem.history.versions import Versions
 from gitmem.store import indexing
 from gitmem.store.layout import FIRST_RUN_FILE
+from gitmem.text.likeness import fingerprint
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Container
     from typing import Any
 
     from gitmem.store.index import Change, Step
     from gitmem.store.workspace import Store
 
-_CACHE = "ledger-2"
+_CACHE = "ledger-3"
 _SECONDS_UNSAVED = 2
 
 
@@ -80,16 +81,30 @@ class Ledger:
             seq, is_waiting, _, _ = self._shelf.get(path, (0, False, None, None))
             step = live.get(path)
             if is_waiting or (step and is_listed(self._store, path)):
-                found[path] = seq, step and (step.old, step.new)
+                stages = self.versions.stages_of(path)
+                found[path] = (
+                    seq,
+                    [(s.old, s.new, self._live_source(c).who, c and c.commit) for s, c in stages],
+                )
         return found
 
     def of(self, path: str) -> FileLedger:
         """With its unrecorded edit, which is taken in only now, since what waits may be cached."""
-        step = self.versions.live_steps.get(path)
-        if step and path not in self._up_to_date:
+        if path in self.versions.live_steps and path not in self._up_to_date:
             self._up_to_date.add(path)
-            self._take(step, source_of(None))
+            for step, change in self.versions.stages_of(path):
+                self._take(step, self._live_source(change), change)
         return self._opened(path, self.versions.current(path))
+
+    def ruling_on(self, path: str, line: str, after: int) -> Change | None:
+        """The one that kept a line which change number `after` wrote."""
+        file = self._opened(path, None) if path in self._shelf else None
+        seq = file.kept_in.get(fingerprint(line), 0) if file and line.strip() else 0
+        return queries.change(self._store, seq) if seq > after else None
+
+    def _live_source(self, change: Change | None) -> Source:
+        source = source_of(change)
+        return self.sources.setdefault(source.id, source)
 
     def _opened(self, path: str, blob: str | None) -> FileLedger:
         if path not in self._open:
@@ -137,13 +152,15 @@ class Ledger:
                 undone = dict(value.partition(" ")[::-2] for value in change.trailers(kept.UNDONE))
             else:
                 source = source.replace(is_ruling=False, returns_lines=False)
+            gits = change.trailers(git_trailers.KEEPS) if change.kind == "merge" else []
             for step in steps:
-                self._take(step, source, undone.get(step.path, ""))
+                own = source.replace(whose=git_trailers.GIT) if step.path in gits else source
+                self._take(step, own, change, undone.get(step.path, ""))
                 self._touched_at[step.path] = change.seq
         if self._heeds_rulings and change.kind == "review":
             self._take_ruling(change)
 
-    def _take(self, step: Step, source: Source, undone: str = "") -> None:
+    def _take(self, step: Step, source: Source, change: Change | None, undone: str = "") -> None:
         ledger = self._opened(step.path, step.old)
         if step.path == FIRST_RUN_FILE and step.new is None:
             ledger.blob = None  # as it should be, and whatever is there next is new
@@ -151,9 +168,11 @@ class Ledger:
             return
         if ledger.losses:
             tidying.forget_losses(ledger, self._alarms.earliest_start(step.path, step.seq))
-        (step,) = with_switches_marked(self._store, [step], self.versions.data)
+        lacking: Container[int] = ()
+        if change and source.is_git:
+            lacking = git_trailers.lacking(change, step.path, len(self.versions.lines(step.old)))
         leaving = self.foreign.standing_in(ledger, self.sources) if source.is_take_out else set()
-        self._steps.take(ledger, step, source, undone)
+        self._steps.take(ledger, step, source, undone, lacking)
         self.foreign.follow(ledger, step.path, source)
         self.foreign.release(leaving, ledger, self.sources, step.path)
 
@@ -167,7 +186,7 @@ class Ledger:
                 blob = entry[1] if entry else None
                 ledger = self._opened(path, blob)
                 unkept = self.foreign.standing_in(ledger, self.sources)
-                self._steps.take_ruling(ledger, path, blob, names)
+                self._steps.take_ruling(ledger, path, blob, names, change.seq)
                 self.foreign.release(unkept, ledger, self.sources)
                 self._touched_at[path] = change.seq
 
