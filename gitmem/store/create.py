@@ -1,5 +1,6 @@
 """Laying out `.gitmem/` in a folder. Every step is skipped when it has been done."""
 
+import contextlib
 import errno
 import os
 import shutil
@@ -9,7 +10,8 @@ from gitmem.git import libgit
 from gitmem.store import settings
 from gitmem.store.host import WORKTREE_ID, Folder, serves_many_chats
 from gitmem.store.layout import SOURCE_CODE, Layout
-from gitmem.store.profiles import USED_BY, Profile, profiles_of
+from gitmem.store.listing import enter_other
+from gitmem.store.profiles import USED_BY, Profile, module_of, profiles_of
 from gitmem.store.scope import Caller
 from gitmem.store.settings import CONFIG_PATH, LOCAL_PATH
 from gitmem.store.state import GIT_DIR, State, has_history, home_of, outside_home
@@ -78,7 +80,7 @@ def create(root: str, host: str | None = None, is_hosts_own: bool = False) -> No
         os.close(held)
 
 
-def create_other(folder: Folder, host: str) -> None:
+def create_other(folder: Folder, host: str, project: str) -> None:
     """For another folder of a project. An earlier worktree's history is set aside, and kept."""
     state, home = State(folder.root), home_of(folder.root)
     earlier = state.read(WORKTREE_ID)
@@ -86,6 +88,8 @@ def create_other(folder: Folder, host: str) -> None:
         os.rename(home, f"{home}-{earlier}")
     create(folder.root, host, is_hosts_own=True)
     State(folder.root).write(WORKTREE_ID, folder.worktree_id or None)
+    with contextlib.suppress(OSError):  # `status` tells of a data folder that cannot be written
+        enter_other(folder, module_of(host, "host").HOST, project)
 
 
 def _write_settings(root: str, home: str, profiles: list[Profile]) -> None:

@@ -11,12 +11,21 @@ from gitmem.system import disk
 GIT_DIR = ".gitmem/repo/.git"
 
 
+def data_folder() -> str:
+    """What gitmem keeps for the whole machine."""
+    data = os.environ.get("XDG_DATA_HOME", "")
+    return f"{data if os.path.isabs(data) else os.path.expanduser('~/.local/share')}/gitmem"
+
+
+def name_for(root: str) -> str:
+    """A file's name that stands for the folder."""
+    name = os.path.basename(root).lstrip(".")[:40]
+    return f"{name}-{xxhash.xxh3_64_hexdigest(os.fsencode(root))}"
+
+
 def outside_home(root: str) -> str:
     """Where `.gitmem/` lies for a folder that its host may wipe."""
-    data = os.environ.get("XDG_DATA_HOME", "")
-    data = data if os.path.isabs(data) else os.path.expanduser("~/.local/share")
-    name = os.path.basename(root).lstrip(".")[:40]
-    return f"{data}/gitmem/{name}-{xxhash.xxh3_64_hexdigest(os.fsencode(root))}"
+    return f"{data_folder()}/{name_for(root)}"
 
 
 def home_of(root: str) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gitmem.cli import inbox_views, views
 from gitmem.cli.commands.watchdog import ways_out
-from gitmem.cli.declare import ALL_SESSIONS, Command
+from gitmem.cli.declare import ALL_FOLDERS, ALL_SESSIONS, Command
 from gitmem.cli.screen import dim, green, hint, next_step, red, table, yellow
 from gitmem.text.plain import count
 
@@ -29,6 +29,8 @@ def show_status(result: Status) -> Iterator[Line]:
         ["workspace", f"{result.root} ({count(result.files, 'file')})"],
         ["session", (result.session or "none set") + (" (notes paused)" if result.paused else "")],
     ]
+    if result.all_folders:
+        rows = [["folders", f"{result.folders:,} ({count(result.files, 'file')})"]]
 
     def add(name: str, values: list[str]) -> None:
         rows.extend([name if index == 0 else "", value] for index, value in enumerate(values))
@@ -45,8 +47,9 @@ def show_status(result: Status) -> Iterator[Line]:
         "proposals",
         [f"{p.tag} ({count(len(p.items), 'item')})" for p in result.proposals] or ["none"],
     )
-    add("checkpoint", [_last(result.last_checkpoint)])
-    add("snapshot", [_last(result.last_snapshot)])
+    if not result.all_folders:
+        add("checkpoint", [_last(result.last_checkpoint)])
+        add("snapshot", [_last(result.last_snapshot)])
     skipped = [f"{item.path}: {item.reason}" for item in result.skipped]
     if (rest := len(skipped) - _SKIPPED_SHOWN) > 0:
         skipped[_SKIPPED_SHOWN:] = [f"and {rest} more; --json lists them all"]
@@ -56,7 +59,10 @@ def show_status(result: Status) -> Iterator[Line]:
     for notice in result.notices:
         yield yellow(notice.message)
         yield hint(f"  {notice.hint}")
-    if result.has_findings():
+    if result.all_folders:
+        if result.has_findings() or result.inbox.waiting:
+            yield next_step("See what waits", "inbox --all-folders")
+    elif result.has_findings():
         yield next_step("See what is lost", "verify")
         yield from ways_out()
     elif result.inbox.waiting:
@@ -72,6 +78,6 @@ STATUS = Command(
     call="status",
     help="Is my memory all right?",
     example="status",
-    params=[ALL_SESSIONS],
+    params=[ALL_SESSIONS, ALL_FOLDERS],
     show=show_status,
 )

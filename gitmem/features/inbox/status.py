@@ -31,6 +31,8 @@ ROUTING_TABLE_BYTES = 3 * 1024
 
 class Status(Result):
     root: str
+    folders: int = 1
+    all_folders: bool = False  # then the session, checkpoint and snapshot are those of `root`
     session: str | None
     paused: bool
     files: int
@@ -50,7 +52,8 @@ class Status(Result):
 
 
 def status(store: Store) -> Status:
-    found = Project(store).joined(verify)
+    project = Project(store)
+    found = project.joined(verify)
     gathered = Gathered(store)
     notices = [subject.notice for subject in gathered.subjects if subject.notice]
     pending = distill.pending(store)
@@ -64,6 +67,8 @@ def status(store: Store) -> Status:
         paused = False
     return Status(
         root=store.root,
+        folders=1 + len(project.other_folders()),
+        all_folders=project.is_machine,
         session=key,
         paused=paused,
         files=found.files,
