@@ -46,6 +46,7 @@ class Memory:
     The workspace is `directory`, else `$GITMEM_DIR`, else the nearest one above the current
     folder. The session is `session`, else `$GITMEM_SESSION`, else the default session.
 
+    `all_folders` covers every folder on this machine's list, in place of one project.
     `all_sessions` is the owner's view. `person` names who gives the commands, and `via` how
     they reached you; with both, that person approves. `origin` sets the Origin trailer.
     `transcript` names the session's transcript file. `ask` puts a yes-or-no question to the
@@ -58,6 +59,7 @@ class Memory:
         *,
         session: str | None = None,
         all_sessions: bool = False,
+        all_folders: bool = False,
         person: str | None = None,
         via: str | None = None,
         origin: str | None = None,
@@ -69,6 +71,7 @@ class Memory:
         self._caller = Caller(
             session=session,
             all_sessions=all_sessions,
+            all_folders=all_folders,
             person=person,
             via=via,
             origin=origin,
@@ -81,6 +84,10 @@ class Memory:
     def root(self) -> str:
         """The workspace's folder."""
         try:
+            if self._caller.all_folders:
+                from gitmem.store.project import any_listed_root
+
+                return any_listed_root(self._caller, self._directory)
             return find_root(self._directory)
         except OSError as error:
             raise storage_fault(error) from error
@@ -405,6 +412,12 @@ class Memory:
         from gitmem.features.inbox.status import status
 
         return self._run(status)
+
+    def folders(self) -> types.Folders:
+        """Every folder that gitmem guards on this machine, also those that are gone."""
+        from gitmem.features.machine.folders import folders
+
+        return folders(self._caller.replace(all_folders=False))
 
     # Audit
 

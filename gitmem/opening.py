@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gitmem.errors import StorageFault, storage_fault, unless_indexing
+from gitmem.store.listing import keep_listed
 from gitmem.store.workspace import Store
 
 TYPE_CHECKING = False
@@ -32,6 +33,7 @@ class open_store:
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         self._store.close()
+        keep_listed(self._store.root, self._store.state)
         if isinstance(error, OSError):
             fault = storage_fault(error)
             if self._store.made:

@@ -54,10 +54,26 @@ class Record:
         return {name: _plain(value) for name, value in vars(self).items()}
 
 
+class LeftOut(str):
+    """A warning that a folder was not covered. The command then exits with `exit_code`."""
+
+    exit_code = 1
+
+    @classmethod
+    def of(cls, text: str, fault: Any) -> Self:
+        warning = cls(text)
+        warning.exit_code = fault.exit_code
+        return warning
+
+
 class Result(Record):
     """What a command returns."""
 
     warnings: list[str] = []
+
+    def exit_status(self) -> int:
+        codes = [text.exit_code for text in self.warnings if isinstance(text, LeftOut)]
+        return max([int(self.has_findings()), *codes])
 
     def has_findings(self) -> bool:
         """Whether the command exits 1."""

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     Runner = Callable[[Command, str | None, dict[str, Any]], int]
 
 GROUPS = {
-    "For the owner": ("inbox", "correct", "search", "why", "restore", "status"),
+    "For the owner": ("inbox", "correct", "search", "why", "restore", "status", "folders"),
     "Setting up": ("demo", "install", "uninstall", "init", "import", "sync", "clone"),
     "Reading the past": ("log", "show", "diff", "blame", "review", "report", "git"),
     "Taking back": ("rollback", "forget"),

@@ -24,6 +24,7 @@ MODULES = {
     "rollback": ("rollback",),
     "forget": ("forget",),
     "sessions": ("session",),
+    "folders": ("folders",),
     "sync": ("sync", "clone"),
 }
 

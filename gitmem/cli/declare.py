@@ -67,6 +67,7 @@ def switch(name: str, help: str) -> Param:
 JSON = switch("json", "Print one JSON object.")
 SESSION = option("session", "The session; else $GITMEM_SESSION, else the default.", "KEY")
 ALL_SESSIONS = switch("all_sessions", "The owner's view: every session's files.")
+ALL_FOLDERS = switch("all_folders", "Every folder on this machine, not only this project's.")
 DRY_RUN = switch("dry_run", "Print the diff and change nothing.")
 DELIVERY = [
     DRY_RUN,

@@ -7,6 +7,7 @@ import sys
 
 from gitmem.api import Memory
 from gitmem.cli import screen
+from gitmem.cli.declare import ALL_FOLDERS
 from gitmem.errors import BadInput, GitmemError, StorageFault, storage_fault
 from gitmem.store.workspace import find_root
 from gitmem.system import process
@@ -36,11 +37,13 @@ def run(command: Command, directory: str | None, values: dict[str, Any]) -> int:
             directory,
             session=values.pop("session", None),
             all_sessions=values.pop("all_sessions", False),
+            all_folders=_covers_all_folders(command, directory, values.pop("all_folders", False)),
             person=process.user_name() if is_person else None,
             via="terminal" if is_person else None,
             ask=bars.ask if is_person else None,
             progress=bars.update,
         )
+        memory._caller.may_leave_project = not any(map(os.environ.get, _AGENT_MARKS))
         try:
             if isinstance(command.call, str):
                 result = getattr(memory, command.call)(**values)
@@ -59,7 +62,7 @@ def run(command: Command, directory: str | None, values: dict[str, Any]) -> int:
             screen.print_lines(screen.aimed_at(far, notes), sys.stderr)
             if command.follow_up and is_person and sys.stdout.isatty():
                 return command.follow_up(memory, result)
-        return int(result.has_findings())
+        return int(result.exit_status())
     except GitmemError as error:
         return fail(error, as_json, directory)
     except OSError as error:
@@ -71,6 +74,21 @@ def run(command: Command, directory: str | None, values: dict[str, Any]) -> int:
         hint = "Run `gitmem check`. With GITMEM_DEBUG=1 set, the command shows where it failed."
         fault = StorageFault("internal", f"gitmem failed ({type(error).__name__}).", hint)
         return fail(fault, as_json, directory)
+
+
+def _covers_all_folders(command: Command, directory: str | None, is_asked: bool) -> bool:
+    """Outside any workspace too. An agent's shell never reaches beyond its project."""
+    is_asked = is_asked or command.name == "folders"
+    if not (is_asked or ALL_FOLDERS in command.params):
+        return False
+    if any(map(os.environ.get, _AGENT_MARKS)):
+        if is_asked:
+            from gitmem.store.project import not_the_owner
+
+            raise not_the_owner()
+        return False
+    is_named = directory or os.environ.get("GITMEM_DIR")
+    return is_asked or not (is_named or _workspace_at(None))
 
 
 def _far_workspace(directory: str | None) -> str | None:

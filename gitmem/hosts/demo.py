@@ -18,6 +18,8 @@ from gitmem.history.authors import GUEST, Chat
 from gitmem.history.patches import FilePatch
 from gitmem.opening import open_store
 from gitmem.record import Record, Result
+from gitmem.store.create import create
+from gitmem.store.folder_list import keep_off
 from gitmem.store.scope import Caller
 from gitmem.store.state import GIT_DIR
 from gitmem.text.times import local_day, to_second
@@ -72,6 +74,8 @@ class _Story:
             (root / path).write_text(text, encoding="utf-8")
         self._owner = Memory(root, session=SESSION, person=PERSON, via="terminal")
         self._memory = Memory(root, session=SESSION, transcript=self._transcript)
+        create(str(root))
+        keep_off(str(root))
         self._memory.init()
         self._event(type="session", version=3)
 

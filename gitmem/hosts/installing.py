@@ -57,7 +57,7 @@ class Plan(Result):
 
         `prepare` runs once the folder has a place for state, and before its files are recorded.
         """
-        self._start(root, None, prepare)
+        self._start(root, None, prepare, root)
 
     def start_other_folders(self, root: str, prepare: Callable[[], None] | None = None) -> None:
         """The same for each other folder that the host names for this project."""
@@ -65,14 +65,16 @@ class Plan(Result):
             if os.path.isdir(f"{folder.root}/.gitmem") and create.is_kept_by_a_host(folder.root):
                 move = partial(create.move_history_outside, folder.root)
                 self.step(f"move the history of {folder.root} out of that folder", move)
-            self._start(folder.root, folder, prepare)
+            self._start(folder.root, folder, prepare, root)
 
-    def _start(self, root: str, other: Folder | None, prepare: Callable[[], None] | None) -> None:
+    def _start(
+        self, root: str, other: Folder | None, prepare: Callable[[], None] | None, project: str
+    ) -> None:
         told: list[str] = []
 
         def start() -> None:
             if other:
-                create.create_other(other, self.host)
+                create.create_other(other, self.host, project)
             else:
                 create.create(root, self.host)
             if prepare:

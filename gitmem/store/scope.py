@@ -37,6 +37,8 @@ _DREAM_MARK = "<!-- openclaw:dreaming:"
 class Caller(Record):
     session: str | None = None
     all_sessions: bool = False
+    all_folders: bool = False  # the machine's whole list, in place of one project
+    may_leave_project: bool = False  # the command is the owner's own, not an agent's
     person: str | None = None  # set when a person, not an agent, gives the command
     via: str | None = None  # how that person reached us: terminal or chat-command
     origin: str | None = None

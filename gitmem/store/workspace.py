@@ -98,11 +98,11 @@ class Store(Storage):
         other.use(self.settings)
         return other
 
-    def beside(self, root: str) -> Store:
-        """Another folder of the same project, for the same caller and session. Close it."""
-        other = Store(
-            root, self._caller.replace(session=self.scope.session), self._inspector, self.mode
-        )
+    def beside(self, root: str, is_same_project: bool = True) -> Store:
+        """Another folder for the same caller, and within a project the same session. Close it."""
+        session = self.scope.session if is_same_project else self._caller.session
+        caller = self._caller.replace(session=session, all_folders=False)
+        other = Store(root, caller, self._inspector, self.mode)
         other.warnings, other.made = self.warnings, self.made
         other.longest_wait = self.longest_wait
         return other

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gitmem.cli import views
-from gitmem.cli.declare import ALL_SESSIONS, Command, argument, option
+from gitmem.cli.declare import ALL_FOLDERS, ALL_SESSIONS, Command, argument, option
 from gitmem.cli.screen import bold, cyan, dim, next_step, table, yellow
 from gitmem.history.authors import UNKNOWN
 from gitmem.text.plain import count, one_line, shell_word, shorten
@@ -218,6 +218,7 @@ COMMANDS = [
                 is_required=True,
             ),
             ALL_SESSIONS,
+            ALL_FOLDERS,
         ],
         show=show_why,
     ),

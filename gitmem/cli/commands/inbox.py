@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gitmem.cli import views
 from gitmem.cli.commands.status import STATUS
-from gitmem.cli.declare import ALL_SESSIONS, DELIVERY, Command, argument, option
+from gitmem.cli.declare import ALL_FOLDERS, ALL_SESSIONS, DELIVERY, Command, argument, option
 from gitmem.cli.inbox_views import item_lines, show_item, show_ruled
 from gitmem.cli.screen import bold, dim, next_step
 from gitmem.features.inbox.items import NOTICE
@@ -65,6 +65,7 @@ COMMANDS = [
             option("since", "Also list what was ruled on since then.", "WHEN"),
             option("limit", "How many items; 0 for all. Default 10.", "N", kind=int),
             ALL_SESSIONS,
+            ALL_FOLDERS,
         ],
         show=show_inbox,
         follow_up=_go_through,
@@ -77,6 +78,7 @@ COMMANDS = [
         params=[
             argument("item", "A number from your last list, or an ID.", is_required=True),
             ALL_SESSIONS,
+            ALL_FOLDERS,
         ],
         show=show_item,
     ),
@@ -85,7 +87,7 @@ COMMANDS = [
         call="inbox_keep",
         help="Accept items: end an alarm, approve a proposal or a held write.",
         example="inbox keep all",
-        params=[_ITEMS, _BY, *DELIVERY, ALL_SESSIONS],
+        params=[_ITEMS, _BY, *DELIVERY, ALL_SESSIONS, ALL_FOLDERS],
         show=show_ruled,
     ),
     Command(
@@ -93,7 +95,7 @@ COMMANDS = [
         call="inbox_undo",
         help="Take added lines out, put removed ones back, decline a proposal.",
         example="inbox undo 1 2",
-        params=[_ITEMS, _BY, *DELIVERY, ALL_SESSIONS],
+        params=[_ITEMS, _BY, *DELIVERY, ALL_SESSIONS, ALL_FOLDERS],
         show=show_ruled,
     ),
     STATUS,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gitmem.cli import views
-from gitmem.cli.declare import ALL_SESSIONS, Command, argument, option, switch
+from gitmem.cli.declare import ALL_FOLDERS, ALL_SESSIONS, Command, argument, option, switch
 from gitmem.cli.screen import bold, cyan, dim, next_step, table, yellow
 from gitmem.text.plain import shorten
 
@@ -111,6 +111,7 @@ COMMANDS = [
                 "limit", "At most this many; 20 by default, 0 for all.", "N", kind=int, short="-n"
             ),
             ALL_SESSIONS,
+            ALL_FOLDERS,
         ],
         show=show_hits,
     ),

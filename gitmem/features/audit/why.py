@@ -61,29 +61,35 @@ def why(own: Store, target: str) -> Story:
     project = Project(own)
     if target.rpartition(":")[2].isdecimal():
         with project.holder_of([target]) as (store, (place,)):
-            if store is not own:
+            if store is not own or project.is_machine:
                 return _as_seen_from(project, store, _story_in(store, place))
     try:
-        return _story_in(own, target)
+        story = _as_seen_from(project, own, _story_in(own, target))
     except BadInput as error:
-        if error.code == "no-such-line" and (story := _story_elsewhere(project, target)):
-            return story
+        if error.code == "no-such-line" and (elsewhere := _story_elsewhere(project, target)):
+            return elsewhere
         raise
+    standing = _story_elsewhere(project, target) if story.is_removed else None
+    return standing if standing and not standing.is_removed else story
 
 
 def _story_elsewhere(project: Project, words: str) -> Story | None:
     if words.rpartition(":")[2].isdecimal() and ".md:" in words:
         return None  # a line that the project's file lacks; another folder's namesake is no answer
+    removed = None
     for folder, store in project.others():
         try:
-            return _as_seen_from(project, store, _story_in(store, words))
+            story = _as_seen_from(project, store, _story_in(store, words))
+            if not story.is_removed:
+                return story
+            removed = removed or story
         except BadInput as error:
             if error.code == "ambiguous-line":
                 error.message = f"In {folder.label}: {error.message}"
                 error.hint = hint_in(store.root, error.hint)
             if error.code != "no-such-line":
                 raise
-    return None
+    return removed
 
 
 def _as_seen_from(project: Project, store: Store, story: Story) -> Story:

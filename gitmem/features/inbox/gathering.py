@@ -16,6 +16,7 @@ from gitmem.features.inbox.items import (
     Pair,
     id_of,
 )
+from gitmem.features.inbox.quiet import Quiet
 from gitmem.history import queries
 from gitmem.history.ledger.sources import source_of
 from gitmem.history.ledger.walk import prepare
@@ -262,20 +263,30 @@ class Gathered:
         self._folders: list[Folder] = []
         project = Project(store)
         for each in project.stores():
-            prepare(each)
-            with each.transaction():
-                folder = Folder(Versions(each).with_all_edits(), project, has_room=has_room)
-                self.subjects += folder.subjects
-                self._folders.append(folder)
-                if each is store:
-                    self.own = folder
-                if since is not None:
-                    from gitmem.history.names import state_before
-
-                    state = state_before(each, since)
-                    self.subjects += folder.ruled_since(state.seq if state else 0)
-            self.hidden += folder.hidden
+            with project.excusing(each.root):
+                is_one_of_many = project.is_machine and each is not store and since is None
+                quiet = Quiet(each) if is_one_of_many else None
+                if not (quiet and quiet.holds()):
+                    folder = self._gather(project, each, since, has_room)
+                    if quiet and not (folder.subjects or folder.hidden):
+                        quiet.remember()
         self.subjects.sort(key=lambda s: (not s.is_urgent, s.is_ruled, s.bundle is not None))
+
+    def _gather(self, project: Project, each: Store, since: str | None, has_room: bool) -> Folder:
+        prepare(each)
+        with each.transaction():
+            folder = Folder(Versions(each).with_all_edits(), project, has_room=has_room)
+            self.subjects += folder.subjects
+            self._folders.append(folder)
+            if each is project.own:
+                self.own = folder
+            if since is not None:
+                from gitmem.history.names import state_before
+
+                state = state_before(each, since)
+                self.subjects += folder.ruled_since(state.seq if state else 0)
+        self.hidden += folder.hidden
+        return folder
 
     def as_folded_earlier(self, item_id: str) -> Subject | None:
         """An item of a list that was longer, all of whose parts still wait."""

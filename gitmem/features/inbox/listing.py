@@ -53,6 +53,7 @@ def inbox(store: Store, since: str | None = None, limit: int = DEFAULT_LIMIT) ->
                 numbers={str(item.n): item.id for item in items},
                 parts={s.id: ids for s in subjects if len(ids := s.part_ids) > 1},
                 all_sessions=store.scope.all_sessions,
+                all_folders=store.caller.all_folders,
                 ruled=[item.id for item in items if item.ruled],
                 counted={s.id: s.paths for s in subjects if s.bundle and not s.is_ruled},
             )
@@ -88,6 +89,7 @@ def show(store: Store, name: str) -> ShownItem:
         raise BadInput(
             "bad-call", "One item is shown at a time.", "For example: gitmem inbox show 1"
         )
+    store = Seen(store).as_listed()
     (subject,) = choosing.chosen(store, Gathered(store), [name])
     word = name.strip()
     item = subject.item(int(word) if word.isdecimal() else None)

@@ -12,6 +12,7 @@ from gitmem.store.host import all_hosts
 from gitmem.store.layout import ROUTING_TABLE
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.text.document import read_lines
+from gitmem.text.plain import hint_in
 from gitmem.version import VERSION
 
 TYPE_CHECKING = False
@@ -32,10 +33,17 @@ def needing_a_hand(versions: Versions, project: Project) -> list[Notice]:
     """Those of another of the project's folders say which it is."""
     store = versions.store
     found = [*both_kept.notices(store), *_past_caps(store), *_live_secrets(versions)]
-    if store.root == project.root:
-        return [*hook_health.notices(store), *found]
+    if store.root == project.root or project.is_machine:
+        found = [*hook_health.notices(store), *found]
+    if store.root == project.root and not project.is_machine:
+        return found
     folder = project.shown(store.root, "")
-    return [notice.replace(message=f"In {folder}: {notice.message}") for notice in found]
+    return [
+        notice.replace(
+            message=f"In {folder}: {notice.message}", hint=hint_in(store.root, notice.hint)
+        )
+        for notice in found
+    ]
 
 
 def _past_caps(store: Store) -> list[Notice]:

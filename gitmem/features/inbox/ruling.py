@@ -68,6 +68,7 @@ def _rule(store: Store, action: str, names: list[str], by: str | None, delivery:
             "This chat is not the owner's, so nothing can be kept or undone from it.",
             "The owner can do that in their own chat, or on a terminal.",
         )
+    store = Seen(store).as_listed(by)
     prepare(store)
     with store.locked():
         gathered = Gathered(store)

@@ -20,6 +20,7 @@ class SeenList(Record):
     parts: dict[str, list[str]] = {}  # by ID, of the items that were folded from several
     counted: dict[str, list[str]] = {}  # what `all` means: each ID, with its item's paths
     all_sessions: bool = False
+    all_folders: bool = False
     ruled: list[str] = []  # the IDs that were listed only for `--since`
 
 
@@ -44,6 +45,12 @@ class Seen:
         readers = [self._reader(self._store.caller.person), *([self._reader(by)] if by else [])]
         readers += [_TOLD_ONLY] if was_told else []
         return next((self._lists[reader] for reader in readers if reader in self._lists), None)
+
+    def as_listed(self, by: str | None = None) -> Store:
+        """The store for ruling on the last list: over all folders, if that one was."""
+        seen, store = self.last(by, was_told=False), self._store
+        is_wide = seen and seen.all_folders and store.caller.may_leave_project
+        return store.acting_as(all_folders=True) if is_wide else store
 
     def remember(self, seen: SeenList) -> None:
         reader = self._reader(self._store.caller.person)

@@ -81,8 +81,12 @@ def search(
     request = _Request(words=words, history=history, limit=limit)
     found = _in_folder(store, request, Budget(size))
     project = Project(store)
+    if project.is_machine:
+        found, own_hits = found.replace(hits=[], related=[], omitted=0, hidden=0), found
+        _add(found, own_hits, project, store, limit)
     for _, other in project.others():
-        _add(found, _in_folder(other, request, Budget(size)), project, other, limit)
+        with project.excusing(other.root):
+            _add(found, _in_folder(other, request, Budget(size)), project, other, limit)
     if or_said and not found.hits and store.scope.session:
         own = store.acting_as(all_sessions=False)
         try:

@@ -25,7 +25,7 @@ def _start(project: Project, folder: Folder, host: str) -> None:
     from gitmem.features.watchdog.verify import snapshot
     from gitmem.store.create import create_other
 
-    create_other(folder, host)
+    create_other(folder, host, project.root)
     store = project.own.beside(folder.root)
     try:
         take_in(store)
