@@ -23,6 +23,7 @@ def isolated(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("TZ", "UTC")
     monkeypatch.setenv("GITMEM_DEBUG", "1")
+    monkeypatch.setenv("GITMEM_COPIES", "off")  # or each write would leave a process behind
 
 
 @pytest.fixture

@@ -9,8 +9,12 @@ from unittest import mock
 
 from support import git, run_in_process
 
+from gitmem.features.machine import keeper
+
 
 class Home:
+    started = []  # the folders for which a command has started a process
+
     def __init__(self, path):
         self.path = Path(path)
         self.path.mkdir(exist_ok=True)
@@ -19,6 +23,14 @@ class Home:
     def run(self, *arguments, at=".", stdin=b""):
         with mock.patch.dict(os.environ, HOME=str(self.path)), contextlib.chdir(self.path / at):
             return run_in_process(*arguments, stdin=stdin)
+
+    def settle(self):
+        """Do the work of those processes."""
+        mine = [root for root in self.started if root.startswith(f"{self.path}/")]
+        self.started[:] = [root for root in self.started if root not in mine]
+        with mock.patch.dict(os.environ, HOME=str(self.path)):
+            for root in mine:
+                keeper.keep(root)
 
     def ok(self, *arguments, at="."):
         ran = self.run(*arguments, at=at)

@@ -4,6 +4,7 @@ git runs in a draft's folder, a small repository that borrows our objects. What 
 stays out of our history until it is accepted, and it need not read 100,000 tags first.
 """
 
+import copy
 import os
 import re
 import selectors
@@ -22,6 +23,7 @@ from gitmem.text.secrets.detect import mask
 
 TIMEOUT_VARIABLE = "GITMEM_SYNC_TIMEOUT"
 _SILENT_SECONDS = 60.0
+_REASON_LENGTH = 600
 _TIMES_IN_ALL = 30  # a transfer that keeps moving may take this many times as long
 _CONNECTION_VARIABLES = (
     *("GIT_SSH", "GIT_ASKPASS", "GIT_SSL_", "GIT_HTTP_", "GIT_PROXY_", "GIT_ALLOW_PROTOCOL"),
@@ -36,6 +38,13 @@ _SETTINGS = (
     *("core.alternateRefsPrefixes=refs/heads/main", "core.hooksPath=/dev/null", "core.fsync=none"),
     *("fetch.fsckObjects=true", "fetch.writeCommitGraph=false", "gc.auto=0"),
     *("maintenance.auto=false", "protocol.ext.allow=never", "push.followTags=false"),
+    # What people set for their own work, and which would stop ours.
+    *(
+        "push.gpgSign=false",
+        "push.pushOption=",
+        "pack.indexVersion=2",
+        "protocol.file.allow=always",
+    ),
 )
 _CREDENTIALS = r"\A([A-Za-z][\w+.:-]*://)([^/]*)@"
 
@@ -64,8 +73,9 @@ def without_password(url: str) -> str:
 
 
 class Remote:
-    def __init__(self, url: str, objects: DraftObjects, attended: bool) -> None:
-        self._url, self.name = url, without_password(url)
+    def __init__(self, url: str, objects: DraftObjects, attended: bool, branch: str = MAIN) -> None:
+        self._url, self.name, self.branch = url, without_password(url), branch
+        self._errors = ""
         self._place, self._attended = objects.place, attended
         disk.make_folders(f"{self._place}/refs")
         disk.write(f"{self._place}/HEAD", f"ref: {MAIN}\n".encode())
@@ -74,31 +84,42 @@ class Remote:
             f"{self._place}/config", f"[core]\nbare = true\n[include]\npath = {ours}\n".encode()
         )
 
+    def at(self, branch: str) -> "Remote":
+        other = copy.copy(self)
+        other.branch = branch
+        return other
+
     def refs(self) -> dict[str, str]:
         rows = (row.partition("\t") for row in self._git("ls-remote", self._url).split("\n"))
         return {name: oid for oid, _, name in rows if name.startswith("refs/")}
 
     def fetch(self, known: str | None) -> str | None:
-        """The remote's `main`, if it has one. What `known` leads back to is not sent again."""
+        """The branch's tip, if it is there. What `known` leads back to is not sent again."""
         disk.write(f"{self._place}/packed-refs", packed_refs({MAIN: known} if known else {}))
         disk.remove(f"{self._place}/refs/theirs/main")
         options = ("--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--progress")
         # With a pattern, a remote that is still empty is no error.
-        self._git("fetch", *options, self._url, f"+{MAIN}*:refs/theirs/main*", empty_is_fine=True)
+        wanted = f"+{self.branch}*:refs/theirs/main*"
+        self._git("fetch", *options, self._url, wanted, empty_is_fine=True)
         if os.path.exists(f"{self._place}/shallow"):
             raise Refused("bad-remote", f"{self.name} lacks its older history.", "Use a full copy.")
         return Refs(self._place).read("refs/theirs/main")
 
     def push(self, tip: str, expected: str | None, tags: Mapping[str, str]) -> str | None:
-        """Move its `main` only if that is still `expected`. Returns why it said no, if it did."""
+        """Move the branch only if that is still `expected`. Returns why it said no, if it did."""
         disk.write(f"{self._place}/packed-refs", packed_refs({MAIN: tip, **tags}))
         # Tags go in the same step, or one could keep erased history alive there.
         more = ["--atomic", "+refs/tags/*:refs/tags/*"] if tags else []
-        lease = f"--force-with-lease={MAIN}:{expected or ''}"
+        lease = f"--force-with-lease={self.branch}:{expected or ''}"
         options = ("--porcelain", "--progress", "--no-verify", "--recurse-submodules=no", lease)
-        said = self._git("push", *options, self._url, f"{MAIN}:{MAIN}", *more)
+        said = self._git("push", *options, self._url, f"{MAIN}:{self.branch}", *more)
         refusal = re.search(r"(?m)^!\t[^\t]*\t(.*)", said)
-        return refusal[1] if refusal else None
+        if not refusal:
+            return None
+        lines = re.findall(r"(?m)(?:^|(?<=\r))remote: +([^\r\n]*\w[^\r\n]*)", self._errors)
+        reason = " ".join(line for line in lines if not re.search(r"\d% \(|, done\.", line))
+        reason = shorten(one_line(mask(reason)), _REASON_LENGTH).removesuffix(".")
+        return f'{refusal[1]}, saying "{reason}"' if reason else refusal[1]
 
     def _git(self, *arguments: str, empty_is_fine: bool = False) -> str:
         variables = environment(self._place, user_settings=True) | {"GIT_NO_REPLACE_OBJECTS": "1"}
@@ -123,6 +144,7 @@ class Remote:
             except BaseException:
                 kill(process.pid, with_group=not self._attended)
                 raise
+        self._errors = errors
         is_answer = "\n!\t" in output or (empty_is_fine and process.returncode == 1 and not errors)
         if process.returncode and not is_answer:
             raise self._failure(errors)

@@ -8,6 +8,7 @@ import shutil
 from gitmem.errors import BadInput, GitmemError
 from gitmem.git import libgit
 from gitmem.store import settings
+from gitmem.store.copies import NO_SPARE
 from gitmem.store.host import WORKTREE_ID, Folder, serves_many_chats
 from gitmem.store.layout import SOURCE_CODE, Layout
 from gitmem.store.listing import enter_other
@@ -73,6 +74,7 @@ def create(root: str, host: str | None = None, is_hosts_own: bool = False) -> No
             disk.replace(f"{home}/folder", os.fsencode(f"{root}\n"))  # for whoever looks there
         if host:
             State(root).write(f"{USED_BY}.{host}", "")
+        State(root).write(NO_SPARE, None)
         if wants_pointer(root) and not os.path.lexists(f"{root}/.git"):
             write_pointer(root)
         disk.sync([f"{home}/.gitmem", home, os.path.dirname(home)])

@@ -16,12 +16,15 @@ from gitmem.system import disk
 
 LISTED = "listed"  # a state file: the path and the hosts with which the folder was last entered
 NEVER = "never"  # in that file, for a folder that stays off the list
+WIPED = "wiped"  # a state file: the newest change from before the folder was wiped
+MOVED = "moved-from"  # a state file: where the folder lay before
 PRESENT, GONE, AWAY = "present", "gone", "away"
 
 
 class Listed(Record):
     root: str
     hosts: list[str] = []
+    agent: str = ""  # "HOST NAME", if this is an agent's own workspace
     label: str = ""  # of a folder that a host names for a project, as in `Folder`
     project: str = ""  # that project, unless all of the host's projects share the folder
     is_worktree: bool = False

@@ -11,9 +11,10 @@ import os
 
 from gitmem.errors import BadInput, GitmemError, Refused, storage_fault
 from gitmem.record import LeftOut
-from gitmem.store import folder_list
+from gitmem.store import copies
 from gitmem.store.folder_list import AWAY, PRESENT
 from gitmem.store.host import Folder, all_hosts
+from gitmem.store.listing import read_list
 from gitmem.store.profiles import installed_hosts
 from gitmem.store.sight import is_others_chat
 from gitmem.store.state import has_history
@@ -33,8 +34,9 @@ if TYPE_CHECKING:
 
 
 class Project:
-    def __init__(self, own: Store) -> None:
-        self.own = own
+    def __init__(self, own: Store, *, reaches_missing: bool = False) -> None:
+        """`reaches_missing`: the command sees for itself to the folders that are not there."""
+        self.own, self._reaches_missing = own, reaches_missing
         self.root = own.root
         self.is_machine = own.caller.all_folders
         self._listed: list[Folder] | None = None
@@ -63,7 +65,7 @@ class Project:
     def _listed_folders(self) -> Iterator[Folder]:
         if is_others_chat(self.own):
             raise not_the_owner()
-        listed, damaged = folder_list.read_all()
+        listed, damaged = read_list()
         self.own.warnings += map(damaged_entry, damaged)
         for each in listed:
             if each.root == self.root:
@@ -71,7 +73,7 @@ class Project:
             if (presence := each.presence()) == PRESENT:
                 if os.path.isdir(each.root) or not each.is_worktree:
                     yield Folder(root=each.root, label=each.label or each.root)
-            else:
+            elif not self._reaches_missing:
                 self.own.warnings.append(missing_folder(each.root, presence))
 
     def includes(self, root: str) -> bool:
@@ -92,6 +94,7 @@ class Project:
                 try:
                     yield folder, store
                 finally:
+                    copies.start_if_due(store)
                     store.close()
 
     def each(self, work: Callable[[Store], T]) -> list[T]:
@@ -117,6 +120,7 @@ class Project:
             try:
                 yield store
             finally:
+                copies.start_if_due(store)
                 store.close()
 
     def _open(self, root: str) -> Store:
@@ -243,7 +247,7 @@ def not_the_owner() -> Refused:
 
 def any_listed_root(caller: Caller, directory: str | None) -> str:
     """A folder that opens, for a command over the whole list to start from: here, if it can."""
-    roots = [each.root for each in folder_list.read_all()[0] if has_history(each.root)]
+    roots = [each.root for each in read_list()[0] if has_history(each.root)]
     with Excusing([], ""):
         roots.insert(0, find_root(directory))
     for root in roots:

@@ -40,6 +40,11 @@ def has_history(root: str) -> bool:
     return os.path.isdir(f"{home_of(root)}/.gitmem")
 
 
+def has_repository(root: str) -> bool:
+    """A careless clean-up may have left `.gitmem/` without one."""
+    return os.path.lexists(f"{home_of(root)}/{GIT_DIR}")
+
+
 class State:
     def __init__(self, root: str) -> None:
         self.folder = f"{home_of(root)}/{GIT_DIR}/gitmem"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gitmem.cli import views
-from gitmem.cli.declare import ALL_SESSIONS, DRY_RUN, Command, option, switch
+from gitmem.cli.declare import ALL_FOLDERS, ALL_SESSIONS, DRY_RUN, Command, option, switch
 from gitmem.cli.screen import next_step, yellow
 
 TYPE_CHECKING = False
@@ -19,7 +19,7 @@ def show_forget(result: Forgotten) -> Iterator[Line]:
         yield "Nothing was erased."
         return
     if result.other_folders and not result.found_any:
-        yield "Nothing to erase in this folder."
+        yield "Nothing to erase in this project."
     elif not result.found_any:
         yield "Nothing to erase: no tracked file and no change holds it."
     elif result.dry_run:
@@ -43,7 +43,9 @@ def show_forget(result: Forgotten) -> Iterator[Line]:
     if result.dry_run and result.found_any:
         yield "To erase it for good, run this again with --yes in place of --dry-run."
     elif result.commit and result.needs_sync:
-        yield next_step("To erase it on the remote too", "sync")
+        yield next_step(
+            "To erase it on the remote too", "sync --all-folders" if result.all_folders else "sync"
+        )
 
 
 COMMANDS = [
@@ -61,6 +63,7 @@ COMMANDS = [
             switch("yes", "Do not ask."),
             DRY_RUN,
             ALL_SESSIONS,
+            ALL_FOLDERS,
         ],
         show=show_forget,
     ),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gitmem.cli import views
-from gitmem.cli.declare import Command, argument, switch
+from gitmem.cli.declare import ALL_FOLDERS, Command, argument, option, switch
 from gitmem.cli.screen import cyan, dim, next_step, yellow
 from gitmem.text.plain import count, shell_word
 
@@ -30,9 +30,16 @@ def show_sync(result: Synced) -> Iterator[Line]:
     if result.declined:
         yield "Nothing was sent."
         return
+    if not result.folders:
+        if result.waiting:
+            held = count(result.waiting, "folder")
+            yield f"{result.remote} is now this machine's remote. It holds {held}."
+            yield next_step("Each arrives once you have run, in its project", "install HOST")
+        return
+    several = f" {result.folders:,} folders" if result.folders > 1 else ""
     if result.received or result.sent:
         yield [
-            f"Synced with {result.remote}: {count(result.received, 'change')} received, "
+            f"Synced{several} with {result.remote}: {count(result.received, 'change')} received, "
             f"{result.sent:,} sent.",
             *(("  ", cyan(result.tag)) if result.tag else ()),
         ]
@@ -42,6 +49,8 @@ def show_sync(result: Synced) -> Iterator[Line]:
     if len(result.paths) > _MOST_LISTED:
         yield dim(f"  and {len(result.paths) - _MOST_LISTED:,} more; --json lists them all")
     yield from views.others_files(result.hidden, result.paths)
+    if result.joined:
+        yield f"Joined {count(result.joined, 'history')} that began apart, with all notes."
     if result.erasures_received:
         yield f"Applied {count(result.erasures_received, 'erasure')} from another machine."
     if result.tags_pushed:
@@ -51,8 +60,6 @@ def show_sync(result: Synced) -> Iterator[Line]:
         yield yellow(f"Reworded on both sides, and kept twice: {count(result.both_kept, 'line')}.")
         yield next_step("To see where", "status")
     yield from views.other_folders(result.other_folders)
-    if result.other_folders:
-        yield dim("Each folder has its own history, and needs a repository of its own.")
 
 
 def show_clone(result: Cloned) -> Iterator[Line]:
@@ -74,6 +81,9 @@ COMMANDS = [
             argument("url", "The remote; remembered after the first time.", "[URL]"),
             switch("yes", "Agree that private session notes go along."),
             switch("tags", "Push the tags too, for audits with plain git on the remote."),
+            switch("manual", "From now on, sync only when this command is run."),
+            switch("automatic", "From now on, sync after turns too, as a new remote does."),
+            ALL_FOLDERS,
         ],
         show=show_sync,
     ),
@@ -87,6 +97,7 @@ COMMANDS = [
             argument(
                 "directory", "An empty folder, or one with the same files.", "DIR", is_required=True
             ),
+            option("folder", "Which folder, of a remote that holds several.", "NAME"),
         ],
         show=show_clone,
     ),

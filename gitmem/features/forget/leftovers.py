@@ -8,11 +8,10 @@ from gitmem.features.forget.history_filter import Rewriter
 from gitmem.features.search.fulltext import unreadable_notes
 from gitmem.store import create
 from gitmem.store.host import all_hosts
-from gitmem.store.project import Project
 from gitmem.store.scan import scan
 from gitmem.store.workspace import Store
 from gitmem.text.document import decode_leniently, read_lines
-from gitmem.text.plain import count, from_raw, shell_word
+from gitmem.text.plain import count, from_raw
 
 Edits = dict[str, tuple[bytes, bytes | None]]  # by path: a live file, and what is left of it
 _SEARCHED_BYTES = 64 * 1024 * 1024
@@ -74,9 +73,6 @@ def out_of_reach(store: Store) -> Iterator[str]:
     yield "the conversation's transcript"
     for host in all_hosts():
         yield from host.own_copies(store)
-    for folder in Project(store).other_folders():
-        again = f"gitmem -C {shell_word(folder.root)} forget"
-        yield f"{folder.label}, which has a history of its own (there, run: {again} ...)"
     if outer := create.enclosing_repository(store.root):
         yield f"the repository in {outer}, if it has committed these files"
     if remote := store.state.read("remote"):

@@ -39,9 +39,11 @@ class Forgotten(Receipt):
     rewritten: int = 0  # commits with a new hash
     dropped_refs: list[str] = []  # they led to commits outside main
     remaining: list[str] = []  # where in this workspace the words still stand
-    other_folders: list[Notice] = []  # those of the project that hold it too
+    histories: list[str] = []  # the folders, and the copies of earlier ones, that held it
+    other_folders: list[Notice] = []  # those beyond the project that hold it too
     out_of_reach: list[str] = []
     needs_sync: bool = False
+    all_folders: bool = False
 
     @property
     def found_any(self) -> bool:
@@ -53,6 +55,7 @@ class Forgotten(Receipt):
             f"{count(len(self.paths) + self.hidden, 'file')}, "
             f"{count(self.versions, 'recorded version')} and "
             f"{count(self.messages, 'commit message')}"
+            + (f" in {count(len(self.histories), 'history')}" if self.histories[1:] else "")
         )
 
     def has_findings(self) -> bool:

@@ -7,6 +7,7 @@ from gitmem.features.audit.log import LogEntry, log_entry
 from gitmem.features.inbox.gathering import Gathered, overview_of
 from gitmem.features.inbox.items import Overview
 from gitmem.features.inbox.notices import SPLIT_HINT
+from gitmem.features.machine import past
 from gitmem.features.sessions import gates
 from gitmem.features.sessions.notebook import Notebook
 from gitmem.features.sharing import distill
@@ -18,6 +19,7 @@ from gitmem.store import handover
 from gitmem.store.layout import ROUTING_TABLE
 from gitmem.store.project import Project
 from gitmem.store.scan import Skipped
+from gitmem.store.sight import is_others_chat
 from gitmem.text.plain import count
 
 TYPE_CHECKING = False
@@ -56,6 +58,8 @@ def status(store: Store) -> Status:
     found = project.joined(verify)
     gathered = Gathered(store)
     notices = [subject.notice for subject in gathered.subjects if subject.notice]
+    if store.caller.may_leave_project and not is_others_chat(store):
+        store.warnings += filter(None, [past.advice_on_copies(store)])
     pending = distill.pending(store)
     key = store.scope.session
     checkpoint = queries.newest(store, kind="checkpoint", session=key)

@@ -19,7 +19,7 @@ from gitmem.store.settings import CONFIG_PATH
 from gitmem.store.swapping import FileUpdate
 from gitmem.store.workspace import Store
 from gitmem.store.worktree import Untracked
-from gitmem.system import spelling
+from gitmem.system import disk, spelling
 from gitmem.text.document import Document, is_binary, read_lines
 from gitmem.text.likeness import moves
 from gitmem.text.secrets.detect import MASK_PREFIX
@@ -53,6 +53,7 @@ class Receiver:
 
     def apply(self) -> Commit:
         store = self._store
+        disk.sync(disk.make_folders(store.root))  # a host makes its own only with the first note
         gate = Gate(store.root, tree_merge.config_of(self._objects, self._tree) or b"")
         if any(was is None for was, _ in self._changes.values()):
             gate.settle_spellings(trees.files(self._objects, self._tree))

@@ -6,8 +6,9 @@ import shutil
 import time
 from collections.abc import Iterator, Mapping
 
-from gitmem.errors import Refused
+from gitmem.errors import BadInput, Refused
 from gitmem.features.sync import joining, tree_merge
+from gitmem.features.sync.branches import BRANCH, FOLDERS, ON_MAIN, found_for, identity_of
 from gitmem.features.sync.gate import Gate
 from gitmem.features.sync.sync import NO_PASSWORD, remember
 from gitmem.git import trees
@@ -17,12 +18,14 @@ from gitmem.git.refs import MAIN, packed_refs
 from gitmem.git.remote import Remote, checked_url
 from gitmem.git.trees import TreeEntry
 from gitmem.record import Result
-from gitmem.store import create, drafts, journal, switching
+from gitmem.store import create, drafts, journal, spare, switching
+from gitmem.store.copies import AUTOMATIC, SYNC_TRIED
 from gitmem.store.host import serves_many_chats
+from gitmem.store.listing import keep_listed
 from gitmem.store.scan import Skipped
 from gitmem.store.scope import Caller
 from gitmem.store.settings import CONFIG_PATH
-from gitmem.store.state import has_history
+from gitmem.store.state import State, has_history
 from gitmem.store.survey import FOREIGN
 from gitmem.store.transaction import draft_content, new_id
 from gitmem.store.workspace import Store
@@ -44,7 +47,7 @@ class Cloned(Result):
     plain_git: bool
 
 
-def clone(url: str, root: str, caller: Caller) -> Cloned:
+def clone(url: str, root: str, caller: Caller, folder: str | None = None) -> Cloned:
     url = checked_url(url)
     create.refuse_file(root)
     if os.path.lexists(f"{root}/.gitmem") or has_history(root):
@@ -56,12 +59,38 @@ def clone(url: str, root: str, caller: Caller) -> Cloned:
     with _building(root) as place:
         store = Store(place, caller)
         with drafts.drafting(store) as objects:
-            result, unsynced = _fill(store, objects, Remote(url, objects, bool(caller.ask)), root)
+            remote = Remote(url, objects, bool(caller.ask))
+            remote = remote.at(_branch_for(remote, root, folder))
+            result, unsynced = _fill(store, objects, remote, root)
         store.close()
         _move_in(root, place, unsynced)
+    keep_listed(root, State(root))
+    spare.try_update(Store(root, caller))
     if result.remote != url:
         result.warnings.append(NO_PASSWORD)
     return result.replace(plain_git=create.has_pointer(root))
+
+
+def _branch_for(remote: Remote, root: str, folder: str | None) -> str:
+    """The one that is named, else the one that matches this folder, else the only project."""
+    refs = remote.refs()
+    names = sorted(r.removeprefix(FOLDERS) for r in refs if r.startswith(FOLDERS))
+    if folder is None and not names:
+        return MAIN
+    if folder is None and (found := found_for(identity_of(root), refs, set())):
+        return found
+    if folder is None and MAIN in refs:
+        return MAIN
+    own = [name for name in names if name.removesuffix(ON_MAIN).endswith("/own")]
+    named = [name for name in own if name.split("/")[1] == (folder or os.path.basename(root))]
+    fitting = [folder] if folder in names else named or ([] if folder else own)
+    if len(fitting) != 1:
+        raise BadInput(
+            "which-folder",
+            f"{remote.name} holds {count(len(names), 'folder')}:\n  " + "\n  ".join(names),
+            "Name one with --folder NAME.",
+        )
+    return MAIN if fitting[0].endswith(ON_MAIN) else FOLDERS + fitting[0]
 
 
 def _fill(
@@ -92,6 +121,9 @@ def _fill(
     store.use(gate.settings)
     missing = _missing(store, objects, gate, files)
     _adopt(store, objects, tip, tags, config)
+    store.state.write(BRANCH, remote.branch)
+    store.state.write(AUTOMATIC, "")
+    store.state.write(SYNC_TRIED, theirs)
     remember(store, remote.name, theirs, objects.commit(theirs).tag)
     unsynced = []
     for number, path in enumerate(missing, 1):
@@ -185,8 +217,8 @@ def _adopt(
     switching.link_packs(f"{objects.place}/sealed", f"{store.git_dir}/objects/pack")
     disk.replace(f"{store.git_dir}/packed-refs", packed_refs(tags))
     store.repo.refs.set(MAIN, tip)
-    spare = journal.Intent(content=objects.read(tip), files=[])
-    disk.replace(store.state.path(journal.LAST), spare.encode())
+    last = journal.Intent(content=objects.read(tip), files=[])
+    disk.replace(store.state.path(journal.LAST), last.encode())
     disk.replace(f"{store.root}/{CONFIG_PATH}", config)
 
 

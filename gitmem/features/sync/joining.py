@@ -6,12 +6,14 @@ from collections.abc import Iterable
 
 from gitmem.errors import Refused
 from gitmem.features.forget.replay import replay
-from gitmem.features.sync import repairs, tree_merge
+from gitmem.features.sync import branches, repairs, tree_merge
 from gitmem.features.sync.gate import is_storable
 from gitmem.features.sync.tree_merge import OURS, THEIRS, TreeMerge
 from gitmem.git import trees
 from gitmem.git.commits import Draft
 from gitmem.git.draft_objects import DraftObjects
+from gitmem.git.refs import MAIN
+from gitmem.git.remote import Remote
 from gitmem.git.trees import TreeEntry
 from gitmem.record import Record
 from gitmem.store.settings import CONFIG_PATH
@@ -68,13 +70,14 @@ class Joined(Record):
     erasures_sent: int = 0
     rewrites_remote: bool = False  # else what was erased had never got there
     is_merge: bool = False
+    began_apart: bool = False  # then the merge has an empty base
     is_rewound: bool = False  # the remote has dropped changes of ours
     both_kept: int = 0
     warnings: list[str] = []
 
 
 def join(
-    store: Store, objects: DraftObjects, ours: str, theirs: str, name: str, last: str | None
+    store: Store, objects: DraftObjects, ours: str, theirs: str, remote: Remote, last: str | None
 ) -> Joined:
     """`last` is the tag of a change that the remote is known to have had."""
     if ours == theirs:
@@ -92,13 +95,12 @@ def join(
     # Refusing a remote that has an erasure would leave only the force-push that undoes it.
     is_unexplained = not erased_there and (is_rewound or (on_both_sides and not erased_here))
     if is_unexplained or incoming.doubled or _has_any(store, news):
-        raise _rewritten(name)
-    if not on_both_sides and incoming.oids and not objects.merge_bases(ours, theirs):
-        raise Refused(
-            "unrelated-remote",
-            f"{name} holds a history that has nothing in common with this one.",
-            f"Sync to an empty repository, or use that memory: gitmem clone {shell_word(name)} DIR",
-        )
+        raise _rewritten(remote)
+    began_apart = bool(not on_both_sides and incoming.oids) and not objects.merge_bases(
+        ours, theirs
+    )
+    if began_apart and not branches.is_memory(objects, theirs):
+        raise branches.other_work(remote.name, "holds other work")
     joined = Joined(
         tip=ours,
         received=len(news),
@@ -106,6 +108,7 @@ def join(
         erasures_received=len(erased_there),
         erasures_sent=len(erased_here),
         is_rewound=is_rewound,
+        began_apart=began_apart,
         rewrites_remote=bool(erased_here and on_both_sides),
     )
     if on_both_sides:
@@ -137,11 +140,13 @@ def _has_any(store: Store, tags: list[str]) -> bool:
     return any(store.repo.refs.read(f"refs/tags/{tag}") for tag in tags if "/" in tag)
 
 
-def _rewritten(name: str) -> Refused:
+def _rewritten(remote: Remote) -> Refused:
+    name, refspec = remote.name, "main" if remote.branch == MAIN else f"main:{remote.branch}"
     return Refused(
         "remote-rewritten",
         f"The history at {name} was rewritten, and not by `gitmem forget`. Nothing was changed.",
-        f"To put this machine's history there: gitmem git push --force {shell_word(name)} main. "
+        "To put this machine's history there: "
+        f"gitmem git push --force {shell_word(name)} {refspec}. "
         "To work from that one instead, clone it into a new folder.",
     )
 

@@ -1,27 +1,29 @@
-"""`sync`: record, fetch, merge and push. No lock is held while the network is waited for."""
+"""Syncing one folder: fetch, merge and push. No lock is held while the network is waited for."""
 
 import json
 import random
 import time
-from collections.abc import Iterator
+from collections.abc import Mapping
 
-from gitmem.errors import BadInput, GitmemError, Refused, StorageFault
+from gitmem.errors import GitmemError, Refused, StorageFault
+from gitmem.features.sync.branches import FOLDERS
 from gitmem.features.sync.checkout import Receiver
 from gitmem.features.sync.joining import Joined, join
 from gitmem.git.commits import Commit
 from gitmem.git.draft_objects import DraftObjects
-from gitmem.git.refs import MAIN
-from gitmem.git.remote import Remote, checked_url, without_password
+from gitmem.git.refs import MAIN, is_change_tag
+from gitmem.git.remote import Remote
 from gitmem.record import Notice, Receipt
 from gitmem.store import drafts
-from gitmem.store.project import Project
+from gitmem.store.copies import REMOTE
 from gitmem.store.scan import Skipped, scan, unrecorded
 from gitmem.store.workspace import Store
 from gitmem.text.plain import count
 
-REMOTE, SYNCED = "remote", "synced"
+SYNCED = "synced"
 NO_PASSWORD = "The password is not remembered. Give it to a git credential helper."
 _ATTEMPTS = 10
+Settled = Mapping[str, str | None]  # state files
 
 
 class Synced(Receipt):
@@ -29,6 +31,9 @@ class Synced(Receipt):
 
     remote: str
     declined: bool = False
+    folders: int = 0  # how many were synced
+    joined: int = 0  # how many of those had begun apart from the remote's
+    waiting: int = 0  # the remote's folders that this machine has yet to install gitmem in
     received: int = 0
     sent: int = 0
     paths: list[str] = []  # the live files that changed
@@ -41,73 +46,51 @@ class Synced(Receipt):
     other_folders: list[Notice] = []  # those of the project that this did not copy
 
 
-def sync(store: Store, url: str | None, yes: bool, tags: bool) -> Synced:
-    remembered = store.state.read(REMOTE)
-    if url is None and remembered is None:
-        raise BadInput(
-            "no-remote",
-            "This memory has no remote yet.",
-            "Make an empty, private git repository, then run: gitmem sync URL",
-        )
-    url = checked_url(remembered or "" if url is None else url)
-    result = Synced(remote=without_password(url))
-    if result.remote != remembered and not (yes or _is_confirmed(store, result.remote)):
-        return result.replace(declined=True)
-    if result.remote != remembered:
-        store.warnings.append(
-            "Every session's private notes go to the remote too. Keep it private."
-        )
-    if result.remote != url:
-        store.warnings.append(NO_PASSWORD)
-    _record_edits(store, result)
-    result.other_folders = list(_not_copied(Project(store)))
+def exchange(
+    store: Store, url: str, branch: str, settled: Settled, tags: bool, result: Synced
+) -> None:
+    """`settled` is written along with a new remote, once that is known to be usable."""
     refusals: list[tuple[str | None, str]] = []
     for attempt in range(_ATTEMPTS):
         with drafts.drafting(store) as objects:
             try:
-                refusal = _Round(store, objects, url, result).run(tags)
+                remote = Remote(url, objects, store.caller.ask is not None, branch)
+                refusal = _Round(store, objects, remote, result).run(tags, settled)
             except (GitmemError, OSError):
                 if not drafts.is_overtaken(store, objects):
                     raise
                 continue  # a forget beside us has deleted the draft with all else
         if refusal is None:
-            return result
+            return
         if refusals.count(refusal) == 2:  # the remote has not moved, so it is no race
             raise Refused(
                 "push-refused",
-                f"{result.remote} refused the push: {refusal[1]}.",
-                "Nothing is lost. Let it take pushes to main, after a forget also forced ones.",
+                f"{result.remote} refused the push: {refusal[1]}.{_still_there(store, result)}",
+                f"Nothing is lost. Let it take pushes to {branch.removeprefix('refs/heads/')}, "
+                "after a forget also forced ones.",
             )
         refusals.append(refusal)
         time.sleep(random.uniform(0, 0.05 * 1.6**attempt))
     raise StorageFault("busy", f"{result.remote} keeps changing.", "Nothing is lost. Sync again.")
 
 
-def _not_copied(project: Project) -> Iterator[Notice]:
-    for folder, store in project.others():
-        if store.state.read(REMOTE):
-            yield folder.notice("This did not copy", "sync")
-        else:
-            yield folder.notice("There is no copy of", "sync ANOTHER_URL")
+def _still_there(store: Store, result: Synced) -> str:
+    oid, tag = _last_synced(store, result.remote)
+    is_rewritten = tag and store.repo.refs.read(f"refs/tags/{tag}") not in (None, oid)
+    return " What was erased here still stands there." if is_rewritten else ""
 
 
-def _is_confirmed(store: Store, name: str) -> bool:
-    notice = f"All history goes to {name}, with every session's private notes."
-    if store.caller.ask is None:
-        raise Refused("no-confirmation", notice, "If the user agrees, add --yes.")
-    return store.caller.ask(f"{notice} Go on?")
+def take_in(store: Store, git_dir: str) -> Synced:
+    """Join another history of this machine to this one, and leave that as it is."""
+    result = Synced(remote=git_dir)
+    with drafts.drafting(store) as objects:
+        _Round(store, objects, Remote(git_dir, objects, attended=False), result).receive()
+    return result
 
 
-def _record_edits(store: Store, result: Synced) -> None:
+def record_edits(store: Store) -> Receipt:
     with store.transaction() as change:
-        receipt = change.record_edits(unrecorded(store, scan(store)))
-    if receipt.commit:
-        result.id, result.tag, result.commit = receipt.id, receipt.tag, receipt.commit
-        if store.repo.commit(receipt.commit).trailer("Alarm"):
-            store.warnings.append(
-                "An outside edit has lost text, and the other machines will get that edit with "
-                "its alarm. See: gitmem verify"
-            )
+        return change.record_edits(unrecorded(store, scan(store)))
 
 
 def remember(store: Store, name: str, oid: str | None, tag: str | None) -> None:
@@ -128,9 +111,9 @@ def _last_synced(store: Store, name: str) -> tuple[str | None, str | None]:
 class _Round:
     """One fetch and one push."""
 
-    def __init__(self, store: Store, objects: DraftObjects, url: str, result: Synced) -> None:
+    def __init__(self, store: Store, objects: DraftObjects, remote: Remote, result: Synced) -> None:
         self._store, self._objects, self._result = store, objects, result
-        self._remote = Remote(url, objects, attended=store.caller.ask is not None)
+        self._remote = remote
 
     def _head(self) -> str:
         head = self._store.repo.head()
@@ -138,19 +121,24 @@ class _Round:
             raise StorageFault("no-main", "There is no history yet.", "Run: gitmem init")
         return head.oid
 
-    def run(self, with_tags: bool) -> tuple[str | None, str] | None:
+    def receive(self) -> None:
+        self._joined(self._remote.fetch(self._head()), None)
+
+    def run(self, with_tags: bool, settled: Settled) -> tuple[str | None, str] | None:
         """Returns where the remote stood and what it said, if it refused the push."""
         store, remote, result = self._store, self._remote, self._result
         # Read before the fetch: another sync may learn of a newer state than we will see.
         last_oid, last_tag = _last_synced(store, remote.name)
         now_at = store.repo.refs.read(f"refs/tags/{last_tag}") if last_tag else None
         listed = remote.refs() if now_at not in (None, last_oid) else None
-        if listed and now_at and listed.get(MAIN) == last_oid:
+        if listed and now_at and listed.get(remote.branch) == last_oid:
             # We have erased, and it has not moved: the old history need not come here again.
             theirs, joined = last_oid, self._joined(now_at, last_tag)
         else:
             theirs = remote.fetch(self._head())
             joined = self._joined(theirs, last_tag)
+        for name, text in settled.items():
+            store.state.write(name, text)
         if theirs is None or last_tag is None:
             remember(store, remote.name, None, None)
         tags = self._tags_to_push(joined, with_tags, listed) if theirs or with_tags else {}
@@ -179,7 +167,10 @@ class _Round:
             return {}
         there = self._remote.refs() if listed is None else listed
         ours = {f"refs/tags/{tag}": oid for tag, oid in self._store.repo.refs.change_tags().items()}
-        if joined.erasures_sent and (others := sorted(there.keys() - ours.keys() - {MAIN})):
+        others = sorted(there.keys() - ours.keys() - {MAIN})
+        if any(ref.startswith(FOLDERS) for ref in others):
+            others = [r for r in others if not (r.startswith(FOLDERS) or is_change_tag(r))]
+        if joined.erasures_sent and others:
             self._store.warnings.append(
                 f"The remote has {count(len(others), 'other ref')}, which may keep the erased "
                 f"text there: {', '.join(others[:5])}."
@@ -195,7 +186,7 @@ class _Round:
         if theirs is None:
             return Joined(tip=head, sent=len(objects.commits(head)))
         # Replaying an erasure takes long, so it is tried first without the lock.
-        joined = join(store, objects, head, theirs, self._remote.name, last)
+        joined = join(store, objects, head, theirs, self._remote, last)
         if joined.tip == head:
             return joined
         if joined.is_rewound:  # once we have its erasure, nothing else would explain that
@@ -206,7 +197,7 @@ class _Round:
             change.record_edits(Receiver(store, objects, head, joined).paths_tracked_here())
             if self._head() != head:
                 head = self._head()
-                joined = join(store, objects, head, theirs, self._remote.name, last)
+                joined = join(store, objects, head, theirs, self._remote, last)
                 if joined.tip == head:
                     return joined
                 objects.unseal()
@@ -226,6 +217,7 @@ class _Round:
         result.paths = sorted({*result.paths, *shown})
         result.hidden += len(receiver.files) - len(shown)
         result.skipped += receiver.skipped
+        result.joined += joined.began_apart
         result.received += joined.received
         result.both_kept += joined.both_kept
         result.erasures_received += joined.erasures_received
