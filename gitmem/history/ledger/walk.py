@@ -142,7 +142,7 @@ class Ledger:
             self._take_ruling(change)
 
     def _take(self, step: Step, source: Source, undone: str = "") -> None:
-        ledger = self._opened(step.path, step.old)
+        ledger = self._opened(step.path, step.old or self._as_at_start(step, source))
         if step.path == FIRST_RUN_FILE and step.new is None:
             ledger.blob = None  # as it should be, and whatever is there next is new
             ledger.start_afresh()
@@ -151,6 +151,13 @@ class Ledger:
             tidying.forget_losses(ledger, self._alarms.earliest_start(step.path, step.seq))
         (step,) = with_switches_marked(self._store, [step], self.versions.data)
         self._steps.take(ledger, step, source, undone)
+
+    def _as_at_start(self, step: Step, source: Source) -> str | None:
+        """A history that began apart makes anew a file that this one may have had all along."""
+        if not source.is_ruling or step.path in self._open or step.path in self._shelf:
+            return None
+        earlier = [each for each in queries.steps(self._store, step.path) if each.seq < step.seq]
+        return earlier[-1].new if earlier else None
 
     def _take_ruling(self, change: Change) -> None:
         rulings = [value.partition(" ")[::2] for value in change.trailers(kept.KEPT)]
