@@ -126,12 +126,14 @@ class Memory:
             raise storage_fault(error) from error
         return self._run(finish_init, import_history)
 
-    def clone(self, url: types.Path, directory: types.Path | None = None) -> types.Cloned:
+    def clone(
+        self, url: types.Path, directory: types.Path | None = None, *, folder: str | None = None
+    ) -> types.Cloned:
         """Make a workspace from a remote that `sync` has pushed to."""
         from gitmem.features.sync.clone import clone
 
         try:
-            return clone(os.fspath(url), self._settle_on(directory), self._caller)
+            return clone(os.fspath(url), self._settle_on(directory), self._caller, folder)
         except OSError as error:
             raise storage_fault(error) from error
 
@@ -397,15 +399,23 @@ class Memory:
         *,
         at: types.When | None = None,
         from_transcript: bool = False,
+        from_folder: types.Path | None = None,
         dry_run: bool = False,
         handover: bool = False,
         direct: bool = False,
     ) -> types.Restored:
         """Put lost lines back, or with `at`, return whole files to an earlier state."""
+        from gitmem.features.machine.returning import find_histories
         from gitmem.features.turn.project_watch import restore
 
         delivery = _delivery(dry_run, handover, direct)
-        return self._run(restore, texts(paths), when(at), from_transcript, delivery)
+        old = path_text(from_folder)
+        try:
+            said = find_histories(self._directory, old, self._caller, dry_run)
+        except OSError as error:
+            raise storage_fault(error) from error
+        result = self._run(restore, texts(paths), when(at), from_transcript, delivery, old)
+        return result.replace(warnings=[*said, *result.warnings])
 
     def status(self) -> types.Status:
         """Alarms, unrecorded edits, proposals and all else that wants attention."""
@@ -413,11 +423,15 @@ class Memory:
 
         return self._run(status)
 
-    def folders(self) -> types.Folders:
+    def folders(self, *, drop: types.Path | None = None, yes: bool = False) -> types.Folders:
         """Every folder that gitmem guards on this machine, also those that are gone."""
-        from gitmem.features.machine.folders import folders
+        from gitmem.features.inbox.folders import folders
 
-        return folders(self._caller.replace(all_folders=False))
+        caller = self._caller.replace(all_folders=False)
+        try:
+            return folders(caller, path_text(drop), yes)
+        except OSError as error:
+            raise storage_fault(error) from error
 
     # Audit
 
@@ -673,12 +687,24 @@ class Memory:
             raise storage_fault(error) from error
 
     def sync(
-        self, url: types.Path | None = None, *, yes: bool = False, tags: bool = False
+        self,
+        url: types.Path | None = None,
+        *,
+        yes: bool = False,
+        tags: bool = False,
+        manual: bool = False,
+        automatic: bool = False,
     ) -> types.Synced:
-        """Record outside edits, then fetch, merge and push."""
-        from gitmem.features.sync.sync import sync
+        """Record outside edits, then fetch, merge and push, in each of the project's folders."""
+        from gitmem.features.machine.arriving import arrive
+        from gitmem.features.sync.folders import mode_of, sync
 
-        return self._run(sync, path_text(url), yes, tags)
+        mode = mode_of(manual, automatic)
+        if url and (
+            nothing_here := arrive(os.fspath(url), self._directory, self._caller, yes, mode)
+        ):
+            return nothing_here
+        return self._run(sync, path_text(url), yes, tags, mode)
 
 
 def memory_for(directory: types.Path | None, caller: Caller) -> Memory:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gitmem.errors import StorageFault, storage_fault, unless_indexing
+from gitmem.store import copies
 from gitmem.store.listing import keep_listed
 from gitmem.store.workspace import Store
 
@@ -29,11 +30,16 @@ class open_store:
             raise storage_fault(error) from error
 
     def __enter__(self) -> Store:
+        keep_listed(self._store.root, self._store.state)
         return self._store
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        if error is None and not self._store.packs_in_background:
+            from gitmem.store import spare
+
+            spare.try_update(self._store)
+        copies.start_if_due(self._store)
         self._store.close()
-        keep_listed(self._store.root, self._store.state)
         if isinstance(error, OSError):
             fault = storage_fault(error)
             if self._store.made:

@@ -10,12 +10,12 @@ from gitmem.features.audit.why import Link, Story
 from gitmem.features.check.check import Checked, Finding
 from gitmem.features.correct.correct import Corrected
 from gitmem.features.forget.rewriting import Forgotten
+from gitmem.features.inbox.folders import Folders, GuardedFolder
 from gitmem.features.inbox.items import Item, ItemFile, Move, Overview, Pair
 from gitmem.features.inbox.listing import Inbox, ShownItem
 from gitmem.features.inbox.review import Concern, Review, Unapproved
 from gitmem.features.inbox.ruling import Ruled
 from gitmem.features.inbox.status import Status
-from gitmem.features.machine.folders import Folders, GuardedFolder
 from gitmem.features.recover.recovery import Conversation, Conversations, Quoted, Recovered
 from gitmem.features.report.report import Report
 from gitmem.features.rollback.plan import RolledBack

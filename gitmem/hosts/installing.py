@@ -8,12 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 from gitmem.errors import BadInput, GitmemError
 from gitmem.features.check import hook_health
+from gitmem.features.machine.arriving import after_install
+from gitmem.features.machine.dropping import remove_copies
 from gitmem.features.setup.init import init_for_host
 from gitmem.features.turn.projects import project_at
 from gitmem.git.checkouts import checkout_of
 from gitmem.opening import open_store
 from gitmem.record import Record, Result
-from gitmem.store import create
+from gitmem.store import create, spare
+from gitmem.store.copies import copies_of
 from gitmem.store.host import Folder
 from gitmem.store.housekeeping import wrong_repository_settings
 from gitmem.store.profiles import module_of
@@ -100,6 +103,7 @@ class Plan(Result):
             with open_store(find_root(root), Caller()) as store:
                 hook_health.note_installed(store, self.host, record)
                 hide_sessions(store.root, store.layout)
+                spare.try_update(store)
 
     def _remove_pointer(self, root: str) -> None:
         told = f"remove the pointer {root}/.git; `gitmem git log` reads the history"
@@ -150,12 +154,19 @@ class Place(Record):
 def install(place: Place, host: str, dry_run: bool = False, no_plugin: bool = False) -> Plan:
     plan = Plan(host=host, dry_run=dry_run, progress=place.progress)
     module_of(host, "install").install(plan, place, no_plugin)
+    for root in filter(has_history, () if dry_run else plan.workspaces):
+        with open_store(root, Caller(progress=place.progress)) as store:
+            after_install(store)
+        plan.warnings += store.warnings
     return plan
 
 
-def uninstall(place: Place, host: str, dry_run: bool = False) -> Plan:
+def uninstall(place: Place, host: str, dry_run: bool = False, purge: bool = False) -> Plan:
     plan = Plan(host=host, dry_run=dry_run)
     module_of(host, "install").uninstall(plan, place)
+    for root in plan.workspaces if purge else ():
+        if found := copies_of(root):
+            plan.step(f"delete the spare copy in {', '.join(found)}", partial(remove_copies, root))
     plan.next = "Your notes and their history stay." if plan.changes else None
     return plan
 

@@ -74,6 +74,10 @@ class Host(Protocol):
         """Whether the folder is one of this host's workspaces."""
         return False
 
+    def agent_in(self, root: str) -> str:
+        """The name of the agent in a workspace that it owns, the same on every machine."""
+        return os.path.basename(root).lstrip(".")
+
     # What it loads
 
     def profile(self, root: str, is_installed: bool) -> Profile | None:

@@ -96,7 +96,7 @@ COMMANDS = [
         call=uninstall,
         help="Remove what install added. Notes and history stay.",
         example="uninstall claude-code",
-        params=[_HOST, _DRY_RUN],
+        params=[_HOST, _DRY_RUN, switch("purge", "Delete the spare copies of the history too.")],
         show=show_plan,
     ),
     Command(

@@ -142,6 +142,8 @@ COMMANDS = [
             ),
             option("at", "Return them whole to a change or a time.", "WHEN"),
             switch("from_transcript", "Bring back what the agent wrote and no commit holds."),
+            option("from_folder", "The folder that this one takes the place of.", "DIR"),
+            switch("all_folders", "In every folder on this machine, also those that are gone."),
             *DELIVERY,
             ALL_SESSIONS,
         ],

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from gitmem.errors import GitmemError, StorageFault
 from gitmem.features.check import history, hook_health, layout, repository, sessions
 from gitmem.features.check.problems import Problem
+from gitmem.features.sync.notices import notices as copy_notices
 from gitmem.features.watchdog.verify import inspect_edits
 from gitmem.record import Notice, Result
 from gitmem.store.scope import Caller
@@ -71,6 +72,7 @@ def _examine(store: Store) -> list[Problem]:
     if any(problem.blocks for problem in found):
         return list({(p.code, p.message): p for p in found}.values())
     found += _run(sessions.entry_problems, store) + _run(history.secret_problems, store)
+    found += [Problem(**vars(notice)) for notice in copy_notices(store)]
     return found + _run(lambda s: (Problem(**vars(n)) for n in hook_health.notices(s)), store)
 
 

@@ -6,7 +6,9 @@ import xxhash
 
 from gitmem.errors import Refused
 from gitmem.features.check import caps, hook_health
+from gitmem.features.machine import past
 from gitmem.features.sync import both_kept
+from gitmem.features.sync.notices import notices
 from gitmem.record import Notice
 from gitmem.store.host import all_hosts
 from gitmem.store.layout import ROUTING_TABLE
@@ -32,7 +34,8 @@ _CACHE = "inbox-masks-2"
 def needing_a_hand(versions: Versions, project: Project) -> list[Notice]:
     """Those of another of the project's folders say which it is."""
     store = versions.store
-    found = [*both_kept.notices(store), *_past_caps(store), *_live_secrets(versions)]
+    found = [*past.notices(store), *notices(store)]
+    found += [*both_kept.notices(store), *_past_caps(store), *_live_secrets(versions)]
     if store.root == project.root or project.is_machine:
         found = [*hook_health.notices(store), *found]
     if store.root == project.root and not project.is_machine:

@@ -23,11 +23,19 @@ def snapshot(own: Store, label: str | None, accept: bool) -> Snapshot:
 
 
 def restore(
-    own: Store, paths: list[str], at: str | None, from_transcript: bool, delivery: Delivery
+    own: Store,
+    paths: list[str],
+    at: str | None,
+    from_transcript: bool,
+    delivery: Delivery,
+    old: str | None = None,
 ) -> Restored:
     """Named files are restored in the folder that holds them; with none named, all folders are."""
+    from gitmem.features.machine.returning import join_pasts, return_notes
     from gitmem.features.watchdog.restore import restore
 
+    is_whole = not (paths or at or from_transcript)
+    joined = join_pasts(own, old) if is_whole and not delivery.dry_run else None
     project = Project(own)
     places = [project.place_of(path) for path in paths]
     roots = {root for root, _ in places}
@@ -36,11 +44,17 @@ def restore(
         raise BadInput("bad-call", problem, "Restore those of one folder at a time.")
 
     def restore_in(store: Store) -> Restored:
+        if is_whole and (returned := return_notes(store, delivery)):
+            return returned
         if from_transcript and store is not own and not store.caller.transcript:
             store = store.acting_as(transcript=_newest_file(own))
         return restore(store, [path for _, path in places], at, from_transcript, delivery)
 
-    return project.joined(restore_in, roots)
+    result = project.joined(restore_in, roots)
+    if joined and joined.commit:
+        result.files += joined.files
+        result.id, result.tag, result.commit = joined.id, joined.tag, joined.commit
+    return result
 
 
 def _newest_file(own: Store) -> str:

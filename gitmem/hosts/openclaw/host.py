@@ -29,6 +29,14 @@ class OpenClaw(Host):
 
         return is_workspace(root)
 
+    def agent_in(self, root: str) -> str:
+        from gitmem.hosts.openclaw import agents, installation
+
+        folder, name = installation.agents_folder(root), os.path.basename(root)
+        known = agents.read(installation.of_folder(root))[0]
+        by_place = agents.MAIN if name == "workspace" else name.removeprefix("workspace-")
+        return next((agent.id for agent in known if agent.workspace == folder), by_place)
+
     def caps(self, store: Store) -> list[Cap]:
         from gitmem.hosts.openclaw import agents, loading
 
