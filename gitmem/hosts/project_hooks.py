@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from gitmem.features.machine import past
 from gitmem.features.setup.other_folders import start_missing
 from gitmem.features.turn import lifecycle, projects
 from gitmem.features.turn.lifecycle import Outcome
@@ -77,6 +78,7 @@ class ProjectHook:
         ]
         if is_tool and not writes:
             return None
+        past.find_past(past.wiped_folder_at(cwd))
         places = [cwd, self.started_in(), *(os.path.dirname(write.path) for write in writes)]
         event.root = next(filter(None, map(projects.project_at, places)), None)
         if event.root is None or not self.serves(event.root):

@@ -103,12 +103,13 @@ def news_for_owner(store: Store, chat: Chat, project: Project | None = None) -> 
     folder of a project, give the `project` too.
     """
     from gitmem.features.inbox.news import News, unheard
+    from gitmem.features.machine import past
 
     if not chat.is_owners:
         return []
     owners = store.acting_as(in_owners_chat=True)
     news = unless_indexing(lambda: unheard(owners, project=project), News())
-    lines = []
+    lines = past.news(store)
     if news.urgent:
         from gitmem.features.inbox.previews import preview
 

@@ -11,6 +11,7 @@ import os
 import xxhash
 
 from gitmem.errors import unless_indexing
+from gitmem.features.machine import past
 from gitmem.features.turn import lifecycle
 from gitmem.git.refs import MAIN
 from gitmem.hosts.hermes import chats, places, tools
@@ -41,7 +42,7 @@ _OWN_REVIEW = "Review the conversation above and "  # Hermes asks itself this in
 def handle(event: HookCall) -> Json | None:
     name, home = event.need("hook_event_name"), places.home()
     root = places.workspace_in(home)
-    if name not in EVENTS or not has_history(root):
+    if name not in EVENTS or not (has_history(root) or past.find_past(root)):
         return None
     event.name, event.root = name, root
     if name == "on_session_finalize" and not event.text("session_id"):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gitmem.features.inbox import news
+from gitmem.features.machine import past
 from gitmem.features.turn import lifecycle
 from gitmem.hosts.openclaw import chat_source, trust
 from gitmem.text.plain import visible
@@ -26,7 +27,9 @@ def _with_reply(store: Store, event: HookCall, source: Source) -> Json:
     lifecycle.record_turn(store, source.chat)
     owner = store.acting_as(person=event.text("sender"))
     withheld = trust_lines(store, trust.endangered(store))
-    return {"text": _text(news.unheard(owner)), "withheld": withheld}
+    told = [line.replace(": gitmem restore", ": /gitmem restore") for line in past.news(store)]
+    text = "\n".join(filter(None, [*told, _text(news.unheard(owner))]))
+    return {"text": text or None, "withheld": withheld}
 
 
 def _without_waiting(store: Store, event: HookCall, _: Source) -> Json:

@@ -10,6 +10,7 @@ from __future__ import annotations
 import os
 
 from gitmem.errors import unless_indexing
+from gitmem.features.machine import past
 from gitmem.features.turn import lifecycle
 from gitmem.hosts.events import bad_event
 from gitmem.hosts.openclaw import chat_source
@@ -47,8 +48,10 @@ def handle(event: HookCall) -> Json:
     roots = [
         path for path in (workspace, f"{workspace}/memory") if os.path.isdir(f"{path}/.gitmem")
     ]
+    places = roots[:1] or (workspace, f"{workspace}/memory")
+    roots = list(filter(past.find_past, places)) or roots
     if not roots:
-        return {"failure": f"{workspace} has no history yet. Run: gitmem install openclaw"}
+        return _without_history(event, workspace)
     event.root = roots[0]
     if event.need("event") not in EVENTS:
         raise bad_event("names an event that this gitmem does not know")
@@ -65,6 +68,15 @@ def handle(event: HookCall) -> Json:
     if event.name.endswith("-write"):
         return event.run(source.caller(), _around_write, event, source)
     return unless_indexing(lambda: _unasked(event, source), {})
+
+
+def _without_history(event: HookCall, workspace: str) -> Json:
+    if event.text("event") == "news" and (source := chat_source.source_of(event)).is_owners_chat:
+        from gitmem.hosts.openclaw.agents import MAIN, named_in
+
+        if text := past.left_behind(workspace, f"{event.host} {named_in(source.key) or MAIN}"):
+            return {"text": text}
+    return {"failure": f"{workspace} has no history yet. Run: gitmem install openclaw"}
 
 
 def _unasked(event: HookCall, source: Source) -> Json:
