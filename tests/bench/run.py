@@ -1,4 +1,4 @@
-"""`make bench`. Or name its parts: turn, bad_days, report, scale, sync, memory, throughput.
+"""`make bench`. Or name its parts: turn, folders, bad_days, report, scale, sync, memory, throughput.
 
 GITMEM_BENCH_DIR keeps the generated histories between runs. GITMEM_BENCH_REPOSITORY names a
 clone of leonardofhy/openclaw-workspace, for the report. SESSION_PERSISTENCE names a copy of
@@ -20,6 +20,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 
 from bad_days import bad_days
 from histories import HOT_FILE, generate
+from many_folders import folders
 from syncing import time_sync
 from timing import GITMEM, Case, judge, measure, missed, once
 from transcript_stores import JsonlChat, SqliteChat
@@ -290,11 +291,12 @@ def throughput(scratch):
 
 
 if __name__ == "__main__":
-    every_part = (turn, bad_days, report, scale, sync, memory, throughput)
+    every_part = (turn, folders, bad_days, report, scale, sync, memory, throughput)
     parts = {part.__name__: part for part in every_part}
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package is compiled
         os.environ["OPENCLAW_STATE_DIR"] = f"{folder}/no-openclaw"
+        os.environ["XDG_DATA_HOME"] = f"{folder}/data"  # the list and the spare copies
         for name in sys.argv[1:] or parts:
             parts[name](Path(folder))
     sys.exit(f"\nOver the limit: {'; '.join(missed)}" if missed else 0)

@@ -13,7 +13,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from model import world
-from torture import crowds, disks, faults
+from torture import crowds, disks, faults, machine
 from torture.faults import FULL, KILL, Tally
 from torture.scenarios import SCENARIOS, Stage
 
@@ -51,6 +51,8 @@ def sweeps():
     for fault in (KILL, FULL):
         for name in SCENARIOS:
             rows[f"{fault}: {name}"] = {STRACE}, partial(_staged, name, faults.sweep, fault=fault)
+        for name in machine.SCENARIOS:
+            rows[f"{fault}: {name}"] = {STRACE}, partial(machine.sweep, name, fault=fault)
         recovery = partial(_staged, "distill approve", faults.sweep_recovery, fault=fault)
         rows[f"{fault}: during recovery"] = {STRACE}, recovery
     rows["full tmpfs: each command"] = {MOUNT}, partial(_each_command, disks.really_full)
@@ -84,6 +86,7 @@ def _in_own_process(name, needs):
         ours = ("GIT_", "GITMEM_", "OPENCLAW_", "CLAUDE", "XDG_", "PYTHONDONTWRITE")
         environment = {k: v for k, v in os.environ.items() if not k.startswith(ours)}
         environment |= {"HOME": folder, "GITMEM_DEBUG": "1", "GIT_CONFIG_NOSYSTEM": "1"}
+        environment["GITMEM_COPIES"] = "off"  # the sweeps of `machine` turn them on
         command = [sys.executable, __file__, "--one", name, folder]
         command = ["unshare", "-m", *command] if MOUNT in needs else command
         done = subprocess.run(command, env=environment, capture_output=True, text=True)
