@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from gitmem.errors import GitmemError, StorageFault, storage_fault
 from gitmem.features.setup import tracking
+from gitmem.store import copies
+from gitmem.store.listing import keep_listed
 from gitmem.store.state import home_of
 from gitmem.store.workspace import Store
 from gitmem.system import disk
@@ -32,9 +34,15 @@ class open_store:
             raise storage_fault(error) from error
 
     def __enter__(self) -> Store:
+        keep_listed(self._store.root, self._store.state)
         return self._store
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        if error is None and not self._store.packs_in_background:
+            from gitmem.store import spare
+
+            spare.try_update(self._store)
+        copies.start_if_due(self._store)
         self._store.close()
         if isinstance(error, OSError):
             fault = storage_fault(error)

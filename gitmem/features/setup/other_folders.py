@@ -28,7 +28,7 @@ def _start(project: Project, folder: Folder, host: str) -> None:
     from gitmem.store.create import create_other
 
     is_new = not folder.is_guarded()  # else it is new only to this host
-    create_other(folder, host)
+    create_other(folder, host, project.root)
     store = project.own.beside(folder.root)
     try:
         if is_new:

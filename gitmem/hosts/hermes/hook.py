@@ -11,6 +11,7 @@ import os
 import xxhash
 
 from gitmem.errors import unless_indexing
+from gitmem.features.machine import past
 from gitmem.features.turn import lifecycle, projects
 from gitmem.features.turn.open_turns import ToolLog
 from gitmem.features.turn.pinned_owner import PinnedOwner
@@ -51,11 +52,11 @@ def handle(event: HookCall) -> Json | None:
     if name not in EVENTS or (name == "on_session_finalize" and not event.text("session_id")):
         return None  # or it was closed before the first message
     event.name, home = name, places.home()
-    if has_history(root := places.workspace_in(home)):
+    if has_history(root := places.workspace_in(home)) or past.find_past(root):
         event.root = root  # so that a failure is recorded, and a write refused
         event.about_to_write = [write.path for write in _writes(event, home, name == EVENTS[1])]
     call = _Call(event, home)
-    if not has_history(root := places.workspace_in(call.home)):
+    if not (has_history(root := places.workspace_in(call.home)) or past.find_past(root)):
         return None
     event.root = root
     return event.within(SECONDS, lambda: call.answer(root))

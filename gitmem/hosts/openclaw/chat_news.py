@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gitmem.features.inbox import news
+from gitmem.features.machine import past
 from gitmem.features.turn import projects
 from gitmem.features.turn.pinned_owner import PinnedOwner
 from gitmem.hosts.openclaw import chat_source, trust
@@ -31,7 +32,11 @@ def _with_reply(store: Store, event: HookCall, source: Source) -> Json:
     projects.record_turn(Project(store), source.chat)
     withheld = trust_lines(store, trust.needing_the_owner(store))
     pinned = PinnedOwner(store.root, event.host).news(_HOW_TO_NAME)
-    told = [*(f"gitmem: {n.message} {n.hint}" for n in pinned), _text(_unheard(project))]
+    told = [
+        *(f"gitmem: {n.message} {n.hint}" for n in pinned),
+        *(line.replace(": gitmem restore", ": /gitmem restore") for line in past.news(store)),
+        _text(_unheard(project)),
+    ]
     return {"text": "\n\n".join(filter(None, told)) or None, "withheld": withheld}
 
 
