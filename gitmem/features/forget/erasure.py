@@ -26,7 +26,8 @@ _BOOKKEEPING = frozenset(
         *("Reverts", "Reverted-Entry", "Trigger", "Alarm", "Resolves", "Forgets", "Both-Kept"),
         *("Idempotency-Key", "Host", "Imported-From", "Foreign-Commit", "Reviewed"),
         *("Action", "Corrects", "Transcript", "Speaker", "Written-By", "Inferred"),
-        *("Kept", "Reinstates", "Held", "Held-Deletes", "Held-Line"),
+        *("Kept", "Reinstates", "Held", "Held-Deletes", "Held-Line", "Held-Taken"),
+        *("Whose", "Turn-In", "Fixed", "Dismissed"),
         *("Git-Commit", "Git-Lacks", "Git-Wrote", "Git-Keeps"),
     )
 )
@@ -34,7 +35,7 @@ _OF_ONE_FILE = (  # they go with it
     *("Alarm", "Resolves", "Both-Kept", "Reviewed", "Kept"),
     *("Git-Lacks", "Git-Wrote", "Git-Keeps"),
 )
-_FIXED_FIELDS = ("entry", "target")  # of an `Item`; any other may hold a note's words
+_FIXED_FIELDS = ("entry", "target", "finding")  # of an `Item`; any other may hold a note's words
 _ENTRY_SOURCES = ("wal", "checkpoint")  # other proposals quote lines, and are no entries
 
 

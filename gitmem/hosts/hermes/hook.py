@@ -190,6 +190,7 @@ class _Call:
         return not is_review and self.platform not in (chats.TIMER, "subagent")
 
     def _context(self, store: Store) -> str:
+        from gitmem.features.review import unwritten
         from gitmem.features.turn import block
 
         # How things stood at this conversation's last turn.
@@ -206,8 +207,9 @@ class _Call:
             parts.append(unless_indexing(lambda: frozen.changes_since(store, last_head), ""))
         if self.chat.is_owners:
             parts.append(block.lines_for(store, as_string(self.extra.get("user_message"))))
-        if self.chat.is_owners:
             news += [f"{n.message} {n.hint}" for n in self.pinned.news(chats.HOW_TO_NAME)]
+            news += unwritten.notice(Project(store))  # of the turn before
+            unwritten.note_request(Project(store), as_string(self.extra.get("user_message")))
         if news:
             where = f"(In a terminal: gitmem -C {shell_word(store.root)} inbox)"
             # The indented lines quote notes. They may be a guest's, and a model reads this.
