@@ -110,6 +110,10 @@ def is_from_guest(change: Change) -> bool:
     return author_of(change).whose == GUEST
 
 
+def is_foreign(change: Change) -> bool:
+    return author_of(change).whose in FOREIGN
+
+
 def author_of(change: Change | None) -> Author:
     """None stands for an edit that is not recorded yet."""
     if change is None:

@@ -64,10 +64,10 @@ class Plan(Result):
 
     def start_other_folders(self, root: str, prepare: Callable[[], None] | None = None) -> None:
         """The same for each other folder that the host names for this project."""
-        self.start_folders(module_of(self.host, "host").HOST.folders(root), prepare)
+        self.start_folders(root, module_of(self.host, "host").HOST.folders(root), prepare)
 
     def start_folders(
-        self, folders: list[Folder], prepare: Callable[[], None] | None = None
+        self, root: str, folders: list[Folder], prepare: Callable[[], None] | None = None
     ) -> None:
         for folder in folders:
             if os.path.isdir(f"{folder.root}/.gitmem") and create.is_kept_by_a_host(folder.root):

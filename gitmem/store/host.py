@@ -36,6 +36,7 @@ class Cap(Record):
     unit: Literal["lines", "characters", "bytes"]
     effect: str  # ends the sentence "MEMORY.md has 230 lines; past 200, ..."
     hint: str = "Move the detail into other notes, and keep one line for each."
+    loses: Literal["end", "middle", "all", "nothing"] = "end"  # of a file that is past it
     counts_utf16: bool = False  # as JavaScript does, so an emoji is two characters
     skips_comments: bool = False  # it takes HTML comments out first
 

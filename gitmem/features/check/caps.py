@@ -19,7 +19,7 @@ def notices(store: Store, only: Collection[str] | None = None) -> Iterator[Notic
         if only is not None and cap.path not in only:
             continue
         try:
-            size = _size(Document(store.worktree.read(cap.path)), cap)
+            size = size_against(Document(store.worktree.read(cap.path)), cap)
         except (Refused, OSError):  # `status` lists it as skipped
             continue
         if size > cap.most and cap.path not in told:
@@ -28,7 +28,7 @@ def notices(store: Store, only: Collection[str] | None = None) -> Iterator[Notic
             yield Notice(code="memory-cut", message=message, hint=cap.hint)
 
 
-def _size(document: Document, cap: Cap) -> int:
+def size_against(document: Document, cap: Cap) -> int:
     """Hosts trim a file before they measure it."""
     if cap.unit == "bytes":
         return len((document.data or b"").strip())

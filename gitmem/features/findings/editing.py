@@ -54,7 +54,7 @@ def is_pointer(line: str) -> bool:
 
 def may_move(page: Page, indexes: Iterable[int]) -> bool:
     """History lacks a secret, and a person's change would make a guest's words the owner's."""
-    return not any(page.document.holds_secret(i) or page.written[i].is_guests for i in indexes)
+    return not any(page.document.holds_secret(i) or page.written[i].is_foreign for i in indexes)
 
 
 def moving(page: Page, indexes: Iterable[int], to: tuple[str, str]) -> list[FileFix] | None:

@@ -18,7 +18,7 @@ from gitmem.features.findings.finding import (
 )
 from gitmem.features.findings.pages import Page, Pages
 from gitmem.history import queries
-from gitmem.history.authors import is_from_guest
+from gitmem.history.authors import is_foreign
 from gitmem.note.reading import FENCE
 from gitmem.store.sight import is_others_chat
 from gitmem.text.formats.message import OUTSIDE_KINDS
@@ -130,7 +130,7 @@ def _mended(
     lines = pages.versions.lines(step.old)
     # What a person took away stays away, and a guest's note is not theirs to be given.
     is_safe = path == target and step.kind in (*OUTSIDE_KINDS, "import") and bool(lines)
-    is_safe = is_safe and not any(map(is_from_guest, changes)) and not any(map(is_masked, lines))
+    is_safe = is_safe and not any(map(is_foreign, changes)) and not any(map(is_masked, lines))
     fix = [FileFix(path=pages.shown(path), added=lines)] if is_safe else None
     fate = f"; it was deleted {age(pages.now - deleter.time)}" if deleter else "; it was deleted"
     return fix, "restore the note" if fix else by_hand, fate
@@ -179,14 +179,14 @@ def orphans(pages: Pages) -> Iterator[Concern]:
             section = index.note.headings(listed[-1])[-1:] if listed else []
             heading = next(map(index.note.title, section), None)
             fix = [FileFix(path=index.name, added=[f"- [{title}]({link})"], heading=heading)]
-            is_guests = any(written.is_guests for written in page.written)
+            is_foreign = any(written.is_foreign for written in page.written)
             yield concern(
                 ORPHAN,
                 [(page, None)],
                 f"{index.name} does not lead to this note, so the agent may never read it.",
-                None if is_guests else fix,
-                "a guest wrote in it, so read it first"
-                if is_guests
+                None if is_foreign else fix,
+                "it has somebody else's words, so read it first"
+                if is_foreign
                 else f"list it in {index.name}",
             )
 

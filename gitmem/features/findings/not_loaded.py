@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from datetime import date
 
-from gitmem.features.check.caps import _size
+from gitmem.features.check.caps import size_against
 from gitmem.features.findings import editing
 from gitmem.features.findings.dates import days_in
 from gitmem.features.findings.finding import NOT_LOADED, Concern, FileFix, concern
@@ -25,20 +25,21 @@ _PRESUMED = Cap(
     most=20_000,
     unit="characters",
     effect="OpenClaw leaves its middle out of the prompt",
+    loses="middle",
 )
 
 
 def not_loaded(pages: Pages) -> Iterator[Concern]:
     for path, caps in _caps(pages.store).items():
         page = pages.get(path)
-        passed = [cap for cap in caps if page and _size(page.document, cap) > cap.most]
+        passed = [cap for cap in caps if page and size_against(page.document, cap) > cap.most]
         if not (page and passed):
             continue
         cap, cut = passed[0], {index for cap in passed for index in _left_out(page.lines, cap)}
         lines = [index for index in page.note.content if index in cut]
         rules = {index for index in lines if page.is_orders or is_rule(page, index)}
         message = (
-            f"It has {_size(page.document, cap):,} {cap.unit}; past {cap.most:,}, {cap.effect}"
+            f"It has {size_against(page.document, cap):,} {cap.unit}; past {cap.most:,}, {cap.effect}"
         )
         if lines:
             message += f": lines {lines[0] + 1} to {lines[-1] + 1}"
@@ -68,14 +69,14 @@ def _caps(store: Store) -> dict[str, list[Cap]]:
 
 
 def _size_of(lines: Sequence[str], cap: Cap) -> int:
-    return _size(Document(raw("\n".join(lines))), cap)
+    return size_against(Document(raw("\n".join(lines))), cap)
 
 
 def _left_out(lines: Sequence[str], cap: Cap) -> range:
-    if "adds nothing" in cap.effect:
+    if cap.loses == "nothing":
         return range(0)
-    head = 0 if "none of it" in cap.effect else cap.most * (0.75 if "middle" in cap.effect else 1)
-    tail = cap.most - head if "middle" in cap.effect else 0
+    head = cap.most * {"all": 0, "middle": 0.75, "end": 1}[cap.loses]
+    tail = cap.most - head if cap.loses == "middle" else 0
     counts = range(1, len(lines) + 1)
     start = bisect_right(counts, head, key=lambda number: _size_of(lines[:number], cap))
     end = bisect_right(counts, tail, key=lambda number: _size_of(lines[-number:], cap))

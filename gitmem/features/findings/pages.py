@@ -14,7 +14,7 @@ from gitmem.errors import Refused
 from gitmem.features.findings.dates import days_in, starts_with_time
 from gitmem.features.sharing.shared_notes import is_outdated, note_of
 from gitmem.history import queries
-from gitmem.history.authors import is_from_guest
+from gitmem.history.authors import is_foreign
 from gitmem.history.queries import LIVE
 from gitmem.history.versions import Versions
 from gitmem.history.writers import Writers
@@ -22,7 +22,7 @@ from gitmem.note.diff import diff
 from gitmem.note.forms import is_prose
 from gitmem.note.reading import TEXT, TOP
 from gitmem.store.project import Project
-from gitmem.store.sight import is_loaded
+from gitmem.store.sight import is_always_loaded
 from gitmem.store.workspace import Store
 from gitmem.text.document import Document
 from gitmem.text.formats.keys import key_of
@@ -34,14 +34,13 @@ from gitmem.version import VERSION
 _WIDEST_FIRST = ("AGENTS.md", "TOOLS.md", "SOUL.md", "IDENTITY.md", "USER.md", "MEMORY.md")
 _CLAUDES = ("CLAUDE.md", ".claude/CLAUDE.md")
 _TOPIC_FOLDERS = ("topics", "contacts", "people", "projects")
-_ON_DEMAND = re.compile(r"skills/|(?:^|/)(?:commands|agents|prompts)/")
 _OF_THE_PAST = re.compile(r"20\d\d-?(?:[01]\d|W\d)|archive|backup|template|\.bak", re.IGNORECASE)
 
 
 class Written(NamedTuple):
     time: int
     seq: int  # 0 for a line that was there when history began, and so may be far older
-    is_guests: bool
+    is_foreign: bool
 
 
 class Page:
@@ -135,7 +134,7 @@ class Page:
             start = queries.first_snapshot(store)
             changes = [c or last for c in Writers(store).of(last.commit, self.path, entry[1])]
             rows = {
-                seq: (c.time, 0 if seq <= start and c.kind != "import" else seq, is_from_guest(c))
+                seq: (c.time, 0 if seq <= start and c.kind != "import" else seq, is_foreign(c))
                 for seq, c in {change.seq: change for change in changes}.items()
             }
             return [rows[change.seq] for change in changes]
@@ -196,8 +195,7 @@ class Pages:
         return self._paths.get(shown, "")
 
     def is_loaded(self, path: str) -> bool:
-        """A skill or a command is read only when it is used."""
-        return is_loaded(self.store, path) and is_prose(path) and not _ON_DEMAND.search(path)
+        return is_always_loaded(self.store, path) and is_prose(path)
 
     @cached_property
     def loaded(self) -> list[Page]:
@@ -224,7 +222,7 @@ class Pages:
     def is_standing(self, path: str) -> bool:
         """Other folders hold the agent's work, such as drafts, clippings and reports."""
         is_near = self.is_topic(path) or "/" not in path.removeprefix(self.store.layout.memory)
-        is_note = is_near and path.endswith(".md") and not _ON_DEMAND.search(path)
+        is_note = is_near and path.endswith(".md") and not self.store.layout.is_skill(path)
         return self.is_loaded(path) or (is_note and not _OF_THE_PAST.search(path))
 
     def is_topic(self, path: str) -> bool:
@@ -243,7 +241,7 @@ class Pages:
 
     def remembered(self, kind: str, path: str, key: object, work: Callable[[], Any]) -> Any:
         if self._saved is None:
-            self._saved = self.store.cache.load("review-1", VERSION) or {}
+            self._saved = self.store.cache.load("review-2", VERSION) or {}
         if self._saved.get((kind, path), (None,))[0] != key:
             self._saved[kind, path], self._has_learned = (key, work()), True
         return self._saved[kind, path][1]
@@ -251,4 +249,4 @@ class Pages:
     def save(self) -> None:
         if self._saved and self._has_learned:
             kept = {name: row for name, row in self._saved.items() if name[1] in self.blobs}
-            self.store.cache.save("review-1", VERSION, kept)
+            self.store.cache.save("review-2", VERSION, kept)

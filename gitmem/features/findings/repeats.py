@@ -49,7 +49,7 @@ def _standing(statement: Statement) -> tuple[object, ...]:
     written = page.written[statement.index]
     has_more = len(statement.block) > len(statement.span)
     is_tied = statement.is_record or statement.is_bound
-    return written.is_guests, page.reach, not has_more, not is_tied, written[:2], statement.index
+    return written.is_foreign, page.reach, not has_more, not is_tied, written[:2], statement.index
 
 
 def _are_next(earlier: list[Statement], later: list[Statement]) -> bool:
@@ -103,7 +103,7 @@ def _may_go(copy: Statement, original: Statement, gone: set[int]) -> bool:
     is_apart = copy.page is not original.page or copy.where != original.where
     if is_apart and (copy.is_record or (copy.is_bound and copy.parent not in gone)):
         return False  # there, it also says when, or of what
-    if original.page.written[original.index].is_guests:
+    if original.page.written[original.index].is_foreign:
         return False
     hanging = (i for i in copy.block if copy.page.lines[i].strip())
     return copy.is_whole and original.page.is_loaded_with(copy.page) and gone.issuperset(hanging)
@@ -135,8 +135,8 @@ def _two_values(pages: Pages, oldest_first: list[Statement]) -> Concern:
     fix = None
     if was[:2] == now[:2]:
         when = "history does not say which is newer"
-    elif now.is_guests:
-        when = "the second came later, from a guest's chat"
+    elif now.is_foreign:
+        when = "the second came later, in somebody else's words"
     else:
         when = f"the second is the newer, written {age(pages.now - now.time)}"
         is_alone = all(s.is_whole and s.block == s.span and s.page is old.page for s in olds)

@@ -20,7 +20,14 @@ if TYPE_CHECKING:
     from gitmem.transcripts.rows import RowFormat
 
 _FILES = [places.AGENTS, places.OVERRIDE]
-_SUMMARY_BYTES = 10_000
+_SUMMARY_CAP = Cap(
+    path=places.SUMMARY,
+    most=10_000,
+    unit="bytes",
+    effect="Codex leaves out its middle",
+    hint="Move the detail into MEMORY.md beside it.",
+    loses="middle",
+)
 _COPIES = ("raw_memories.md", "rollout_summaries")
 
 
@@ -81,15 +88,7 @@ class Codex(Host):
 
     def caps(self, store: Store) -> list[Cap]:
         if store.root in places.memories():
-            effect, hint = (
-                "Codex leaves out its middle",
-                "Move the detail into MEMORY.md beside it.",
-            )
-            return [
-                Cap(
-                    path=places.SUMMARY, most=_SUMMARY_BYTES, unit="bytes", effect=effect, hint=hint
-                )
-            ]
+            return [_SUMMARY_CAP]
         if not self._is_project(store):
             return []
         from gitmem.hosts.codex import loading

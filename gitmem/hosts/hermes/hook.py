@@ -124,7 +124,7 @@ class _Call:
         self.origin = "automation" if is_timer else "agent-autonomous"
 
     def _note_turn(self) -> None:
-        own = dict.fromkeys(self._names, [self.id, self.platform or "", self.sender or ""])
+        own = {name: [self.id, self.platform or "", self.sender or ""] for name in self._names}
         if self.event.name == "pre_llm_call" and self._turns | own != self._turns:
             self._cache.save(_TURNS, None, dict([*self._turns.items(), *own.items()][-200:]))
 

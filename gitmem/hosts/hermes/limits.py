@@ -23,6 +23,7 @@ def caps(root: str) -> list[Cap]:
             most=_number(config.section(settings, "memory").get(name)) or default,
             unit="characters",
             effect="Hermes adds nothing more to it",
+            loses="nothing",
             hint=f"Shorten its entries, or raise memory.{name} in Hermes's {places.CONFIG}.",
         )
         for path, (name, default) in _MEMORY_CAPS.items()
@@ -33,6 +34,7 @@ def caps(root: str) -> list[Cap]:
         most=chosen or _SOUL_CHARS,
         unit="characters",
         effect=f"Hermes {'leaves' if chosen else 'may leave'} out its middle",
+        loses="middle",
         hint=f"Shorten it, or raise context_file_max_chars in Hermes's {places.CONFIG}.",
     )
     return [*found, soul]

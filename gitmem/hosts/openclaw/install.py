@@ -167,7 +167,7 @@ def install(plan: Plan, place: Place, no_plugin: bool) -> None:
     for workspace in plan.workspaces:
         record = host.record(workspace, host.pack if no_plugin else host.plugin)
         plan.note(root := _history_of(workspace) or workspace, record)
-        plan.start_folders(places.folders_for(root, host.installation, host.agents()))
+        plan.start_folders(root, places.folders_for(root, host.installation, host.agents()))
         plan.name_unguarded(root)
     check = "run: gitmem status" if no_plugin else "send in the chat: /gitmem status"
     plan.next = f"Restart the gateway, then {check}"

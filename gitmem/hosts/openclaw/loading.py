@@ -22,11 +22,11 @@ def caps(root: str, agent: Agent) -> Iterator[Cap]:
     remaining = agent.total_cap
     for name in _START_UP_FILES:
         most = min(agent.file_cap, _USER_CAP) if name == "USER.md" else agent.file_cap
-        yield _cap(name, most, remaining, "leaves its middle out of the prompt")
+        yield _cap(name, most, remaining, "leaves its middle out of the prompt").replace(loses="middle")
         remaining -= min(most, remaining, _length(f"{root}/{name}"))
         if name == "USER.md":
             for person in sorted(disk.names_in(f"{root}/users")):
-                yield _cap(f"users/{person}/{name}", most, remaining, "loads none of it")
+                yield _cap(f"users/{person}/{name}", most, remaining, "loads none of it").replace(loses="all")
 
 
 def _cap(path: str, most: int, remaining: int, effect: str) -> Cap:

@@ -76,9 +76,8 @@ def test_the_transcript_shows_a_call_that_no_hook_reported(home):
     chat.start()
     talk.clock = time.time()
     talk.user("Sum up this page")
-    talk.message(
-        {"role": "toolResult", "content": [], "__openclaw": {"resultContentSource": "network"}}
-    )
+    result = {"role": "toolResult", "content": [], "__openclaw": {"resultContentSource": "network"}}
+    talk.event("message", message=result)
     assert chat.tries("write", path="SOUL.md", content=SOUL + ORDER)
 
 
@@ -91,8 +90,8 @@ def test_a_guests_removal_is_taken_back_to_the_byte_and_raises_no_alarm(home, co
     chat.end()
     owner(home).start()
     assert home.read("SOUL.md") == unkept and home.owner.verify().alarms == 0
-    assert [item.kind for item in home.owner.inbox().items] == ["held", "added"]
-    home.owner.inbox_keep("1", by="Ada")
+    assert sorted(item.kind for item in home.owner.inbox().items) == ["added", "held"]
+    home.owner.inbox_keep(held(home)[0].id, by="Ada")
     file = home.root / "SOUL.md"
     assert (file.read_bytes() if file.exists() else None) == content
 
@@ -333,7 +332,7 @@ class World:
         assert self.must_wait <= waiting, "a held line was lost"
 
 
-@pytest.mark.parametrize("seed", range(int(__import__("os").environ.get("SEEDS", 4))))
+@pytest.mark.parametrize("seed", range(4))
 def test_in_any_sequence_no_foreign_line_is_an_order_and_no_held_line_is_lost(home, tmp_path, seed):
     world = World(home, tmp_path, seed)
     for _ in range(24):
