@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from gitmem.errors import GitmemError
 from gitmem.store import copies, folder_list
 from gitmem.store.folder_list import LISTED, MOVED, NEVER, Listed
 from gitmem.store.host import all_hosts
@@ -20,20 +21,21 @@ _NO_PROJECT = "/no/such/project"
 
 def keep_listed(root: str, state: State) -> None:
     """Every command calls this, so it is quick when nothing has changed."""
-    earlier = state.read(LISTED)
-    if earlier == NEVER or not os.path.isdir(state.folder):
-        return
-    hosts = sorted(installed_hosts(root))
-    now = f"{os.fsencode(root).hex()} {','.join(hosts)}"
-    if earlier != now or not folder_list.is_entered(root):
-        try:
-            if (old := _path_in(earlier)) and old != root and not has_history(old):
-                follow_move(old, root)
-                state.write(MOVED, old)
-            _enter_project(root, hosts)
-            state.write(LISTED, now)
-        except OSError:
-            return  # the next command tries again
+    try:
+        earlier = state.read(LISTED)
+        if earlier == NEVER or not os.path.isdir(state.folder):
+            return
+        hosts = sorted(installed_hosts(root))
+        now = f"{os.fsencode(root).hex()} {','.join(hosts)}"
+        if earlier == now and folder_list.is_entered(root):
+            return
+        if (old := _path_in(earlier)) and old != root and not has_history(old):
+            follow_move(old, root)
+            state.write(MOVED, old)
+        _enter_project(root, hosts)
+        state.write(LISTED, now)
+    except (GitmemError, OSError):
+        return  # the next command tries again
 
 
 def read_list() -> tuple[list[Listed], list[str]]:

@@ -247,17 +247,18 @@ def not_the_owner() -> Refused:
 
 def any_listed_root(caller: Caller, directory: str | None) -> str:
     """A folder that opens, for a command over the whole list to start from: here, if it can."""
-    roots = [each.root for each in read_list()[0] if has_history(each.root)]
+    listed = read_list()[0]
+    roots = [each.root for each in listed if has_history(each.root)]
     with Excusing([], ""):
         roots.insert(0, find_root(directory))
     for root in roots:
         with Excusing([], root):
             Store(root, caller).close()
             return root
-    if not roots:
-        hint = "Run `gitmem init` in your agent's workspace, or see: gitmem folders"
-        raise BadInput("no-workspace", "There is no gitmem workspace on this machine's list.", hint)
-    return roots[0]
+    if listed and not roots:
+        problem = "Every folder that gitmem guarded on this machine is gone or out of reach."
+        raise BadInput("no-workspace", problem, "See how to bring them back: gitmem folders")
+    return roots[0] if roots else find_root(directory)
 
 
 class Holder:

@@ -6,10 +6,10 @@ from unittest import mock
 
 from machine_support import Home, holders
 from support import Workspace, git
-
-from gitmem.system import background
 from torture import faults
 from torture.scenarios import run_command
+
+from gitmem.system import background
 
 WORDS = "walnut lantern"
 ENTRY = "Use oak for the table"

@@ -18,7 +18,7 @@ from gitmem.git.remote import Remote, without_password
 from gitmem.store import folder_list
 from gitmem.store.copies import REMOTE
 from gitmem.store.folder_list import Listed
-from gitmem.store.state import State
+from gitmem.store.state import GIT_DIR, State, home_of
 from gitmem.store.users_git import has_pointer
 
 FOLDERS = "refs/heads/folders/"
@@ -69,12 +69,7 @@ def _hashed(text: str) -> str:
 
 def chosen(root: str, remote: str, refs: dict[str, str], may_be_main: bool) -> str:
     """For a folder that is new to this remote. `may_be_main`: the remote was named for it."""
-    taken = {
-        branch_of(state)
-        for listed in folder_list.read_all()[0]
-        if listed.root != root and (state := State(listed.root)).read(REMOTE) == remote
-    }
-    wanted = identity_of(root)
+    taken, wanted = taken_beside(root, remote), identity_of(root)
     if found := found_for(wanted, refs, taken):
         return found
     if may_be_main and not any(ref.startswith(FOLDERS) for ref in refs) and MAIN not in taken:
@@ -83,6 +78,19 @@ def chosen(root: str, remote: str, refs: dict[str, str], may_be_main: bool) -> s
         project, _, role = wanted.rpartition("/")
         return f"{project}-{_hashed(root)}/{role}"
     return wanted
+
+
+def taken_beside(root: str, remote: str) -> set[str]:
+    """The branches that this machine's other histories have there. A clone is no other."""
+    states = {each.root: State(each.root) for each in folder_list.read_all()[0]}
+    synced = [other for other, state in states.items() if state.read(REMOTE) == remote]
+    ours = _first_commits(root) if synced else set()
+    return {branch_of(states[other]) for other in synced if not ours & _first_commits(other)}
+
+
+def _first_commits(root: str) -> set[bytes]:
+    asked = ("rev-list", "--max-parents=0", MAIN)
+    return set(run_git(f"{home_of(root)}/{GIT_DIR}", *asked, check=False).stdout.split())
 
 
 def found_for(wanted: str, refs: dict[str, str], taken: set[str]) -> str | None:

@@ -17,7 +17,7 @@ from gitmem.store.folder_list import WIPED
 from gitmem.store.project import Project
 from gitmem.store.scan import edited_paths
 from gitmem.store.scope import Caller
-from gitmem.store.state import State, data_folder, has_history
+from gitmem.store.state import State, data_folder
 from gitmem.store.workspace import Store
 from gitmem.system import disk
 from gitmem.text.plain import count, shell_word
@@ -75,10 +75,12 @@ def mode_of(manual: bool, automatic: bool) -> bool | None:
 
 def sync_unasked(store: Store) -> None:
     """After a turn. Edits are left for the hooks to record, which know whose they are."""
-    url = _inherited(store.root)[0] if _remote_of(store.root) is None else _remote_of(store.root)
+    url, is_automatic = _remote_of(store.root), store.state.read(AUTOMATIC) is not None
+    if url is None:
+        url, is_automatic = _inherited(store.root)
     store.state.write(SYNC_TRIED, store.repo.refs.read(MAIN))
     is_wiped = store.state.read(WIPED) is not None or not os.path.isdir(store.root)
-    if url and not (is_wiped or _is_worktree(store.root) or edited_paths(store)):
+    if url and is_automatic and not (is_wiped or _is_worktree(store.root) or edited_paths(store)):
         _Run(Project(store), None, False, None).sync(store, url, records=False)
 
 
@@ -189,7 +191,7 @@ class _Run:
                 refs = remote.refs()
                 branches.refuse_projects_own(remote.name, roots)
                 # The join looks at a `main` that it fetches anyway.
-                if not (self._is_lone and refs.keys() == {MAIN} and not _is_taken(remote.name)):
+                if not (self._is_lone and refs.keys() == {MAIN}):
                     branches.refuse_other_work(remote, objects, refs)
             self._refs[url] = refs
         return self._refs[url]
@@ -223,8 +225,8 @@ class _Run:
         may_be_main = self._is_lone or (is_named and is_only_one and MAIN in refs)
         branch = branches.chosen(store.root, name, refs, may_be_main)
         is_marked = any(ref.endswith(ON_MAIN) for ref in refs)
-        is_claimed = is_marked or _is_taken(name) or not is_named
-        if branch != MAIN and MAIN in refs and not is_claimed:
+        is_unexplained = is_named and branch != MAIN and MAIN in refs and not is_marked
+        if is_unexplained and MAIN not in branches.taken_beside(store.root, name):
             store.warnings.append(
                 f"{name} also has a history on main, which no folder here is known to match. "
                 f"To get it: gitmem clone {shell_word(name)} DIR"
@@ -237,9 +239,3 @@ class _Run:
             remote = Remote(url, objects, attended=store.caller.ask is not None)
             if not any(ref.endswith(ON_MAIN) for ref in remote.refs()):
                 branches.mark_main(remote, objects, store.root)
-
-
-def _is_taken(name: str) -> bool:
-    """Whether a folder of this machine has that remote's `main`."""
-    states = (State(each.root) for each in folder_list.read_all()[0] if has_history(each.root))
-    return any(state.read(REMOTE) == name and branch_of(state) == MAIN for state in states)

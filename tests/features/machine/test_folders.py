@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import pytest
@@ -5,6 +6,8 @@ import pytest
 from gitmem import Memory
 from gitmem.errors import Refused
 from gitmem.store import folder_list
+from gitmem.store.scope import Caller
+from gitmem.store.workspace import Store
 
 
 def paths(home):
@@ -88,7 +91,7 @@ def test_a_broken_folder_stops_no_other(home, broken):
     assert paths(home)[broken]["state"] == "broken"
 
 
-@pytest.mark.parametrize("junk", [b"", b"\xff\0", b"[]", b'{"root": 5}', b'{"root": "/elsewhere"}'])
+@pytest.mark.parametrize("junk", [b"\xff\0", b'{"root": 5}', b'{"root": "/elsewhere"}'])
 def test_a_damaged_entry_is_named_and_mends_itself(home, junk):
     home.notes("a")
     home.notes("b")
@@ -98,6 +101,34 @@ def test_a_damaged_entry_is_named_and_mends_itself(home, junk):
     assert ran.code == 1 and "is damaged" in ran.err
     home.ok("status", at="b")
     home.ok("inbox")
+
+
+def test_an_entry_that_cannot_be_written_stops_no_command(home):
+    home.notes("a")
+    os.remove(entry := folder_list.entry_file(str(home.path / "a")))
+    os.mkdir(entry)
+    home.ok("wal", "One", at="a")
+    assert "is damaged" in home.run("folders").err
+
+
+def test_a_folder_that_another_command_holds_is_named_and_the_rest_are_done(home):
+    for name in "ab":
+        home.notes(name, "- The offsite is on 12 March.\n")
+    home.append("b/.gitmem/local.toml", "lock_seconds = 0\n")
+    with Store(str(home.path / "b"), Caller()).locked():
+        ran = home.run("correct", "12 March", "--to", "19 March", "--by", "Ada")
+    assert ran.code == 4 and "Left out ~/b" in ran.err and "19 March" in home.read("a/MEMORY.md")
+
+
+def test_places_to_correct_are_numbered_through_the_folders(home):
+    for name in "abc":
+        home.notes(name, "- The offsite is on 12 March.\n")
+    command = ("correct", "12 March", "--to", "19 March")
+    assert [item["n"] for item in home.ok(*command, "--json").json["items"]] == [1, 2, 3]
+    home.ok(*command, "--only", "2", "--by", "Ada")
+    assert ["19" in home.read(f"{name}/MEMORY.md") for name in "abc"] == [False, True, False]
+    home.ok(*command, "--only", "2", "--by", "Ada")
+    assert ["19" in home.read(f"{name}/MEMORY.md") for name in "abc"] == [False, True, True]
 
 
 def test_a_folder_that_is_gone_or_not_mounted_stays_listed(home, tmp_path):

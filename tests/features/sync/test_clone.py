@@ -81,6 +81,7 @@ def test_only_memory_is_written_whatever_the_remote_holds(fleet, ws, tmp_path, h
 
 
 def test_a_tree_that_reaches_into_git_is_refused(fleet, ws):
+    ws.expected_findings.add("sync-failed")
     fleet.start(others=0)
     inner = git(fleet.remote, "rev-parse", "main^{tree}").strip()
     (fleet.folder / "tree").write_bytes(b"40000 .git\0" + bytes.fromhex(inner))

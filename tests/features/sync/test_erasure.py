@@ -82,6 +82,7 @@ def test_two_machines_erase_at_the_same_time(fleet, ws, second):
 
 
 def test_the_old_history_pushed_back_by_hand_is_refused(fleet, ws):
+    ws.expected_findings.add("sync-failed")
     ws.memory.wal(FACT)
     a, b = fleet.start()
     a.memory.forget(text=WORD, yes=True)
@@ -93,6 +94,7 @@ def test_the_old_history_pushed_back_by_hand_is_refused(fleet, ws):
 
 
 def test_a_remote_that_takes_no_forced_push_says_so(fleet, ws):
+    ws.expected_findings.add("sync-failed")
     ws.memory.wal(FACT)
     fleet.start(others=0)
     git(fleet.remote, "config", "receive.denyNonFastForwards", "true")

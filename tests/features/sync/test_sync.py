@@ -237,12 +237,14 @@ def test_a_rewritten_remote_is_refused_and_the_way_forward_works(fleet, ws, how)
     assert ws.memory.sync().received == 0
 
 
-def test_another_memory_is_not_merged_in(fleet, tmp_path):
+def test_another_memory_of_this_machine_is_not_merged_in(fleet, tmp_path):
     fleet.start(others=0)
     other = Memory(tmp_path / "other")
     other.init()
-    with pytest.raises(Refused, match="nothing in common"):
-        other.sync(str(fleet.remote), yes=True)
+    before = git(fleet.remote, "rev-parse", "main")
+    assert other.sync(str(fleet.remote), yes=True).received == 0
+    assert git(fleet.remote, "rev-parse", "main") == before
+    assert "folders/folder/other/own" in git(fleet.remote, "branch")
 
 
 def test_two_remotes_that_have_crossed_merge_from_both_meetings(fleet, ws):

@@ -25,13 +25,12 @@ def follow(ran, start):
 
 
 @pytest.mark.parametrize("is_here_too", [False, True])
-def test_forget_names_the_folder_that_still_holds_the_words(remembering, is_here_too):
+def test_forget_erases_in_every_folder_that_holds_the_words(remembering, is_here_too):
     remembering.append("CLAUDE.md", FACT * is_here_too)
     ran = remembering.cli("forget", "--text", "heron nests", "--yes")
-    assert ran.code == 1 and ran.out.count("still stands") == 1
+    assert ran.code == 0 and "/memory/MEMORY.md" in ran.out
     assert "heron" not in remembering.read("CLAUDE.md")
-    assert follow(ran, "forget").code == 0
-    assert "heron" not in remembering.auto.read("MEMORY.md")
+    assert "heron" not in remembering.auto.read("MEMORY.md") + remembering.auto.all_objects()
     assert remembering.cli("forget", "--text", "heron nests", "--yes").code == 0
 
 
@@ -42,8 +41,7 @@ def test_why_and_a_forgotten_path_lead_to_the_right_folder(remembering):
     assert remembering.memory.why(f"{story.path}:1").text == story.text
     assert remembering.cli("why", "egret").code == 2
     ran = remembering.cli("forget", "--path", file, "--yes")
-    assert ran.code == 2 and file.exists()
-    assert follow(ran, "forget").code == 0 and not file.exists()
+    assert ran.code == 0 and not file.exists()
 
 
 def test_a_change_is_found_in_the_folder_that_made_it(remembering):
@@ -77,12 +75,12 @@ def test_a_hint_under_dash_c_works_from_where_it_was_printed(remembering):
     assert "`gitmem log`" in run_in_process("-C", ".", "show", "zzzzzz").err
 
 
-def test_sync_names_the_folders_that_it_did_not_copy(remembering, tmp_path):
+def test_sync_covers_the_project_and_a_folder_keeps_a_remote_of_its_own(remembering, tmp_path):
     for name in ("project.git", "auto.git"):
         git(tmp_path, "init", "-q", "--bare", "-b", "main", name)
-    command = f"gitmem -C {remembering.auto.root} sync"
-    ran = remembering.cli("sync", tmp_path / "project.git", "--yes")
-    assert ran.code == 0 and f"{command} ANOTHER_URL\n" in ran.out
     assert remembering.auto.cli("sync", tmp_path / "auto.git", "--yes").code == 0
-    assert git(tmp_path / "auto.git", "show", "main:MEMORY.md") == FACT
-    assert f"{command}\n" in remembering.cli("sync").out
+    assert "There is no copy of your own CLAUDE.md" in remembering.cli("sync").out
+    remembering.auto.append("MEMORY.md", "- Later.\n")
+    assert remembering.memory.sync(tmp_path / "project.git", yes=True).folders == 3
+    assert git(tmp_path / "auto.git", "show", "main:MEMORY.md") == f"{FACT}- Later.\n"
+    assert len(git(tmp_path / "project.git", "branch").splitlines()) == 2

@@ -13,7 +13,9 @@ NOTES = "# Memory\n- The kettle is blue.\n"
 def test_the_owner_is_told_and_the_offered_command_returns_the_notes(tmp_path, monkeypatch):
     monkeypatch.delenv("GITMEM_COPIES")
     with gateway(tmp_path, prepare=installed()) as rig:
-        turn(rig, "Remember the kettle", call("write", path="MEMORY.md", content=NOTES), reply("Ok."))
+        turn(
+            rig, "Remember the kettle", call("write", path="MEMORY.md", content=NOTES), reply("Ok.")
+        )
         (copied,) = tmp_path.glob("**/gitmem/spare/*/copied")
         rig.wait(lambda: rig.ws.head() in copied.read_text(), "the spare copy")
         for entry in rig.workspace.iterdir():
