@@ -72,6 +72,7 @@ class Memory:
             session=session,
             all_sessions=all_sessions,
             all_folders=all_folders,
+            may_leave_project=True,
             person=person,
             via=via,
             origin=origin,

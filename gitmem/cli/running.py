@@ -43,7 +43,8 @@ def run(command: Command, directory: str | None, values: dict[str, Any]) -> int:
             ask=bars.ask if is_person else None,
             progress=bars.update,
         )
-        memory._caller.may_leave_project = not any(map(os.environ.get, _AGENT_MARKS))
+        is_agents = command.name == "mcp" or any(map(os.environ.get, _AGENT_MARKS))
+        memory._caller.may_leave_project = not is_agents
         try:
             if isinstance(command.call, str):
                 result = getattr(memory, command.call)(**values)
