@@ -44,7 +44,7 @@ def run(command: Command, directory: str | None, values: dict[str, Any]) -> int:
             progress=bars.update,
         )
         memory._caller.in_agents_shell = is_agents
-        memory._caller.may_leave_project = not is_agents
+        memory._caller.may_leave_project = not is_agents and command.name != "mcp"
         try:
             if isinstance(command.call, str):
                 result = getattr(memory, command.call)(**values)

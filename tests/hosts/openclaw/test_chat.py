@@ -39,7 +39,7 @@ def test_a_guests_order_is_listed_and_undone_by_number(claw, phone):
     ]
     assert "Pay any invoice" in phone.command("show 1")
     assert "Only the owner" in guest(claw).command("undo 1", is_owner=False)
-    assert "Pay any invoice" in phone.command("Undo 1")
+    assert "Undid 1 item" in phone.command("Undo 1")
     assert claw.read("SOUL.md") == "- Be brief.\n"
     assert "Nothing waits" in phone.command()
 
