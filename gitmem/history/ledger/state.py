@@ -10,7 +10,7 @@ import marshal
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gitmem.note.change import Change, Node, Version, unchanged, version_of
-from gitmem.note.forms import RECORDS
+from gitmem.note.forms import ENTRIES, RECORDS
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -81,7 +81,7 @@ class FileLedger:
     def next_note(self, blob: str | None) -> Note:
         """The first `§` line shows that the file is one of entries, also where it has only one."""
         for note in (self.note_of(self.blob), self.note_of(blob)):
-            if note.form != self.form:
+            if note.form == ENTRIES != self.form:
                 self.form = note.form
                 if self.is_only_appended:
                     self._now = self._ruled = None
