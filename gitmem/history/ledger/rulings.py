@@ -74,15 +74,25 @@ def undoing(ledger: FileLedger, keys: Collection[int], lost: Collection[int] = (
     chosen = {*keys, *returning, *stubs, *(ledger.condemned if keys else ())}
     earlier = {key: node for key, node in ledger.ruled.items() if key not in stubs}
     earlier |= {key: ledger.gone[key] for key in returning}
+    framed = {node.parent for node in earlier.values() if node.kind in FRAMES}
+    for key, node in ledger.gone.items():
+        if node.kind in FRAMES and key not in now and node.parent in returning:
+            earlier |= {} if node.parent in framed else {key: node}
+            framed.add(node.parent)
     slides = dict(waiting.slides)
     for key, slid in ledger.slides.items():
         undone = [(cause, node) for cause, node in slid if cause in chosen]
         if key in now and key not in chosen and undone:
             slides[key], node = undone[0]
             earlier[key] = now[key].placed_as(node)
-    context = [ledger.gone, ledger.ruled, ledger.parted]
+    context = [ledger.gone, ledger.ruled]
     change = Change(Version(earlier), ledger.now, slides, ledger.spacings, context)
-    return change.inverse().only(chosen)
+    change = change.inverse().only(chosen)
+    # These are of many versions, so one that stood elsewhere says nothing of its neighbours.
+    tree = change.after.tree
+    parted = {k: was for k, was in ledger.parted.items() if tree.get(k, was).parent == was.parent}
+    change.context = [*change.context, parted]
+    return change
 
 
 def undo(ledger: FileLedger, keys: Collection[int], lost: Collection[int] = ()) -> Merged:
