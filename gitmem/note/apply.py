@@ -147,8 +147,9 @@ class _Merge:
             self.result.revived += 1
 
     def _placed(self, was: Node | None, new: Node, now: Node) -> Node:
-        """An undo leaves a line where it was put later."""
-        may_move = self._on_clash == KEEP_BOTH or (was and was.place == now.place)
+        """An undo leaves a line where it was put later, but not under the parent that it undoes."""
+        is_its_doing = was and (was.place == now.place or was.parent == now.parent != new.parent)
+        may_move = self._on_clash == KEEP_BOTH or is_its_doing
         if may_move and new.place != now.place and not (was and was.place == new.place):
             return now.placed_as(new)
         if was and was.gap == now.gap:

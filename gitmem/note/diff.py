@@ -203,9 +203,11 @@ class Diff:
         known = {now: keys[index] for index, now in self.pairs.items() if index not in apart}
         return [known[now] if now in known else next(unused) for now in range(len(self.new))]
 
-    def version_after(self, keys: Sequence[int], earlier: Sequence[Tree], turn: int) -> Version:
+    def version_after(
+        self, keys: Sequence[int], earlier: Sequence[Tree], turn: int, steady: Container[int] = ()
+    ) -> Version:
         """The new version with these keys. The rest is as for `positions_among`."""
-        positions = positions_among(self.after, keys, earlier, set(self.stayed), turn)
+        positions = positions_among(self.after, keys, earlier, steady or set(self.stayed), turn)
         return version_of(self.after, keys, positions)
 
     def change_between(self, start: Version, end: Version) -> Change:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 from gitmem.note.change import END
 from gitmem.note.forms import ENTRIES, ENTRY_SEPARATOR, RECORDS
 from gitmem.note.note import Note
@@ -69,6 +71,9 @@ class Written:
                 return known.gap
         if above == TOP:
             return ()
+        present = self._versions[0].get(key) if self._versions else None
+        if present and present.place == node.place and node.above == TOP:
+            node = present  # the first line of a note has no gap to go by
         if self._form == RECORDS:
             return node.gap
         if self._form == ENTRIES:
@@ -114,7 +119,14 @@ class Written:
             return tree[above].kind not in HEADINGS
         if node.kind == ITEM:
             return any(map(self._is_label, ended))
+        starts_paragraph = node.above == node.parent and node.kind == TEXT
+        if starts_paragraph and tree[above].kind == TEXT and above in self._before_blanks:
+            return True
         return node.kind in (TEXT, TABLE) and self._is_in_list(above) and not node.text[0].isspace()
+
+    @cached_property
+    def _before_blanks(self) -> set[int]:
+        return {node.above for version in self._versions for node in version.values() if node.gap}
 
     def _is_label(self, key: int) -> bool:
         node = self._tree.get(key)
