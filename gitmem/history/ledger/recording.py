@@ -38,6 +38,7 @@ class Recording:
     """Moves the ledger to `blob`. The methods then say what the differences mean.
 
     `keys` gives each new line's key, or GONE, where the change has said which line is which.
+    `meant` is the tree that it wrote, and says which of them moved.
     A correction works `in_place`, however unlike the two forms of a line are.
     """
 
@@ -49,6 +50,7 @@ class Recording:
         is_outside: bool = False,
         in_place: bool = False,
         keys: Sequence[int] = (),
+        meant: Tree | None = None,
     ) -> None:
         self._ledger = ledger
         note = ledger.next_note(blob)
@@ -66,7 +68,10 @@ class Recording:
         else:
             give_old_keys(self._keys, sides, self._old, [ledger.gone, self._ruled], unused)
         ledger.steps += 1
-        end = sides.version_after(self._keys, [self._ruled, self._old, ledger.gone], ledger.steps)
+        earlier = [self._ruled, *([meant] if meant else []), self._old, ledger.gone]
+        end = sides.version_after(
+            self._keys, earlier, ledger.steps, range(len(keys)) if meant else ()
+        )
         self._change, self._new = sides.change_between(start, end), end.tree
         self._differing = self._change.differing()
         was_ruled = self._old is self._ruled

@@ -132,7 +132,8 @@ class Steps:
         new_keys = applied.keys_in(lines)
         if new_keys is None:
             return False
-        Recording(ledger, step.new, keys=new_keys).take_undo(keys | returning, applied.needed)
+        recording = Recording(ledger, step.new, keys=new_keys, meant=applied.tree)
+        recording.take_undo(keys | returning, applied.needed)
         return True
 
     def _end_losses_if_as_ruled(self, ledger: FileLedger) -> None:
