@@ -190,4 +190,6 @@ class Document:
                 if source is None and index + 1 == len(lines) == len(self.lines):
                     end = self._ends[index] and newline  # a reworded last line ends as it did
             parts += (body, end.encode(self._codec))
+        if lines and source and source._ends[-1:] == self._ends[-1:] == [""] and lines[-1]:
+            parts.pop()  # neither version ends its last line
         return b"".join(parts) + self._odd_byte
