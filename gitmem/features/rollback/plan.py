@@ -370,7 +370,8 @@ class Undo:
         elif own and self._is_back_to(own, draft):
             self._change.write(path, self._versions.data(own[0].old), executable=executable)
         elif draft.lines != live:
-            past = Document(self._versions.data(draft.source.old)) if draft.source else None
+            source = draft.source or next(iter(own), None)
+            past = Document(self._versions.data(source.old)) if source and source.old else None
             self._change.write(path, draft.live.rewritten(draft.lines, past), executable=executable)
 
     def _is_back_to(self, own: list[Step], draft: NoteDraft) -> bool:
