@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
     from gitmem.features.watchdog.findings import Finding
 
-_CACHE = "inbox-parts-10"
+_CACHE = "inbox-parts-11"
 
 
 class Changes:

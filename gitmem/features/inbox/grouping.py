@@ -1,7 +1,6 @@
 """Which of a file's waiting lines make one item: one kind of difference, from one change.
 
-Lines that cannot be kept or undone apart go together. No group depends on a ruling on another, so
-an item's ID holds for as long as its text does.
+Lines that cannot be kept or undone apart go together.
 """
 
 from __future__ import annotations
@@ -28,12 +27,10 @@ _LOST = "lost"
 class Group:
     """`tag` sets apart what must stay in sight: the lost lines, or those of one withdrawal."""
 
-    def __init__(self, kind: str, change: str, tag: str, came_back: int) -> None:
+    def __init__(self, kind: str, change: str, tag: str = "") -> None:
         self.kind, self.change, self.tag = kind, change, tag
-        self.origin = change, came_back  # lines that an undo has brought back join no older item
         self.is_lost = tag == _LOST
         self.keys: list[int] = []
-        self.back_early: list[int] = []  # of its removals, those that other lines brought back
         self.withdrawals: list[Withdrawal] = []
 
 
@@ -54,7 +51,7 @@ class Grouping:
         missing = file.missing()
         self._lost = rulings.with_what_they_need(file, [key for key in lost if key in missing])
         self._dropped = [key for key, loss in missing.items() if loss.is_dropped]
-        self._groups: dict[tuple[str, str, str, int], Group] = {}
+        self._groups: dict[tuple[str, str, str], Group] = {}
         self._group_of: dict[int, Group] = {}
 
     def groups(self) -> list[Group]:
@@ -69,11 +66,6 @@ class Grouping:
         self._join_rules()
         for key, group in self._group_of.items():
             group.keys.append(key)
-        for key, mark in file.back_early.items():
-            is_lost = any(
-                file.went[lost][-1][0] == mark[0] for lost in self._lost & file.losses.keys()
-            )
-            self._group(REMOVED, mark[0], _LOST * is_lost).back_early.append(key)
         return list(dict.fromkeys(self._group_of.values()))
 
     def guest_among(self, keys: Iterable[int]) -> str | None:
@@ -81,19 +73,6 @@ class Grouping:
         changes = {mark[0] for key in keys for mark in self._marks(key)}
         guests = [source for name in changes if (source := self._sources[name]).is_foreign]
         return max(guests, key=lambda source: source.seq).id if guests else None
-
-    def as_written(self, keys: Iterable[int]) -> list[int]:
-        """In an order that no later move changes."""
-        return sorted(keys, key=lambda key: self._rank(self._file.came.get(key, [])[-1:], key))
-
-    def as_removed(self, keys: Iterable[int]) -> list[int]:
-        went, early = self._file.went, self._file.back_early
-        return sorted(
-            keys, key=lambda k: self._rank([early[k]] if k in early else went.get(k, []), k)
-        )
-
-    def _rank(self, marks: list[Mark], key: int) -> tuple[int, int, int]:
-        return (self._sources[marks[0][0]].seq, marks[0][1], key) if marks else (0, 0, key)
 
     def _marks(self, key: int) -> list[Mark]:
         came, went = self._file.came.get(key, []), self._file.went.get(key, [])
@@ -122,11 +101,11 @@ class Grouping:
             group.withdrawals += [] if withdrawal in group.withdrawals else [withdrawal]
             return group
         kind = CHANGED if key in self._ruled else DOUBLED if key in self._file.doubles else ADDED
-        return self._group(kind, change, "", self._file.came_back.get(key, 0))
+        return self._group(kind, change)
 
-    def _group(self, kind: str, change: str, tag: str = "", came_back: int = 0) -> Group:
-        name = kind, "" if tag == _LOST else change, tag, came_back
-        group = self._groups.setdefault(name, Group(kind, change, tag, came_back))
+    def _group(self, kind: str, change: str, tag: str = "") -> Group:
+        name = kind, "" if tag == _LOST else change, tag
+        group = self._groups.setdefault(name, Group(kind, change, tag))
         if self._sources[change].seq > self._sources[group.change].seq:
             group.change = change
         return group
@@ -187,7 +166,7 @@ class Grouping:
         for parent in sorted(needing, key=self._depth, reverse=True):
             own = group_of[parent]
             others = list(dict.fromkeys(group_of[key] for key in needing[parent]))
-            same = [group for group in others if group.origin == own.origin]
+            same = [group for group in others if group.change == own.change]
             same = [group for group in same if not group.tag] or same[:1]
             if own.tag:
                 continue
@@ -228,6 +207,6 @@ class Grouping:
         for key in rules:
             for beside in (below.get((key, key in self._now), key), self._node(key).above):
                 is_alike = beside in notes and (beside in self._now) == (key in self._now)
-                if is_alike and group_of[beside].origin == group_of[key].origin:
+                if is_alike and group_of[beside].change == group_of[key].change:
                     group_of[key] = group_of[beside]
                     break

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from gitmem.features.inbox.grouping import Grouping
+from gitmem.features.inbox.grouping import Group, Grouping
 from gitmem.features.inbox.items import ADDED, CHANGED, REMOVED, Part, id_of
 from gitmem.history.ledger.steps import changes_whole
+from gitmem.history.withdrawn import Withdrawn
 from gitmem.note import ordering
 from gitmem.note.change import END
 from gitmem.note.reading import FENCE, FRONT_MATTER, HEADINGS, KEY_LINE, TOP
@@ -21,9 +22,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection, Sequence
 
-    from gitmem.features.inbox.grouping import Group
     from gitmem.history.ledger.walk import Ledger
-    from gitmem.history.withdrawn import Withdrawn
     from gitmem.note.change import Node, Tree
     from gitmem.store.workspace import Store
 
@@ -36,6 +35,15 @@ def parts_of(ledger: Ledger, path: str, withdrawn: Withdrawn, lost: Collection[i
     if changes_whole(ledger.versions, path, file.ruled_blob, file.blob):
         return [_whole(ledger, path)] if file.blob != file.ruled_blob else []
     return _File(ledger, path, withdrawn, lost).parts()
+
+
+def part_with(ledger: Ledger, parts: list[Part], keys: Collection[int], kind: str) -> Part:
+    """Some lines of one file's waiting `parts`, as a part of their own."""
+    newest = max(parts, key=lambda part: ledger.sources[part.change].seq)
+    group = Group(kind, newest.change)
+    group.keys, group.is_lost = sorted(keys), all(part.is_lost for part in parts)
+    part = _File(ledger, newest.path, Withdrawn(ledger.versions.store), ()).part(group)
+    return part.replace(withdrawals=[each for part in parts for each in part.withdrawals])
 
 
 def _whole(ledger: Ledger, path: str) -> Part:
@@ -87,10 +95,10 @@ class _File:
         """The same words from two changes have one ID, so they are one item."""
         found: dict[str, tuple[Group, Part]] = {}
         for group in sorted(self._grouping.groups(), key=self._first_line):
-            part = self._part(group)
+            part = self.part(group)
             if part.id in found:
                 group.keys = [*found[part.id][0].keys, *group.keys]
-                part = self._part(group).replace(id=part.id)
+                part = self.part(group).replace(id=part.id)
             found[part.id] = group, part
         return [part for _, part in found.values()]
 
@@ -100,14 +108,17 @@ class _File:
             return False, min(map(self._earlier_order.__getitem__, went))
         return True, min(map(self._numbers.__getitem__, group.keys))
 
-    def _part(self, group: Group) -> Part:
+    def part(self, group: Group) -> Part:
         file, now, earlier, grouping = self._file, self._now, self._earlier, self._grouping
-        came = sorted((key for key in group.keys if key in now), key=self._numbers.__getitem__)
-        went = [key for key in group.keys if key in file.ruled or key not in now]
+        shown = [*group.keys, *self._moved_code(group.keys)]
+        came = sorted((key for key in shown if key in now), key=self._numbers.__getitem__)
+        went = [key for key in shown if key in file.ruled or key not in now]
         went = sorted(went, key=self._earlier_order.__getitem__) if went[1:] else went
         # An old version may hold in the clear what today's rules know for a secret.
         mask = self._store.secrets.mask_text
-        removed = {key: mask(earlier[key].text) for key in went}
+        last = file.gone if group.is_lost else {}  # a lost line returns as it last stood
+        removed = {key: mask(last.get(key, earlier[key]).text) for key in went}
+        added = [now[key].text for key in came]
         places = {key: number for number, key in enumerate(went)}
         pairs = [
             (places[was], number)
@@ -116,24 +127,15 @@ class _File:
         ]
         is_mixed = group.kind in (ADDED, REMOVED) and came and went and not group.is_lost
         kind = CHANGED if is_mixed else group.kind
-        told = {key: mask(earlier[key].text) for key in group.back_early} | removed
-        if group.is_lost:  # which parents and marks go along depends on what stands around them
-            own = file.losses.keys() | file.back_early.keys()
-            told = {key: told[key] for key in told if key in own and _is_said(earlier[key])}
-        written = [key for key in came if key not in file.condemned] or came
-        texts = (
-            [told[key] for key in grouping.as_removed(told)],
-            [now[key].text for key in grouping.as_written(written)],
-        )
         return Part(
-            id=id_of([self._path, kind, *texts[0], "", *texts[1]]),
+            id=id_of([self._path, kind, *sorted(removed.values()), "", *sorted(added)]),
             kind=kind,
             path=self._path,
             change=group.change,
             guest=grouping.guest_among(group.keys),
             keys=group.keys,
             removed=list(removed.values()),
-            added=[now[key].text for key in came],
+            added=added,
             numbers=[self._numbers[key] + 1 for key in came],
             pairs=pairs,
             moves=self._moves(group, came, went),
@@ -146,6 +148,13 @@ class _File:
             is_lost=group.is_lost,
             withdrawals=[vars(withdrawal) for withdrawal in group.withdrawals],
         )
+
+    def _moved_code(self, keys: list[int]) -> list[int]:
+        """A code block's first line says nothing, so one that moved is shown with what it holds."""
+        now, ruled = self._now, self._file.ruled
+        fences = {key for key in keys if key in now and key in ruled and now[key].kind == FENCE}
+        inside = {key for key, node in now.items() if node.parent in fences} if fences else set()
+        return [k for k in inside.difference(keys) if k in ruled and ruled[k].says_the_same(now[k])]
 
     @property
     def _event(self) -> str | None:
