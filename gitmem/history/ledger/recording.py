@@ -222,13 +222,9 @@ class Recording:
         for key in self._differing:
             if key in self._new and key in ledger.losses:
                 del ledger.losses[key]
-                ledger.came_back[key] = ledger.steps
             elif key not in self._new and key in self._waited:
                 ledger.taken_out.add(fingerprint(self._old[key].text))
         ledger.condemned |= needed & undone & self._old.keys()
-        for key in self._new.keys() - self._old.keys() - undone:
-            if marks := ledger.went.get(key):
-                ledger.back_early[key] = marks[-1]
         # A parent whose removal was kept is back for a line that is ruled on.
         rulings.keep(ledger, needed - self._old.keys() - self._ruled.keys() - ledger.came.keys())
 

@@ -63,8 +63,6 @@ class FileLedger:
         self.stubs: set[int] = set()  # those among them that are only its start
         self.corrected: dict[int, str] = {}  # the form that a person's correction gave a line
         self.condemned: set[int] = set()  # undone, but other lines hung on them
-        self.back_early: dict[int, Mark] = {}  # removed, but lines that came back needed them
-        self.came_back: dict[int, int] = {}  # by an undo, in that step; nobody had kept them
         self.doubles: set[int] = set()  # they repeated another line when they were written
         # After the last loss: the older lines that said something, their letters, and the new ones.
         self.remaining = (0, 0, 0)
@@ -157,9 +155,7 @@ class FileLedger:
 
     def changes_named(self) -> set[str]:
         marks = (*self.came.values(), *self.went.values(), *self.unruled.values())
-        return {mark[0] for some in (*marks, self.back_early.values()) for mark in some} | {
-            *self.last
-        }
+        return {mark[0] for some in marks for mark in some} | {*self.last}
 
     def copy(self) -> FileLedger:
         return FileLedger.unpacked(self._notes, self.packed())

@@ -46,16 +46,11 @@ def tidy(ledger: FileLedger, *, may_be_ruled: bool) -> None:
         if key in now and not known.isdisjoint((key, was.above, now[key].above))
     }
     ledger.stubs &= ledger.replaced.keys()
-    ledger.came_back = {key: step for key, step in ledger.came_back.items() if key in waiting}
     ledger.doubles &= waiting
     ledger.condemned &= waiting & now.keys()
     causes = waiting | ledger.losses.keys()
     slides = {key: [row for row in slid if row[0] in causes] for key, slid in ledger.slides.items()}
     ledger.slides = {key: slid for key, slid in slides.items() if slid and key in now}
-    removers = {marks[-1][0] for key, marks in ledger.went.items() if marks and key not in now}
-    ledger.back_early = {
-        k: by for k, by in ledger.back_early.items() if by[0] in removers and k in now
-    }
     if max(len(node.position) for node in now.values()) > _LONGEST_POSITION:
         _renumber(ledger)
 
