@@ -91,7 +91,7 @@ def ruling_lines(result: Ruled) -> Iterator[Line]:
             yield ["  ", bold(item.title), "  ", item.summary]
         if len(result.items) > _MOST_NAMED:
             yield dim(f"  and {len(result.items) - _MOST_NAMED:,} more")
-    elif not result.skipped:
+    elif not (result.skipped or result.warnings):
         yield "Nothing was changed: `all` leaves out proposals, held writes and notices."
     yield from views.leftovers(result.masked, result.skipped)
 

@@ -90,7 +90,9 @@ class Earlier:
     def after_ruling(self) -> None:
         self._store.catch_up()
         versions = Versions(self._store)
-        text = json.dumps({path: (_stamp(versions, path), ids) for path, ids in self._files.items()})
+        text = json.dumps(
+            {path: (_stamp(versions, path), ids) for path, ids in self._files.items()}
+        )
         if text != self._text:
             self._store.state.write(_STATE, text)
 

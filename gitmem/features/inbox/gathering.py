@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 from gitmem.features.inbox import folding, wording
 from gitmem.features.inbox.changes import Changes
+from gitmem.features.inbox.earlier import Earlier
 from gitmem.features.inbox.held import id_of_write
 from gitmem.features.inbox.items import (
     HELD,
@@ -65,15 +68,12 @@ class Subject:
             own_id = id_of(repr(item) for item in pending[-1].items)
         else:
             own_id = id_of([notice.code, notice.message] if notice else [])
-        self.id = self._in_folder(own_id)
-
-    def _in_folder(self, own_id: str) -> str:
-        return own_id if self.root == self.project.root else id_of([self.root, own_id])
+        self.id = _in_folder(project, root, own_id)
 
     @property
     def part_ids(self) -> list[str]:
         parts = self.bundle.parts if self.bundle else []
-        return [self._in_folder(part.id) for part in parts] or [self.id]
+        return [_in_folder(self.project, self.root, part.id) for part in parts] or [self.id]
 
     def shown(self, path: str) -> str:
         return self.project.shown(self.root, path)
@@ -138,6 +138,10 @@ class Subject:
         )
 
 
+def _in_folder(project: Project, root: str, own_id: str) -> str:
+    return own_id if root == project.root else id_of([root, own_id])
+
+
 def _summary_of(pending: Pending) -> str:
     when = wording.day_of(pending.time)
     if pending.kind == HELD:
@@ -187,6 +191,18 @@ class Folder:
         return [
             Subject(self._project, self.store.root, bundle=b, is_ruled=is_ruled) for b in bundles
         ]
+
+    def as_before_rulings(self, part_id: str) -> list[Subject] | None:
+        """What is left of a part that a ruling on another has changed. None if it is no such."""
+        for own_id in self._earlier.ids():
+            if _in_folder(self._project, self.store.root, own_id) == part_id:
+                shown, hidden = self._by_sight(self.changes, self._earlier.parts(own_id) or [])
+                return None if hidden else self._subjects(folding.folded(self.changes, shown))
+        return None
+
+    @cached_property
+    def _earlier(self) -> Earlier:
+        return Earlier(self.changes)
 
     def other_folds(self) -> list[Subject]:
         return self._subjects(folding.folded_for_room(self.changes, self._shown))
@@ -276,6 +292,10 @@ class Gathered:
                     self.subjects += folder.ruled_since(state.seq if state else 0)
             self.hidden += folder.hidden
         self.subjects.sort(key=lambda s: (not s.is_urgent, s.is_ruled, s.bundle is not None))
+
+    def as_before_rulings(self, part_id: str) -> list[Subject] | None:
+        found = (folder.as_before_rulings(part_id) for folder in self._folders)
+        return next((subjects for subjects in found if subjects is not None), None)
 
     def as_folded_earlier(self, item_id: str) -> Subject | None:
         """An item of a list that was longer, all of whose parts still wait."""

@@ -88,8 +88,9 @@ def show(store: Store, name: str) -> ShownItem:
         raise BadInput(
             "bad-call", "One item is shown at a time.", "For example: gitmem inbox show 1"
         )
-    (subject,) = choosing.chosen(store, Gathered(store), [name])
-    word = name.strip()
+    if not (subjects := choosing.chosen(store, Gathered(store), [name])):
+        raise BadInput("unknown-item", store.warnings.pop(), "See what waits with: gitmem inbox")
+    subject, word = subjects[0], name.strip()
     item = subject.item(int(word) if word.isdecimal() else None)
     if len(members := subject.members()) > 1:
         item.parts = [member.item() for member in members]

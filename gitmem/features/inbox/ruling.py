@@ -7,6 +7,7 @@ from functools import partial
 from gitmem.errors import BadInput, Refused
 from gitmem.features.inbox import choosing, held, intrusions, reverting
 from gitmem.features.inbox.changes import Changes
+from gitmem.features.inbox.earlier import Earlier
 from gitmem.features.inbox.gathering import Gathered
 from gitmem.features.inbox.items import Item
 from gitmem.features.inbox.seen import Seen
@@ -84,6 +85,9 @@ def _rule(store: Store, action: str, names: list[str], by: str | None, delivery:
             Seen(store).strike(done)
         parts = {part for subject in subjects if subject.id in done for part in subject.part_ids}
         result.waiting = sum(not parts.issuperset(subject.part_ids) for subject in everything)
+        if not parts <= {part for subject in everything for part in subject.part_ids}:
+            # An earlier ID does not say which of today's items it ends.
+            result.waiting = len(Gathered(store).subjects)
     return result
 
 
@@ -138,19 +142,23 @@ class _Ruling:
         store = self._store
         with store.transaction() as change:
             changes = Changes(Versions(store).with_all_edits())
-            now = {part.id: part for part in changes.parts}
+            now, earlier = {part.id: part for part in changes.parts}, Earlier(changes)
             wanted = {p.id: p for s in subjects for p in (s.bundle.parts if s.bundle else ())}
             chosen: dict[str, list[Part]] = {}
             for part in wanted.values():
-                if part.id not in now:
+                if not (same := [now[part.id]] if part.id in now else earlier.parts(part.id)):
                     raise reverting.being_written(part.path)
-                chosen.setdefault(part.path, []).append(now[part.id])
+                chosen.setdefault(part.path, []).extend(same)
             for path in changes.versions.live_steps.keys() & chosen.keys():
                 reverting.require_unchanged(change, changes.versions, path)
+            earlier.before_ruling(chosen)
             if not self._keeps:
                 self._result.skipped += reverting.revert(change, changes, chosen)
                 self._result.masked += masked_lines(change)
-            return self._commit(change, changes, chosen, count(len(subjects), "item"))
+            applied = self._commit(change, changes, chosen, count(len(subjects), "item"))
+        if applied.commit:
+            earlier.after_ruling()
+        return applied
 
     def _commit(
         self, change: Transaction, changes: Changes, chosen: dict[str, list[Part]], gist: str
