@@ -38,9 +38,7 @@ def not_loaded(pages: Pages) -> Iterator[Concern]:
         cap, cut = passed[0], {index for cap in passed for index in _left_out(page.lines, cap)}
         lines = [index for index in page.note.content if index in cut]
         rules = {index for index in lines if page.is_orders or is_rule(page, index)}
-        message = (
-            f"It has {size_against(page.document, cap):,} {cap.unit}; past {cap.most:,}, {cap.effect}"
-        )
+        message = f"It has {size_against(page.document, cap):,} {cap.unit}; past {cap.most:,}, {cap.effect}"
         if lines:
             message += f": lines {lines[0] + 1} to {lines[-1] + 1}"
             message += f", with {count(len(rules), 'rule')}" if rules else ""

@@ -108,8 +108,9 @@ def show(store: Store, name: str) -> ShownItem:
             "bad-call", "One item is shown at a time.", "For example: gitmem inbox show 1"
         )
     store = Seen(store).as_listed()
-    (subject,) = choosing.chosen(store, gathered := Gathered(store), [name])
-    word = name.strip()
+    if not (subjects := choosing.chosen(store, gathered := Gathered(store), [name])):
+        raise BadInput("unknown-item", store.warnings.pop(), "See what waits with: gitmem inbox")
+    subject, word = subjects[0], name.strip()
     item = subject.item(int(word) if word.isdecimal() else None)
     _add_remarks(gathered, [subject], [item])
     if len(members := subject.members()) > 1:

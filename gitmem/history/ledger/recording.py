@@ -39,6 +39,7 @@ class Recording:
     """Moves the ledger to `blob`. The methods then say what the differences mean.
 
     `keys` gives each new line's key, or GONE, where the change has said which line is which.
+    `meant` is the tree that it wrote, and says which of them moved.
     A correction works `in_place`, however unlike the two forms of a line are.
     """
 
@@ -50,6 +51,7 @@ class Recording:
         is_outside: bool = False,
         in_place: bool = False,
         keys: Sequence[int] = (),
+        meant: Tree | None = None,
     ) -> None:
         self._ledger, self._old_blob = ledger, ledger.blob
         note = ledger.next_note(blob)
@@ -67,7 +69,10 @@ class Recording:
         else:
             give_old_keys(self._keys, sides, self._old, [ledger.gone, self._ruled], unused)
         ledger.steps += 1
-        end = sides.version_after(self._keys, [self._ruled, self._old, ledger.gone], ledger.steps)
+        earlier = [self._ruled, *([meant] if meant else []), self._old, ledger.gone]
+        end = sides.version_after(
+            self._keys, earlier, ledger.steps, range(len(keys)) if meant else ()
+        )
         self._change, self._new = sides.change_between(start, end), end.tree
         self._differing = self._change.differing()
         was_ruled = self._old is self._ruled
@@ -236,13 +241,9 @@ class Recording:
         for key in self._differing:
             if key in self._new and key in ledger.losses:
                 del ledger.losses[key]
-                ledger.came_back[key] = ledger.steps
             elif key not in self._new and key in self._waited:
                 ledger.taken_out.add(fingerprint(self._old[key].text))
         ledger.condemned |= needed & undone & self._old.keys()
-        for key in self._new.keys() - self._old.keys() - undone:
-            if marks := ledger.went.get(key):
-                ledger.back_early[key] = marks[-1]
         # A parent whose removal was kept is back for a line that is ruled on.
         rulings.keep(ledger, needed - self._old.keys() - self._ruled.keys() - ledger.came.keys())
 

@@ -1,7 +1,6 @@
 """Recorded events, replayed for a chat of which only the key is known."""
 
 import os
-import re
 import time
 from pathlib import Path
 
