@@ -46,6 +46,7 @@ class Memory:
     The workspace is `directory`, else `$GITMEM_DIR`, else the nearest one above the current
     folder. The session is `session`, else `$GITMEM_SESSION`, else the default session.
 
+    `all_folders` covers every folder on this machine's list, in place of one project.
     `all_sessions` is the owner's view. `person` names who gives the commands, and `via` how
     they reached you; with both, that person approves. `origin` sets the Origin trailer.
     `transcript` names the session's transcript file. `ask` puts a yes-or-no question to the
@@ -58,6 +59,7 @@ class Memory:
         *,
         session: str | None = None,
         all_sessions: bool = False,
+        all_folders: bool = False,
         person: str | None = None,
         via: str | None = None,
         origin: str | None = None,
@@ -69,6 +71,8 @@ class Memory:
         self._caller = Caller(
             session=session,
             all_sessions=all_sessions,
+            all_folders=all_folders,
+            may_leave_project=True,
             person=person,
             via=via,
             origin=origin,
@@ -81,6 +85,10 @@ class Memory:
     def root(self) -> str:
         """The workspace's folder."""
         try:
+            if self._caller.all_folders:
+                from gitmem.store.project import any_listed_root
+
+                return any_listed_root(self._caller, self._directory)
             return find_root(self._directory)
         except OSError as error:
             raise storage_fault(error) from error
@@ -125,12 +133,14 @@ class Memory:
             raise storage_fault(error) from error
         return self._run(finish_init, import_history)
 
-    def clone(self, url: types.Path, directory: types.Path | None = None) -> types.Cloned:
+    def clone(
+        self, url: types.Path, directory: types.Path | None = None, *, folder: str | None = None
+    ) -> types.Cloned:
         """Make a workspace from a remote that `sync` has pushed to."""
         from gitmem.features.sync.clone import clone
 
         try:
-            return clone(os.fspath(url), self._settle_on(directory), self._caller)
+            return clone(os.fspath(url), self._settle_on(directory), self._caller, folder)
         except OSError as error:
             raise storage_fault(error) from error
 
@@ -397,21 +407,40 @@ class Memory:
         *,
         at: types.When | None = None,
         from_transcript: bool = False,
+        from_folder: types.Path | None = None,
         dry_run: bool = False,
         handover: bool = False,
         direct: bool = False,
     ) -> types.Restored:
         """Put lost lines back, or with `at`, return whole files to an earlier state."""
+        from gitmem.features.machine.returning import find_histories
         from gitmem.features.turn.project_watch import restore
 
         delivery = _delivery(dry_run, handover, direct)
-        return self._run(restore, texts(paths), when(at), from_transcript, delivery)
+        old = path_text(from_folder)
+        try:
+            said = find_histories(self._directory, old, self._caller, dry_run)
+        except OSError as error:
+            raise storage_fault(error) from error
+        result = self._run(restore, texts(paths), when(at), from_transcript, delivery, old)
+        return result.replace(warnings=[*said, *result.warnings])
 
     def status(self) -> types.Status:
         """Alarms, unrecorded edits, proposals and all else that wants attention."""
         from gitmem.features.inbox.status import status
 
         return self._run(status)
+
+    def folders(self, *, drop: types.Path | None = None, yes: bool = False) -> types.Folders:
+        """Every folder that gitmem guards on this machine, also those that are gone."""
+        from gitmem.features.inbox.folders import folders
+
+        self._require_person(drop is not None)
+        caller = self._caller.replace(all_folders=False)
+        try:
+            return folders(caller, path_text(drop), yes)
+        except OSError as error:
+            raise storage_fault(error) from error
 
     # Audit
 
@@ -499,15 +528,25 @@ class Memory:
         self,
         path: types.Path | None = None,
         *,
+        fix: types.Items | None = None,
+        dismiss: types.Items | None = None,
+        all: bool = False,
+        for_agent: bool = False,
         by: str | None = None,
         dry_run: bool = False,
         handover: bool = False,
         direct: bool = False,
     ) -> types.Review:
-        """The governance report; or, with a `path`, record that a person has reviewed it."""
-        from gitmem.features.inbox.review import review
+        """What is wrong with memory as it stands. `fix` and `dismiss` take findings' IDs.
 
-        return self._run(review, path_text(path), by, _delivery(dry_run, handover, direct))
+        With a `path`, record that a person has reviewed it. `for_agent` gives `pairs`, and
+        leaves out what only a person can do.
+        """
+        from gitmem.features.review.review import review
+
+        fixed, dismissed = (None if ids is None else item_names(ids) for ids in (fix, dismiss))
+        given = path_text(path), fixed, dismissed, by, _delivery(dry_run, handover, direct)
+        return self._run(review, *given, lists_all=all, for_agent=for_agent)
 
     def report(self, output: types.Path | None = None) -> types.Report:
         """Write the history as one HTML file: by default here, but out of your git's sight."""
@@ -673,13 +712,23 @@ class Memory:
             raise storage_fault(error) from error
 
     def sync(
-        self, url: types.Path | None = None, *, yes: bool = False, tags: bool = False
+        self,
+        url: types.Path | None = None,
+        *,
+        yes: bool = False,
+        tags: bool = False,
+        manual: bool = False,
+        automatic: bool = False,
     ) -> types.Synced:
-        """Record outside edits, then fetch, merge and push."""
-        from gitmem.features.sync.sync import sync
+        """Record outside edits, then fetch, merge and push, in each of the project's folders."""
+        from gitmem.features.machine.arriving import arrive
+        from gitmem.features.sync.folders import mode_of, sync
 
-        self._require_person(url is not None)
-        return self._run(sync, path_text(url), yes, tags)
+        self._require_person(url is not None or automatic)
+        mode = mode_of(manual, automatic)
+        if url and (arrived := arrive(os.fspath(url), self._directory, self._caller, yes, mode)):
+            return arrived
+        return self._run(sync, path_text(url), yes, tags, mode)
 
 
 def memory_for(directory: types.Path | None, caller: Caller) -> Memory:

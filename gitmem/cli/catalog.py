@@ -15,7 +15,8 @@ MODULES = {
     "notes": ("wal", "tick", "checkpoint"),
     "upkeep": ("heartbeat", "maintain"),
     "recover": ("recover", "transcripts"),
-    "sharing": ("distill", "knowledge", "review"),
+    "sharing": ("distill", "knowledge"),
+    "review": ("review",),
     "correct": ("correct",),
     "watchdog": ("snapshot", "verify", "restore"),
     "inbox": ("inbox", "status"),
@@ -24,6 +25,7 @@ MODULES = {
     "rollback": ("rollback",),
     "forget": ("forget",),
     "sessions": ("session",),
+    "folders": ("folders",),
     "sync": ("sync", "clone"),
 }
 

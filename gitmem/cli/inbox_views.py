@@ -39,6 +39,7 @@ def item_lines(items: Sequence[Item], beside: Sequence[Item] = ()) -> Iterator[L
         yield from ([indent, _PAINTS[line[0]](line)] for line in lines)
         if more := previews.more_lines(item, most):
             yield [indent, hint(dim(f"(and {more:,} more: gitmem inbox show {_name(item)})"))]
+        yield from ([indent, yellow(remark)] for remark in item.remarks)
         if item.hint:
             yield [indent, hint(item.hint)]
 
@@ -50,6 +51,7 @@ def _name(item: Item) -> str:
 def whole_item(result: ShownItem) -> Iterator[Line]:
     item = result.item
     yield [*([red("! ")] if item.urgent else []), bold(item.title), "  ", item.summary]
+    yield from map(yellow, item.remarks)
     if item.hint:
         yield hint(item.hint)
     if result.message:
@@ -91,7 +93,7 @@ def ruling_lines(result: Ruled) -> Iterator[Line]:
             yield ["  ", bold(item.title), "  ", item.summary]
         if len(result.items) > _MOST_NAMED:
             yield dim(f"  and {len(result.items) - _MOST_NAMED:,} more")
-    elif not result.skipped:
+    elif not (result.skipped or result.warnings):
         yield "Nothing was changed: `all` leaves out proposals, held writes and notices."
     yield from views.leftovers(result.masked, result.skipped)
 

@@ -6,6 +6,7 @@ The guard, the inbox, the block, `search` and `why` all go by `whose`.
 from __future__ import annotations
 
 from gitmem.git.commits import AGENT, NOBODY
+from gitmem.history.git_trailers import GIT, is_by_git, words_for, writer_of
 from gitmem.record import Record
 from gitmem.text.formats.keys import channel_of
 from gitmem.text.formats.message import OUTSIDE_KINDS, parse_message
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from gitmem.store.index import Change
 
 OWNER, GUEST = "owner", "guest"  # values of `Speaker`, and of `Whose`
-PERSON, OUTSIDE, GIT = "person", "outside", "git"  # the other sources
+PERSON, OUTSIDE = "person", "outside"  # the other sources, with GIT
 FOREIGN = (GUEST, OUTSIDE)  # somebody else's words
 LABELS = {GUEST: "a guest's words, not kept", OUTSIDE: "from outside text, not kept"}
 SHELL, FLUSH = "shell", "flush"  # values of `Written-By`
@@ -72,7 +73,7 @@ class Chat(Record):
             ("Speaker", self.speaker),
             ("Chat", f"{'group' if self.is_group else 'direct'} {name or ''}".strip()),
             ("Channel", self.channel),
-            ("In-Host", self.host),
+            ("Turn-In", self.host),
             *self.source_trailers(),
         ]
 
@@ -109,10 +110,16 @@ def is_from_guest(change: Change) -> bool:
     return author_of(change).whose == GUEST
 
 
+def is_foreign(change: Change) -> bool:
+    return author_of(change).whose in FOREIGN
+
+
 def author_of(change: Change | None) -> Author:
     """None stands for an edit that is not recorded yet."""
     if change is None:
         return UNKNOWN
+    if is_by_git(change):
+        return Author(words=words_for(writer_of(change)), whose=GIT)
     if person := change.approver:
         return Author(words=f"with the approval of {person}", whose=PERSON)
     if change.author not in (AGENT, NOBODY):
@@ -181,7 +188,7 @@ def _place(change: Change, trailers: dict[str, str]) -> str:
         return "by a sub-agent"
     if not key:
         return "by the agent" if change.author == AGENT else UNKNOWN.words
-    if host := _CODING_HOSTS.get(trailers.get("In-Host") or trailers.get("Host", "")):
+    if host := _CODING_HOSTS.get(trailers.get("Turn-In") or trailers.get("Host", "")):
         return f"in your {host} session"
     if key == "global" or (key.startswith("agent:") and is_direct_key(key)):
         return "in your own chat"

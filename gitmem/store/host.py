@@ -36,6 +36,7 @@ class Cap(Record):
     unit: Literal["lines", "characters", "bytes"]
     effect: str  # ends the sentence "MEMORY.md has 230 lines; past 200, ..."
     hint: str = "Move the detail into other notes, and keep one line for each."
+    loses: Literal["end", "middle", "all", "nothing"] = "end"  # of a file that is past it
     counts_utf16: bool = False  # as JavaScript does, so an emoji is two characters
     skips_comments: bool = False  # it takes HTML comments out first
 
@@ -76,6 +77,10 @@ class Host(Protocol):
     def owns(self, root: str) -> bool:
         """Whether the folder is one of this host's workspaces."""
         return False
+
+    def agent_in(self, root: str) -> str:
+        """The name of the agent in a workspace that it owns, the same on every machine."""
+        return os.path.basename(root).lstrip(".")
 
     # What it loads
 

@@ -46,7 +46,7 @@ def uninstall(memory: Memory, **values: Any) -> Plan:
     from gitmem.history.approval import refuse_agents_shell
     from gitmem.hosts import installing
 
-    if not values["dry_run"]:
+    if not values.get("dry_run"):
         refuse_agents_shell(memory._caller)
     return installing.uninstall(installing.Place(named=memory._directory), **values)
 
@@ -102,7 +102,7 @@ COMMANDS = [
         call=uninstall,
         help="Remove what install added. Notes and history stay.",
         example="uninstall claude-code",
-        params=[_HOST, _DRY_RUN],
+        params=[_HOST, _DRY_RUN, switch("purge", "Delete the spare copies of the history too.")],
         show=show_plan,
     ),
     Command(

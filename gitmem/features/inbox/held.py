@@ -34,12 +34,14 @@ def hold(
         problem = f"This write would make {path} larger than {MAX_FILE_SIZE}, so it is not held."
         raise BadInput("too-large", problem, "Write less.")
     with store.transaction() as change:
-        edits = edits_between(change.read(path).lines, store.document(data).lines)
+        written = store.document(data)
+        edits = edits_between(change.read(path).lines, written.lines)
         file = edited_file(path, edits, deletes=data is None)
         if not (file.added or file.removed):
             return None
         item_id = id_of_write(file)
         if all(id_of_write(write.files[0]) != item_id for write in held_writes(store)):
+            store.masked_values.note(path, written, held=item_id)
             change.record_edits([path])
             draft = store.draft("proposal", f"a write to {path}", *held_trailers(file, trailers))
             change.commit(draft, allow_empty=True)
@@ -59,6 +61,8 @@ def apply_write(change: Transaction, write: PendingFile) -> None:
 
     store, live = change.store, change.read(write.path)
     before, after = write.versions(store.repo.objects)
+    if write.content is None:  # one that was taken out has left its values with the file
+        change.held = id_of_write(write)
     is_same = blob_id(live.data) == write.base and write.path != CONFIG_PATH
     if write.content is not None and (is_same or not (write.added or write.removed)):
         change.write(write.path, write.content, executable=write.is_executable)

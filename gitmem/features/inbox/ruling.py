@@ -7,8 +7,10 @@ from functools import partial
 from gitmem.errors import BadInput, Refused
 from gitmem.features.inbox import choosing, held, intrusions, reverting
 from gitmem.features.inbox.changes import Changes
+from gitmem.features.inbox.earlier import Earlier
 from gitmem.features.inbox.gathering import Gathered
 from gitmem.features.inbox.items import Item
+from gitmem.features.inbox.kept_values import drop_settled
 from gitmem.features.inbox.seen import Seen
 from gitmem.features.sharing import distill
 from gitmem.features.watchdog.restore import LineRef, masked_lines
@@ -67,6 +69,7 @@ def _rule(store: Store, action: str, names: list[str], by: str | None, delivery:
             "This chat is not the owner's, so nothing can be kept or undone from it.",
             "The owner can do that in their own chat, or on a terminal.",
         )
+    store = Seen(store).as_listed(by)
     prepare(store)
     with store.locked():
         gathered = Gathered(store)
@@ -79,11 +82,16 @@ def _rule(store: Store, action: str, names: list[str], by: str | None, delivery:
         for each in Project(store).stores():
             if own := [subject for subject in subjects if subject.root == each.root]:
                 _Ruling(each, who, delivery, result).make(own)
+                if not delivery.dry_run:
+                    drop_settled(each)
         done = [item.id for item in result.items]
         if not (delivery.dry_run or result.handover):
             Seen(store).strike(done)
         parts = {part for subject in subjects if subject.id in done for part in subject.part_ids}
         result.waiting = sum(not parts.issuperset(subject.part_ids) for subject in everything)
+        if not parts <= {part for subject in everything for part in subject.part_ids}:
+            # An earlier ID does not say which of today's items it ends.
+            result.waiting = len(Gathered(store).subjects)
     return result
 
 
@@ -137,20 +145,28 @@ class _Ruling:
     def _on_changes(self, subjects: list[Subject]) -> Applied:
         store = self._store
         with store.transaction() as change:
-            changes = Changes(Versions(store).with_all_edits())
-            now = {part.id: part for part in changes.parts}
+            versions = Versions(store).with_all_edits()
+            # A ruling can name only one unrecorded change, and git's is one of its own.
+            if not self._delivery.dry_run and change.record_edits(versions.touched_by_git()).commit:
+                versions = Versions(store).with_all_edits()
+            changes = Changes(versions)
+            now, earlier = {part.id: part for part in changes.parts}, Earlier(changes)
             wanted = {p.id: p for s in subjects for p in (s.bundle.parts if s.bundle else ())}
             chosen: dict[str, list[Part]] = {}
             for part in wanted.values():
-                if part.id not in now:
+                if not (same := [now[part.id]] if part.id in now else earlier.parts(part.id)):
                     raise reverting.being_written(part.path)
-                chosen.setdefault(part.path, []).append(now[part.id])
+                chosen.setdefault(part.path, []).extend(same)
             for path in changes.versions.live_steps.keys() & chosen.keys():
                 reverting.require_unchanged(change, changes.versions, path)
+            earlier.before_ruling(chosen)
             if not self._keeps:
                 self._result.skipped += reverting.revert(change, changes, chosen)
                 self._result.masked += masked_lines(change)
-            return self._commit(change, changes, chosen, count(len(subjects), "item"))
+            applied = self._commit(change, changes, chosen, count(len(subjects), "item"))
+        if applied.commit:
+            earlier.after_ruling()
+        return applied
 
     def _commit(
         self, change: Transaction, changes: Changes, chosen: dict[str, list[Part]], gist: str

@@ -8,6 +8,7 @@ from gitmem.features.check.unguarded import unguarded
 from gitmem.features.inbox.gathering import Gathered, overview_of
 from gitmem.features.inbox.items import Overview
 from gitmem.features.inbox.notices import SPLIT_HINT
+from gitmem.features.machine import past
 from gitmem.features.sessions import gates
 from gitmem.features.sessions.notebook import Notebook
 from gitmem.features.sharing import distill
@@ -19,6 +20,7 @@ from gitmem.store import handover
 from gitmem.store.layout import ROUTING_TABLE
 from gitmem.store.project import Project
 from gitmem.store.scan import Skipped
+from gitmem.store.sight import is_others_chat
 from gitmem.text.plain import count
 
 TYPE_CHECKING = False
@@ -32,6 +34,8 @@ ROUTING_TABLE_BYTES = 3 * 1024
 
 class Status(Result):
     root: str
+    folders: int = 1
+    all_folders: bool = False  # then the session, checkpoint and snapshot are those of `root`
     session: str | None
     paused: bool
     files: int
@@ -52,9 +56,12 @@ class Status(Result):
 
 
 def status(store: Store) -> Status:
-    found = Project(store).joined(verify)
+    project = Project(store)
+    found = project.joined(verify)
     gathered = Gathered(store)
     notices = [subject.notice for subject in gathered.subjects if subject.notice]
+    if store.caller.may_leave_project and not is_others_chat(store):
+        store.warnings += filter(None, [past.advice_on_copies(store)])
     pending = distill.pending(store)
     key = store.scope.session
     checkpoint = queries.newest(store, kind="checkpoint", session=key)
@@ -66,6 +73,8 @@ def status(store: Store) -> Status:
         paused = False
     return Status(
         root=store.root,
+        folders=1 + len(project.other_folders()),
+        all_folders=project.is_machine,
         session=key,
         paused=paused,
         files=found.files,

@@ -6,13 +6,17 @@ from collections.abc import Iterable
 
 from gitmem.errors import Refused
 from gitmem.features.forget.replay import replay
-from gitmem.features.sync import repairs, tree_merge
+from gitmem.features.sync import branches, repairs, tree_merge
 from gitmem.features.sync.gate import is_storable
+from gitmem.features.sync.tracked_files import left_to_git
 from gitmem.features.sync.tree_merge import OURS, THEIRS, TreeMerge
 from gitmem.git import trees
 from gitmem.git.commits import Draft
 from gitmem.git.draft_objects import DraftObjects
+from gitmem.git.refs import MAIN
+from gitmem.git.remote import Remote
 from gitmem.git.trees import TreeEntry
+from gitmem.history.git_trailers import KEEPS
 from gitmem.record import Record
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.store.survey import FOREIGN
@@ -68,13 +72,14 @@ class Joined(Record):
     erasures_sent: int = 0
     rewrites_remote: bool = False  # else what was erased had never got there
     is_merge: bool = False
+    began_apart: bool = False  # then the merge has an empty base
     is_rewound: bool = False  # the remote has dropped changes of ours
     both_kept: int = 0
     warnings: list[str] = []
 
 
 def join(
-    store: Store, objects: DraftObjects, ours: str, theirs: str, name: str, last: str | None
+    store: Store, objects: DraftObjects, ours: str, theirs: str, remote: Remote, last: str | None
 ) -> Joined:
     """`last` is the tag of a change that the remote is known to have had."""
     if ours == theirs:
@@ -92,13 +97,12 @@ def join(
     # Refusing a remote that has an erasure would leave only the force-push that undoes it.
     is_unexplained = not erased_there and (is_rewound or (on_both_sides and not erased_here))
     if is_unexplained or incoming.doubled or _has_any(store, news):
-        raise _rewritten(name)
-    if not on_both_sides and incoming.oids and not objects.merge_bases(ours, theirs):
-        raise Refused(
-            "unrelated-remote",
-            f"{name} holds a history that has nothing in common with this one.",
-            f"Sync to an empty repository, or use that memory: gitmem clone {shell_word(name)} DIR",
-        )
+        raise _rewritten(remote)
+    began_apart = bool(not on_both_sides and incoming.oids) and not objects.merge_bases(
+        ours, theirs
+    )
+    if began_apart and not branches.is_memory(objects, theirs):
+        raise branches.other_work(remote.name, "holds other work")
     joined = Joined(
         tip=ours,
         received=len(news),
@@ -106,6 +110,7 @@ def join(
         erasures_received=len(erased_there),
         erasures_sent=len(erased_here),
         is_rewound=is_rewound,
+        began_apart=began_apart,
         rewrites_remote=bool(erased_here and on_both_sides),
     )
     if on_both_sides:
@@ -126,7 +131,7 @@ def join(
         joined.tags = {
             ref: oid for ref, oid in joined.tags.items() if ref[10:] not in on_both_sides
         }
-    joined.tip = _united(store, objects, joined, ours, theirs, incoming.foreign) if news else ours
+    joined.tip = _united(store, objects, joined, ours, theirs, incoming) if news else ours
     return joined
 
 
@@ -137,18 +142,26 @@ def _has_any(store: Store, tags: list[str]) -> bool:
     return any(store.repo.refs.read(f"refs/tags/{tag}") for tag in tags if "/" in tag)
 
 
-def _rewritten(name: str) -> Refused:
+def _rewritten(remote: Remote) -> Refused:
+    name, refspec = remote.name, "main" if remote.branch == MAIN else f"main:{remote.branch}"
     return Refused(
         "remote-rewritten",
         f"The history at {name} was rewritten, and not by `gitmem forget`. Nothing was changed.",
-        f"To put this machine's history there: gitmem git push --force {shell_word(name)} main. "
+        "To put this machine's history there: "
+        f"gitmem git push --force {shell_word(name)} {refspec}. "
         "To work from that one instead, clone it into a new folder.",
     )
 
 
 def _united(
-    store: Store, objects: DraftObjects, joined: Joined, ours: str, theirs: str, foreign: list[str]
+    store: Store,
+    objects: DraftObjects,
+    joined: Joined,
+    ours: str,
+    theirs: str,
+    incoming: Divergence,
 ) -> str:
+    foreign = incoming.foreign
     our_tree, their_tip = objects.commit(ours).tree, objects.commit(theirs)
     is_behind = not joined.sent
     parents, trailers = [ours, theirs], [(FOREIGN, oid) for oid in foreign]
@@ -183,12 +196,16 @@ def _united(
         ]
     if mends := unusable(objects, our_tree, tree):
         tree = trees.changed(objects, tree, mends)
+        objects.flush()
         joined.warnings.append(f"Not accepted from the remote: {_shown(store, mends)}.")
+    if gits := left_to_git(store, objects, our_tree, tree, incoming.oids):
+        tree, trailers = trees.changed(objects, tree, gits), trailers + [(KEEPS, p) for p in gits]
+        joined.warnings.append(f"Left to the project's own git: {_shown(store, gits)}.")
     if foreign:
         joined.warnings.append(
             f"The remote had {count(len(foreign), 'commit')} by another program."
         )
-    if is_behind and their_tip.tag and not (mends or foreign):
+    if is_behind and their_tip.tag and not (mends or gits or foreign):
         return theirs
     gist = f"{count(joined.received, 'change')} from the remote"
     draft = Draft(kind="merge", gist=gist, origin="automation", trailers=list(trailers))

@@ -117,18 +117,20 @@ def news_for_owner(store: Store, chat: Chat, project: Project | None = None) -> 
     folder of a project, give the `project` too.
     """
     from gitmem.features.inbox.news import News, unheard
+    from gitmem.features.machine import past
 
     if not chat.is_owners:
         return []
     owners = store.acting_as(in_owners_chat=True)
     news = unless_indexing(lambda: unheard(owners, project=project), News())
-    lines = []
+    lines = past.news(store)
     if news.urgent:
         from gitmem.features.inbox.previews import preview
 
         for item in news.urgent:
             lines.append(f"{item.title}: {item.summary}. See: gitmem inbox show {item.id}")
             lines += [f"  {line}" for line in preview(item, most=2)]
+    lines += [f"{news.review} See: gitmem review"] if news.review else []
     return [*lines, f"{news.digest} See: gitmem inbox"] if news.digest else lines
 
 

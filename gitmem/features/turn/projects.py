@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 
 from gitmem.errors import BadInput, unless_indexing
+from gitmem.features.review import unwritten
 from gitmem.features.turn import dropped_lines, lifecycle, project_watch
 from gitmem.features.turn.lifecycle import Outcome
 from gitmem.features.turn.open_turns import ToolLog
@@ -139,6 +140,7 @@ def _transcript(store: Store) -> Transcript | None:
 
 def close(project: Project, chat: Chat) -> Outcome:
     """A conversation ends. Nothing here has a heartbeat, so this does a heartbeat's saving."""
+    from gitmem.features.review.looking import look_weekly
     from gitmem.features.sessions.checkpoint import Additions, write_checkpoint
     from gitmem.features.sessions.gates import open_breaker
     from gitmem.features.sessions.notebook import Notebook
@@ -150,6 +152,7 @@ def close(project: Project, chat: Chat) -> Outcome:
     store = project.own.acting_as(origin="automation")
     if not (open_breaker(store) or Notebook(store, store.scope.require_session()).is_paused):
         write_checkpoint(store, Additions(), "toolchain-end")
+    look_weekly(store)
     return Outcome()
 
 
@@ -188,6 +191,7 @@ def start_turn(project: Project, chat: Chat, prompt: str, inherited: str | None 
     for store in stores_in_use(project):
         news += lifecycle.news_for_owner(store, chat, project)
         dropped += dropped_lines.dropped_by_others(store)
+    unwritten.note_request(project, prompt if chat.is_owners else "")
     told = _told(project, "Another conversation dropped what this one added to", dropped)
     return Outcome(
         context="\n".join(filter(None, [*told, block.lines_for(project.own, prompt)])),
@@ -202,6 +206,7 @@ def end_turn(project: Project, chat: Chat) -> Outcome:
         lifecycle.close_turn(store, chat)
         dropped += dropped_lines.examine(project.own, store, before)
         news += lifecycle.news_for_owner(store, chat, project)
+    news += unwritten.notice(project)
     lifecycle.end_turn(project.own)
     return Outcome(alerts=[*_told_of_own(project, dropped), *news])
 

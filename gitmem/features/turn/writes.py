@@ -12,6 +12,7 @@ from gitmem.store.scan import edited_paths
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.store.sight import is_loaded
 from gitmem.store.worktree import Untracked
+from gitmem.system import disk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -91,10 +92,14 @@ def _record(store: Store, own: Turn | None, paths: list[str], *, includes_nobody
         edited = [path for path in _recordable(change, paths) if _differs(change, path)]
         if not edited:
             return
+        # What a guest's shell wrote is the guest's, however long ago the host was killed.
+        written_at = min(
+            filter(None, (disk.changed_at(f"{store.root}/{p}") for p in edited)), default=None
+        )
         # The turn that reports knows best who speaks in it by now.
         turns = [
             with_transcript_read(store, own if own and own.name == turn.name else turn)
-            for turn in OpenTurns(store.root).all(own)
+            for turn in OpenTurns(store.root).all(own, written_at)
         ]
         # Somebody else's shell could write what dreaming writes, and would then go unreported.
         if not least_trusted(turns):
@@ -113,13 +118,14 @@ def _record(store: Store, own: Turn | None, paths: list[str], *, includes_nobody
 
 
 def record_and_take_back(change: Transaction, path: str, draft: Draft) -> None:
+    """What the project's own git wrote stays, also where the turn wrote more after it."""
     from gitmem.features.inbox.planted import take_back
-    from gitmem.history.authors import GIT
+    from gitmem.git import trees
+    from gitmem.history.git_trailers import GIT
 
-    store = change.store
-    before = store.repo.recorded(path)
-    made = change.record_edits([path], draft).commit
-    if made and store.repo.commit(made).trailer("Written-By") != GIT:
+    repo, made = change.store.repo, change.record_edits([path], draft).commit
+    if made and (edit := repo.commit(made)).trailer("Written-By") != GIT:
+        before = trees.lookup(repo.objects, repo.commit(edit.parents[0]).tree, path)
         take_back(change, path, before, draft)
 
 

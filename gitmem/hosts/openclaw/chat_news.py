@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from gitmem.features.inbox import news
+from gitmem.features.machine import past
+from gitmem.features.review import unwritten
 from gitmem.features.turn import projects
 from gitmem.features.turn.pinned_owner import PinnedOwner
 from gitmem.hosts.openclaw import chat_source, trust
@@ -31,7 +33,12 @@ def _with_reply(store: Store, event: HookCall, source: Source) -> Json:
     projects.record_turn(Project(store), source.chat)
     withheld = trust_lines(store, trust.needing_the_owner(store))
     pinned = PinnedOwner(store.root, event.host).news(_HOW_TO_NAME)
-    told = [*(f"gitmem: {n.message} {n.hint}" for n in pinned), _text(_unheard(project))]
+    told = [
+        *(f"gitmem: {n.message} {n.hint}" for n in pinned),
+        *(line.replace(": gitmem restore", ": /gitmem restore") for line in past.news(store)),
+        _text(_unheard(project)),
+        *(f"gitmem: {line}" for line in unwritten.notice(Project(store))),
+    ]
     return {"text": "\n\n".join(filter(None, told)) or None, "withheld": withheld}
 
 
@@ -53,11 +60,12 @@ def _without_waiting(store: Store, event: HookCall, _: Source) -> Json:
 def _unheard(project: Project, mark: bool = True) -> news.News:
     found = [news.unheard(store, mark, project) for store in project.stores()]
     digest = next((each.digest for each in found if each.digest), None)
-    return news.News(urgent=[item for each in found for item in each.urgent], digest=digest)
+    urgent = [item for each in found for item in each.urgent]
+    return news.News(urgent=urgent, digest=digest, review=found[0].review)
 
 
 def _text(found: news.News) -> str | None:
-    if not (found.urgent or found.digest):
+    if not (found.urgent or found.digest or found.review):
         return None
     from gitmem.hosts.openclaw import chat_views
 

@@ -21,6 +21,7 @@ class Verb(Record):
 
 DELIVERY = ("dry_run", "direct")
 _RULING: dict[str, Any] = {"takes": "items", "is_list": True, "is_required": True}
+_IDS: dict[str, Any] = {"is_list": True, "is_required": True}
 _LOG_FLAGS = ("path", "since", "until", "kind", "from_session", "limit")
 VERBS = {
     "inbox": Verb(
@@ -42,6 +43,9 @@ VERBS = {
         is_required=True,
         flags=("to",),
     ),
+    "review": Verb(usage="review [--all]", command="review", flags=("all",)),
+    "fix": Verb(usage="fix ID...", command="review", flags=DELIVERY, takes="fix", **_IDS),
+    "dismiss": Verb(usage="dismiss ID...", command="review", takes="dismiss", **_IDS),
     "approve": Verb(
         usage="approve [PROPOSAL] [--only 1,3]",
         command="distill approve",
@@ -99,13 +103,16 @@ USAGE = "\n".join(
         "Erasing and syncing need a terminal.",
     ]
 )
-_SWITCHES = ("force", "history", "said", "from_transcript", "all_sessions", *DELIVERY)
+_SWITCHES = ("force", "history", "said", "from_transcript", "all_sessions", "all", *DELIVERY)
 _ONE_WORD = ("entry", "line", "limit", "kind", "from_session")  # other values may have blanks
 _SAME_IN_CHAT = {
     "inbox show": "show",
     "snapshot --accept": "accept",
+    "review --fix": "fix",
+    "review --dismiss": "dismiss",
     **{verb.command: name for name, verb in VERBS.items() if name not in ("accept", "inbox")},
     **dict.fromkeys(("distill list", "verify", "inbox"), "inbox"),
+    "review": "review",
     "snapshot": "inbox",  # every command in the chat records the edits first
 }
 # A phone curls quotes and joins two dashes. An apostrophe inside a word quotes nothing.
@@ -120,7 +127,7 @@ _ARROWS = ("->", "→", "=>")
 def reworded(suggestion: str) -> str:
     """A suggested `gitmem ...` as the owner would send it in the chat, where there is a way."""
     words = suggestion.removeprefix("gitmem ").replace(" --by NAME", "")
-    for command, verb in _SAME_IN_CHAT.items():
+    for command, verb in () if words == "review PATH" else _SAME_IN_CHAT.items():
         if re.match(rf"{command}(?![\w-])", words):
             return f"/gitmem {verb}{words.removeprefix(command)}"
     return f"{suggestion.removesuffix(_ELSEWHERE)}{_ELSEWHERE}"
