@@ -11,6 +11,7 @@ from gitmem.features.check.check import Checked, Finding
 from gitmem.features.correct.correct import Corrected
 from gitmem.features.findings.finding import Concern, FileFix, Place, RemovedLine, ReplacedLine
 from gitmem.features.forget.rewriting import Forgotten
+from gitmem.features.inbox.folders import Folders, GuardedFolder
 from gitmem.features.inbox.items import Item, ItemFile, Move, Overview, Pair
 from gitmem.features.inbox.listing import Inbox, ShownItem
 from gitmem.features.inbox.ruling import Ruled
@@ -95,7 +96,9 @@ __all__ = [
     "FileFix",
     "FilePatch",
     "Finding",
+    "Folders",
     "Forgotten",
+    "GuardedFolder",
     "HandedFile",
     "Heartbeat",
     "Hit",

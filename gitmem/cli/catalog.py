@@ -25,6 +25,7 @@ MODULES = {
     "rollback": ("rollback",),
     "forget": ("forget",),
     "sessions": ("session",),
+    "folders": ("folders",),
     "sync": ("sync", "clone"),
 }
 

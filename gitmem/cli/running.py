@@ -7,6 +7,7 @@ import sys
 
 from gitmem.api import Memory
 from gitmem.cli import screen
+from gitmem.cli.declare import ALL_FOLDERS
 from gitmem.errors import BadInput, GitmemError, StorageFault, storage_fault
 from gitmem.store.workspace import find_root
 from gitmem.system import process
@@ -21,8 +22,6 @@ if TYPE_CHECKING:
 
 _MAX_STDIN_BYTES = 1024 * 1024
 _NOT_TEXT = ("PATH", "FILE", "DIR", "ARGS", "URL")  # these keep their exact bytes
-# An agent's shell can have a terminal too, and must not pass for a person.
-_AGENT_MARKS = ("OPENCLAW_SHELL", "CLAUDECODE", "CLAUDE_CODE_SESSION_ID")
 
 
 def run(command: Command, directory: str | None, values: dict[str, Any]) -> int:
@@ -31,16 +30,21 @@ def run(command: Command, directory: str | None, values: dict[str, Any]) -> int:
     try:
         params = {param.name: param for param in command.all_params}
         values = {name: _value(params[name], value) for name, value in values.items()}
-        is_person = screen.has_terminal() and not any(map(os.environ.get, _AGENT_MARKS))
+        # An agent's shell can have a terminal too, and must not pass for a person.
+        is_agents = process.in_agents_shell()
+        is_person = screen.has_terminal() and not is_agents
         memory = Memory(
             directory,
             session=values.pop("session", None),
             all_sessions=values.pop("all_sessions", False),
+            all_folders=_covers_all_folders(command, directory, values.pop("all_folders", False)),
             person=process.user_name() if is_person else None,
             via="terminal" if is_person else None,
             ask=bars.ask if is_person else None,
             progress=bars.update,
         )
+        memory._caller.in_agents_shell = is_agents
+        memory._caller.may_leave_project = not is_agents and command.name != "mcp"
         try:
             if isinstance(command.call, str):
                 result = getattr(memory, command.call)(**values)
@@ -51,7 +55,7 @@ def run(command: Command, directory: str | None, values: dict[str, Any]) -> int:
         if isinstance(result, int):
             return result
         if as_json:
-            screen.print_json(result.as_dict())
+            screen.print_json(screen.hints_for_reader(result.as_dict()))
         else:
             far = _far_workspace(directory)
             screen.print_lines(screen.aimed_at(far, command.show(result) if command.show else ()))
@@ -59,7 +63,7 @@ def run(command: Command, directory: str | None, values: dict[str, Any]) -> int:
             screen.print_lines(screen.aimed_at(far, notes), sys.stderr)
             if command.follow_up and is_person and sys.stdout.isatty():
                 return command.follow_up(memory, result)
-        return int(result.has_findings())
+        return int(result.exit_status())
     except GitmemError as error:
         return fail(error, as_json, directory)
     except OSError as error:
@@ -71,6 +75,21 @@ def run(command: Command, directory: str | None, values: dict[str, Any]) -> int:
         hint = "Run `gitmem check`. With GITMEM_DEBUG=1 set, the command shows where it failed."
         fault = StorageFault("internal", f"gitmem failed ({type(error).__name__}).", hint)
         return fail(fault, as_json, directory)
+
+
+def _covers_all_folders(command: Command, directory: str | None, is_asked: bool) -> bool:
+    """Outside any workspace too. An agent's shell never reaches beyond its project."""
+    is_asked = is_asked or command.name == "folders"
+    if not (is_asked or ALL_FOLDERS in command.params):
+        return False
+    if process.in_agents_shell():
+        if is_asked:
+            from gitmem.store.project import not_the_owner
+
+            raise not_the_owner()
+        return False
+    is_named = directory or os.environ.get("GITMEM_DIR")
+    return is_asked or not (is_named or _workspace_at(None))
 
 
 def _far_workspace(directory: str | None) -> str | None:
@@ -93,7 +112,8 @@ def fail(error: GitmemError, as_json: bool, directory: str | None = None) -> int
 
     message, hint = one_line(mask(error.message)), one_line(mask(error.hint))
     if as_json:
-        screen.print_json({"error": {"code": error.code, "message": message, "hint": hint}})
+        fields = {"code": error.code, "message": message, "hint": hint}
+        screen.print_json(screen.hints_for_reader({"error": fields}))
     # A message may list things on indented lines of their own.
     shown = "\n  ".join(map(one_line, mask(error.message).split("\n  ")))
     lines: list[screen.Line] = [[screen.red("gitmem: "), shown], screen.hint(hint)]

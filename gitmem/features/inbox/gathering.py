@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 from gitmem.features.inbox import folding, wording
 from gitmem.features.inbox.changes import Changes
+from gitmem.features.inbox.earlier import Earlier
 from gitmem.features.inbox.held import id_of_write
 from gitmem.features.inbox.items import (
     HELD,
@@ -16,8 +19,9 @@ from gitmem.features.inbox.items import (
     Pair,
     id_of,
 )
+from gitmem.features.inbox.quiet import Quiet
 from gitmem.history import queries
-from gitmem.history.ledger.sources import source_of
+from gitmem.history.authors import author_of
 from gitmem.history.ledger.walk import prepare
 from gitmem.history.pending import held_writes, offered
 from gitmem.history.versions import Versions
@@ -65,15 +69,12 @@ class Subject:
             own_id = id_of(repr(item) for item in pending[-1].items)
         else:
             own_id = id_of([notice.code, notice.message] if notice else [])
-        self.id = self._in_folder(own_id)
-
-    def _in_folder(self, own_id: str) -> str:
-        return own_id if self.root == self.project.root else id_of([self.root, own_id])
+        self.id = _in_folder(project, root, own_id)
 
     @property
     def part_ids(self) -> list[str]:
         parts = self.bundle.parts if self.bundle else []
-        return [self._in_folder(part.id) for part in parts] or [self.id]
+        return [_in_folder(self.project, self.root, part.id) for part in parts] or [self.id]
 
     def shown(self, path: str) -> str:
         return self.project.shown(self.root, path)
@@ -138,11 +139,15 @@ class Subject:
         )
 
 
+def _in_folder(project: Project, root: str, own_id: str) -> str:
+    return own_id if root == project.root else id_of([root, own_id])
+
+
 def _summary_of(pending: Pending) -> str:
     when = wording.day_of(pending.time)
     if pending.kind == HELD:
         what = "its deletion" if pending.files[0].deletes else "a write"
-        return f"{what} held back {when} {source_of(pending.change).who}".strip()
+        return f"{what} held back {when} {author_of(pending.change).words}".strip()
     noun = "correction" if all(file.removed for file in pending.files) else "line"
     return f"{count(len(offered(pending.items)), noun)} proposed {when}; nothing is written yet"
 
@@ -187,6 +192,18 @@ class Folder:
         return [
             Subject(self._project, self.store.root, bundle=b, is_ruled=is_ruled) for b in bundles
         ]
+
+    def as_before_rulings(self, part_id: str) -> list[Subject] | None:
+        """What is left of a part that a ruling on another has changed. None if it is no such."""
+        for own_id in self._earlier.ids():
+            if _in_folder(self._project, self.store.root, own_id) == part_id:
+                shown, hidden = self._by_sight(self.changes, self._earlier.parts(own_id) or [])
+                return None if hidden else self._subjects(folding.folded(self.changes, shown))
+        return None
+
+    @cached_property
+    def _earlier(self) -> Earlier:
+        return Earlier(self.changes)
 
     def other_folds(self) -> list[Subject]:
         return self._subjects(folding.folded_for_room(self.changes, self._shown))
@@ -262,20 +279,34 @@ class Gathered:
         self._folders: list[Folder] = []
         project = Project(store)
         for each in project.stores():
-            prepare(each)
-            with each.transaction():
-                folder = Folder(Versions(each).with_all_edits(), project, has_room=has_room)
-                self.subjects += folder.subjects
-                self._folders.append(folder)
-                if each is store:
-                    self.own = folder
-                if since is not None:
-                    from gitmem.history.names import state_before
-
-                    state = state_before(each, since)
-                    self.subjects += folder.ruled_since(state.seq if state else 0)
-            self.hidden += folder.hidden
+            with project.excusing(each.root):
+                is_one_of_many = project.is_machine and each is not store and since is None
+                quiet = Quiet(each) if is_one_of_many else None
+                if not (quiet and quiet.holds()):
+                    folder = self._gather(project, each, since, has_room)
+                    if quiet and not (folder.subjects or folder.hidden):
+                        quiet.remember()
         self.subjects.sort(key=lambda s: (not s.is_urgent, s.is_ruled, s.bundle is not None))
+
+    def _gather(self, project: Project, each: Store, since: str | None, has_room: bool) -> Folder:
+        prepare(each)
+        with each.transaction():
+            folder = Folder(Versions(each).with_all_edits(), project, has_room=has_room)
+            self.subjects += folder.subjects
+            self._folders.append(folder)
+            if each is project.own:
+                self.own = folder
+            if since is not None:
+                from gitmem.history.names import state_before
+
+                state = state_before(each, since)
+                self.subjects += folder.ruled_since(state.seq if state else 0)
+        self.hidden += folder.hidden
+        return folder
+
+    def as_before_rulings(self, part_id: str) -> list[Subject] | None:
+        found = (folder.as_before_rulings(part_id) for folder in self._folders)
+        return next((subjects for subjects in found if subjects is not None), None)
 
     def as_folded_earlier(self, item_id: str) -> Subject | None:
         """An item of a list that was longer, all of whose parts still wait."""

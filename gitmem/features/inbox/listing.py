@@ -54,6 +54,7 @@ def inbox(store: Store, since: str | None = None, limit: int = DEFAULT_LIMIT) ->
                 numbers={str(item.n): item.id for item in items},
                 parts={s.id: ids for s in subjects if len(ids := s.part_ids) > 1},
                 all_sessions=store.scope.all_sessions,
+                all_folders=store.caller.all_folders,
                 ruled=[item.id for item in items if item.ruled],
                 counted={s.id: s.paths for s in subjects if s.bundle and not s.is_ruled},
             )
@@ -75,7 +76,7 @@ def _add_messages(store: Store, subjects: list[Subject], items: list[Item]) -> N
         if item.session and len(subject.part_ids) == 1
     ]
     for subject, item in puzzling[:_MOST_QUOTED]:
-        if (message := _message(store, subject)) and message.link == "recorded":
+        if (message := _message(subject)) and message.link == "recorded":
             item.summary += f', after "{shorten(one_line(message.text), _QUOTE_LENGTH)}"'
 
 
@@ -106,20 +107,22 @@ def show(store: Store, name: str) -> ShownItem:
         raise BadInput(
             "bad-call", "One item is shown at a time.", "For example: gitmem inbox show 1"
         )
-    (subject,) = choosing.chosen(store, gathered := Gathered(store), [name])
-    word = name.strip()
+    store = Seen(store).as_listed()
+    if not (subjects := choosing.chosen(store, gathered := Gathered(store), [name])):
+        raise BadInput("unknown-item", store.warnings.pop(), "See what waits with: gitmem inbox")
+    subject, word = subjects[0], name.strip()
     item = subject.item(int(word) if word.isdecimal() else None)
     _add_remarks(gathered, [subject], [item])
     if len(members := subject.members()) > 1:
         item.parts = [member.item() for member in members]
-    return ShownItem(item=item, message=None if item.parts else _message(store, subject))
+    return ShownItem(item=item, message=None if item.parts else _message(subject))
 
 
-def _message(store: Store, subject: Subject) -> Quote | None:
-    if subject.root != store.root:
-        return None
-    if subject.is_held:
-        change = subject.pending[-1].change
-    else:
-        change = queries.newest(store, id=subject.bundle.source.id) if subject.bundle else None
-    return message_behind(store, change) if change else None
+def _message(subject: Subject) -> Quote | None:
+    for its in subject.project.stores_at([subject.root]):
+        if subject.is_held:
+            change = subject.pending[-1].change
+        else:
+            change = queries.newest(its, id=subject.bundle.source.id) if subject.bundle else None
+        quote = message_behind(its, change) if change else None
+    return quote

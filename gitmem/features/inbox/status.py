@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from gitmem.errors import Refused
 from gitmem.features.audit.log import LogEntry, log_entry
+from gitmem.features.check.unguarded import unguarded
 from gitmem.features.inbox.gathering import Gathered, overview_of
 from gitmem.features.inbox.items import Overview
 from gitmem.features.inbox.notices import SPLIT_HINT
+from gitmem.features.machine import past
 from gitmem.features.sessions import gates
 from gitmem.features.sessions.notebook import Notebook
 from gitmem.features.sharing import distill
@@ -18,6 +20,7 @@ from gitmem.store import handover
 from gitmem.store.layout import ROUTING_TABLE
 from gitmem.store.project import Project
 from gitmem.store.scan import Skipped
+from gitmem.store.sight import is_others_chat
 from gitmem.text.plain import count
 
 TYPE_CHECKING = False
@@ -31,6 +34,8 @@ ROUTING_TABLE_BYTES = 3 * 1024
 
 class Status(Result):
     root: str
+    folders: int = 1
+    all_folders: bool = False  # then the session, checkpoint and snapshot are those of `root`
     session: str | None
     paused: bool
     files: int
@@ -42,6 +47,7 @@ class Status(Result):
     last_checkpoint: LogEntry | None
     last_snapshot: LogEntry | None
     skipped: list[Skipped]
+    unguarded: list[str]
     notices: list[Notice]
     inbox: Overview
 
@@ -50,9 +56,12 @@ class Status(Result):
 
 
 def status(store: Store) -> Status:
-    found = Project(store).joined(verify)
+    project = Project(store)
+    found = project.joined(verify)
     gathered = Gathered(store)
     notices = [subject.notice for subject in gathered.subjects if subject.notice]
+    if store.caller.may_leave_project and not is_others_chat(store):
+        store.warnings += filter(None, [past.advice_on_copies(store)])
     pending = distill.pending(store)
     key = store.scope.session
     checkpoint = queries.newest(store, kind="checkpoint", session=key)
@@ -64,6 +73,8 @@ def status(store: Store) -> Status:
         paused = False
     return Status(
         root=store.root,
+        folders=1 + len(project.other_folders()),
+        all_folders=project.is_machine,
         session=key,
         paused=paused,
         files=found.files,
@@ -75,6 +86,7 @@ def status(store: Store) -> Status:
         last_checkpoint=log_entry(store, checkpoint) if checkpoint else None,
         last_snapshot=log_entry(store, last_snapshot) if last_snapshot else None,
         skipped=found.skipped,
+        unguarded=unguarded(store),
         notices=[*_state_notices(store), *notices, *_size_advice(store, notices)],
         inbox=overview_of(gathered),
     )

@@ -10,7 +10,10 @@ from collections.abc import Mapping
 import xxhash
 
 from gitmem.errors import BadInput
-from gitmem.features.setup.widening import take_in
+from gitmem.features.setup import imported as imported_files
+from gitmem.features.setup.plain_notes import track_if_plain_notes
+from gitmem.features.setup.tracking import count_as_read
+from gitmem.features.setup.widening import find_hosts, follow_links, take_in
 from gitmem.features.watchdog.verify import snapshot
 from gitmem.git import packing, trees
 from gitmem.git.checkouts import holds_files_in
@@ -21,11 +24,10 @@ from gitmem.git.trees import TreeEntry
 from gitmem.history import queries
 from gitmem.record import Receipt
 from gitmem.store import create, journal
-from gitmem.store.layout import EXCLUDED, MAX_FILE_BYTES
+from gitmem.store.layout import MAX_FILE_BYTES
 from gitmem.store.scan import Skipped, scan
 from gitmem.store.sight import is_loaded
 from gitmem.store.transaction import draft_content, new_id
-from gitmem.store.users_git import hides_sessions
 from gitmem.store.workspace import Store
 from gitmem.system import process
 from gitmem.text.document import is_binary
@@ -80,11 +82,20 @@ def finish_init(store: Store, import_history: bool) -> Initialized:
     store.packs_in_background = False  # people copy and move a folder right after `init`
     with store.locked():
         is_new = queries.newest(store, kind="snapshot") is None
+        in_sight = []
+        if is_new or not store.caller.in_agents_shell:  # or it could get links past the inbox
+            find_hosts(store)
+            in_sight = [*follow_links(store), *imported_files.find_all(store)]
+        if is_new:
+            track_if_plain_notes(store, _left_out(store))
         earlier = _earlier_history(store, complain=import_history)
         imported = _import(store, earlier) if earlier and import_history else 0
         tag_imports(store)
         store.worktree.make_private(store.layout.sessions)
         take_in(store)
+        if not is_new:
+            with store.transaction() as change:
+                count_as_read(change, in_sight)
         made = snapshot(store, "start of history" if is_new else None)
         found = scan(store)
     if packing.is_due(store.git_dir):
@@ -122,17 +133,13 @@ def init_for_host(store: Store, is_project: bool) -> Initialized:
         command = f"gitmem -C {shell_word(store.root)} init --import-history"
         store.warnings.append(f"To bring in your repository's history of these notes: {command}")
     layout = store.layout
-    if (
-        is_project
-        and hides_sessions(store.root, layout)
-        and holds_files_in(store.root, layout.sessions)
-    ):
+    if holds_files_in(store.root, layout.sessions):
         store.warnings.append(
             "Your repository holds session notes already. To take them out of its next commit: "
             f"git rm -r --cached {shell_word(layout.sessions)}"
         )
     for item in made.skipped:
-        if is_loaded(store, item.path) and item.reason != EXCLUDED:
+        if is_loaded(store, item.path) and item.is_unwatched_note():
             store.warnings.append(f"{store.root}/{item.path} is not guarded: {item.reason}.")
     return made
 
@@ -184,7 +191,7 @@ def _origin_of(subject: str) -> tuple[str, str]:
 
 def _left_out(store: Store) -> list[str]:
     """Markdown that is not tracked, as values for `include`: that for the most files first."""
-    if store.profiles:
+    if store.profiles.keys() - {"openclaw"}:
         return []  # its host has said which files are memory
     found: Counter[str] = Counter()
     for number, (folder, below, names) in enumerate(os.walk(store.root)):

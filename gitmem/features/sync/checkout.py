@@ -4,6 +4,7 @@ import os
 import re
 
 from gitmem.features.forget.rewriting import warn_of_handover
+from gitmem.features.forget.traces import Traces
 from gitmem.features.sync import tree_merge
 from gitmem.features.sync.gate import Gate, write_late
 from gitmem.features.sync.joining import Joined
@@ -19,7 +20,7 @@ from gitmem.store.settings import CONFIG_PATH
 from gitmem.store.swapping import FileUpdate
 from gitmem.store.workspace import Store
 from gitmem.store.worktree import Untracked
-from gitmem.system import spelling
+from gitmem.system import disk, spelling
 from gitmem.text.document import Document, is_binary, read_lines
 from gitmem.text.likeness import moves
 from gitmem.text.secrets.detect import MASK_PREFIX
@@ -53,6 +54,7 @@ class Receiver:
 
     def apply(self) -> Commit:
         store = self._store
+        disk.sync(disk.make_folders(store.root))  # a host makes its own only with the first note
         gate = Gate(store.root, tree_merge.config_of(self._objects, self._tree) or b"")
         if any(was is None for was, _ in self._changes.values()):
             gate.settle_spellings(trees.files(self._objects, self._tree))
@@ -93,7 +95,11 @@ class Receiver:
         warn_of_handover(store)
         commits = {oid: joined.replaced.get(oid, oid) for oid in objects.commits(self._head)}
         refs = switching.carried_refs(store, commits)
-        return switching.replace(store, objects, content, self.files, refs | joined.tags)
+        traces = Traces.received(store, objects, joined.replaced, joined.tags)
+        commit = switching.replace(store, objects, content, self.files, refs | joined.tags)
+        for each in traces:
+            each.leave()
+        return commit
 
     def _updates(self, paths: list[str]) -> list[FileUpdate]:
         files = [update for path in paths if (update := self._update(path))]

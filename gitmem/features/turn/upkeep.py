@@ -5,6 +5,7 @@ from __future__ import annotations
 from gitmem.errors import GitmemError
 from gitmem.features.inbox import news
 from gitmem.features.inbox.items import Overview
+from gitmem.features.inbox.kept_values import drop_settled
 from gitmem.features.review.looking import look_weekly
 from gitmem.features.sessions.candidates import candidates
 from gitmem.features.sessions.checkpoint import Additions, write_checkpoint
@@ -12,6 +13,7 @@ from gitmem.features.sessions.gates import Checkpointed
 from gitmem.features.sessions.notebook import Notebook, all_keys
 from gitmem.features.sharing import distill, knowledge
 from gitmem.features.sharing.knowledge import Pushed
+from gitmem.features.turn.guard import take_out_planted
 from gitmem.features.turn.writes import record_known_writes
 from gitmem.features.watchdog.verify import Snapshot, Verification, snapshot, verify
 from gitmem.git.packing import pack
@@ -65,6 +67,7 @@ class Maintained(Receipt):
 def heartbeat(store: Store) -> Heartbeat:
     store = store.acting_as(origin="heartbeat", person=None)
     record_known_writes(store)  # or the snapshot would take them as nobody's
+    take_out_planted(store)
     verification = verify(store)
     result = Heartbeat(verify=verification, snapshot=snapshot(store))
     key = store.scope.session
@@ -79,6 +82,7 @@ def heartbeat(store: Store) -> Heartbeat:
             store.warnings.append(f"{error.message} {error.hint}")
         # The standing policy is the owner's own approval, given beforehand.
         result.knowledge = knowledge.push(store, None, dry_run=False)
+    drop_settled(store)
     result.inbox = news.overview(store)
     look_weekly(store)
     is_new = result.knowledge and not result.knowledge.repeated
@@ -105,6 +109,7 @@ def maintain(store: Store, dry_run: bool) -> Maintained:
         result.sessions.append(_care_for(theirs, key, result))
         store.report("Sessions", number + 1, len(mine))
     if not dry_run:
+        drop_settled(store)
         result.packed = pack(store.git_dir, wait_seconds=120)
     return result
 

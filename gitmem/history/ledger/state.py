@@ -10,7 +10,7 @@ import marshal
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gitmem.note.change import Change, Node, Version, unchanged, version_of
-from gitmem.note.forms import RECORDS
+from gitmem.note.forms import ENTRIES, RECORDS
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -43,6 +43,12 @@ class FileLedger:
         self.is_forked = False  # between two machines' changes and their merge
         self.unruled: dict[int, list[Mark]] = {}  # by fingerprint: gone while they waited
         self.taken_out: set[int] = set()  # those among them that a person took out
+        # By a hash, for lines that the project's git has taken away: the marks of those that
+        # waited, and no marks for those that did not.
+        self.away: dict[int, list[Mark]] = {}
+        # For a few versions that git has replaced: who had removed the lines that it brought back.
+        self.removers: dict[str, dict[int, tuple[list[Mark], tuple[Any, ...]]]] = {}
+        self.kept_in: dict[int, int] = {}  # by fingerprint: the number of the ruling that kept it
         self.start_afresh()
 
     def start_afresh(self) -> None:
@@ -63,8 +69,6 @@ class FileLedger:
         self.stubs: set[int] = set()  # those among them that are only its start
         self.corrected: dict[int, str] = {}  # the form that a person's correction gave a line
         self.condemned: set[int] = set()  # undone, but other lines hung on them
-        self.back_early: dict[int, Mark] = {}  # removed, but lines that came back needed them
-        self.came_back: dict[int, int] = {}  # by an undo, in that step; nobody had kept them
         self.doubles: set[int] = set()  # they repeated another line when they were written
         # After the last loss: the older lines that said something, their letters, and the new ones.
         self.remaining = (0, 0, 0)
@@ -72,10 +76,16 @@ class FileLedger:
     def note_of(self, blob: str | None) -> Note:
         return self._notes(blob, self.form)
 
+    def text_of(self, key: int) -> str | None:
+        """The line as it stands now."""
+        if self.is_only_appended:
+            return self.note_of(self.blob).lines[key]
+        return self.now.tree[key].text if key in self.now.tree else None
+
     def next_note(self, blob: str | None) -> Note:
         """The first `§` line shows that the file is one of entries, also where it has only one."""
         for note in (self.note_of(self.blob), self.note_of(blob)):
-            if note.form != self.form:
+            if note.form == ENTRIES != self.form:
                 self.form = note.form
                 if self.is_only_appended:
                     self._now = self._ruled = None
@@ -150,10 +160,10 @@ class FileLedger:
         return {key: loss for key, loss in self.losses.items() if key not in now}
 
     def changes_named(self) -> set[str]:
-        marks = (*self.came.values(), *self.went.values(), *self.unruled.values())
-        return {mark[0] for some in (*marks, self.back_early.values()) for mark in some} | {
-            *self.last
-        }
+        marks = [*self.came.values(), *self.went.values(), *self.unruled.values()]
+        marks += self.away.values()
+        marks += (went for lines in self.removers.values() for went, _ in lines.values())
+        return {mark[0] for some in marks for mark in some} | {*self.last}
 
     def copy(self) -> FileLedger:
         return FileLedger.unpacked(self._notes, self.packed())

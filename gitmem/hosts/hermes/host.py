@@ -6,8 +6,9 @@ import os
 
 from gitmem.hosts.hermes import places
 from gitmem.note.forms import ENTRIES
-from gitmem.store.host import Host
-from gitmem.store.profiles import Profile
+from gitmem.store.host import Folder, Host
+from gitmem.store.profiles import INSTALLED, Profile, skills_in
+from gitmem.store.state import State
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,6 +37,7 @@ class Hermes(Host):
         chat = os.environ.get("HERMES_SESSION_KEY", "")
         return Profile(
             instructions=[user],
+            skills=skills_in("skills/") if is_home else [],
             long_term=[memory],
             entry_files=[memory, user],
             not_memory=[places.path_in(root, f"memories/{name}") for name in _LEFTOVERS],
@@ -45,6 +47,12 @@ class Hermes(Host):
             sessions_dir="memory-sessions",
             shell_session=chat if chat.startswith("agent:") else None,  # only the gateway's keys
         )
+
+    def folders(self, root: str) -> list[Folder]:
+        return [
+            Folder(root=places.workspace_in(home), label=f"the profile {os.path.basename(home)}")
+            for home in places.profiles_in(places.home_of(root))
+        ]
 
     def caps(self, store: Store) -> list[Cap]:
         if self.name not in store.profiles:
@@ -58,6 +66,13 @@ class Hermes(Host):
             from gitmem.hosts.hermes import limits
 
             limits.refuse_past_cap(change, path)
+
+    def blocked(self, store: Store, path: str, texts: list[str]) -> list[str]:
+        if self.name not in store.profiles or store.layout.form_of(path) != ENTRIES:
+            return []
+        from gitmem.hosts.hermes import blocking
+
+        return blocking.foreseen(places.home_of(store.root), texts)
 
     def keeps_transcripts(self, store: Store) -> bool:
         return self.name in store.profiles and os.path.isfile(_database(store))
@@ -84,7 +99,9 @@ class Hermes(Host):
         return discover(_database(store), owners_key(store))
 
     def newest_transcript(self, store: Store, installed: dict[str, Any]) -> Transcript | None:
-        if not self.keeps_transcripts(store) or self.notices(store):  # that one names the cause
+        from gitmem.hosts.hermes import consent
+
+        if not self.keeps_transcripts(store) or consent.notices(store):  # that names the cause
             return None
         from gitmem.hosts.hermes.transcripts import newest
 
@@ -93,9 +110,29 @@ class Hermes(Host):
     def notices(self, store: Store) -> list[Notice]:
         if self.name not in store.profiles:
             return []
-        from gitmem.hosts.hermes import consent
+        from gitmem.hosts.hermes import blocking, consent
 
-        return consent.notices(store)
+        return [*consent.notices(store), *blocking.notices(store.root)]
+
+    def unguarded(self, store: Store) -> list[str]:
+        from gitmem.hosts.hermes import config
+
+        root, home = store.root, places.home_of(store.root)
+        settings = config.read_leniently(home)
+        found = ["a project's own .hermes.md or AGENTS.md (run `gitmem init` in that project)"]
+        if root != home:
+            found.append(f"{home}/SOUL.md and skills/, since the history is that of {root} alone")
+        found += [
+            f"the profile {os.path.basename(other)}, which has no hooks (gitmem install hermes)"
+            for other in places.profiles_in(home)
+            if not State(places.workspace_in(other)).read(f"{INSTALLED}.{self.name}")
+        ]
+        if folders := config.section(settings, "skills").get("external_dirs"):
+            named = map(str, folders if isinstance(folders, list) else [folders])
+            found.append(f"the skills in {', '.join(named)}")
+        if provider := config.section(settings, "memory").get("provider"):
+            found.append(f"what the memory provider {str(provider)[:40]!r} stores")
+        return found
 
     def own_copies(self, store: Store) -> list[str]:
         if self.name not in store.profiles:

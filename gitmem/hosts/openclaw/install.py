@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from gitmem.errors import BadInput, StorageFault
 from gitmem.hosts import shipped
-from gitmem.hosts.openclaw import agents, program, tool_policy
+from gitmem.hosts.openclaw import agents, places, program, tool_policy
 from gitmem.hosts.openclaw.config import Config
 from gitmem.hosts.openclaw.installation import from_environment
 from gitmem.hosts.openclaw.unguarded import not_guarded
@@ -108,9 +108,9 @@ class _Setup:
             return
         ours = {agent.id: agent.workspace for agent in self.agents()}
         self.installation.answers = {
-            name: places
-            for name, places in said.items()
-            if os.path.realpath(places["workspace"]) != ours.get(name)
+            name: answer
+            for name, answer in said.items()
+            if os.path.realpath(answer["workspace"]) != ours.get(name)
         }
 
     def agents(self) -> list[agents.Agent]:
@@ -166,7 +166,9 @@ def install(plan: Plan, place: Place, no_plugin: bool) -> None:
         _install_plugin(host)
     for workspace in plan.workspaces:
         record = host.record(workspace, host.pack if no_plugin else host.plugin)
-        plan.note(_history_of(workspace) or workspace, record)
+        plan.note(root := _history_of(workspace) or workspace, record)
+        plan.start_folders(root, places.folders_for(root, host.installation, host.agents()))
+        plan.name_unguarded(root)
     check = "run: gitmem status" if no_plugin else "send in the chat: /gitmem status"
     plan.next = f"Restart the gateway, then {check}"
 
