@@ -48,7 +48,7 @@ def test_a_guests_value_never_replaces_the_owners(claw):
     claw.configure('guard = "off"')
     guest(claw).turn("MEMORY.md", OLD + NEW, by_shell=True)
     (found,) = [f for f in claw.owner.review().findings if f.code == "two-values"]
-    assert found.fix is None and "guest" in found.message
+    assert found.fix is None and "the second came later" in found.message
 
 
 def test_new_findings_are_mentioned_at_most_once_a_week(claw):

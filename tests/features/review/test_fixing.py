@@ -115,6 +115,7 @@ def test_the_first_screen_is_short_and_starts_with_what_is_loaded(notes):
     for number in range(8):
         notes.ws.write(f"memory/topics/a{number}.md", LESSON + LESSON)
     notes.write("USER.md", "- Bo likes the window seat.\n" * 2)
+    notes.keep_all()
     lines = notes.ws.cli("review").out.splitlines()
     assert "doubled USER.md" in lines[0] and len(lines) <= 24
     assert notes.ws.cli("review", "--all").out.count(" doubled ") == 9
