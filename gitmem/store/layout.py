@@ -38,7 +38,6 @@ _INSTRUCTIONS = [
     *("users/*/USER.md", FIRST_RUN_FILE),
 ]
 _DEFAULTS = sorted({*ROOT_FILES, *_INSTRUCTIONS})
-_DEFAULT_FILES = Patterns(_DEFAULTS)
 _AGENTS_SKILLS = skills_in(
     "skills/", ".agents/skills/"
 )  # as OpenClaw, Hermes and nanobot have them
@@ -84,8 +83,9 @@ class Layout:
         long_term = [pattern for p in profiles for pattern in p.long_term]
         notes = [pattern for p in profiles for pattern in p.notes]
         self._imported = imported
-        self._patterns = list(dict.fromkeys([*instructions, *long_term, *notes]))
-        self._hosts_files = Patterns([*self._patterns, *imported])
+        defaults = _DEFAULTS if self._has_default else []
+        self._patterns = [*dict.fromkeys([*instructions, *long_term, *notes]), *defaults]
+        self._files = Patterns([*self._patterns, *imported])
         self.skills = [pattern for pattern in skills if pattern not in _DEFAULTS]
         self._skills = Patterns(skills)
         self._instructions = Patterns([*_INSTRUCTIONS, *instructions, *imported])
@@ -107,7 +107,7 @@ class Layout:
         """All that decides what is tracked, but for single imported files. See `was_tracked`."""
         folders = [self.memory] if self._has_default else []
         return {
-            "patterns": [*self._patterns, *(_DEFAULTS if self._has_default else ())],
+            "patterns": self._patterns,
             "folders": [*folders, *self.private_folders, CONFIG_PATH],
             "include": self._settings.include,
             "exclude": self._settings.exclude,
@@ -152,21 +152,19 @@ class Layout:
         """Whether the path lies where gitmem looks. `why_skipped` may still rule it out."""
         if path.startswith(".gitmem/"):
             return path == CONFIG_PATH
-        if self._not_memory.match(path) or _is_litter(path.rpartition("/")[2]):
-            return False
-        if self._has_default and (path.startswith(self.memory) or _DEFAULT_FILES.match(path)):
-            return True
-        return (
-            path.startswith(self.private_folders)
-            or self._hosts_files.match(path)
+        is_named = (
+            (self._has_default and path.startswith(self.memory))
+            or path.startswith(self.private_folders)
+            or self._files.match(path)
             or fits_setting(path, self._settings.include)
+        )
+        return is_named and not (
+            self._not_memory.match(path) or _is_litter(path.rpartition("/")[2])
         )
 
     def leads_to_covered(self, folder: str) -> bool:
         """Whether a scan has to enter this folder, given with its final slash."""
-        if self._hosts_files.may_match_in(folder):
-            return True
-        if self._has_default and _DEFAULT_FILES.may_match_in(folder):
+        if self._files.may_match_in(folder):
             return True
         roots = [self.memory, *self.private_folders] if self._has_default else [self.sessions]
         for pattern in self._settings.include:

@@ -57,10 +57,11 @@ class Scan(Record):
     contents: dict[str, bytes] = {}  # by blob: some of what had to be read, masked
 
 
-def scan(store: Storage, is_thorough: bool = False) -> Scan:
-    """In a turn it goes only where files are known to be, unless it is to be thorough."""
+def scan(store: Storage, is_thorough: bool | None = None) -> Scan:
+    """Unless it is thorough, as it is outside a turn, it goes only where files are known to be."""
+    is_thorough = store.walks_project if is_thorough is None else is_thorough
     places = store.cache.load(_PLACES, store.layout.tracking())
-    is_quick = places is not None and not (is_thorough or store.walks_project)
+    is_quick = places is not None and not is_thorough
     found = _Scanner(store, store.layout.starts(places) if is_quick else None).run()
     if found.is_whole:
         _keep_places(store, places, [*found.files, *(item.path for item in found.skipped)])

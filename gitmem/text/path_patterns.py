@@ -35,44 +35,80 @@ def is_users_folder(name: str) -> bool:
 
 
 class Patterns:
+    """A walk asks of every name in a project, so each folder is matched only once."""
+
     def __init__(self, patterns: list[str]) -> None:
-        self._patterns = [pattern.split("/") for pattern in patterns]
-        # Most paths of a large project are turned away by this alone.
-        self._endings = tuple(parts[-1].rpartition("*")[2] for parts in self._patterns)
+        self._patterns = patterns
+        self._by_folder: dict[str, _Rests] = {}
+        self._by_rests: dict[frozenset[str], _Rests] = {}
 
     def match(self, path: str) -> bool:
-        if not path.endswith(self._endings):
-            return False
-        names = path.split("/")
-        return any(_fits(parts, names, is_folder=False) for parts in self._patterns)
+        cut = path.rfind("/") + 1
+        return self._in(path[:cut]).end_with(path[cut:])
 
     def may_match_in(self, folder: str) -> bool:
         """The folder is given with its final slash."""
-        names = folder.split("/")[:-1]
-        return any(_fits(parts, names, is_folder=True) for parts in self._patterns)
+        return bool(self._in(folder).all)
+
+    def _in(self, folder: str) -> _Rests:
+        if (found := self._by_folder.get(folder)) is not None:
+            return found
+        known = folder
+        while known and known not in self._by_folder:
+            known = known[: known.rfind("/", 0, -1) + 1]
+        if known not in self._by_folder:
+            self._by_folder[known] = _Rests(frozenset(self._patterns))
+        found = self._by_folder[known]
+        for name in folder[len(known) :].split("/")[:-1]:
+            rests, known = found.below(name), f"{known}{name}/"
+            if rests not in self._by_rests:
+                self._by_rests[rests] = _Rests(rests)
+            found = self._by_folder[known] = self._by_rests[rests]
+        return found
 
 
-def _fits(parts: list[str], names: list[str], is_folder: bool) -> bool:
-    if not names:
-        return bool(parts) == is_folder
-    if not parts:
-        return False
-    if parts[0] == "**":
-        return _fits(parts[1:], names, is_folder) or (
-            is_users_folder(names[0]) and _fits(parts, names[1:], is_folder)
-        )
-    if parts[0] == "***":
-        if parts[1:] == ["*"] and len(names) == 1 and not is_folder:
-            return not (names[0].startswith(".") or names[0].lower().endswith(_NO_TEXT))
-        return _fits(parts[1:], names, is_folder) or (
-            names[0] not in _LEFT_BY_TOOLS and _fits(parts, names[1:], is_folder)
-        )
-    start, star, end = parts[0].partition("*")
-    if star:
-        is_alike = names[0].startswith(start) and names[0][len(start) :].endswith(end)
-    else:
-        is_alike = names[0] == start
-    return is_alike and _fits(parts[1:], names[1:], is_folder)
+class _Rests:
+    """What is left of the patterns in one folder, sorted by their next part."""
+
+    def __init__(self, rests: frozenset[str]) -> None:
+        self.all = rests
+        self._named: dict[str, list[str]] = {}
+        self._starred: list[tuple[str, str, str]] = []
+        self._any_depth: dict[str, list[str]] = {"**": [], "***": []}
+        self._takes_text = False
+        for rest in rests:
+            self._add(rest)
+
+    def _add(self, pattern: str) -> None:
+        part, _, rest = pattern.partition("/")
+        start, star, end = part.partition("*")
+        if part in self._any_depth:
+            self._any_depth[part].append(pattern)
+            if pattern == "***/*":
+                self._takes_text = True
+            else:
+                self._add(rest)
+        elif star:
+            self._starred.append((start, end, rest))
+        else:
+            self._named.setdefault(part, []).append(rest)
+
+    def _after(self, name: str) -> list[str]:
+        found = self._named.get(name, [])
+        for start, end, rest in self._starred:
+            if name.startswith(start) and name[len(start) :].endswith(end):
+                found = [*found, rest]
+        return found
+
+    def end_with(self, name: str) -> bool:
+        is_text = self._takes_text and not (name.startswith(".") or name.lower().endswith(_NO_TEXT))
+        return is_text or "" in self._after(name)
+
+    def below(self, name: str) -> frozenset[str]:
+        found = [rest for rest in self._after(name) if rest]
+        found += self._any_depth["**"] if is_users_folder(name) else []
+        found += [] if name in _LEFT_BY_TOOLS else self._any_depth["***"]
+        return frozenset(found)
 
 
 def fits_setting(path: str, patterns: list[str]) -> bool:

@@ -29,4 +29,7 @@ def unguarded(store: Store) -> list[str]:
 
 
 def _has_notes(store: Store) -> bool:
-    return any(not (p == CONFIG_PATH or store.layout.is_private(p)) for p in scan(store).files)
+    return any(
+        not (p == CONFIG_PATH or store.layout.is_private(p))
+        for p in scan(store, is_thorough=False).files
+    )

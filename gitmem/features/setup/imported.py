@@ -67,7 +67,7 @@ def _sources(store: Store) -> dict[str, str]:
     layout = store.layout
     return {
         path: blob
-        for path, (_, blob) in scan(store).files.items()
+        for path, (_, blob) in scan(store, is_thorough=False).files.items()
         if layout.is_instruction_file(path) and not layout.is_skill(path)
     }
 
@@ -90,7 +90,7 @@ def _add(store: Store, host: Host, paths: Iterable[str]) -> list[str]:
         return []
     store.state.write(name, "\n".join([*known, *new]))
     reload_profiles(store)
-    files = scan(store).files
+    files = scan(store, is_thorough=False).files
     return [path for path in new if path in files and not before.covers(path)]
 
 

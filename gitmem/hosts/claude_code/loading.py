@@ -61,7 +61,9 @@ def _is_tracked(store: Store, path: str) -> bool:
 def unguarded(own: Store) -> list[str]:
     tracked, sources = set(), _reported(own)
     for store in Project(own).stores():
-        files = {path: store.worktree.on_disk(path) for path in scan(store).files}
+        files = {
+            path: store.worktree.on_disk(path) for path in scan(store, is_thorough=False).files
+        }
         tracked |= set(files.values())
         layout = store.layout
         sources += [
