@@ -12,6 +12,7 @@ import xxhash
 
 from gitmem.errors import unless_indexing
 from gitmem.features.machine import past
+from gitmem.features.setup.other_folders import start_missing
 from gitmem.features.turn import lifecycle, projects
 from gitmem.features.turn.open_turns import ToolLog
 from gitmem.features.turn.pinned_owner import PinnedOwner
@@ -166,6 +167,7 @@ class _Call:
             case "pre_llm_call":
                 # A sub-agent, and the review after a turn, go on with what that turn has read.
                 goes_on = not self._has_a_reader() and self.platform != chats.TIMER
+                start_missing(project, self.event.host, None)
                 projects.begin_turn(project, self.chat, goes_on=goes_on)
                 context = self._context(store) if self._has_a_reader() else ""
                 return {"context": context} if context else None

@@ -11,6 +11,7 @@ import os
 
 from gitmem.errors import unless_indexing
 from gitmem.features.machine import past
+from gitmem.features.setup.other_folders import start_missing
 from gitmem.features.turn import lifecycle, projects
 from gitmem.hosts.events import bad_event
 from gitmem.hosts.openclaw import chat_source
@@ -136,6 +137,7 @@ def _prompt(store: Store, event: HookCall, source: Source) -> Json:
     from gitmem.store.project import Project
 
     if not source.is_throwaway:
+        start_missing(Project(store), event.host, None)
         projects.begin_turn(Project(store), source.chat, _inherited(event))
     chat_source.remember_address(store, event, source)
     prompt = "" if source.origin == "heartbeat" else envelopes.user_text(event.text("prompt") or "")
