@@ -359,12 +359,12 @@ def test_many_files_are_one_stop_for_tab_and_an_unknown_one_is_named(ws, tmp_pat
 
 
 def test_dead_hooks_and_an_unwatched_note_are_no_all_clear(folder, tmp_path, visit):
-    folder.write("MEMORY.md", "- Far too long.\n" * 140_000)
+    folder.write("MEMORY.md", "- Far too long.\n" * 1_120_000)
     folder.memory.init()
     folder.expected_findings = {"hook-failed"}
     folder.write(".gitmem/repo/.git/gitmem/hook-failed.openclaw.prompt", "It crashed.")
     shown = visit(Path(folder.memory.report(tmp_path / "report.html").path)).text_content("#inbox")
-    assert "MEMORY.md" in shown and "2 MiB" in shown and "It crashed." in shown
+    assert "MEMORY.md" in shown and "16 MiB" in shown and "It crashed." in shown
     assert "Nothing waits" not in shown
 
 

@@ -64,7 +64,7 @@ def test_only_memory_is_written_whatever_the_remote_holds(fleet, ws, tmp_path, h
         plain = Workspace(checkout)
         plain.configure('include = ["*", ".git/*", ".gitmem/*"]')
         for path in [*unwanted, "memory/fine.md", "notes/fine.md"]:
-            plain.write(path, "# theirs\n" * (300_000 if "big" in path else 1))
+            plain.write(path, "# theirs\n" * (1_900_000 if "big" in path else 1))
         (checkout / "memory/link.md").unlink()
         (checkout / "memory/link.md").symlink_to(tmp_path)
 

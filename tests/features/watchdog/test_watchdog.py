@@ -212,7 +212,7 @@ def test_what_cannot_be_stored_is_named_and_not_taken_for_deleted(ws, tmp_path):
     ws.write("memory/grown.md", "- small\n")
     ws.write("notes/deep/a.md", "x")
     ws.record("memory/linked.md", "- regular\n")
-    ws.write("memory/grown.md", "x" * (2 * 1024 * 1024 + 1))
+    ws.write("memory/grown.md", "x" * (2**24 + 1))
     (ws.root / "memory/linked.md").unlink()
     (ws.root / "memory/linked.md").symlink_to(tmp_path)
     for name in (
@@ -411,7 +411,7 @@ def test_returning_to_a_state_after_the_loss_keeps_the_alarm(ws):
 
 def test_a_file_that_drops_out_of_protection_is_named(ws):
     ws.record(DAILY, text(OLD))
-    ws.append(DAILY, "x" * 2**21)
+    ws.append(DAILY, "x" * 2**24)
     assert "no longer protected" in ws.cli("verify").out and ws.cli("verify", "--strict").code == 1
     (ws.root / DAILY).unlink()
     ws.write(f"{DAILY}/inside.md", "- A folder took its name\n")

@@ -40,9 +40,9 @@ def test_its_files_are_guarded_and_no_others(project):
 
 def test_what_cannot_be_guarded_is_named(project, tmp_path):
     (tmp_path / "CLAUDE.md").write_text("- For all projects below.\n")
-    (tmp_path / "dotfiles.md").write_text("- Be brief.\n")
+    (tmp_path / "dotfiles.key").write_text("- Be brief.\n")
     (Path.home() / ".claude").mkdir()
-    (Path.home() / ".claude/CLAUDE.md").symlink_to(tmp_path / "dotfiles.md")
+    (Path.home() / ".claude/CLAUDE.md").symlink_to(tmp_path / "dotfiles.key")
     told = "\n".join(project.install()["warnings"])
     assert f"{tmp_path}/CLAUDE.md" in told and ".claude/CLAUDE.md is not guarded: a link" in told
 
