@@ -87,7 +87,7 @@ class Layout:
         self._patterns = [*dict.fromkeys([*instructions, *long_term, *notes]), *defaults]
         self._files = Patterns([*self._patterns, *imported])
         self.skills = [pattern for pattern in skills if pattern not in _DEFAULTS]
-        self._skills = Patterns(skills)
+        self._skills = Patterns(self.skills)
         self._instructions = Patterns([*_INSTRUCTIONS, *instructions, *imported])
         self._long_term = Patterns([ROUTING_TABLE, *long_term])
         self._loaded = [*_INSTRUCTIONS, *instructions, *long_term]
