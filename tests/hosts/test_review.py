@@ -2,6 +2,7 @@
 
 import importlib
 import re
+import sys
 import time
 from unittest import mock
 
@@ -106,3 +107,15 @@ def test_a_projects_auto_memory_is_reviewed_and_fixed_with_it(monkeypatch):
     project.memory.review(fix=[found["doubled"].id, found["orphan"].id], by="Ada")
     assert auto.lines("MEMORY.md") == ["- [Router](router.md): its limits", "- [tests](tests.md)"]
     assert project.read("CLAUDE.md") == LESSON
+
+
+def test_an_entry_that_hermes_blocks_is_named(monkeypatch):
+    host = replayed("hermes", monkeypatch)
+    scanner = host.home / ".hermes/hermes-agent/venv/bin/python"
+    scanner.parent.mkdir(parents=True)
+    answer = "[['c2'] * ('Check in' in text) for text in json.load(sys.stdin)]"
+    scanner.write_text(f"#!{sys.executable}\nimport json, sys\nprint(json.dumps({answer}))\n")
+    scanner.chmod(0o755)
+    host.ws.record(host.note, host.as_note(["Tea at four.", "Check in with Bo."]))
+    (found,) = [f for f in host.ws.owner.review().findings if f.code == "not-loaded"]
+    assert [(place.line, place.text) for place in found.places] == [(3, "Check in with Bo.")]

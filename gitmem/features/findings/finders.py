@@ -8,7 +8,7 @@ from functools import cached_property
 from gitmem.features.findings import damage, finding, links, repeats
 from gitmem.features.findings.comparing import Compared
 from gitmem.features.findings.finding import Concern
-from gitmem.features.findings.not_loaded import not_loaded
+from gitmem.features.findings.not_loaded import blocked, not_loaded
 from gitmem.features.findings.pages import Pages
 from gitmem.features.findings.stale import stale
 from gitmem.features.findings.statements import statements_of
@@ -47,6 +47,7 @@ class Examined:
         found = (
             *damage.secrets(pages),
             *not_loaded(pages),
+            *blocked(pages),
             *repeats.two_values(pages, self.compared),
             *damage.garbled(pages),
             *links.dead_links(pages),

@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from datetime import date
+from functools import partial
 
 from gitmem.features.check.caps import size_against
 from gitmem.features.findings import editing
@@ -12,12 +13,14 @@ from gitmem.features.findings.dates import days_in
 from gitmem.features.findings.finding import NOT_LOADED, Concern, FileFix, concern
 from gitmem.features.findings.pages import Page, Pages
 from gitmem.features.findings.rules import is_rule
+from gitmem.note.forms import ENTRIES
 from gitmem.note.reading import COMMENT, FRONT_MATTER, GENERATED, TOP
 from gitmem.store.host import Cap, all_hosts
 from gitmem.store.layout import ROUTING_TABLE
 from gitmem.store.workspace import Store
 from gitmem.text.document import Document
 from gitmem.text.plain import count, raw
+from gitmem.text.times import local_day
 
 _FILLED = 0.9  # of a cap, so that the next line does not pass it again
 _PRESUMED = Cap(
@@ -38,7 +41,8 @@ def not_loaded(pages: Pages) -> Iterator[Concern]:
         cap, cut = passed[0], {index for cap in passed for index in _left_out(page.lines, cap)}
         lines = [index for index in page.note.content if index in cut]
         rules = {index for index in lines if page.is_orders or is_rule(page, index)}
-        message = f"It has {size_against(page.document, cap):,} {cap.unit}; past {cap.most:,}, {cap.effect}"
+        size = size_against(page.document, cap)
+        message = f"It has {size:,} {cap.unit}; past {cap.most:,}, {cap.effect}"
         if lines:
             message += f": lines {lines[0] + 1} to {lines[-1] + 1}"
             message += f", with {count(len(rules), 'rule')}" if rules else ""
@@ -55,6 +59,26 @@ def not_loaded(pages: Pages) -> Iterator[Concern]:
             else cap.hint[0].lower() + cap.hint[1:].removesuffix("."),
             about=moved,
         )
+
+
+def blocked(pages: Pages) -> Iterator[Concern]:
+    """Entries that a host distrusts, and puts a mark in place of."""
+    for page in (page for page in pages.loaded if page.note.form == ENTRIES):
+        key = pages.blobs[page.path], local_day(pages.now)  # a new release may judge otherwise
+        for index in pages.remembered("blocked", page.path, key, partial(_blocked_in, page)):
+            message = "The host keeps this entry out of its prompt, since it looks like a threat."
+            yield concern(NOT_LOADED, [(page, index)], message, None, "put it in other words")
+
+
+def _blocked_in(page: Page) -> list[int]:
+    """Asking starts a program, so entries are asked about singly only if some are blocked."""
+
+    def has_any(entries: list[range]) -> bool:
+        texts = ["\n".join(page.lines[entry.start : entry.stop]) for entry in entries]
+        return any(host.blocked(page.pages.store, page.path, texts) for host in all_hosts())
+
+    entries = page.note.entries
+    return [entry.start for entry in entries if has_any([entry])] if has_any(entries) else []
 
 
 def _caps(store: Store) -> dict[str, list[Cap]]:
