@@ -218,15 +218,19 @@ class Memory:
         self,
         items: types.Items,
         *,
+        always: bool = False,
         by: str | None = None,
         dry_run: bool = False,
         handover: bool = False,
         direct: bool = False,
     ) -> types.Ruled:
-        """Accept items, on a person's word. Each is an ID, a number or `all`."""
+        """Accept items, on a person's word. Each is an ID, a number or `all`.
+
+        With `always`, later rewrites of their files are listed, and are not urgent.
+        """
         from gitmem.features.inbox.ruling import keep
 
-        return self._run(keep, item_names(items), by, _delivery(dry_run, handover, direct))
+        return self._run(keep, item_names(items), by, _delivery(dry_run, handover, direct), always)
 
     def inbox_undo(
         self,

@@ -40,8 +40,6 @@ def item_lines(items: Sequence[Item], beside: Sequence[Item] = ()) -> Iterator[L
         if more := previews.more_lines(item, most):
             yield [indent, hint(dim(f"(and {more:,} more: gitmem inbox show {_name(item)})"))]
         yield from ([indent, yellow(remark)] for remark in item.remarks)
-        if item.hint:
-            yield [indent, hint(item.hint)]
 
 
 def _name(item: Item) -> str:
@@ -94,7 +92,9 @@ def ruling_lines(result: Ruled) -> Iterator[Line]:
         if len(result.items) > _MOST_NAMED:
             yield dim(f"  and {len(result.items) - _MOST_NAMED:,} more")
     elif not (result.skipped or result.warnings):
-        yield "Nothing was changed: `all` leaves out proposals, held writes and notices."
+        yield "Nothing was changed: `all` leaves out what is held or proposed, or was not shown."
+    if result.rewritable:
+        yield f"A rewrite of {', '.join(result.rewritable)} will be listed, and not be urgent."
     yield from views.leftovers(result.masked, result.skipped)
 
 

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 REINSTATES = "Reinstates"
 FIXED = "Fixed"  # by `review`
 REPLACED_NOTES = "replaced-in-"  # starts the name of its archives of values that were wrong
-_CACHE = "withdrawn-3"
+_CACHE = "withdrawn-4"
 
 
 class Withdrawal(Record):

@@ -37,6 +37,7 @@ _INSTRUCTIONS = [
     *sorted(ROOT_FILES - {ROUTING_TABLE, "LEARNINGS.md"}),
     *("users/*/USER.md", FIRST_RUN_FILE),
 ]
+_TOPIC_FOLDERS = ("topics", "contacts", "people", "projects")
 _DEFAULTS = sorted({*ROOT_FILES, *_INSTRUCTIONS})
 _AGENTS_SKILLS = skills_in(
     "skills/", ".agents/skills/"
@@ -141,6 +142,15 @@ class Layout:
 
     def is_session_file(self, path: str) -> bool:
         return path.endswith(".md") and f"{path.rpartition('/')[0]}/" in self.private_folders
+
+    def is_topic(self, path: str) -> bool:
+        is_in_folder = path.startswith(tuple(f"{self.memory}{name}/" for name in _TOPIC_FOLDERS))
+        return is_in_folder or not self.memory or "agent-memory" in path
+
+    def is_standing_note(self, path: str) -> bool:
+        """Other folders hold the agent's work, such as drafts, clippings and reports."""
+        is_near = self.is_topic(path) or "/" not in path.removeprefix(self.memory)
+        return is_near and path.endswith(".md") and not self.is_skill(path)
 
     def is_daily_note(self, path: str) -> bool:
         folder, slash, name = path.rpartition("/")

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from gitmem.text.formats.entries import parse_entry
 from gitmem.text.likeness import words
-from gitmem.text.markdown import is_bullet, is_structure
+from gitmem.text.markdown import is_bullet, is_structure, without_markers
 from gitmem.text.phrases import is_distinctive
 from gitmem.text.vocabulary import MONTHS, word_set
 
@@ -41,8 +41,8 @@ def stem(word: str) -> str:
 
 
 def said_by(line: str) -> set[str]:
-    """The gist of a line, without an entry's time, channel and ID."""
-    text = line.strip()
+    """The gist of a line, without an entry's time, channel and ID, and without a host's markers."""
+    text = without_markers(line).strip()
     return set(gist(parse_entry([text]).text if is_bullet(text) else text))
 
 

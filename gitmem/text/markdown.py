@@ -11,6 +11,10 @@ from collections.abc import Sequence
 from gitmem.text.formats.keys import KEY_LINE_START
 
 _BLOCK_START = r"(?:#|```|~~~|[-=]+\s*$)"  # heading, fence, or the underline of a heading
+_MARKER = (
+    r" ?<!-- ?(?:[\w-]+: )?[\w:/.#-]+ ?-->| ?\[\w+=[^\s\]]+(?: \w+=[^\s\]]+)+\]"
+    r"| Source: \S+#L\d[L\d-]*"
+)
 FENCE_MARKS = ("```", "~~~")
 _BULLETS = ("- ", "* ", "+ ")
 _LONGEST_FIELD, _LONGEST_NAME, _MOST_VALUE_WORDS = 120, 30, 4
@@ -121,6 +125,13 @@ def bare(line: str) -> str:
     if len(words) > 1 and words[0][-1] in ".)" and words[0][:-1].isdigit() and len(words[0]) < 5:
         del words[0]
     return " ".join(words).removeprefix("[x] ").removeprefix("[ ] ").rstrip(".。")
+
+
+def without_markers(line: str) -> str:
+    """Without what a host adds for its own use: an ID in a comment, or `[score=0.8 recalls=2]`."""
+    if "<!--" not in line and "=" not in line and "#L" not in line:
+        return line
+    return substitute(_MARKER, "", line)
 
 
 def is_label(line: str) -> bool:

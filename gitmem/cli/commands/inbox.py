@@ -4,10 +4,19 @@ from __future__ import annotations
 
 from gitmem.cli import views
 from gitmem.cli.commands.status import STATUS
-from gitmem.cli.declare import ALL_FOLDERS, ALL_SESSIONS, DELIVERY, Command, argument, option
+from gitmem.cli.declare import (
+    ALL_FOLDERS,
+    ALL_SESSIONS,
+    DELIVERY,
+    Command,
+    argument,
+    option,
+    switch,
+)
 from gitmem.cli.inbox_views import item_lines, show_item, show_ruled
-from gitmem.cli.screen import bold, dim, next_step
+from gitmem.cli.screen import bold, dim, hint, next_step, yellow
 from gitmem.features.inbox.items import NOTICE
+from gitmem.features.inbox.previews import notice_line
 from gitmem.text.plain import count
 
 TYPE_CHECKING = False
@@ -20,23 +29,23 @@ if TYPE_CHECKING:
 
 
 def show_inbox(result: Inbox) -> Iterator[Line]:
-    waiting = [item for item in result.items if not item.ruled]
-    ruled = [item for item in result.items if item.ruled]
-    yield from item_lines(waiting, beside=result.items)
-    if not waiting:
+    changes = [item for item in result.items if item.kind != NOTICE]
+    waiting = [item for item in changes if not item.ruled]
+    ruled = [item for item in changes if item.ruled]
+    yield from item_lines(waiting, beside=ruled)
+    if not waiting and changes == result.items:
         yield "Nothing waits here." if result.hidden else "Nothing waits."
     if ruled:
         yield dim("Ruled on already:")
-        yield from item_lines(ruled, beside=result.items)
+        yield from item_lines(ruled, beside=waiting)
     if result.omitted:
         yield next_step(f"And {count(result.omitted, 'more item')}", "inbox --limit 0")
     yield from views.hidden(result.hidden, "item")
-    open_items = [item for item in waiting if item.kind != NOTICE]
-    if open_items:
-        urgent = " ".join(str(item.n) for item in open_items if item.urgent)
-        is_all = all(item.kind not in ("proposal", "held") for item in open_items)
-        undo = f"gitmem inbox undo {urgent or open_items[0].n}"
-        keep = f"gitmem inbox keep {'all' if is_all else open_items[0].n}"
+    yield from (hint(yellow(line)) for line in notice_line(result.items))
+    if waiting:
+        urgent = " ".join(str(item.n) for item in waiting if item.urgent)
+        undo = f"gitmem inbox undo {urgent or waiting[0].n}"
+        keep = f"gitmem inbox keep {'all' if result.all_takes >= len(waiting) else waiting[0].n}"
         yield [bold(undo), "      ", bold(keep)]
 
 
@@ -53,6 +62,7 @@ _ITEMS = argument(
     is_required=True,
     is_repeatable=True,
 )
+_ALWAYS = switch("always", "Their files are meant to be rewritten: that is not urgent again.")
 _BY = option("by", "Who rules; not needed on a terminal.", "NAME")
 
 COMMANDS = [
@@ -87,7 +97,7 @@ COMMANDS = [
         call="inbox_keep",
         help="Accept items: end an alarm, approve a proposal or a held write.",
         example="inbox keep all",
-        params=[_ITEMS, _BY, *DELIVERY, ALL_SESSIONS, ALL_FOLDERS],
+        params=[_ITEMS, _ALWAYS, _BY, *DELIVERY, ALL_SESSIONS, ALL_FOLDERS],
         show=show_ruled,
     ),
     Command(

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from gitmem.cli import views
-from gitmem.cli.inbox_views import show_overview
 from gitmem.cli.declare import ALL_FOLDERS, DELIVERY, Command, argument, option, switch
+from gitmem.cli.inbox_views import show_overview
 from gitmem.cli.screen import bold, cyan, dim, green, next_step, yellow
 from gitmem.errors import BadInput
 from gitmem.text.plain import count, shorten

@@ -12,7 +12,6 @@ from gitmem.features.findings import editing
 from gitmem.features.findings.dates import days_in
 from gitmem.features.findings.finding import NOT_LOADED, Concern, FileFix, concern
 from gitmem.features.findings.pages import Page, Pages
-from gitmem.features.findings.rules import is_rule
 from gitmem.note.forms import ENTRIES
 from gitmem.note.reading import COMMENT, FRONT_MATTER, GENERATED, TOP
 from gitmem.store.host import Cap, all_hosts
@@ -40,7 +39,7 @@ def not_loaded(pages: Pages) -> Iterator[Concern]:
             continue
         cap, cut = passed[0], {index for cap in passed for index in _left_out(page.lines, cap)}
         lines = [index for index in page.note.content if index in cut]
-        rules = {index for index in lines if page.is_orders or is_rule(page, index)}
+        rules = {index for index in lines if page.is_orders or page.is_rule(index)}
         size = size_against(page.document, cap)
         message = f"It has {size:,} {cap.unit}; past {cap.most:,}, {cap.effect}"
         if lines:
@@ -157,7 +156,7 @@ def _details(page: Page) -> Iterator[range]:
         if page.lines[index].startswith("@") or not page.can_spare(block):  # @ loads a file
             continue
         if editing.may_move(page, [*note.ancestors(index), *block]) and not any(
-            is_rule(page, line) for line in block if page.lines[line].strip()
+            page.is_rule(line) for line in block if page.lines[line].strip()
         ):
             yield block
 

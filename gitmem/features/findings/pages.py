@@ -28,12 +28,12 @@ from gitmem.text.document import Document
 from gitmem.text.formats.keys import key_of
 from gitmem.text.markdown import is_label
 from gitmem.text.matching import GONE
+from gitmem.text.rules import is_rule
 from gitmem.version import VERSION
 
 # Each is loaded wherever a later one is. OpenClaw gives a sub-agent only the first two.
 _WIDEST_FIRST = ("AGENTS.md", "TOOLS.md", "SOUL.md", "IDENTITY.md", "USER.md", "MEMORY.md")
 _CLAUDES = ("CLAUDE.md", ".claude/CLAUDE.md")
-_TOPIC_FOLDERS = ("topics", "contacts", "people", "projects")
 _OF_THE_PAST = re.compile(r"20\d\d-?(?:[01]\d|W\d)|archive|backup|template|\.bak", re.IGNORECASE)
 
 
@@ -52,7 +52,7 @@ class Page:
         self.note = note_of(pages.store, path, document.lines)
         self.lines = document.lines
         self.is_loaded = pages.is_loaded(path)
-        self.is_topic = pages.is_topic(path)
+        self.is_topic = pages.store.layout.is_topic(path)
         # USER.md is mostly facts.
         self.is_orders = pages.store.layout.is_instruction_file(path) and "USER.md" not in path
         self._is_record = {TOP: False}
@@ -99,6 +99,11 @@ class Page:
         is_label_above = self.note.kinds[above] == TEXT and is_label(lines[above])
         is_led = is_label_above and above != parent and self.note.is_item(below)
         return not is_led and indents[1] <= (indents[0] if is_nested else 0)
+
+    def is_rule(self, index: int) -> bool:
+        """No fix takes one out of a loaded file."""
+        above = (self.lines[i] for i in self.note.ancestors(index) if i != self.title)
+        return is_rule(self.lines[index], above)
 
     def is_record(self, index: int) -> bool:
         """Whether a line tells how things were at some time, by itself or by what it is under."""
@@ -220,15 +225,8 @@ class Pages:
         return sorted(own, key=lambda page: not page.is_loaded)
 
     def is_standing(self, path: str) -> bool:
-        """Other folders hold the agent's work, such as drafts, clippings and reports."""
-        is_near = self.is_topic(path) or "/" not in path.removeprefix(self.store.layout.memory)
-        is_note = is_near and path.endswith(".md") and not self.store.layout.is_skill(path)
-        return self.is_loaded(path) or (is_note and not _OF_THE_PAST.search(path))
-
-    def is_topic(self, path: str) -> bool:
-        memory = self.store.layout.memory
-        is_in_folder = path.startswith(tuple(f"{memory}{name}/" for name in _TOPIC_FOLDERS))
-        return is_in_folder or not memory or "agent-memory" in path
+        is_note = self.store.layout.is_standing_note(path) and not _OF_THE_PAST.search(path)
+        return is_note or self.is_loaded(path)
 
     @cached_property
     def from_home(self) -> list[Page]:

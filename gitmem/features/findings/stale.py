@@ -9,7 +9,6 @@ from datetime import date
 from gitmem.features.findings import editing
 from gitmem.features.findings.dates import days_in
 from gitmem.features.findings.finding import STALE, Concern, concern
-from gitmem.features.findings.rules import is_rule
 from gitmem.features.findings.statements import Statement
 from gitmem.note.reading import TOP
 from gitmem.text.plain import count
@@ -44,7 +43,7 @@ def stale(statements: Sequence[Statement]) -> Iterator[Concern]:
         is_detail = taken[0] is page and statement.index in taken[1]
         if not is_detail and (why := _why_stale(statement)):
             taken = page, statement.block
-            is_safe = statement.is_whole and not any(is_rule(page, i) for i in statement.block)
+            is_safe = statement.is_whole and not any(page.is_rule(i) for i in statement.block)
             key = page, page.note.heading(statement.index), is_safe
             sections.setdefault(key, []).append((statement, why))
     for (_, _, is_safe), found in sections.items():
@@ -75,7 +74,7 @@ def _why_stale(statement: Statement) -> str | None:
     is_plan = is_memory and any(day.year for day in days)
     if not (is_due or is_open or is_plan):
         return None
-    if _DONE.search(statement.source) or statement.is_record or is_rule(page, index):
+    if _DONE.search(statement.source) or statement.is_record or page.is_rule(index):
         return None
     written = max(
         page.last_written[page.lines[i]] for i in statement.block if page.lines[i].strip()

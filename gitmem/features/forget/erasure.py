@@ -27,12 +27,12 @@ _BOOKKEEPING = frozenset(
         *("Idempotency-Key", "Host", "Imported-From", "Foreign-Commit", "Reviewed"),
         *("Action", "Corrects", "Transcript", "Speaker", "Written-By", "Inferred"),
         *("Kept", "Reinstates", "Held", "Held-Deletes", "Held-Line", "Held-Taken"),
-        *("Whose", "Turn-In", "Fixed", "Dismissed"),
+        *("Whose", "Turn-In", "Rewritable", "Fixed", "Dismissed"),
         *("Git-Commit", "Git-Lacks", "Git-Wrote", "Git-Keeps"),
     )
 )
 _OF_ONE_FILE = (  # they go with it
-    *("Alarm", "Resolves", "Both-Kept", "Reviewed", "Kept"),
+    *("Alarm", "Resolves", "Both-Kept", "Reviewed", "Kept", "Rewritable"),
     *("Git-Lacks", "Git-Wrote", "Git-Keeps"),
 )
 _FIXED_FIELDS = ("entry", "target", "finding")  # of an `Item`; any other may hold a note's words

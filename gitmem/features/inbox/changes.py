@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 from gitmem.features.inbox import intrusions
 from gitmem.features.inbox.items import REMOVED, Part, id_of
 from gitmem.features.watchdog.verify import Watch
 from gitmem.history import queries
+from gitmem.history.habits import why_never_a_habit
 from gitmem.history.ledger.sources import Source, source_of
 from gitmem.history.ledger.walk import Ledger
 from gitmem.history.versions import Versions
@@ -19,7 +22,7 @@ if TYPE_CHECKING:
 
     from gitmem.features.watchdog.findings import Finding
 
-_CACHE = "inbox-parts-11"
+_CACHE = "inbox-parts-12"
 
 
 class Changes:
@@ -52,6 +55,15 @@ class Changes:
         if change_id not in self._sources:
             self._sources[change_id] = self.ledger.sources[change_id]
         return self._sources[change_id]
+
+    def first_written(self, path: str) -> int:
+        """When the oldest of the changes was made that wait in this file."""
+        return self._first_written[path]
+
+    @cached_property
+    def _first_written(self) -> dict[str, int]:
+        times = sorted((self.source(part.change).time, part.path) for part in self.parts)
+        return {path: time for time, path in reversed(times)}
 
     def _differences(self, is_cached: bool) -> dict[str, list[Part]]:
         store, ledger = self.store, self.ledger
@@ -131,8 +143,19 @@ class Changes:
             is_whole=any(part.is_whole for part in taken),
             is_lost=True,
             alarm=change.reason,
+            account=finding.account,
+            occasions=self._occasions(finding),
+            rules=[line for part in taken for line in part.rules],
+            markers=[line for part in taken for line in part.markers],
         )
         return [alarm, *(part for part in parts if part not in taken)]
+
+    def _occasions(self, finding: Finding) -> list[str]:
+        """The alarm, and in a note that must never be replaced, each heavy loss that follows."""
+        change = finding.change
+        is_vital = why_never_a_habit(self.store, change.path)
+        more = [change.change, *map(str, finding.heavy_changes if is_vital else ())]
+        return [f"{change.path} {occasion}" for occasion in more]
 
     def _raiser(self, path: str) -> Source:
         raised = self._watch.raised_at.get(path)

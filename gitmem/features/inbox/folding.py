@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gitmem.features.inbox.items import ADDED, CHANGED, REMOVED, RETURNED, id_of
+from gitmem.history.habits import date_in
 from gitmem.store.sight import is_loaded
 from gitmem.text.markdown import is_structure
 
@@ -13,14 +14,16 @@ if TYPE_CHECKING:
     from gitmem.features.inbox.changes import Changes
     from gitmem.features.inbox.items import Part
     from gitmem.history.ledger.sources import Source
+    from gitmem.store.layout import Layout
 
 DAILY, MOVED, SWEEP, FILE, OLDER = "daily", "moved", "sweep", "file", "older"
-GIT = "git"
+GIT, MISDATED = "git", "misdated"
 _MOST_FILES = 6  # that one sitting may touch before it is one item
 _MOST_ALIKE = 3  # items of one kind and author in one file
 _SCREENFUL = 6  # past so many items, all that one author did to a file is one
 _MOST_ITEMS = 40
 _SITTING_SECONDS = 600
+_LIKELY_DAYS = range(-2, 8)  # between a daily note's date and its making
 
 
 class Bundle:
@@ -30,7 +33,8 @@ class Bundle:
         self.parts, self.source, self.is_urgent = parts, source, is_urgent
         self.members: list[Bundle] = []
         self.fold: str | None = None
-        self.author = source.session, source.who
+        self.rank: tuple[int, ...] = ()  # the lowest is listed first; `folded` gives it
+        self.author = source.session, source.who, source.is_foreign
         self.paths = sorted({part.path for part in parts}) if parts[1:] else [parts[0].path]
 
     @property
@@ -47,8 +51,9 @@ class Bundle:
 def single(changes: Changes, part: Part) -> Bundle:
     store, source = changes.store, changes.source(part.guest or part.change)
     is_planted = source.is_foreign and is_loaded(store, part.path)
+    is_lost = bool(part.alarm and not part.account)
     is_back = part.kind == RETURNED and not source.is_git
-    is_urgent = is_planted or is_back or bool(part.alarm or part.intrusion)
+    is_urgent = is_planted or is_back or is_lost or bool(part.intrusion)
     return Bundle([part], source, is_urgent)
 
 
@@ -60,16 +65,19 @@ def folded(changes: Changes, parts: list[Part], has_room: bool = False) -> list[
         bundles = _by_file(bundles)
     if sum(not bundle.is_urgent for bundle in bundles) > _MOST_ITEMS:
         older = {id(bundle) for bundle in _newest_first(bundles)[_MOST_ITEMS // 2 :]}
-        bundles = _fold(
-            bundles, lambda b: id(b) in older and b.fold != DAILY, OLDER, lambda _: True
-        )
+
+        def age(bundle: Bundle) -> Hashable:
+            return id(bundle) in older and bundle.fold != DAILY and (bundle.source.is_foreign,)
+
+        bundles = _fold(bundles, age, OLDER, lambda _: True)
+
+    for bundle in bundles:
+        bundle.rank = _rank(changes.store.layout, bundle)
 
     def rank(bundle: Bundle) -> tuple[object, ...]:
         first = bundle.parts[0]
         return (
-            not bundle.is_urgent,
-            {DAILY: 1, OLDER: 2}.get(bundle.fold or "", 0),
-            first.path not in loaded,
+            *bundle.rank,
             -bundle.source.seq,
             first.path,
             first.kind != REMOVED,
@@ -77,6 +85,18 @@ def folded(changes: Changes, parts: list[Part], has_room: bool = False) -> list[
         )
 
     return sorted(bundles, key=rank)
+
+
+def _rank(layout: Layout, bundle: Bundle) -> tuple[int, ...]:
+    """By what its lines can do: orders, long-term memory, and notes. What git wrote is quiet."""
+    if any(map(layout.is_instruction_file, bundle.paths)):
+        reach = 0
+    else:
+        reach = 1 if any(map(layout.is_long_term_memory, bundle.paths)) else 2
+    if not bundle.is_urgent:
+        reach = max(reach, 2 * bundle.source.is_git, {DAILY: 3, OLDER: 4}.get(bundle.fold or "", 0))
+    has_rules = reach < 2 and any(part.rules for part in bundle.parts)
+    return not bundle.is_urgent, not has_rules, reach
 
 
 def folded_for_room(changes: Changes, parts: list[Part]) -> Iterator[Bundle]:
@@ -88,7 +108,9 @@ def folded_for_room(changes: Changes, parts: list[Part]) -> Iterator[Bundle]:
     for bundles in (by_file, apart):
         newest = [bundle for bundle in _newest_first(bundles) if bundle.fold != DAILY]
         for start in range(min(len(newest) - 1, _MOST_ITEMS // 2 + 1)):
-            yield joined(newest[start:], OLDER)
+            for is_foreign in (False, True):
+                if older := [b for b in newest[start:] if b.source.is_foreign == is_foreign]:
+                    yield joined(older, OLDER)
 
 
 def _newest_first(bundles: list[Bundle]) -> list[Bundle]:
@@ -111,14 +133,22 @@ def _by_meaning(changes: Changes, parts: list[Part], loaded: set[str]) -> list[B
 
     def plain_note(bundle: Bundle) -> Hashable:
         is_plain = not (bundle.fold or bundle.is_urgent) and bundle.parts[0].kind == ADDED
-        return is_plain and bundle.parts[0].path in daily
+        return is_plain and bundle.parts[0].path in daily and (bundle.source.is_foreign,)
 
-    bundles = _fold(bundles, plain_note, DAILY, lambda _: True)
-    sittings = _sittings([bundle for bundle in bundles if bundle.fold != DAILY])
+    misdated = {
+        bundle.paths[0]
+        for bundle in bundles
+        if plain_note(bundle) and bundle.parts[0].event == "created"
+        if days_late(bundle.paths[0], changes.first_written(bundle.paths[0])) not in _LIKELY_DAYS
+    }
+    bundles = _fold(bundles, lambda b: b.paths[0] in misdated and plain_note(b), MISDATED, bool)
+    bundles = _fold(bundles, plain_note, DAILY, bool)
+    sittings = _sittings(bundles)
 
     def sitting(bundle: Bundle) -> Hashable:
-        is_apart = bundle.fold == DAILY or not loaded.isdisjoint(bundle.paths)
-        return not is_apart and (sittings[bundle.source.id], bundle.is_urgent)
+        is_apart = bundle.fold in (DAILY, MISDATED) or not loaded.isdisjoint(bundle.paths)
+        source = bundle.source
+        return not is_apart and (sittings[source.id], bundle.is_urgent, source.is_foreign)
 
     def is_wide(group: list[Bundle]) -> bool:
         return len({path for bundle in group for path in bundle.paths}) > _MOST_FILES
@@ -130,6 +160,16 @@ def _by_meaning(changes: Changes, parts: list[Part], loaded: set[str]) -> list[B
     bundles = _fold(bundles, sitting, SWEEP, is_wide)
     bundles = _fold(bundles, alike, None, lambda group: len(group) > _MOST_ALIKE)
     return bundles + ([joined(by_git, GIT)] if by_git[1:] else by_git)
+
+
+def days_late(path: str, written: float) -> int:
+    """From a daily note's date to that moment. A date that is none lies far back."""
+    from datetime import date
+
+    try:
+        return (date.fromtimestamp(written) - date.fromisoformat(date_in(path) or "")).days
+    except ValueError:
+        return date.max.toordinal()
 
 
 def joined(group: list[Bundle], fold: str | None) -> Bundle:

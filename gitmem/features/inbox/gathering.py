@@ -21,7 +21,7 @@ from gitmem.features.inbox.items import (
 )
 from gitmem.features.inbox.quiet import Quiet
 from gitmem.history import queries
-from gitmem.history.authors import author_of
+from gitmem.history.authors import FOREIGN, author_of
 from gitmem.history.ledger.walk import prepare
 from gitmem.history.pending import held_writes, offered
 from gitmem.history.versions import Versions
@@ -76,6 +76,18 @@ class Subject:
         parts = self.bundle.parts if self.bundle else []
         return [_in_folder(self.project, self.root, part.id) for part in parts] or [self.id]
 
+    def rank(self) -> tuple[int, ...]:
+        """Across folders too: the urgent, what an agent waits for, other changes, and notices."""
+        if self.bundle:
+            return 4 if self.is_ruled else 0 if self.is_urgent else 3, *self.bundle.rank
+        return (1 if self.is_held else 2 if self.pending else 5,)
+
+    @property
+    def foreign_lines(self) -> list[str] | None:
+        """None unless somebody else had a hand in it."""
+        parts = [part for part in self.bundle.parts if part.guest] if self.bundle else []
+        return [line for part in parts for line in part.added] if parts else None
+
     def shown(self, path: str) -> str:
         return self.project.shown(self.root, path)
 
@@ -105,6 +117,8 @@ class Subject:
             file = files[part.path]
             file.added += part.added
             file.removed += part.removed
+            file.rules += part.rules
+            file.markers += part.markers
             file.moved += [Move(**fields) for fields in part.moves]
             file.changed += [Pair(old=part.removed[a], new=part.added[b]) for a, b in part.pairs]
         sessions = {member.source.session for member in bundle.members}
@@ -116,6 +130,7 @@ class Subject:
             files=list(files.values()),
             title=wording.title_of(bundle, shown),
             summary=wording.summary_of(bundle, shown),
+            is_foreign=self.foreign_lines is not None,
         )
 
     def _pending_item(self, pending: Pending) -> Item:
@@ -134,8 +149,9 @@ class Subject:
             session=pending.session,
             time=to_second(pending.time),
             files=files,
-            title=files[0].path if len(files) == 1 else count(len(files), "file"),
+            title=wording.title_for([file.path for file in files]),
             summary=_summary_of(pending),
+            is_foreign=self.is_held and author_of(pending.change).whose in FOREIGN,
         )
 
 
@@ -169,12 +185,12 @@ class Folder:
         self.hidden += len(folding.folded(self.changes, hidden)) if hidden else 0
         changed = self._subjects(folding.folded(self.changes, self._shown, has_room))
         self.subjects = [
-            *(subject for subject in changed if subject.is_urgent),
+            *changed,
             *self._held(),
             *(self._proposals() if is_whole else ()),
             *(self._notices() if is_whole and not is_others_chat(store) else ()),
-            *(subject for subject in changed if not subject.is_urgent),
         ]
+        self.subjects.sort(key=Subject.rank)
 
     def _by_sight(self, changes: Changes, parts: list[Part]) -> tuple[list[Part], list[Part]]:
         """Those that the caller may see, and the others."""
@@ -286,7 +302,7 @@ class Gathered:
                     folder = self._gather(project, each, since, has_room)
                     if quiet and not (folder.subjects or folder.hidden):
                         quiet.remember()
-        self.subjects.sort(key=lambda s: (not s.is_urgent, s.is_ruled, s.bundle is not None))
+        self.subjects.sort(key=Subject.rank)
 
     def _gather(self, project: Project, each: Store, since: str | None, has_room: bool) -> Folder:
         prepare(each)

@@ -43,6 +43,8 @@ class ItemFile(Record):
     removed: list[str] = []
     changed: list[Pair] = []
     moved: list[Move] = []
+    rules: list[str] = []  # those of its lines that are orders, in a file that a host loads
+    markers: list[str] = []  # and those that are front matter, or a host's own marks
 
 
 class Item(Record):
@@ -50,6 +52,7 @@ class Item(Record):
     id: str
     kind: str
     urgent: bool = False
+    is_foreign: bool = False  # it has somebody else's words, of which a preview hides no part
     session: str | None = None
     time: str | None = None
     files: list[ItemFile] = []
@@ -89,6 +92,10 @@ class Part(Record):
     is_whole: bool = False  # the file is no prose
     is_lost: bool = False
     alarm: str | None = None  # the watchdog's reason
+    account: str | None = None  # what became of the lost lines, if they were said anew
+    occasions: list[str] = []  # of a loss: each is worth telling the owner once
+    rules: list[str] = []
+    markers: list[str] = []
     withdrawals: list[dict[str, Any]] = []  # those that have returned
     intrusion: list[list[str]] = []  # another chat's session file, before and after a guest's edit
 

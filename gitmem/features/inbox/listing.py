@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gitmem.errors import BadInput
-from gitmem.features.inbox import choosing
+from gitmem.features.inbox import choosing, previews
 from gitmem.features.inbox.gathering import Gathered
 from gitmem.features.inbox.items import CHANGED, REMOVED, Item
 from gitmem.features.inbox.seen import Seen, SeenList
@@ -27,6 +27,7 @@ class Inbox(Result):
     omitted: int  # past the limit
     hidden: int = 0  # other sessions'
     urgent: int = 0  # among the omitted too
+    all_takes: int = 0  # how many items `all` stands for
 
     def has_findings(self) -> bool:
         return self.urgent > 0
@@ -41,8 +42,11 @@ def inbox(store: Store, since: str | None = None, limit: int = DEFAULT_LIMIT) ->
     if limit < 0:
         raise BadInput("bad-call", "--limit cannot be negative.", "Give 0 to list every item.")
     gathered = Gathered(store, since)
-    subjects = gathered.subjects
-    items = [subject.item(n) for n, subject in enumerate(subjects[: limit or None], 1)]
+    everything = gathered.subjects
+    subjects = [subject for subject in everything if not subject.notice][: limit or None]
+    subjects += [subject for subject in everything if subject.notice]  # they take no item's place
+    items = [subject.item(n) for n, subject in enumerate(subjects, 1)]
+    shown = dict(zip(subjects, items, strict=True))
     _add_messages(store, subjects, items)
     _add_remarks(gathered, subjects[:DEFAULT_LIMIT], items)
     with store.locked():
@@ -52,19 +56,29 @@ def inbox(store: Store, since: str | None = None, limit: int = DEFAULT_LIMIT) ->
         seen.remember(
             SeenList(
                 numbers={str(item.n): item.id for item in items},
-                parts={s.id: ids for s in subjects if len(ids := s.part_ids) > 1},
+                parts={s.id: ids for s in everything if len(ids := s.part_ids) > 1},
                 all_sessions=store.scope.all_sessions,
                 all_folders=store.caller.all_folders,
                 ruled=[item.id for item in items if item.ruled],
-                counted={s.id: s.paths for s in subjects if s.bundle and not s.is_ruled},
+                counted={s.id: s.paths for s in everything if _is_in_all(s, shown.get(s))},
             )
         )
     return Inbox(
         items=items,
-        omitted=len(subjects) - len(items),
+        omitted=len(everything) - len(items),
         hidden=gathered.hidden,
-        urgent=sum(subject.is_urgent for subject in subjects),
+        urgent=sum(subject.is_urgent for subject in everything),
+        all_takes=sum(_is_in_all(s, shown.get(s)) for s in everything),
     )
+
+
+def _is_in_all(subject: Subject, listed: Item | None) -> bool:
+    """`all` takes nothing urgent that was not listed, and no line of others that was not shown."""
+    if not subject.bundle or subject.is_ruled:
+        return False
+    if lines := subject.foreign_lines:
+        return listed is not None and previews.shows_whole(listed, lines)
+    return listed is not None or not subject.is_urgent
 
 
 def _add_messages(store: Store, subjects: list[Subject], items: list[Item]) -> None:

@@ -10,13 +10,14 @@ from gitmem.history.ledger.steps import changes_whole
 from gitmem.history.withdrawn import Withdrawn
 from gitmem.note import ordering
 from gitmem.note.change import END
-from gitmem.note.reading import FENCE, FRONT_MATTER, HEADINGS, KEY_LINE, TOP
+from gitmem.note.reading import COMMENT, FENCE, FRONT_MATTER, HEADINGS, KEY_LINE, TOP
 from gitmem.note.writing import Written
 from gitmem.store.scope import EVERYBODY, OWNER
 from gitmem.store.sight import is_loaded
-from gitmem.text.markdown import is_field, is_structure
+from gitmem.text.markdown import is_field, is_structure, without_markers
 from gitmem.text.matching import match, unmatched
 from gitmem.text.plain import raw
+from gitmem.text.rules import is_rule, leads_rules
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -89,6 +90,8 @@ class _File:
         self._earlier = self._now | file.gone | file.ruled  # each line as it would return
         self._numbers = {key: index for index, key in enumerate(file.now.keys)}
         self._is_daily = self._store.layout.is_daily_note(path)
+        self._is_loaded = is_loaded(self._store, path)
+        self._leads_rules: dict[int, bool] = {}
         self._grouping = Grouping(ledger, path, withdrawn, lost, self._is_hosts_report)
 
     def parts(self) -> list[Part]:
@@ -127,12 +130,15 @@ class _File:
         ]
         is_mixed = group.kind in (ADDED, REMOVED) and came and went and not group.is_lost
         kind = CHANGED if is_mixed else group.kind
+        guest = grouping.guest_among(group.keys)
+        lines = [(earlier, *row) for row in removed.items()]
+        lines += [(now, key, now[key].text) for key in came]
         return Part(
             id=id_of([self._path, kind, *sorted(removed.values()), "", *sorted(added)]),
             kind=kind,
             path=self._path,
             change=group.change,
-            guest=grouping.guest_among(group.keys),
+            guest=guest,
             keys=group.keys,
             removed=list(removed.values()),
             added=added,
@@ -147,7 +153,23 @@ class _File:
             audiences=sorted({*map(self._old_audience, went), *map(self._new_audience, came)}),
             is_lost=group.is_lost,
             withdrawals=[vars(withdrawal) for withdrawal in group.withdrawals],
+            rules=[text for tree, key, text in lines if self._is_rule(tree, key)],
+            markers=[text for tree, key, text in lines if not guest and self._is_marker(tree, key)],
         )
+
+    def _is_rule(self, tree: Tree, key: int) -> bool:
+        if not self._is_loaded or not _is_said(node := tree[key]) or node.kind in HEADINGS:
+            return False
+        if node.parent not in self._leads_rules:
+            self._leads_rules[node.parent] = any(map(leads_rules, _names(tree, node.parent)))
+        return self._leads_rules[node.parent] or is_rule(node.text)
+
+    def _is_marker(self, tree: Tree, key: int) -> bool:
+        """A skill's front matter is what its host loads."""
+        node = tree[key]
+        if FRONT_MATTER in (node.kind, node.parent in tree and tree[node.parent].kind):
+            return not self._store.layout.is_skill(self._path)
+        return node.kind == COMMENT and not without_markers(node.text).strip()
 
     def _moved_code(self, keys: list[int]) -> list[int]:
         """A code block's first line says nothing, so one that moved is shown with what it holds."""

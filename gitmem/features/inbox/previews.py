@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from gitmem.features.inbox.items import CHANGED, REMOVED
-from gitmem.text.markdown import heading_level
+from gitmem.features.inbox.items import CHANGED, NOTICE, REMOVED
+from gitmem.text.markdown import heading_level, says_something, without_markers
 from gitmem.text.plain import shorten, visible
+from gitmem.text.rules import force, particulars
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitmem.features.inbox.items import Item, ItemFile, Move
 
+FEWEST_LINES, NARROWEST = 2, 90  # of a preview, in any view
+_MOST_WEIGHED = 400
 _CONTEXT = 24  # characters kept before a changed passage
 _PLACE_LENGTH = 24
 _MOST_COMPARED = 1500
@@ -64,14 +67,26 @@ def preview(item: Item, most: int = 3, width: int = 100) -> list[str]:
         # What went is what nobody would otherwise notice.
         files = sorted(item.files, key=lambda f: (-len(f.removed), -len(f.added)))
         return [f"· {shorten(f'{_name(f.path)}: {_counts(f)}', width - 2)}" for f in files[:most]]
-    return [
-        f"{sign} {marked_change(old, line, width - 2) if old else shorten(_bare(line), width - 2)}"
-        for sign, line, old in _chosen(item, most)
-    ]
+    shown = []
+    for sign, *forms in _chosen(item, most):
+        line, old = (x if item.is_foreign else without_markers(x).rstrip() or x for x in forms)
+        text = marked_change(old, line, width - 2) if old else shorten(_bare(line), width - 2)
+        shown.append(f"{sign} {text}")
+    return shown
+
+
+def notice_line(items: list[Item]) -> list[str]:
+    """One line for all the notices among these, or none. `status` has each in full."""
+    notices = [item for item in items if item.kind == NOTICE]
+    if len(notices) > 1:
+        first = shorten(notices[0].summary, NARROWEST)
+        return [f"{len(notices)} notices. {first} To read them all: gitmem status"]
+    return [f"Notice: {notice.summary} {notice.hint}" for notice in notices]
 
 
 def _goes_by_file(item: Item) -> bool:
-    return len(item.files) > 2 and item.kind in (CHANGED, REMOVED)
+    is_wide = len(item.files) > 2 and item.kind in (CHANGED, REMOVED)
+    return is_wide and not any(file.rules for file in item.files)
 
 
 def _name(path: str) -> str:
@@ -88,9 +103,17 @@ def _counts(file: ItemFile) -> str:
     return ", ".join(f"{n:,} {verb}" for verb, n in numbers.items() if n) or "changed"
 
 
+def shows_whole(item: Item, lines: list[str]) -> bool:
+    """Whether every view of the list has all the words of these lines."""
+    shown = {line[2:] for line in preview(item, FEWEST_LINES, NARROWEST)}
+    return all(_bare(line) in shown for line in lines if says_something(visible(line)))
+
+
 def _chosen(item: Item, most: int) -> list[tuple[str, str, str]]:
+    """By what each line can do. Among equals, one of each sign comes before the rest."""
     # Of daily notes, the last files are the newest.
-    lines = [line for file in item.files[: -most - 2 : -1] for line in lines_of(file)]
+    files = sorted(item.files[::-1], key=lambda file: not file.rules)[: most + 1]
+    lines = [line for file in files for line in lines_of(file)]
     if len(item.files) == 2 and item.kind == CHANGED:  # of a move, what did not simply move
         signs: dict[str, set[str]] = {}
         for sign, line, _ in lines:
@@ -98,16 +121,32 @@ def _chosen(item: Item, most: int) -> list[tuple[str, str, str]]:
         lines = [line for line in lines if len(signs[line[1].strip()]) == 1] or [
             line for line in lines if line[0] == "+"
         ]
-    lines = [line for line in lines if any(map(str.isalnum, visible(line[1])))] or lines
+    rules = {line for file in files for line in file.rules}
+    markers = {line for file in files for line in file.markers}
+    if len(lines) > _MOST_WEIGHED:
+        ruling = [line for line in lines if line[1] in rules][:_MOST_WEIGHED]
+        lines = [*ruling, *lines[: _MOST_WEIGHED // 2], *lines[-_MOST_WEIGHED // 2 :]]
+    lines = [x for x in lines if says_something(visible(x[1])) and x[1] not in markers] or lines
     if len(lines) <= most:
         return lines
-    # A section's heading names what came or went, so one is worth a line; a note's title is not.
-    heading = next((line for line in lines if heading_level(line[1]) > 1 and most > 1), None)
-    notes = [line for line in lines if not heading_level(line[1]) or line is heading] or lines
-    notes = list(dict.fromkeys(notes))
-    firsts = {line[0]: line for line in reversed(notes)}  # one of each sign comes before the rest
-    wanted = list(dict.fromkeys([*sorted(firsts.values(), key=notes.index), *notes]))[:most]
-    return sorted(wanted, key=notes.index)
+    lines = list(dict.fromkeys(lines))
+    weights = {line: _weight(*line[1:], is_rule=line[1] in rules) for line in lines}
+    chosen: list[tuple[str, str, str]] = []
+    while len(chosen) < most and weights:
+        taken = {sign for sign, _, _ in chosen}
+        best = max(weights, key=lambda x: (*weights[x][:2], x[0] not in taken, weights[x][2]))
+        chosen.append(best)
+        del weights[best]
+    return sorted(chosen, key=lines.index)
+
+
+def _weight(line: str, old: str, is_rule: bool) -> tuple[int, bool, int]:
+    """A rule that came or went says more than one that was reworded, and a heading least."""
+    if heading_level(line):
+        return -1, False, -heading_level(line) if heading_level(line) > 1 else -9
+    text = without_markers(line)
+    strength = is_rule + max(force(text), force(old))
+    return strength, bool(strength) and not old, particulars(text)
 
 
 def _bare(line: str) -> str:

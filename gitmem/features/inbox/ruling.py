@@ -17,6 +17,7 @@ from gitmem.features.watchdog.restore import LineRef, masked_lines
 from gitmem.features.watchdog.verify import Watch
 from gitmem.history.approval import approver
 from gitmem.history.delivery import Applied, Delivery, deliver
+from gitmem.history.habits import REWRITABLE, why_never_a_habit
 from gitmem.history.ledger import kept, rulings
 from gitmem.history.ledger.sources import is_listed
 from gitmem.history.ledger.walk import prepare
@@ -48,20 +49,30 @@ class Ruled(Applied):
     masked: list[LineRef] = []  # came back with a mask where a secret stood
     skipped: list[str] = []
     waiting: int = 0  # the items that are left
+    rewritable: list[str] = []  # the files whose rewrites are no longer urgent
 
     def has_findings(self) -> bool:
         return bool(self.masked or self.skipped)
 
 
-def keep(store: Store, names: list[str], by: str | None, delivery: Delivery) -> Ruled:
-    return _rule(store, KEEP, names, by, delivery)
+def keep(
+    store: Store, names: list[str], by: str | None, delivery: Delivery, always: bool = False
+) -> Ruled:
+    return _rule(store, KEEP, names, by, delivery, always)
 
 
 def undo(store: Store, names: list[str], by: str | None, delivery: Delivery) -> Ruled:
     return _rule(store, UNDO, names, by, delivery)
 
 
-def _rule(store: Store, action: str, names: list[str], by: str | None, delivery: Delivery) -> Ruled:
+def _rule(
+    store: Store,
+    action: str,
+    names: list[str],
+    by: str | None,
+    delivery: Delivery,
+    always: bool = False,
+) -> Ruled:
     who = ("", "") if delivery.dry_run else approver(store, by)
     if is_others_chat(store) and who[1] == "flag":
         raise Refused(
@@ -79,6 +90,8 @@ def _rule(store: Store, action: str, names: list[str], by: str | None, delivery:
             problem = f"That item is a notice, which ends once its cause does: {notice.message}"
             raise BadInput("not-a-change", problem, notice.hint)
         result = Ruled(action=action, dry_run=delivery.dry_run)
+        if always:
+            result.rewritable = _rewritable(Project(store), subjects)
         for each in Project(store).stores():
             if own := [subject for subject in subjects if subject.root == each.root]:
                 _Ruling(each, who, delivery, result).make(own)
@@ -93,6 +106,19 @@ def _rule(store: Store, action: str, names: list[str], by: str | None, delivery:
             # An earlier ID does not say which of today's items it ends.
             result.waiting = len(Gathered(store).subjects)
     return result
+
+
+def _rewritable(project: Project, subjects: list[Subject]) -> list[str]:
+    """The files of these items, or a refusal before anything is kept."""
+    for subject in subjects:
+        for store in project.stores_at([subject.root]):
+            paths = subject.bundle.paths if subject.bundle else []
+            reasons = [(subject.shown(p), why_never_a_habit(store, p)) for p in paths]
+            for name, why in reasons or [(subject.item().title, "has not been written yet")]:
+                if why:
+                    problem = f"{name} {why}, so --always cannot cover it. Nothing was changed."
+                    raise Refused("never-a-habit", problem, "Keep it without --always.")
+    return sorted({path for subject in subjects for path in subject.paths})
 
 
 class _Ruling:
@@ -178,6 +204,7 @@ class _Ruling:
         edit = "" if self._delivery.dry_run else change.record_edits(sorted(live)).id or ""
         for path, parts in chosen.items():
             trailers += self._trailers_for(changes, path, parts, edit)
+            trailers.append((REWRITABLE, path if self._result.rewritable else None))
         alarmed = [path for path, parts in chosen.items() if any(part.alarm for part in parts)]
         if not self._keeps:
             alarmed = [path for path in alarmed if path in change.writes]

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from gitmem.store.index import Change, Step
     from gitmem.store.workspace import Store
 
-_CACHE = "inbox-summary-4"
+_CACHE = "inbox-summary-5"
 _MOST_FOLLOWED = 20
 
 
@@ -119,17 +119,17 @@ def _worked_out(store: Store, project: Project) -> tuple[Change | None, Summary]
     summary.newest = max(others, key=lambda source: source.seq).id if others else ""
     for subject in folder.subjects:
         parts = subject.bundle.parts if subject.bundle else []
+        summary.urgent_paths.update(p.path for p in parts if subject.is_urgent or p.alarm)
         audiences = sorted({audience for part in parts for audience in part.audiences})
         if subject.is_urgent or subject.is_held:
             entry = Entry(
                 item=subject.item().as_dict(),
                 audiences=audiences,
                 part_ids=subject.part_ids,
-                events=[f"{part.id} {part.guest or ''}" for part in parts]
+                events=[f"{e} {p.guest or ''}" for p in parts for e in p.occasions or [p.id]]
                 or [write.change.commit for write in subject.pending if write.change],
             )
             summary.pressing.append(vars(entry))
-            summary.urgent_paths.update(part.path for part in parts)
         else:
             entry = Entry(item=subject.item().replace(files=[]).as_dict(), audiences=audiences)
             summary.others.append(vars(entry))

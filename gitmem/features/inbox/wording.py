@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import time
 
-from gitmem.features.inbox.folding import DAILY, FILE, GIT, MOVED, OLDER, SWEEP
+from gitmem.features.inbox.folding import DAILY, FILE, GIT, MISDATED, MOVED, OLDER, SWEEP
 from gitmem.features.inbox.items import ADDED, DOUBLED, REMOVED, RETURNED
 from gitmem.text.plain import count, shorten
 from gitmem.text.times import DAY, local_day
@@ -32,12 +33,20 @@ def title_of(bundle: Bundle, shown: dict[str, str]) -> str:
     """`shown` gives each path as the reader would type it."""
     if bundle.fold == OLDER:
         return "Older changes"
-    if bundle.fold == DAILY:
-        return "Daily notes"
     paths = bundle.paths
+    if bundle.fold in (DAILY, MISDATED) and paths[1:]:
+        return "Daily notes"
     if bundle.fold == MOVED:
         paths = sorted({part.path for part in bundle.parts if part.kind == REMOVED})
-    return shown[paths[0]] if len(paths) == 1 else count(len(paths), "file")
+    return title_for([shown[path] for path in paths])
+
+
+def title_for(paths: list[str]) -> str:
+    """Two files are named, and more by the folder that they share."""
+    if len(paths) <= 2:
+        return " and ".join(paths)
+    folder = os.path.commonprefix(paths).rpartition("/")[0]
+    return count(len(paths), "file") + (f" in {folder}/" if folder else "")
 
 
 def summary_of(bundle: Bundle, shown: dict[str, str]) -> str:
@@ -45,12 +54,12 @@ def summary_of(bundle: Bundle, shown: dict[str, str]) -> str:
     when = day_of(source.time)
     authors = {member.source.who for member in bundle.members} or {source.who}
     who = source.who if len(authors) == 1 or bundle.is_urgent else ""
-    if bundle.fold == DAILY:
-        days = {part.path.rpartition("/")[2][:10] for part in parts}
-        span = f"in {count(len(days), 'day')}" if len(days) > 1 else when
-        guests = sum(len(part.added) for part in parts if part.guest)
-        rest = who or (f"({guests:,} not in your own words)" if guests else "")
-        return _sentence(_tally(parts), span, rest)
+    if bundle.fold in (DAILY, MISDATED):
+        days = sorted({part.path.rpartition("/")[2][:10] for part in parts})
+        span = f"from {days[0]} to {days[-1]}" if days[1:] else when
+        span = f"to those of {days[0]} {when}" if bundle.paths[1:] and not days[1:] else span
+        said = _sentence(_tally(parts), span, who or "by others" * source.is_foreign)
+        return f"an unlikely date: {said}" if bundle.fold == MISDATED else said
     if bundle.fold == OLDER:
         return f"{_tally(parts)} in {count(len(bundle.paths), 'file')}, the last {when}"
     if bundle.fold == MOVED:
@@ -69,7 +78,8 @@ def summary_of(bundle: Bundle, shown: dict[str, str]) -> str:
         return f"{_sentence('back again', when, who)}; {_withdrawal(parts[-1])}"
     if parts[0].alarm and not (parts[0].removed or parts[0].event):
         return parts[0].alarm  # the file cannot be read, and nobody knows since when
-    return _sentence(_deed(parts), when, who)
+    said = _sentence(_deed(parts), when, who)
+    return f"{said}; {parts[0].account}" if parts[0].account else said
 
 
 def _sentence(*pieces: str) -> str:

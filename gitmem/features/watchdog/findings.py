@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from gitmem.history.versions import Versions
     from gitmem.store.scope import Scope
 
-_CACHE = "watchdog-2"
+_CACHE = "watchdog-3"
 _MANY_LINES = 200  # with more new ones, looking afresh is quicker than ruling each out
 
 
@@ -45,6 +45,8 @@ class Finding(Record):
     since: int  # the number of the change after which the file was examined
     keys: list[int] = []  # the lost lines, as the ledger knows them
     holders: list[str] = []  # the other files in which lines of it were found or looked for
+    account: str | None = None  # what became of the lines, if that makes the loss less pressing
+    heavy_changes: list[int] = []
 
     def is_seen_by(self, scope: Scope) -> bool:
         return scope.all_sessions or self.audience in scope.audiences()
@@ -85,6 +87,7 @@ def finding_of(versions: Versions, loss: Loss, reason: str | None) -> Finding:
         audience=loss.key or versions.store.scope.audience_of(loss.path, version),
         since=loss.since,
         keys=loss.lost_keys if loss.home == loss.path else [],
+        heavy_changes=loss.heavy_changes if reason else [],
         holders=sorted({loss.home, *loss.moved.values()} - {loss.path}),
     )
 

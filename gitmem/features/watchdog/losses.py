@@ -6,9 +6,11 @@ an alarm stands, since the one before that alarm.
 
 from __future__ import annotations
 
+from collections import Counter
 from functools import cached_property
 
-from gitmem.history import git_trailers
+from gitmem.history import git_trailers, habits, queries
+from gitmem.history.authors import is_foreign
 from gitmem.history.ledger import rulings
 from gitmem.history.ledger.recording import pass_to
 from gitmem.history.queries import LIVE
@@ -215,7 +217,25 @@ class Loss:
         change = losses.with_one_value(rulings.undoing(self.ledger, (), self.lost_keys))
         return apply(change, Note(lines, self.ledger.form), KEEP_LATER).lines
 
+    @property
+    def is_foreign(self) -> bool:
+        """Whether somebody else's turn had a hand in it."""
+        recorded = (step.seq for step in self.steps if step.seq != LIVE)
+        return any(is_foreign(queries.change(self._versions.store, seq)) for seq in recorded)
+
+    @property
+    def heavy_changes(self) -> list[int]:
+        """The changes that each took so many of the lost lines as would raise an alarm."""
+        losses_of = (self.ledger.losses.get(key) for key in self.lost_keys)
+        seqs = Counter(loss.seq for loss in losses_of if loss and loss.is_content)
+        return sorted(seq for seq, number in seqs.items() if number >= losses.MANY_LINES)
+
     def alarm_reason(self) -> str | None:
+        reason = self._cause_for_alarm()
+        is_usual = reason and habits.is_habit(self._versions, self.path, self.is_wiped)
+        return None if is_usual and not self.is_foreign else reason
+
+    def _cause_for_alarm(self) -> str | None:
         layout, settings = self._versions.store.layout, self._versions.store.settings
         if self.path in (CONFIG_PATH, FIRST_RUN_FILE):
             return None

@@ -97,10 +97,15 @@ class Watch(Alarms):
             return unwatched
         known = Remembered(self.versions, stamps)
         fresh: dict[str, list[Finding]] = {p: [] for p in stamps if p not in known.findings}
+        accounts = None
         for loss in self.examine(fresh):
             is_changed_back = loss.first == loss.current and loss.is_recorded
             if loss.lost_lines or not is_changed_back:
-                fresh[loss.path].append(finding_of(self.versions, loss, self.alarm(loss)))
+                fresh[loss.path].append(one := finding_of(self.versions, loss, self.alarm(loss)))
+                if one.change.alarm:
+                    from gitmem.features.watchdog.accounted import Accounts
+
+                    one.account = (accounts := accounts or Accounts(self.versions)).of(loss)
         known.save(fresh)
         dropped = {finding.change.path for finding in unwatched}
         found = [one for path in stamps if path not in dropped for one in known.findings[path]]

@@ -20,22 +20,24 @@ if TYPE_CHECKING:
     from gitmem.features.inbox.listing import Inbox, ShownItem
     from gitmem.features.inbox.news import News
 
-_PREVIEW_LINES, _PREVIEW_CHARS = 2, 90
+_PREVIEW_LINES, _PREVIEW_CHARS = previews.FEWEST_LINES, previews.NARROWEST
 
 
 def inbox(result: Inbox, is_whole: bool, flag: str) -> Iterator[str]:
     """`is_whole` is false in a group, which sees only what it caused. `flag` ends each command."""
-    for item in result.items:
+    changes = [item for item in result.items if item.kind != NOTICE]
+    for item in changes:
         yield from [*_item(item), ""]
+    yield from map(in_chat_words, previews.notice_line(result.items))
     if not result.items:
         is_all = is_whole and not result.hidden
         yield "Nothing waits for you." if is_all else "Nothing from this chat waits."
     if result.omitted:
-        more = len(result.items) * 3
+        more = len(changes) * 3
         yield f"{result.omitted:,} more: /gitmem inbox --limit {more}{flag}"
     if result.hidden and is_whole:
         yield f"{result.hidden:,} private to other chats: /gitmem inbox --all-sessions"
-    yield from (step + flag for step in _next_steps(result.items, offers_all=True))
+    yield from (step + flag for step in _next_steps(changes, offers_all=result.all_takes > 1))
     if not is_whole:
         yield "Send /gitmem in your own chat for the whole inbox."
     elif not result.items:
@@ -70,8 +72,6 @@ def _item(item: Item) -> Iterator[str]:
     if more := previews.more_lines(item, most):
         yield f"{more:,} more: /gitmem show {item.n or item.id}"
     yield from item.remarks
-    if item.hint:
-        yield in_chat_words(item.hint)
 
 
 def _next_steps(items: list[Item], offers_all: bool) -> Iterator[str]:
@@ -83,7 +83,7 @@ def _next_steps(items: list[Item], offers_all: bool) -> Iterator[str]:
     is_pending = first.kind in (PROPOSAL, HELD)
     yield f"{'Refuse' if is_pending else 'Undo'}: /gitmem undo {name}"
     yield f"{'Allow' if is_pending else 'Keep'}: /gitmem keep {name}"
-    if offers_all and sum(item.kind not in (PROPOSAL, HELD) for item in open_items) > 1:
+    if offers_all:
         yield "Or: /gitmem keep all"
 
 
