@@ -10,7 +10,7 @@ import pytest
 from support import REPOSITORY
 
 from gitmem.cli.catalog import MODULES
-from gitmem.hosts.openclaw import chat_words
+from gitmem.hosts.chat import chat_words
 from gitmem.text.plain import shell_word
 
 VERBS = "|".join({*chat_words.VERBS, *(verb for verbs in MODULES.values() for verb in verbs)})

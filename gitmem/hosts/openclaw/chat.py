@@ -10,8 +10,9 @@ from gitmem.errors import BadInput, GitmemError, Refused
 from gitmem.features.turn import writes
 from gitmem.history import names, queries
 from gitmem.history.authors import author_of
-from gitmem.hosts.openclaw import chat_source, chat_trust, chat_views, chat_words
-from gitmem.hosts.openclaw.chat_words import VERBS, in_chat_words, reworded
+from gitmem.hosts.chat import chat_views, chat_words
+from gitmem.hosts.openclaw import chat_source, chat_trust
+from gitmem.hosts.chat.chat_words import VERBS, in_chat_words, reworded
 from gitmem.record import Receipt
 from gitmem.store import handover
 from gitmem.store.sight import hides_past

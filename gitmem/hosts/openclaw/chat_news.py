@@ -67,7 +67,7 @@ def _unheard(project: Project, mark: bool = True) -> news.News:
 def _text(found: news.News) -> str | None:
     if not (found.urgent or found.digest or found.review):
         return None
-    from gitmem.hosts.openclaw import chat_views
+    from gitmem.hosts.chat import chat_views
 
     return visible("\n".join(chat_views.news(found)))
 

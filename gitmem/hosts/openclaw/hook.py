@@ -251,7 +251,7 @@ def _keeping_trust(store: Store, event: HookCall, intended: list[FileChange]) ->
 def _tool(event: HookCall, source: Source) -> Json:
     from gitmem.api import memory_for
     from gitmem.hosts import tools
-    from gitmem.hosts.openclaw.chat_words import reworded
+    from gitmem.hosts.chat.chat_words import reworded
 
     name = event.need("tool")
     if source.is_incognito and name in tools.WRITERS:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from gitmem.features.inbox import previews
 from gitmem.features.inbox.items import HELD, NOTICE, PROPOSAL
-from gitmem.hosts.openclaw.chat_words import in_chat_words
+from gitmem.hosts.chat.chat_words import in_chat_words
 from gitmem.text.plain import count, one_line, shell_word, shorten
 from gitmem.text.times import age, from_stamp
 

@@ -1,0 +1,1 @@
+"""`/gitmem ...`: the owner's commands inside a host, which bypass the model."""
