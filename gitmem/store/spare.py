@@ -184,7 +184,6 @@ def put_back(copy: str, root: str, state: Mapping[str, str]) -> None:
     """Give a folder without a history this one, whole or not at all. Needs `holding(root)`."""
     building = f"{root}/.gitmem-returning"
     git_dir = f"{building}/repo/.git"
-    disk.sync(disk.make_folders(root))
     shutil.rmtree(building, ignore_errors=True)
     shutil.copytree(f"{copy}/.gitmem", building, ignore=shutil.ignore_patterns("cache"))
     for folder in (f"{building}/repo", git_dir):

@@ -5,12 +5,12 @@ import os
 from collections.abc import Iterator
 
 from gitmem.record import Record
-from gitmem.store import copies, spare
+from gitmem.store import copies, spare, switching
 from gitmem.store.folder_list import AWAY, GONE, LISTED, NEVER, Listed
 from gitmem.store.listing import read_list
 from gitmem.store.project import Project, damaged_entry, from_home
 from gitmem.store.sight import is_others_chat
-from gitmem.store.state import data_folder, has_history, name_for
+from gitmem.store.state import State, data_folder, has_history, name_for
 from gitmem.store.workspace import Store
 from gitmem.system import disk
 
@@ -57,6 +57,10 @@ class Reach:
         found = []
         for root, each in sorted(known.items()):
             if root in roots or may_look:
+                if os.path.lexists(State(root).path(switching.STATE)):
+                    with project.excusing(root):  # until then, its own copy looks like another's
+                        for store in project.stores_at([root]):
+                            store.settle()
                 found += _histories_of(root, root in roots)
                 if each.presence() == AWAY:
                     self.unreached.append(f"perhaps {from_home(root)}, whose disk is not mounted")

@@ -6,8 +6,10 @@ from gitmem.errors import BadInput
 from gitmem.git import trees
 from gitmem.store import copies, create, spare
 from gitmem.store.folder_list import WIPED
+from gitmem.store.profiles import installed_hosts
 from gitmem.store.repo import Repo
 from gitmem.store.state import GIT_DIR, has_repository
+from gitmem.system import disk
 
 
 def adopt(root: str, old_root: str) -> None:
@@ -26,5 +28,9 @@ def adopt(root: str, old_root: str) -> None:
         ]
         # Where only `.gitmem/` went, what differs is an ordinary edit.
         is_wiped = not all(os.path.lexists(f"{root}/{path}") for path in notes)
+        disk.sync(disk.make_folders(root))
+        is_plain = not (installed_hosts(copy) or os.path.lexists(f"{root}/.git"))
+        if is_plain and create.wants_pointer(root):  # first, as nothing would finish this later
+            create.write_pointer(root, copy)
         spare.put_back(copy, root, {WIPED: head.tag or head.oid} if head and is_wiped else {})
     create.create(root)
