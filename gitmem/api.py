@@ -104,6 +104,12 @@ class Memory:
         result.warnings = list(dict.fromkeys([*result.warnings, *store.warnings]))
         return result
 
+    def _require_person(self, is_ruling: bool) -> None:
+        if is_ruling and self._caller.in_agents_shell:
+            from gitmem.history.approval import refuse_agents_shell
+
+            refuse_agents_shell(self._caller)
+
     def _settle_on(self, directory: types.Path | None) -> str:
         """Take exactly this folder as the workspace, for the calls that make one."""
         named = path_text(directory) or self._directory or os.environ.get("GITMEM_DIR") or "."
@@ -386,6 +392,7 @@ class Memory:
         """Record every outside edit. `accept` ends the standing alarms."""
         from gitmem.features.turn.project_watch import snapshot
 
+        self._require_person(accept)
         return self._run(snapshot, label, accept)
 
     def verify(self, *, strict: bool = False) -> types.Verification:
@@ -428,6 +435,7 @@ class Memory:
         """Every folder that gitmem guards on this machine, also those that are gone."""
         from gitmem.features.inbox.folders import folders
 
+        self._require_person(drop is not None)
         caller = self._caller.replace(all_folders=False)
         try:
             return folders(caller, path_text(drop), yes)
@@ -507,23 +515,38 @@ class Memory:
         With `wait=False`, a large index is left to another process, and a warning says so.
         """
         from gitmem.features.search.search import search
+        from gitmem.features.turn.labelled_search import labelled
 
         text = " ".join(texts(words))
-        return self._run(search, text, history, limit, said=said, or_said=or_said, wait=wait)
+        return self._in_store(
+            lambda store: labelled(
+                store, search(store, text, history, limit, said=said, or_said=or_said, wait=wait)
+            )
+        )
 
     def review(
         self,
         path: types.Path | None = None,
         *,
+        fix: types.Items | None = None,
+        dismiss: types.Items | None = None,
+        all: bool = False,
+        for_agent: bool = False,
         by: str | None = None,
         dry_run: bool = False,
         handover: bool = False,
         direct: bool = False,
     ) -> types.Review:
-        """The governance report; or, with a `path`, record that a person has reviewed it."""
-        from gitmem.features.inbox.review import review
+        """What is wrong with memory as it stands. `fix` and `dismiss` take findings' IDs.
 
-        return self._run(review, path_text(path), by, _delivery(dry_run, handover, direct))
+        With a `path`, record that a person has reviewed it. `for_agent` gives `pairs`, and
+        leaves out what only a person can do.
+        """
+        from gitmem.features.review.review import review
+
+        fixed, dismissed = (None if ids is None else item_names(ids) for ids in (fix, dismiss))
+        given = path_text(path), fixed, dismissed, by, _delivery(dry_run, handover, direct)
+        return self._run(review, *given, lists_all=all, for_agent=for_agent)
 
     def report(self, output: types.Path | None = None) -> types.Report:
         """Write the history as one HTML file: by default here, but out of your git's sight."""
@@ -580,6 +603,7 @@ class Memory:
         """Erase from the files and from all history. This cannot be undone."""
         from gitmem.features.forget.forget import forget
 
+        self._require_person(not dry_run)
         return self._run(
             forget,
             entry=entry,
@@ -700,11 +724,10 @@ class Memory:
         from gitmem.features.machine.arriving import arrive
         from gitmem.features.sync.folders import mode_of, sync
 
+        self._require_person(url is not None or automatic)
         mode = mode_of(manual, automatic)
-        if url and (
-            nothing_here := arrive(os.fspath(url), self._directory, self._caller, yes, mode)
-        ):
-            return nothing_here
+        if url and (arrived := arrive(os.fspath(url), self._directory, self._caller, yes, mode)):
+            return arrived
         return self._run(sync, path_text(url), yes, tags, mode)
 
 

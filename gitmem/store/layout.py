@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from gitmem.note import forms
+from gitmem.store.profiles import WITHOUT_HOOKS, skills_in
 from gitmem.store.settings import CONFIG_PATH, Settings
-from gitmem.text.path_patterns import Patterns
+from gitmem.text.path_patterns import Patterns, fits_setting
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,7 +13,8 @@ if TYPE_CHECKING:
 
     from gitmem.store.profiles import Profile
 
-MAX_FILE_BYTES = 2 * 1024 * 1024
+MAX_FILE_BYTES = 16 * 1024 * 1024
+MAX_FILE_SIZE = f"{MAX_FILE_BYTES >> 20} MiB"  # for messages
 ROUTING_TABLE = "MEMORY.md"
 EXCLUDED = "excluded in the settings"
 STAGED_SUFFIX = ".gitmem-staged"
@@ -35,7 +37,20 @@ _INSTRUCTIONS = [
     *sorted(ROOT_FILES - {ROUTING_TABLE, "LEARNINGS.md"}),
     *("users/*/USER.md", FIRST_RUN_FILE),
 ]
-_DEFAULT_FILES = Patterns([*ROOT_FILES, *_INSTRUCTIONS])
+_DEFAULTS = sorted({*ROOT_FILES, *_INSTRUCTIONS})
+_DEFAULT_FILES = Patterns(_DEFAULTS)
+_AGENTS_SKILLS = skills_in(
+    "skills/", ".agents/skills/"
+)  # as OpenClaw, Hermes and nanobot have them
+# These may turn up in any folder at any time, and no hook would tell of it.
+_OTHER_HOSTS_ORDERS = [
+    pattern.removeprefix("**/")
+    for _, profile in WITHOUT_HOOKS.values()
+    for pattern in (*profile.instructions, *profile.skills)
+]
+_LITTER = (".DS_Store", "Thumbs.db", "ehthumbs.db", "desktop.ini", ".directory", "Icon\r")
+_LITTER_STARTS = ("._", ".#", ".~lock.", ".nfs", ".fuse_hidden", ".syncthing.")
+_LITTER_ENDS = (".swp", ".swo", "~", ":Zone.Identifier")
 _DATABASES = tuple(
     f".{kind}{sidecar}"
     for kind in ("db", "sqlite", "sqlite3", "duckdb")
@@ -56,18 +71,27 @@ class Layout:
         self.knowledge = f"{self.memory}knowledge-graph.md"
         # History keeps the paths from before a `session relocate`, and they stay private.
         self.private_folders = (self.sessions, f"{self.memory}sessions/", "memory-sessions/")
-        # Where an approved rule must go: one file for each host of the folder.
-        self.rule_files = [p.rule_file for p in profiles if p.rule_file] or [ROUTING_TABLE]
         self.lock_files = [path for p in profiles for path in p.lock_files]
         self.is_software_project = any(p.is_software_project for p in profiles)
         self.has_many_chats = not settings.default_session
         self._has_default = all(p.has_default_layout for p in profiles)
-        instructions = [pattern for p in profiles for pattern in p.instructions]
+        skills = [pattern for p in profiles for pattern in p.skills]
+        if self._has_default:
+            skills += _OTHER_HOSTS_ORDERS
+            skills += [] if self.is_software_project else _AGENTS_SKILLS
+        instructions = [*(pattern for p in profiles for pattern in p.instructions), *skills]
+        imported = [path for p in profiles for path in p.imported]
         long_term = [pattern for p in profiles for pattern in p.long_term]
         notes = [pattern for p in profiles for pattern in p.notes]
-        self._hosts_files = Patterns([*instructions, *long_term, *notes])
-        self._instructions = Patterns([*_INSTRUCTIONS, *instructions])
+        self._imported = imported
+        self._patterns = list(dict.fromkeys([*instructions, *long_term, *notes]))
+        self._hosts_files = Patterns([*self._patterns, *imported])
+        self.skills = [pattern for pattern in skills if pattern not in _DEFAULTS]
+        self._skills = Patterns(skills)
+        self._instructions = Patterns([*_INSTRUCTIONS, *instructions, *imported])
         self._long_term = Patterns([ROUTING_TABLE, *long_term])
+        self._loaded = [*_INSTRUCTIONS, *instructions, *long_term]
+        self._deep = Patterns([pattern for pattern in self._patterns if _is_deep(pattern)])
         self._entry_files = Patterns([pattern for p in profiles for pattern in p.entry_files])
         self._not_memory = Patterns(
             [f"{folder}{GIT_IGNORE}" for folder in self.private_folders]
@@ -79,9 +103,23 @@ class Layout:
             for pattern, reason in p.left_out.items()
         ]
 
+    def tracking(self) -> dict[str, list[str]]:
+        """All that decides what is tracked, but for single imported files. See `was_tracked`."""
+        folders = [self.memory] if self._has_default else []
+        return {
+            "patterns": [*self._patterns, *(_DEFAULTS if self._has_default else ())],
+            "folders": [*folders, *self.private_folders, CONFIG_PATH],
+            "include": self._settings.include,
+            "exclude": self._settings.exclude,
+        }
+
     def is_instruction_file(self, path: str) -> bool:
-        """Whether a host gives the file to its agent as standing orders."""
+        """Whether a host gives the file to its agent as orders: a skill's files count too."""
         return self._instructions.match(path)
+
+    def is_skill(self, path: str) -> bool:
+        """Whether these orders are loaded only on use, as commands and sub-agents are too."""
+        return self._skills.match(path)
 
     def is_long_term_memory(self, path: str) -> bool:
         return self._long_term.match(path)
@@ -114,14 +152,14 @@ class Layout:
         """Whether the path lies where gitmem looks. `why_skipped` may still rule it out."""
         if path.startswith(".gitmem/"):
             return path == CONFIG_PATH
-        if self._not_memory.match(path):
+        if self._not_memory.match(path) or _is_litter(path.rpartition("/")[2]):
             return False
         if self._has_default and (path.startswith(self.memory) or _DEFAULT_FILES.match(path)):
             return True
         return (
             path.startswith(self.private_folders)
             or self._hosts_files.match(path)
-            or _matches(path, self._settings.include)
+            or fits_setting(path, self._settings.include)
         )
 
     def leads_to_covered(self, folder: str) -> bool:
@@ -138,28 +176,58 @@ class Layout:
             roots.append(fixed)
         return any(folder.startswith(root) or root.startswith(folder) for root in roots)
 
+    def holds_loaded_files(self, folder: str) -> bool:
+        """Whether a host names this very folder, given with its final slash, for what it loads."""
+        named = Patterns([pattern.removeprefix("**/") for pattern in self._loaded])
+        return named.may_match_in(folder) or named.may_match_in(folder[len(_place(folder)) :])
+
+    def place_of_deep_file(self, path: str) -> str | None:
+        """For a file that a host finds at any depth: the subfolder that it belongs to."""
+        return _place(path) if self._deep.match(path) else None
+
+    def starts(self, places: Collection[str]) -> set[str] | None:
+        """The files and folders that hold all that is tracked, if deep files lie only in `places`.
+
+        None where that spares no walk.
+        """
+        if not any(map(_is_deep, self._patterns)):
+            return None
+        tracking = self.tracking()
+        patterns = [*self._imported, *(folder.rstrip("/") for folder in tracking["folders"])]
+        for pattern in tracking["patterns"]:
+            patterns += [p + pattern[3:] for p in ("", *places)] if _is_deep(pattern) else [pattern]
+        for pattern in tracking["include"]:
+            patterns.append(pattern.removeprefix("./").replace("?", "*").replace("[", "*"))
+        found = {
+            (fixed.rpartition("/")[0] if star else fixed).rstrip("/")
+            for fixed, star, _ in (pattern.partition("*") for pattern in patterns)
+        }
+        return None if "" in found else found
+
     def is_root_folder(self, folder: str) -> bool:
-        """A folder that is scanned even when it is a repository of its own."""
-        return self.memory.startswith(folder) or self.sessions.startswith(folder)
+        """A folder that is scanned even when it is a repository of its own, as a skill often is."""
+        is_ours = self.memory.startswith(folder) or self.sessions.startswith(folder)
+        return is_ours or self._skills.match(f"{folder}SKILL.md")
 
     def why_skipped(self, path: str) -> str | None:
         """Why a covered file or folder is not tracked, going by its last name."""
         name = path.rpartition("/")[2].lower()
         if path == CONFIG_PATH or (self.is_private(path) and name.endswith(".md")):
             return _why_unstorable(name)
-        if _matches(path, self._settings.exclude):
+        if fits_setting(path, self._settings.exclude):
             return EXCLUDED
         for pattern, reason in self._left_out:
             if pattern.match(path):
                 return reason
         is_code = name.endswith(SOURCE_CODE) or name == "__pycache__"
-        if is_code and self.is_software_project and not _matches(path, self._settings.include):
+        is_code = is_code and self.is_software_project and not self._skills.match(path)
+        if is_code and not fits_setting(path, self._settings.include):
             return "source code"
         if name == ".dreams":
             return "holds raw transcripts"
         if name.endswith(_DATABASES):
             return "a database"
-        if name.startswith(".env") or name.endswith(_KEY_FILES) or name in _KEY_NAMES:
+        if may_hold_keys(name):
             return "may hold keys"
         return _why_unstorable(name)
 
@@ -177,6 +245,27 @@ class Layout:
         return None
 
 
+def _is_deep(pattern: str) -> bool:
+    """Whether it names a file that may lie in any folder of a project."""
+    return pattern.startswith("**/") and not pattern.startswith("**/*")
+
+
+def _place(path: str) -> str:
+    """`a/b/` for `a/b/CLAUDE.md`, and for `a/b/.claude/rules/c.md`."""
+    hidden = f"/{path}".find("/.")
+    return path[:hidden] if hidden >= 0 else path[: path.rfind("/") + 1]
+
+
+def may_hold_keys(name: str) -> bool:
+    return name.startswith(".env") or name.endswith(_KEY_FILES) or name in _KEY_NAMES
+
+
+def _is_litter(name: str) -> bool:
+    """What a system or an editor leaves beside a file."""
+    is_litter = name in _LITTER or name.startswith(_LITTER_STARTS) or name.endswith(_LITTER_ENDS)
+    return is_litter and not (name.endswith(".md") and not name.startswith(("._", ".#")))
+
+
 def _why_unstorable(name: str) -> str | None:
     if not name.isprintable() and any(c < " " or c in "\x7f\u2028\u2029" for c in name):
         return "a control character in its name"
@@ -187,13 +276,3 @@ def _why_unstorable(name: str) -> str | None:
             if bare in (".git", ".gitmem", ".gitmodules", ".gitattributes", "git~1"):
                 return "a name that git reserves"
     return "a leftover of an interrupted write" if name.endswith(STAGED_SUFFIX) else None
-
-
-def _matches(path: str, patterns: list[str]) -> bool:
-    """`*` crosses folders, and a folder's name stands for all that is in it."""
-    if not patterns:
-        return False
-    from fnmatch import fnmatchcase
-
-    bare = [p.removeprefix("./").rstrip("/").replace("**/", "*") for p in patterns]
-    return any(fnmatchcase(path, p) or fnmatchcase(path, f"{p}/*") for p in bare)

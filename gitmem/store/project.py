@@ -16,6 +16,7 @@ from gitmem.store.folder_list import AWAY, PRESENT
 from gitmem.store.host import Folder, all_hosts
 from gitmem.store.listing import read_list
 from gitmem.store.profiles import installed_hosts
+from gitmem.store.settings import Settings
 from gitmem.store.sight import is_others_chat
 from gitmem.store.state import has_history
 from gitmem.store.workspace import Store, find_root
@@ -128,7 +129,7 @@ class Project:
         if self.is_machine:
             return self.own.beside(root, is_same_project=False)
         store, guard = self.own.beside(root), self.own.settings.guard
-        if store.settings.guard == "off" != guard:
+        if store.settings.guard == Settings.guard != guard:
             store.use(store.settings.replace(guard=guard))
         return store
 

@@ -8,8 +8,13 @@ if TYPE_CHECKING:
 
 
 def is_loaded(store: Store, path: str) -> bool:
-    """Whether a host gives this file to its agent in every conversation."""
+    """Whether this file is among the agent's orders, or is its long-term memory."""
     return store.layout.is_instruction_file(path) or store.layout.is_long_term_memory(path)
+
+
+def is_always_loaded(store: Store, path: str) -> bool:
+    """A skill or a command is read only when it is used."""
+    return is_loaded(store, path) and not store.layout.is_skill(path)
 
 
 def is_others_chat(store: Store) -> bool:

@@ -30,7 +30,8 @@ if TYPE_CHECKING:
 # The state files, by the start of their names, without which the hooks would not work as before.
 # No other is copied, since it may hold what no history may.
 KEPT_STATE = (
-    *("hook-installed.", "used-by.", "taken-in.", "claude-code.", "owner", "erased-talk"),
+    *("hook-installed.", "used-by.", "found.", "tracked", "links", "claude-code.", "owner"),
+    *("erased-talk", "erased-words"),
     *("remote", "synced", "sync-branch", "sync-automatic"),
 )
 _UNFINISHED = ".tmp"

@@ -72,6 +72,8 @@ def correct(
     found, left = _found(project, wrong if new else wrong.removesuffix("."), new)
     everything = [item for items in found.values() for item in items]
     _check_numbers(only, everything)
+    if store.caller.in_agents_shell:
+        by = None  # so it is only proposed
     if by is not None and not delivery.dry_run:
         approver(store, by)  # before anything is proposed
     if only is None and by and everything and all(item.lookalike for item in everything):

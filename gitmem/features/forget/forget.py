@@ -9,7 +9,7 @@ from gitmem.features.forget.leftovers import warn_of_other_encodings
 from gitmem.features.forget.plan import Tracer, of_secrets, of_text
 from gitmem.features.forget.reach import History, Reach
 from gitmem.features.forget.rewriting import Forgotten, Request, Rewriting
-from gitmem.features.search.said_index import leave_out
+from gitmem.features.forget.traces import Traces
 from gitmem.history.past_secrets import past_secrets
 from gitmem.record import Notice
 from gitmem.store import copies, drafts, spare
@@ -155,9 +155,13 @@ def _in_each(
     total = Forgotten(dry_run=dry_run, all_folders=project.is_machine)
     for history in histories:
         with project.excusing(history.place), history.opened(project) as store:
-            one = _erase(store, wish.request(store, history), yes, dry_run)
+            request = wish.request(store, history)
+            traces = Traces.of(store, request) if history.is_live and not dry_run else None
+            one = _erase(store, request, yes, dry_run)
             if one.declined:
                 return one
+            if traces:
+                traces.leave(one.id, is_confirmed=yes or bool(one.id))
             if not dry_run:
                 _finish(store, history, wish, one)
             _add(total, one, project, history)
@@ -166,11 +170,8 @@ def _in_each(
 
 def _finish(store: Store, history: History, wish: _Wish, result: Forgotten) -> None:
     """Also when nothing was found: a kill may have come after the erasure, and before this."""
-    if history.is_live:
-        if copies.copies_of(store.root):
-            spare.update(store)
-        if wish.text:
-            leave_out(store, wish.text, result.id)
+    if history.is_live and copies.copies_of(store.root):
+        spare.update(store)
     if wish.secrets and not result.remaining:
         # A secret is erased by its words, so look whether that has reached each one.
         result.remaining = sorted({secret.place(store) for secret in past_secrets(store)})

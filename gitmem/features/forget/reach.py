@@ -35,7 +35,9 @@ class History(Record):
                 yield store
             return
         with spare.holding(self.root):
-            store = project.own.beside(self.place)
+            plain = project.own.acting_as()
+            plain.opener = None  # a copy has no notes to take in, and no turns
+            store = plain.beside(self.place)
             store.packs_in_background = False
             try:
                 yield store

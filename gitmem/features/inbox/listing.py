@@ -44,6 +44,7 @@ def inbox(store: Store, since: str | None = None, limit: int = DEFAULT_LIMIT) ->
     subjects = gathered.subjects
     items = [subject.item(n) for n, subject in enumerate(subjects[: limit or None], 1)]
     _add_messages(store, subjects, items)
+    _add_remarks(gathered, subjects[:DEFAULT_LIMIT], items)
     with store.locked():
         seen = Seen(store)
         if store.caller.person and not is_others_chat(store):
@@ -75,8 +76,25 @@ def _add_messages(store: Store, subjects: list[Subject], items: list[Item]) -> N
         if item.session and len(subject.part_ids) == 1
     ]
     for subject, item in puzzling[:_MOST_QUOTED]:
-        if (message := _message(store, subject)) and message.link == "recorded":
+        if (message := _message(subject)) and message.link == "recorded":
             item.summary += f', after "{shorten(one_line(message.text), _QUOTE_LENGTH)}"'
+
+
+def _add_remarks(gathered: Gathered, subjects: list[Subject], items: list[Item]) -> None:
+    own = gathered.own
+    for subject, item in zip(subjects, items, strict=False):
+        files = [file for file in item.files if file.added][:_MOST_QUOTED]
+        if files and not (subject.is_ruled or is_others_chat(own.store)):
+            from gitmem.features.findings.beside import remarks_on
+            from gitmem.features.findings.pages import Pages
+
+            project, folder = subject.project, subject.shown("")
+            for store in project.stores_at([subject.root]):
+                versions = own.changes.versions if store is own.store else None
+                pages = Pages(store, project, versions=versions)
+                for file in files:
+                    path = file.path.removeprefix(folder)
+                    item.remarks += remarks_on(pages, path, file.added, file.removed)
 
 
 def waiting(store: Store) -> list[Item]:
@@ -90,19 +108,21 @@ def show(store: Store, name: str) -> ShownItem:
             "bad-call", "One item is shown at a time.", "For example: gitmem inbox show 1"
         )
     store = Seen(store).as_listed()
-    (subject,) = choosing.chosen(store, Gathered(store), [name])
-    word = name.strip()
+    if not (subjects := choosing.chosen(store, gathered := Gathered(store), [name])):
+        raise BadInput("unknown-item", store.warnings.pop(), "See what waits with: gitmem inbox")
+    subject, word = subjects[0], name.strip()
     item = subject.item(int(word) if word.isdecimal() else None)
+    _add_remarks(gathered, [subject], [item])
     if len(members := subject.members()) > 1:
         item.parts = [member.item() for member in members]
-    return ShownItem(item=item, message=None if item.parts else _message(store, subject))
+    return ShownItem(item=item, message=None if item.parts else _message(subject))
 
 
-def _message(store: Store, subject: Subject) -> Quote | None:
-    if subject.root != store.root:
-        return None
-    if subject.is_held:
-        change = subject.pending[-1].change
-    else:
-        change = queries.newest(store, id=subject.bundle.source.id) if subject.bundle else None
-    return message_behind(store, change) if change else None
+def _message(subject: Subject) -> Quote | None:
+    for its in subject.project.stores_at([subject.root]):
+        if subject.is_held:
+            change = subject.pending[-1].change
+        else:
+            change = queries.newest(its, id=subject.bundle.source.id) if subject.bundle else None
+        quote = message_behind(its, change) if change else None
+    return quote

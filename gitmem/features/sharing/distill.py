@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gitmem.errors import BadInput, Refused
+from gitmem.features.check import caps
 from gitmem.features.sessions.candidates import Candidate, candidates
 from gitmem.features.sessions.notebook import Notebook
 from gitmem.features.sharing import proposals, targets, writing
@@ -14,6 +15,7 @@ from gitmem.history.delivery import Applied, Delivery, deliver
 from gitmem.history.pending import Rulings, read_proposal
 from gitmem.note.diff import diff
 from gitmem.record import Receipt, Result
+from gitmem.store.host import all_hosts
 from gitmem.store.pending import ProposedItem
 from gitmem.text import markdown
 from gitmem.text.document import is_binary
@@ -173,7 +175,8 @@ def _items(
         if number not in numbers:
             problem = f"{change.name} has no waiting item {number}."
             raise BadInput("unknown-item", problem, f"Choose from: {','.join(map(str, numbers))}")
-    chosen = [item for item in waiting if only is None or item.n in only]
+    fixes = {item.finding for item in waiting if item.n in (only or ())} - {None}
+    chosen = [item for item in waiting if only is None or item.n in only or item.finding in fixes]
     return change, chosen, sum(not item.lookalike for item in waiting if item not in chosen)
 
 
@@ -185,7 +188,9 @@ def approve(
     who = ("", "") if delivery.dry_run else approver(store, by)
     if store.caller.ask and who[1] == "terminal" and only is None:
         # Asked before the lock is taken, so that a slow answer holds no writer up.
-        only = [item.n for item in items if store.caller.ask(_question(item))]
+        refused = [item for item in items if not store.caller.ask(_question(item))]
+        fixes = {item.finding for item in refused} - {None}
+        only = [item.n for item in items if item not in refused and item.finding not in fixes]
     with store.transaction() as change:
         return approve_items(change, name, only, who, delivery)
 
@@ -232,6 +237,8 @@ def approve_items(
         draft = draft.replace(origin=store.caller.origin or "automation", author="agent")
     passed_over = [i for i in _items(store, name, None)[1] if i.lookalike and i not in items]
     applied = deliver(change, draft, delivery, allow_empty=True)
+    if applied.commit:
+        _warn_of_unloaded(store, items)
     return Approved(
         **vars(applied), items=items, waiting=waiting, proposal=proposal.id, lookalikes=passed_over
     )
@@ -258,10 +265,14 @@ def decline(store: Store, name: str, only: list[int] | None) -> Declined:
 def write_corrections(change: Transaction, items: list[ProposedItem]) -> list[tuple[str, str]]:
     for path in dict.fromkeys(item.target for item in items):
         change.store.scope.require_sight(path, change.read(path).data)
-        new = [(i, i.text.split("\n") if i.text else []) for i in items if i.target == path]
+        own = [(i, i.text.split("\n") if i.text else []) for i in items if i.target == path]
+        new = [(item, text) for item, text in own if item.replaces is not None]
         lines = writing.with_replaced(change.store, path, change.read(path).lines, new)
+        for item, text in own:
+            if item.replaces is None:
+                lines = writing.with_block(note_of(change.store, path, lines), text, item.heading)
         change.write_lines(path, lines)
-    return [("Corrects", f"{item.entry} {item.target}") for item in items]
+    return proposals.correction_trailers(change, items)
 
 
 def write_entries(
@@ -281,6 +292,7 @@ def write_entries(
     places: dict[str, str] = {}
     for target in dict.fromkeys(item.target for item in items):
         places |= _write_target(change, target, [item for item in items if item.target == target])
+    copies = _write_for_other_hosts(change, items)
     if source == FROM_WAL:
         for path in notebook.paths:
             spans = [held[item.entry].span for item in items if held[item.entry].path == path]
@@ -289,8 +301,46 @@ def write_entries(
             change.write_lines(path, [x for i, x in enumerate(lines) if i not in gone])
     return [
         *(("Source-Entry", f"{item.entry} {places[item.entry]}") for item in items),
+        *(("Source-Entry", f"{entry} {place}") for entry, place in copies),
         *(("Corrects", f"{item.entry} {item.target}") for item in items if item.replaces),
     ]
+
+
+def _write_for_other_hosts(change: Transaction, items: list[ProposedItem]) -> list[tuple[str, str]]:
+    """A rule goes into each host's file. Returns the entries with their further places."""
+    first, *others = targets.rule_files(change.store)
+    rules = [item for item in items if item.target == first and not item.replaces]
+    places: list[tuple[str, str]] = []
+    for path in others if rules else ():
+        note = note_of(change.store, path, change.read(path).lines)
+        copies = [
+            rule.replace(
+                target=path,
+                heading=rule.heading
+                if rule.heading and note.find_heading(rule.heading) is not None
+                else None,
+                is_there=True,  # so it is looked for under any heading
+            )
+            for rule in rules
+        ]
+        places += _write_target(change, path, copies).items()
+        change.store.warnings.append(
+            f"It is in {path} too, since another of your hosts loads that."
+        )
+    return places
+
+
+def _warn_of_unloaded(store: Store, items: list[ProposedItem]) -> None:
+    """At once, and not when somebody next asks for the status."""
+    paths = {item.target for item in items}
+    rule_files = targets.rule_files(store)
+    paths.update(rule_files if rule_files[0] in paths else ())
+    store.warnings += [f"{cut.message} {cut.hint}" for cut in caps.notices(store, paths)]
+    for path in sorted(paths):
+        texts = [item.text for item in items if item.target in (path, rule_files[0]) and item.text]
+        store.warnings += [
+            said for host in all_hosts() for said in host.blocked(store, path, texts)
+        ]
 
 
 def _write_target(change: Transaction, target: str, items: list[ProposedItem]) -> dict[str, str]:

@@ -8,8 +8,10 @@ from __future__ import annotations
 import os
 
 from gitmem.errors import BadInput, unless_indexing
-from gitmem.features.turn import dropped_lines, lifecycle
+from gitmem.features.review import unwritten
+from gitmem.features.turn import dropped_lines, lifecycle, project_watch
 from gitmem.features.turn.lifecycle import Outcome
+from gitmem.features.turn.open_turns import ToolLog
 from gitmem.git.checkouts import checkout_of
 from gitmem.history import conversations, project_conversations
 from gitmem.store.workspace import find_root
@@ -58,7 +60,7 @@ def project_at(folder: str | None) -> str | None:
     return workspace_at(checkout.in_main(os.path.realpath(folder))) or root
 
 
-def _stores_in_use(project: Project) -> Iterator[Store]:
+def stores_in_use(project: Project) -> Iterator[Store]:
     seen = project_conversations.known(project.own, project.own.caller.transcript)
     cwd = seen.cwd if seen else None
     others = [folder.root for folder in project.other_folders() if folder.is_in_use(cwd)]
@@ -77,6 +79,7 @@ def opening_context(project: Project, chat: Chat, goes_on: bool) -> Outcome:
     """A new conversation gets what the earlier ones left unsaved, even if they were killed."""
     from gitmem.features.check import caps
     from gitmem.features.turn.block_layers import NOT_YET
+    from gitmem.features.turn.guard import take_out_planted
     from gitmem.features.turn.startup import startup
 
     budget = min(_BLOCK_CHARS, project.own.settings.startup_chars)
@@ -84,8 +87,9 @@ def opening_context(project: Project, chat: Chat, goes_on: bool) -> Outcome:
     block = startup(project.own, budget, chat.is_owners, unsaved)
     told, news = [], []
     if chat.is_owners:
-        for store in _stores_in_use(project):
+        for store in stores_in_use(project):
             lifecycle.record_turn(store, chat)  # the news goes by what is recorded
+            take_out_planted(store, project)
             news += lifecycle.news_for_owner(store, chat, project)
             losses = [] if store is project.own else lifecycle.loss_alerts(store)
             told += _shown(project, store, [*losses, *(n.message for n in caps.notices(store))])
@@ -136,31 +140,58 @@ def _transcript(store: Store) -> Transcript | None:
 
 def close(project: Project, chat: Chat) -> Outcome:
     """A conversation ends. Nothing here has a heartbeat, so this does a heartbeat's saving."""
+    from gitmem.features.review.looking import look_weekly
     from gitmem.features.sessions.checkpoint import Additions, write_checkpoint
     from gitmem.features.sessions.gates import open_breaker
     from gitmem.features.sessions.notebook import Notebook
     from gitmem.features.watchdog.verify import snapshot
 
-    for store in _stores_in_use(project):
+    for store in stores_in_use(project):
         lifecycle.close_turn(store, chat)  # one that the user interrupted is still open
         snapshot(store.acting_as(origin="automation"))
     store = project.own.acting_as(origin="automation")
     if not (open_breaker(store) or Notebook(store, store.scope.require_session()).is_paused):
         write_checkpoint(store, Additions(), "toolchain-end")
+    look_weekly(store)
     return Outcome()
 
 
 # A turn
 
 
-def start_turn(project: Project, chat: Chat, prompt: str) -> Outcome:
+def begin_turn(
+    project: Project, chat: Chat, inherited: str | None = None, *, goes_on: bool = False
+) -> None:
+    """`inherited` is the outside text that this turn starts with, as a sub-agent's may."""
+    try:
+        for store in stores_in_use(project):
+            lifecycle.start_turn(store, chat, project)
+    finally:
+        if chat.tool_log and not goes_on:
+            (log := ToolLog(chat.tool_log)).begin_turn()
+            if inherited:
+                log.note_read(inherited)
+
+
+def record_turn(project: Project, chat: Chat) -> None:
+    for store in stores_in_use(project):
+        lifecycle.record_turn(store, chat)
+
+
+def close_turn(project: Project, chat: Chat) -> None:
+    for store in stores_in_use(project):
+        lifecycle.close_turn(store, chat)
+
+
+def start_turn(project: Project, chat: Chat, prompt: str, inherited: str | None = None) -> Outcome:
     from gitmem.features.turn import block
 
     dropped, news = [], []
-    for store in _stores_in_use(project):
-        lifecycle.start_turn(store, chat)
+    begin_turn(project, chat, inherited)
+    for store in stores_in_use(project):
         news += lifecycle.news_for_owner(store, chat, project)
         dropped += dropped_lines.dropped_by_others(store)
+    unwritten.note_request(project, prompt if chat.is_owners else "")
     told = _told(project, "Another conversation dropped what this one added to", dropped)
     return Outcome(
         context="\n".join(filter(None, [*told, block.lines_for(project.own, prompt)])),
@@ -170,11 +201,12 @@ def start_turn(project: Project, chat: Chat, prompt: str) -> Outcome:
 
 def end_turn(project: Project, chat: Chat) -> Outcome:
     dropped, news = [], []
-    for store in _stores_in_use(project):
+    for store in stores_in_use(project):
         before = _head(store)
         lifecycle.close_turn(store, chat)
         dropped += dropped_lines.examine(project.own, store, before)
         news += lifecycle.news_for_owner(store, chat, project)
+    news += unwritten.notice(project)
     lifecycle.end_turn(project.own)
     return Outcome(alerts=[*_told_of_own(project, dropped), *news])
 
@@ -210,6 +242,11 @@ def before_write(project: Project, chat: Chat, intended: list[FileChange]) -> Ou
     return Outcome(refusal="\n".join(filter(None, refusals)) or None)
 
 
+def news_for_owner(project: Project, chat: Chat) -> list[str]:
+    stores = stores_in_use(project)
+    return [line for store in stores for line in lifecycle.news_for_owner(store, chat, project)]
+
+
 def after_write(project: Project, chat: Chat, made: list[FileChange]) -> Outcome:
     told = []
     for store, writes in _by_folder(project, chat, made):
@@ -236,8 +273,8 @@ def _by_folder(
     """A file may lie in any workspace, also in one that has nothing to do with the project."""
     by_root: dict[str, list[FileChange]] = {}
     for write in writes:
-        path = os.path.realpath(write.path)  # CLAUDE.md is often a link to AGENTS.md
-        if root := workspace_at(os.path.dirname(path)):
+        path = project_watch.through_link(project, write.path)  # CLAUDE.md is often a link
+        if root := project_watch.holder_of(project, path) or workspace_at(os.path.dirname(path)):
             by_root.setdefault(root, []).append(write.replace(path=path))
     for store in project.stores_at(by_root):
         is_ours = store is project.own or project.includes(store.root)

@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 
 from gitmem.errors import Refused
+from gitmem.git.checkouts import checkout_of
 from gitmem.hosts.codex import config, places
 from gitmem.record import Notice
 from gitmem.store.host import Cap
 from gitmem.store.scan import scan
+from gitmem.store.state import has_history
 from gitmem.text.document import Document
 from gitmem.text.plain import shell_path
 
@@ -62,6 +64,16 @@ def _fallback(root: str) -> str | None:
     return next((name for name in named if os.path.isfile(f"{root}/{name}")), None)
 
 
+def above(root: str) -> list[str]:
+    """What it loads from the top of the repository down to the folder where we are installed."""
+    checkout, found = checkout_of(root), []
+    while checkout and root != checkout.top:
+        root = os.path.dirname(root)
+        if not has_history(root):
+            found += [f"{root}/{places.loaded_in(root)}", f"{root}/.agents/skills"]
+    return list(filter(os.path.exists, found))
+
+
 def notices(store: Store) -> list[Notice]:
     name = _fallback(store.root)
     if name is None or store.layout.why_untracked(name) is None:
@@ -74,7 +86,7 @@ def notices(store: Store) -> list[Notice]:
 def check_write(change: Transaction, path: str) -> None:
     """Refuse a write after which Codex would drop a whole file."""
     root, data = change.store.root, change.writes[path]
-    if path == places.SUMMARY and root == places.memories():
+    if path == places.SUMMARY and root in places.memories():
         first = [_SUMMARY_VERSION]
         if (
             data

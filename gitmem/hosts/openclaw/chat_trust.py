@@ -44,6 +44,13 @@ def begin(store: Store, can_write: bool) -> Json:
     return {"rewrite": [_as_it_is(store, path).as_dict() for path in paths], "text": _BY_HAND}
 
 
+def rewritable(store: Store, paths: list[str]) -> list[Json]:
+    try:
+        return [_as_it_is(store, path).as_dict() for path in paths]
+    except Refused:
+        return []
+
+
 def _as_it_is(store: Store, path: str) -> HandedFile:
     data = store.worktree.read(path) or b""
     content = data.decode(errors="replace")
@@ -57,4 +64,5 @@ def finish(store: Store) -> Json:
     """OpenClaw's own record says whether it worked."""
     if paths := _doubted(store):
         return {"text": f"OpenClaw still doubts {' and '.join(paths)}. {_BY_HAND}"}
+    trust.note_rewritten(store)
     return {"text": "OpenClaw trusts the file again, and the agent can edit it safely."}

@@ -52,6 +52,8 @@ def news(found: News) -> Iterator[str]:
     if found.digest:
         yield from [""] if found.urgent else []
         yield f"gitmem: {found.digest} See: /gitmem"
+    if found.review:
+        yield f"gitmem: {found.review} See: /gitmem review"
 
 
 def _head(item: Item) -> str:
@@ -67,6 +69,7 @@ def _item(item: Item) -> Iterator[str]:
     yield from previews.preview(item, most, _PREVIEW_CHARS)
     if more := previews.more_lines(item, most):
         yield f"{more:,} more: /gitmem show {item.n or item.id}"
+    yield from item.remarks
     if item.hint:
         yield in_chat_words(item.hint)
 
@@ -99,6 +102,7 @@ def shown_item(result: ShownItem) -> Iterator[str]:
                 yield from (
                     [f"- {_bare(old)}", f"+ {_bare(line)}"] if old else [f"{sign} {_bare(line)}"]
                 )
+    yield from item.remarks
     if item.hint:
         yield in_chat_words(item.hint)
     yield ""

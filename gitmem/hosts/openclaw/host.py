@@ -6,7 +6,9 @@ import os
 
 from gitmem.errors import BadInput
 from gitmem.record import Notice
-from gitmem.store.host import Host
+from gitmem.store.host import Folder, Host
+from gitmem.store.profiles import SKILLS_FOLDER, Profile, skills_in
+from gitmem.store.state import home_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,6 +30,29 @@ class OpenClaw(Host):
         from gitmem.hosts.openclaw.places import is_workspace
 
         return is_workspace(root)
+
+    def profile(self, root: str, is_installed: bool) -> Profile | None:
+        parent, name = os.path.split(root)
+        is_in_state = name.startswith("workspace") and "/.openclaw" in parent[parent.rfind("/") :]
+        if not (is_installed or is_in_state) or name == "memory":
+            return None
+        if home_of(root) != root:
+            return SKILLS_FOLDER
+        return Profile(
+            skills=skills_in("skills/", ".agents/skills/"),
+            notes=["*.md"],
+            rule_file="MEMORY.md",
+        )
+
+    def folders(self, root: str) -> list[Folder]:
+        from gitmem.hosts.openclaw.places import other_folders
+
+        return other_folders(root) if home_of(root) == root else []
+
+    def unguarded(self, store: Store) -> list[str]:
+        from gitmem.hosts.openclaw.unguarded import loaded_elsewhere
+
+        return loaded_elsewhere(store.root)
 
     def agent_in(self, root: str) -> str:
         from gitmem.hosts.openclaw import agents, installation

@@ -1,0 +1,2 @@
+name: gitmem
+description: Runs gitmem's hooks in the TUI too.
