@@ -32,6 +32,7 @@ PASSED_ON = {
     ("cli/screen.py", "command"),
     ("store/host.py", "command"),
     ("features/audit/log.py", "command"),
+    ("features/forget/forget.py", "wish.as_typed"),
     ("text/plain.py", "words"),
     ("hosts/mcp_server.py", "words"),
     ("hosts/openclaw/chat_words.py", "words.removeprefix(command)"),

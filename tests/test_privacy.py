@@ -25,6 +25,7 @@ TWIN = "agent:main:telegram:direct:工作"  # its files would have the same name
 MARKER, DREAMT = "quokkaberry", "wombatcress"  # the second is in a host's copy of the talk
 SECRET_ENTRY = f"The heron survey moves to {MARKER} on 12 March"
 COMMANDS = [
+    "folders",
     *("startup", "tick", "heartbeat", "maintain", "transcripts", "status", "verify", "snapshot"),
     *(
         "wal 'The heron survey needs boots' --type decision",

@@ -57,7 +57,7 @@ def test_global_git_settings_are_neither_obeyed_nor_changed(folder, tmp_path):
     folder.write(".gitignore", "*.md\n")
     folder.write(".gitattributes", "* text eol=lf\n")
     before = contents(home)
-    live_a_day(folder, {"HOME": str(home)})
+    live_a_day(folder, {"HOME": str(home), "XDG_DATA_HOME": str(tmp_path / "data")})
     assert contents(home) == before
     assert_unaffected(folder)
 
@@ -156,13 +156,13 @@ def test_closed_standard_streams(ws):
 @pytest.mark.parametrize("command", [["wal", "Not mine"], ["init"], ["log"], ["check", "--repair"]])
 def test_another_users_workspace_is_named_and_left_alone(ws, command):
     os.chown(ws.root / ".gitmem", 4321, 4321)
-    before = contents(ws.root)
+    before, at_home = contents(ws.root), contents(Path.home())
     ran = ws.cli(*command)
     os.chown(ws.root / ".gitmem", 0, 0)
     assert ran.code == 4
     assert "owned by another user" in ran.err
     assert contents(ws.root) == before
-    assert contents(Path.home()) == {}
+    assert contents(Path.home()) == at_home
 
 
 @as_root

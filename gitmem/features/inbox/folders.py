@@ -14,8 +14,9 @@ from gitmem.store import copies
 from gitmem.store.copies import COPIED, REMOTE
 from gitmem.store.folder_list import PRESENT, Listed
 from gitmem.store.listing import read_list
-from gitmem.store.project import Project, damaged_entry
+from gitmem.store.project import Excusing, Project, any_listed_root, damaged_entry, not_the_owner
 from gitmem.store.scope import Caller
+from gitmem.store.sight import is_others_chat
 from gitmem.store.state import home_of
 from gitmem.store.workspace import Store
 from gitmem.system import disk
@@ -46,10 +47,18 @@ class Folders(Result):
 
 
 def folders(caller: Caller, to_drop: str | None = None, yes: bool = False) -> Folders:
+    if _is_others_chat(caller):
+        raise not_the_owner()
     said = [] if to_drop is None else drop(to_drop, caller, yes)
     listed, damaged = read_list()
     rows = [_row(each, caller) for each in listed]
     return Folders(folders=rows, warnings=[*said, *map(damaged_entry, damaged)])
+
+
+def _is_others_chat(caller: Caller) -> bool:
+    with Excusing([], ""):
+        return is_others_chat(Store(any_listed_root(caller, None), caller))
+    return False
 
 
 def _row(listed: Listed, caller: Caller) -> GuardedFolder:

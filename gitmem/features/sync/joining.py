@@ -148,7 +148,7 @@ def _rewritten(remote: Remote) -> Refused:
         "remote-rewritten",
         f"The history at {name} was rewritten, and not by `gitmem forget`. Nothing was changed.",
         "To put this machine's history there: "
-        f"gitmem git push --force {shell_word(name)} {refspec}. "
+        f"gitmem git push --force {shell_word(name)} {shell_word(refspec)}. "
         "To work from that one instead, clone it into a new folder.",
     )
 

@@ -73,6 +73,7 @@ def test_an_agent_and_a_guest_stay_in_their_project(home, monkeypatch):
         Memory(home.path / "a", session="agent:main:telegram:group:5", all_folders=True).search(
             "van"
         )
+    assert home.run("folders", "--session", "agent:main:telegram:group:5").code == 3
     monkeypatch.setenv("CLAUDECODE", "1")
     assert home.run("search", "van", "--all-folders", at="a").code == 3
     assert home.run("folders").code == 3

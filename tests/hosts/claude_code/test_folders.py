@@ -2,8 +2,10 @@
 
 import re
 import shlex
+from pathlib import Path
 
 import pytest
+from machine_support import holders
 from support import git, run_in_process
 
 FACT = "- The heron nests in the boiler room.\n"
@@ -30,7 +32,8 @@ def test_forget_erases_in_every_folder_that_holds_the_words(remembering, is_here
     ran = remembering.cli("forget", "--text", "heron nests", "--yes")
     assert ran.code == 0 and "/memory/MEMORY.md" in ran.out
     assert "heron" not in remembering.read("CLAUDE.md")
-    assert "heron" not in remembering.auto.read("MEMORY.md") + remembering.auto.all_objects()
+    assert "heron" not in remembering.auto.read("MEMORY.md")
+    assert holders(Path.home(), "heron") == []
     assert remembering.cli("forget", "--text", "heron nests", "--yes").code == 0
 
 
