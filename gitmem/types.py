@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 from gitmem.features.audit.log import Blame, BlameLine, Diff, Log, LogEntry, Shown
 from gitmem.features.audit.why import Link, Story
 from gitmem.features.check.check import Checked, Finding
-from gitmem.features.correct.correct import Corrected
+from gitmem.features.correct.correct import Corrected, Made
 from gitmem.features.findings.finding import Concern
 from gitmem.features.forget.rewriting import Forgotten
 from gitmem.features.inbox.folders import Folders, GuardedFolder
@@ -118,6 +118,7 @@ __all__ = [
     "LogEntry",
     "Logged",
     "LostWrite",
+    "Made",
     "Maintained",
     "Move",
     "Notice",
