@@ -20,14 +20,16 @@ if TYPE_CHECKING:
     Runner = Callable[[Command, str | None, dict[str, Any]], int]
 
 GROUPS = {
-    "For the owner": ("inbox", "correct", "search", "why", "restore", "status", "folders"),
-    "Setting up": ("demo", "install", "uninstall", "init", "import", "sync", "clone"),
-    "Reading the past": ("log", "show", "diff", "blame", "review", "report", "git"),
-    "Taking back": ("rollback", "forget"),
+    "Every day": ("inbox", "open", "review", "status"),
+    "When something is wrong": ("why", "search", "correct", "restore", "forget"),
+    "Setting up": ("demo", "install", "sync"),
+    "More on folders": ("folders", "init", "import", "clone", "uninstall"),
+    "The past": ("log", "show", "diff", "blame", "rollback", "report", "git"),
     "For the agent": ("wal", "checkpoint", "recover", "distill", "knowledge", "session"),
     "For hooks and scripts": ("startup", "tick", "heartbeat", "snapshot", "verify", "hook", "mcp"),
     "Care": ("check", "maintain", "transcripts"),
 }
+_OWNERS_GROUPS = list(GROUPS)[:3]  # `--help` has these, and `--help-all` all
 _FAMILIES = {
     "inbox": "What changed in memory since you last ruled on it.",
     "distill": "Share a session's notes, by proposal and approval.",
@@ -37,13 +39,16 @@ _FAMILIES = {
 _PANELS = {name: group for group, names in GROUPS.items() for name in names}
 _EPILOG = (
     "New here? Run: gitmem demo\n\n"
+    "For every command, run: gitmem --help-all\n\n"
     "Exit codes: 0 done, 1 findings, 2 bad call or input, 3 refused by a rule, 4 storage fault."
 )
 
 
 class _InContractOrder(typer.core.TyperGroup):
     def list_commands(self, ctx: Any) -> list[str]:
-        return sorted(self.commands, key=list(_PANELS).index)
+        is_whole = ctx.resilient_parsing or ctx.params.get("help_all")  # the first is completion
+        names = (name for name in self.commands if is_whole or _PANELS[name] in _OWNERS_GROUPS)
+        return sorted(names, key=list(_PANELS).index)
 
 
 def all_commands() -> list[Command]:
@@ -70,9 +75,10 @@ def build(run: Runner) -> typer.Typer:
             ),
         ] = None,
         version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+        help_all: Annotated[bool, typer.Option("--help-all", help="List every command.")] = False,
     ) -> None:
         context.obj = directory
-        if version or context.invoked_subcommand is None:
+        if version or help_all or context.invoked_subcommand is None:
             typer.echo(f"gitmem {VERSION}" if version else context.get_help())
             raise typer.Exit
 

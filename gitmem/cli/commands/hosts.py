@@ -35,11 +35,16 @@ def render(name: str, result: Any, reword: Callable[[str], str], is_for_agent: b
     return visible("\n".join([*lines, *(f"note: {text}" for text in notes)]))
 
 
-def install(memory: Memory, **values: Any) -> Plan:
+def install(memory: Memory, host: str | None = None, **values: Any) -> Plan:
     from gitmem.hosts import installing
 
     place = installing.Place(named=memory._directory, progress=memory._caller.progress)
-    return installing.install(place, **values)
+    if host is not None:
+        return installing.install(place, host, **values)
+    from gitmem.hosts.discovery import install_all
+
+    installing.refuse_no_plugin(values.get("no_plugin", False))
+    return install_all(place, values.get("dry_run", False), memory._caller.ask)
 
 
 def uninstall(memory: Memory, **values: Any) -> Plan:
@@ -72,13 +77,17 @@ def show_plan(result: Plan) -> Iterator[Line]:
         yield f"Nothing to change for {result.host}."
         return
     for title, items in (
+        ("Would guard" if result.dry_run else "Guarded", result.guards),
         ("Would do" if result.dry_run else "Done", result.changes),
         ("This would permit" if result.dry_run else "This permits", result.permissions),
     ):
         if items:
             yield screen.bold(f"{title}:")
             yield from (f"  {item}" for item in items)
-    yield "Dry run: nothing was changed." if result.dry_run else screen.hint(result.next or "")
+    if result.dry_run:
+        yield "Dry run: nothing was changed."
+    else:
+        yield from map(screen.hint, (result.next or "").split("\n"))
 
 
 _HOST = argument("host", f"One of: {', '.join(FOLDERS)}.", is_required=True)
@@ -88,10 +97,10 @@ COMMANDS = [
     Command(
         name="install",
         call=install,
-        help="Wire gitmem into the program that runs your agent.",
-        example="install openclaw --dry-run",
+        help="Set gitmem up for the programs that run your agents.",
+        example="install --dry-run",
         params=[
-            _HOST,
+            argument("host", f"{_HOST.help} Default: all that are here.", "[HOST]"),
             _DRY_RUN,
             switch("no_plugin", "For an OpenClaw that takes no plugins: the hook pack."),
         ],

@@ -112,7 +112,7 @@ def shows_whole(item: Item, lines: list[str]) -> bool:
 def _chosen(item: Item, most: int) -> list[tuple[str, str, str]]:
     """By what each line can do. Among equals, one of each sign comes before the rest."""
     # Of daily notes, the last files are the newest.
-    files = sorted(item.files[::-1], key=lambda file: not file.rules)[: most + 1]
+    files = sorted(item.files, key=lambda file: bool(file.rules))[: -most - 2 : -1]
     lines = [line for file in files for line in lines_of(file)]
     if len(item.files) == 2 and item.kind == CHANGED:  # of a move, what did not simply move
         signs: dict[str, set[str]] = {}

@@ -45,8 +45,10 @@ def title_for(paths: list[str]) -> str:
     """Two files are named, and more by the folder that they share."""
     if len(paths) <= 2:
         return " and ".join(paths)
-    folder = os.path.commonprefix(paths).rpartition("/")[0]
-    return count(len(paths), "file") + (f" in {folder}/" if folder else "")
+    folder = os.path.commonpath([f"./{path}" for path in paths])
+    return count(len(paths), "file") + (
+        f" in {'/' * (paths[0][0] == '/')}{folder}/" if folder else ""
+    )
 
 
 def summary_of(bundle: Bundle, shown: dict[str, str]) -> str:

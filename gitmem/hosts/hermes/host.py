@@ -26,6 +26,9 @@ _OWNERS_KEY = "agent:main:main"
 class Hermes(Host):
     name = "hermes"
 
+    def is_on_this_machine(self) -> bool:
+        return places.is_home(places.home())
+
     def owns(self, root: str) -> bool:
         return places.is_home(places.home_of(root))
 

@@ -26,6 +26,12 @@ class OpenClaw(Host):
     name = "openclaw"
     serves_many_chats = True
 
+    def is_on_this_machine(self) -> bool:
+        from gitmem.hosts.openclaw.installation import from_environment
+
+        found = from_environment()
+        return os.path.isfile(found.config) or os.path.isdir(found.default_workspace)
+
     def owns(self, root: str) -> bool:
         from gitmem.hosts.openclaw.places import is_workspace
 
