@@ -73,6 +73,7 @@ class Store(Storage):
     """
 
     shared: _Shared
+    opener: Callable[[str, Caller, Mode], Store] | None = None  # for the folders `beside` it
 
     def __init__(
         self, root: str, caller: Caller, inspector: Inspector | None = None, mode: Mode = "working"
@@ -101,9 +102,11 @@ class Store(Storage):
 
     def beside(self, root: str) -> Store:
         """Another folder of the same project, for the same caller and session. Close it."""
-        other = Store(
-            root, self._caller.replace(session=self.scope.session), self._inspector, self.mode
-        )
+        caller = self._caller.replace(session=self.scope.session)
+        if self.opener:
+            other = self.opener(root, caller, self.mode)
+        else:
+            other = Store(root, caller, self._inspector, self.mode)
         other.warnings, other.made = self.warnings, self.made
         other.longest_wait, other.opened_from = self.longest_wait, self.opened_from or self
         return other
@@ -248,7 +251,7 @@ class Store(Storage):
     def set_local(self, key: str, value: str) -> None:
         path = f"{self.home}/{LOCAL_PATH}"
         local = settings.with_value(disk.read(path), key, value)
-        disk.replace(path, local)
+        settings.write_local(path, local)
         self._keep_spare(local)
 
     # Changing
@@ -301,7 +304,7 @@ class Store(Storage):
             origin=self.caller.origin or ("human-directed" if person else presumed),
             author=person or (AGENT if is_agents else NOBODY),
             session=self.scope.session,
-            trailers=list(trailers),
+            trailers=[*trailers, *(() if person else self.caller.source_trailers)],
         )
 
     def inspect_edits(

@@ -14,6 +14,7 @@ from gitmem.record import Notice
 from gitmem.store.host import Host, all_hosts
 from gitmem.store.profiles import INSTALLED, installed_hosts
 from gitmem.store.project import Project
+from gitmem.store.settings import AGENTS_COPY, LOCAL_PATH
 from gitmem.store.state import State
 from gitmem.store.users_git import has_pointer, is_pointer_in_the_way
 from gitmem.system import disk
@@ -31,6 +32,7 @@ UNREADABLE = "input"  # stands for the event, when the input did not name one
 _FAILURE_SHOWN_SECONDS = 7 * 24 * 3600
 _TURN_SECONDS = 600  # a message may be this much newer than the last hook of a working host
 _EVENTS_READ = 200
+_HOOKS_VERSION = 2  # rises when the hooks have to be installed again
 
 
 def note_success(store: Store, host: str, event: str, *, is_turn: bool) -> None:
@@ -57,7 +59,7 @@ def note_installed(store: Store, host: str, record: dict[str, Any] | None) -> No
         if name.startswith("hook-") and name.split(".")[1:2] == [host]:
             store.state.write(name, None)
     if record is not None:
-        store.state.write(f"{INSTALLED}.{host}", json.dumps(record))
+        store.state.write(f"{INSTALLED}.{host}", json.dumps(record | {"hooks": _HOOKS_VERSION}))
 
 
 def installed(store: Store, host: str) -> dict[str, Any]:
@@ -71,7 +73,7 @@ def installed(store: Store, host: str) -> dict[str, Any]:
 
 
 def notices(store: Store) -> list[Notice]:
-    found = [*_failures(store), *_pointer(store), *_unguarded(store)]
+    found = [*_failures(store), *_pointer(store), *_unguarded(store), *_held_settings(store)]
     for host in all_hosts():
         if record := installed(store, host.name):
             found += list(_broken(store, host.name, record)) or _silent(store, host, record)
@@ -89,6 +91,15 @@ def _unguarded(store: Store) -> Iterator[Notice]:
                     message=f"There is no history yet of {folder.label}, {folder.root}.",
                     hint=f"To start it, run: gitmem install {host}",
                 )
+
+
+def _held_settings(store: Store) -> Iterator[Notice]:
+    if os.path.exists(f"{store.home}/{LOCAL_PATH}{AGENTS_COPY}"):
+        yield Notice(
+            code="settings-held",
+            message=f"{LOCAL_PATH} was changed during the agent's turn, and has been put back.",
+            hint=f"Read {LOCAL_PATH}{AGENTS_COPY}. Copy what you want from it, and then delete it.",
+        )
 
 
 def _pointer(store: Store) -> Iterator[Notice]:
@@ -127,6 +138,9 @@ def _broken(store: Store, host: str, record: dict[str, Any]) -> Iterator[Notice]
     elif not os.path.exists(place) or (os.path.isfile(place) and not _names_hook(place, host)):
         problem = f"they are gone from {place}"
     else:
+        if record.get("hooks") != _HOOKS_VERSION:
+            message = f"The {host} hooks are of an earlier release, so the guard sees too little."
+            yield Notice(code="hook-outdated", message=message, hint=f"Run: gitmem install {host}")
         return
     yield Notice(
         code="hook-broken",
