@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections import Counter
 from functools import cached_property
 
 from gitmem.git.checkouts import checkout_of
@@ -137,11 +138,15 @@ def _trailers(written: list[tuple[_File, _Version]]) -> list[Trailer]:
     git = first.checkout.git
     names = [file.name for file, version in written if version.commit == commit]
     main = git.last_change(commit, names) or git.last_change(commit) or (commit, "")
+    writers = {file: file.writers(version) for file, version in written}
+    lines = Counter(writer for each in writers.values() for writer in each.values())
+    if lines and main not in lines:  # after a rebase, the newest commit is one's own
+        main = lines.most_common(1)[0][0]
     trailers = git_trailers.opening(main)
     for file, version in written:
         old, new = read_lines(file.old), read_lines(version.data)
         trailers.append(git_trailers.lacks(file.path, file.lacking(old, new), len(old)))
-        others = {index: w for index, w in file.writers(version).items() if w != main}
+        others = {index: w for index, w in writers[file].items() if w != main}
         trailers += git_trailers.wrote(file.path, others, len(new))
     return list(dict.fromkeys(trailers))
 

@@ -96,6 +96,7 @@ def test_a_turn_that_pulls_and_edits_is_recorded_as_both(team, steps):
     team.talk.fire("Stop")
     flags, tuesdays = (team.project.memory.why(text[2:]).chain for text in (FLAGS, TUESDAYS))
     assert [(link.author, link.session) for link in flags] == [("Ben Example", None)]
+    assert ["of Ben Example" in item.summary for item in filter(is_gits, team.items())] == [True]
     assert [link.git_commit for link in tuesdays] == [None] and recorded_alarms(team.project) == []
 
 
