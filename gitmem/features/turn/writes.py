@@ -118,15 +118,20 @@ def _record(store: Store, own: Turn | None, paths: list[str], *, includes_nobody
 
 
 def record_and_take_back(change: Transaction, path: str, draft: Draft) -> None:
-    """What the project's own git wrote stays, also where the turn wrote more after it."""
-    from gitmem.features.inbox.planted import take_back
+    """What the project's git wrote before or after the shell did stays."""
+    from gitmem.features.inbox.planted import take_back, take_out
     from gitmem.git import trees
     from gitmem.history.git_trailers import GIT
 
-    repo, made = change.store.repo, change.record_edits([path], draft).commit
-    if made and (edit := repo.commit(made)).trailer("Written-By") != GIT:
-        before = trees.lookup(repo.objects, repo.commit(edit.parents[0]).tree, path)
-        take_back(change, path, before, draft)
+    repo = change.store.repo
+    start = repo.head()
+    if not (made := change.record_edits([path], draft).commit):
+        return
+    before = repo.commit(repo.commit(made).parents[0])
+    if repo.commit(made).trailer("Written-By") != GIT:
+        take_back(change, path, trees.lookup(repo.objects, before.tree, path), draft)
+    if start and before.oid != start.oid:
+        take_out(change.store, path)
 
 
 def _differs(change: Transaction, path: str) -> bool:

@@ -23,7 +23,8 @@ class ForeignLines:
 
     def follow(self, ledger: FileLedger, path: str, source: Source) -> None:
         """Learn a foreign change's lines, or mark the copies of such that another has written."""
-        if source.is_ruling or source.returns_lines or not (source.is_foreign or self.lines):
+        is_new_text = not (source.is_ruling or source.returns_lines or source.is_git)
+        if not (is_new_text and (source.is_foreign or self.lines)):
             return
         for key, marks in ledger.came.items():
             text = ledger.text_of(key) if marks and marks[-1][0] == source.id else None
