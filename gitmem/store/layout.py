@@ -158,9 +158,11 @@ class Layout:
             or self._files.match(path)
             or fits_setting(path, self._settings.include)
         )
-        return is_named and not (
-            self._not_memory.match(path) or _is_litter(path.rpartition("/")[2])
-        )
+        if not is_named or self._not_memory.match(path):
+            return False
+        # A host loads `rules/._a.md` too.
+        is_order = path.endswith(".md") and self.is_instruction_file(path)
+        return is_order or not _is_litter(path.rpartition("/")[2])
 
     def leads_to_covered(self, folder: str) -> bool:
         """Whether a scan has to enter this folder, given with its final slash."""
