@@ -221,7 +221,9 @@ class Recording:
         self.carry_marks()
         for key in self._differing:
             if key in self._new and key in ledger.losses:
-                del ledger.losses[key]
+                loss = ledger.losses.pop(key)
+                if key not in undone:
+                    ledger.last_forms[key] = loss.change, tuple(ledger.gone[key])
             elif key not in self._new and key in self._waited:
                 ledger.taken_out.add(fingerprint(self._old[key].text))
         ledger.condemned |= needed & undone & self._old.keys()

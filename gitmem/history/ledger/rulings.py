@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gitmem.history.ledger import kept
 from gitmem.note.apply import KEEP_LATER, apply
-from gitmem.note.change import END, Change, Version, just_before
+from gitmem.note.change import END, Change, Node, Version, just_before
 from gitmem.note.reading import FRAMES, FRONT_MATTER, HEADINGS, INSIDE, TOP
 
 TYPE_CHECKING = False
@@ -59,7 +59,8 @@ def keep(ledger: FileLedger, keys: Collection[int]) -> None:
     for key in keys if ledger.condemned else ():
         while key in now and (key := now[key].parent) in ledger.condemned:
             chosen.add(key)
-    ledger.gone = {key: ruled[key] for key in chosen if key in ruled} | ledger.gone
+    # A parent that later returns for another line does so as it was ruled on, kept or not.
+    ledger.gone = ledger.gone | {key: ruled[key] for key in chosen if key in ruled}
     ledger.rule(ledger.waiting().only(chosen).after.tree)
     for key in chosen:
         for known in (ledger.came, ledger.went, ledger.losses, ledger.corrected):
@@ -74,6 +75,11 @@ def undoing(ledger: FileLedger, keys: Collection[int], lost: Collection[int] = (
     chosen = {*keys, *returning, *stubs, *(ledger.condemned if keys else ())}
     earlier = {key: node for key, node in ledger.ruled.items() if key not in stubs}
     earlier |= {key: ledger.gone[key] for key in returning}
+    causes = {ledger.losses[key].change for key in returning if key in ledger.losses}
+    for key, (change_id, last) in ledger.last_forms.items():
+        if change_id in causes and key not in chosen:
+            chosen.add(key)
+            earlier[key] = Node(*last)
     framed = {node.parent for node in earlier.values() if node.kind in FRAMES}
     for key, node in ledger.gone.items():
         if node.kind in FRAMES and key not in now and node.parent in returning:

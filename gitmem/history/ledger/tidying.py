@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from gitmem.note.change import END, Version
+from gitmem.note.change import END, Node, Version
 from gitmem.note.reading import FRAMES, TOP
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitmem.history.ledger.state import FileLedger
-    from gitmem.note.change import Node, Tree
+    from gitmem.note.change import Tree
 
 _LONGEST_POSITION = 24  # always adding at the top of a list would make them ever longer
 
@@ -32,6 +32,12 @@ def tidy(ledger: FileLedger, *, may_be_ruled: bool) -> None:
             return
         ledger.ruled_blob = ledger.blob
         ledger.rule(now)
+    losers = {loss.change for loss in ledger.losses.values()} if ledger.last_forms else ()
+    ledger.last_forms = {
+        key: last
+        for key, last in ledger.last_forms.items()
+        if last[0] in losers and key in now and key not in waiting
+    }
     needed = _needed(ledger)
     ledger.gone = {key: node for key, node in ledger.gone.items() if key in needed}
     known = waiting | ledger.gone.keys()
@@ -58,7 +64,8 @@ def tidy(ledger: FileLedger, *, may_be_ruled: bool) -> None:
 def _needed(ledger: FileLedger) -> set[int]:
     """The lines that are gone and may return, with all that those hang on."""
     now, ruled, gone = ledger.now.tree, ledger.ruled, ledger.gone
-    earlier = (node for slid in ledger.slides.values() for _, node in slid)
+    earlier = [node for slid in ledger.slides.values() for _, node in slid]
+    earlier += [Node(*last) for _, last in ledger.last_forms.values()]
     pending = {*ledger.losses, *ruled, *{node.parent for node in (*ruled.values(), *earlier)}}
     found = {TOP, END}
     while pending := (pending & gone.keys()).difference(found, now):
@@ -81,7 +88,7 @@ def _renumber(ledger: FileLedger) -> None:
     def shortened(tree: Tree) -> Tree:
         return {key: node if key == END else short(node) for key, node in tree.items()}
 
-    ledger.gone = shortened(ledger.gone)
+    ledger.gone, ledger.last_forms = shortened(ledger.gone), {}
     ledger.slides = {k: [(c, short(n)) for c, n in rows] for k, rows in ledger.slides.items()}
     version = Version(shortened(now.tree), now.note, now.keys)
     ledger.move_to(ledger.blob, version, shortened(ledger.ruled))
