@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from itertools import count
 
-from gitmem.note import added_by_both, ordering
+from gitmem.note import added_by_both, landmarks, ordering
 from gitmem.note.change import LAST_TURN, just_after, just_before, respaced
 from gitmem.note.diff import diff
 from gitmem.note.forms import ENTRIES, MARKDOWN, RECORDS
@@ -21,7 +21,7 @@ from gitmem.text.formats.entries import entry_id
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
+    from collections.abc import Iterable, Mapping, Sequence
 
     from gitmem.note.change import Change, Node, Tree, Version
     from gitmem.note.wholes import Whole
@@ -56,10 +56,17 @@ class Merged:
 
 
 def apply(
-    change: Change, onto: Note, on_clash: str, known: Mapping[int, int] | None = None
+    change: Change,
+    onto: Note,
+    on_clash: str,
+    known: Mapping[int, int] | None = None,
+    between: Iterable[Note] = (),
 ) -> Merged:
-    """`known` is as for `diff`, from the note that the change starts with to `onto`."""
-    return _Merge(change, onto, on_clash, known).result
+    """`known` is as for `diff`, from the note that the change starts with to `onto`.
+
+    `between` gives the versions on that way. They are read only if a line's place depends on them.
+    """
+    return _Merge(change, onto, on_clash, known, between).result
 
 
 def carry(before: Sequence[str], after: Sequence[str], now: Sequence[str], form: str) -> list[str]:
@@ -86,9 +93,14 @@ class _Merge:
     """`base` and `theirs` are the change's two sides, and `ours` is the note as it is now."""
 
     def __init__(
-        self, change: Change, onto: Note, on_clash: str, known: Mapping[int, int] | None
+        self,
+        change: Change,
+        onto: Note,
+        on_clash: str,
+        known: Mapping[int, int] | None,
+        between: Iterable[Note],
     ) -> None:
-        self._change, self._on_clash = change, on_clash
+        self._change, self._on_clash, self._between = change, on_clash, between
         self._base, self._theirs = change.before.tree, change.after.tree
         used = (self._base, self._theirs, change.before.keys, *change.context)
         self._unused = count(1 + max(0, *(max(keys, default=0) for keys in used)))
@@ -107,6 +119,10 @@ class _Merge:
         drift = diff(start.note, onto, known)
         keys = drift.keys_after(start.keys, self._unused)
         ours = drift.version_after(keys, [self._base], LAST_TURN)
+        placed: Tree = {}
+        if self._between and (gone := landmarks.gone(self._base, self._theirs, ours.tree)):
+            placed = landmarks.placed(start, self._between, ours, gone)
+            ours = drift.version_after(keys, [self._base, self._base, placed], LAST_TURN)
         by_words_alone = self._on_clash != KEEP_BOTH or self._form == RECORDS
         same = added_by_both.same_lines(
             self._base, self._theirs, ours.tree, by_words_alone=by_words_alone
@@ -114,7 +130,7 @@ class _Merge:
         if not same:
             return ours
         keys = [same.get(key, key) for key in keys]
-        return drift.version_after(keys, [self._base, self._base, self._theirs], LAST_TURN)
+        return drift.version_after(keys, [self._base, self._base, self._theirs, placed], LAST_TURN)
 
     def _merge_lines(self) -> None:
         base, theirs, ours = self._base, self._theirs, self._ours

@@ -15,7 +15,7 @@ from gitmem.text.matching import GONE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Mapping, Sequence
+    from collections.abc import Collection, Iterable, Mapping, Sequence
 
     from gitmem.note.apply import Merged
     from gitmem.note.change import Change
@@ -37,14 +37,14 @@ class NoteDraft:
         return self.lines[self.places[name]]
 
     def apply(
-        self, change: Change, on_clash: str, known: Mapping[int, int]
+        self, change: Change, on_clash: str, known: Mapping[int, int], between: Iterable[Note] = ()
     ) -> tuple[Merged, dict[int, int]]:
         """Also returns each line's name by its key. A change that misplaces a line is not made.
 
         `known` gives a name, or GONE, for some lines of the note that the change starts with.
         """
         indexes = {index: self.places.get(name, GONE) for index, name in known.items()}
-        applied = apply(change, Note(self.lines, self._form), on_clash, indexes)
+        applied = apply(change, Note(self.lines, self._form), on_clash, indexes, between)
         names = {applied.start.keys[index]: name for name, index in self.places.items()}
         if not applied.misread:
             self.lines, self.places = applied.lines, {}

@@ -30,10 +30,13 @@ from gitmem.text.plain import one_line, raw, shorten
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from gitmem.features.rollback.selection import Selection
     from gitmem.history.lineage import Lineage
     from gitmem.history.versions import Versions
     from gitmem.note.diff import Diff
+    from gitmem.note.note import Note
     from gitmem.store.index import Step
     from gitmem.store.workspace import Transaction
 
@@ -282,7 +285,7 @@ class Undo:
             )
         if not (self._chosen.is_whole and chosen.issuperset(change.differing())):
             change = change.only(chosen)
-        applied, names = draft.apply(change, self._on_clash, here)
+        applied, names = draft.apply(change, self._on_clash, here, self._versions_after(step))
         if applied.misread:
             is_visible = self._store.scope.sees(step.path, self._versions.data(step.old))
             text = one_line(applied.tree[applied.misread[0]].text)
@@ -301,6 +304,11 @@ class Undo:
             or chosen & sides.pairs.keys()
         ):
             draft.source = step
+
+    def _versions_after(self, step: Step) -> Iterator[Note]:
+        form = self._store.layout.form_of(step.path)
+        for later in self._versions.steps_of(step.path, step.seq):
+            yield self._versions.note(later.new, form)
 
     def _name_as_kept(self, step: Step, path: str, names: set[int]) -> None:
         """Not a fence or a rule, which say nothing, nor a heading that gitmem itself wrote."""
