@@ -63,7 +63,7 @@ class FileLedger:
         self.stubs: set[int] = set()  # those among them that are only its start
         self.corrected: dict[int, str] = {}  # the form that a person's correction gave a line
         self.condemned: set[int] = set()  # undone, but other lines hung on them
-        # A lost parent that is back as it was ruled on, for another line: who lost it, and its node.
+        # Lost parents that are back as ruled on, for other lines: the loss, and the last node.
         self.last_forms: dict[int, tuple[str, tuple[Any, ...]]] = {}
         self.doubles: set[int] = set()  # they repeated another line when they were written
         # After the last loss: the older lines that said something, their letters, and the new ones.
