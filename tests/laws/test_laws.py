@@ -15,6 +15,21 @@ def test_the_law_holds(tmp_path, law, seed):
         pytest.fail(fault, pytrace=False)
 
 
+# Each of these reaches a mechanism that the first seeds do not.
+RARE_SEEDS = {
+    "order_does_not_matter": (105, 112, 113, 135, 141, 272, 354, 442),
+    "rollback_is_undo": (197, 321, 325, 337),
+    "exit_0_means_all_was_applied": (170, 313, 346, 367),
+}
+
+
+@pytest.mark.parametrize(
+    ("law", "seed"), [(law, seed) for law in LAWS for seed in RARE_SEEDS.get(law.__name__, ())]
+)
+def test_the_law_holds_in_rare_cases(tmp_path, law, seed):
+    test_the_law_holds(tmp_path, law, seed)
+
+
 @pytest.mark.parametrize("style", STYLES)
 def test_markdown_it_reads_each_note_as_the_tree_that_it_was_written_from(style):
     for seed in range(40):
