@@ -9,9 +9,9 @@ OTHERS = "# Trips\n\n## Oslo\n" + "".join(f"- Day {n} is planned already.\n" for
 HEADING, TRAIN, HOTEL = "## Ghent\n", "- Take the early train.\n", "- The hotel has no lift.\n"
 
 
-def remove_in_two_steps(home, section):
+def remove_in_two_steps(home):
     """The train goes first, and its heading later. Returns the two items."""
-    home.edit(PATH, OTHERS + section)
+    home.edit(PATH, OTHERS + HEADING + TRAIN + HOTEL)
     home.ada.inbox_keep([item.id for item in home.items()])
     home.swap(PATH, TRAIN, "")
     home.edit(PATH, OTHERS)
@@ -20,7 +20,7 @@ def remove_in_two_steps(home, section):
 
 @pytest.mark.parametrize("name", ["id", "n", "all"])
 def test_it_still_means_the_lines_that_were_shown(home, name):
-    train, rest = remove_in_two_steps(home, HEADING + TRAIN + HOTEL)
+    train, rest = remove_in_two_steps(home)
     home.ada.inbox_undo(train.id)
     assert home.ada.inbox_show(rest.id).item.files[0].removed == [HOTEL.strip()]
     result = home.ada.inbox_undo(str(getattr(rest, name, name)))
@@ -29,18 +29,19 @@ def test_it_still_means_the_lines_that_were_shown(home, name):
 
 
 def test_nothing_is_done_if_none_of_it_is_left(home):
-    train, heading = remove_in_two_steps(home, HEADING + TRAIN)
+    train, rest = remove_in_two_steps(home)
     home.ada.inbox_undo(train.id)
-    ran = home.cli("inbox", "undo", heading.id, "--by", "Ada")
+    home.ada.inbox_undo(home.item("hotel").id)
+    ran = home.cli("inbox", "undo", rest.id, "--by", "Ada")
     assert ran.code == 0 and "none of it waits" in ran.out + ran.err
-    assert home.read(PATH) == OTHERS + HEADING + TRAIN
+    assert home.read(PATH) == OTHERS + HEADING + TRAIN + HOTEL
     with pytest.raises(BadInput, match="none of it waits"):
-        home.ada.inbox_show(heading.id)
+        home.ada.inbox_show(rest.id)
 
 
 @pytest.mark.parametrize("record", ["edit", "write"])
 def test_it_is_refused_once_the_file_has_changed_otherwise(home, record):
-    train, rest = remove_in_two_steps(home, HEADING + TRAIN + HOTEL)
+    train, rest = remove_in_two_steps(home)
     home.ada.inbox_undo(train.id)
     getattr(home, record)(PATH, home.read(PATH) + "- Bring an umbrella.\n")
     with pytest.raises(BadInput, match="No item"):
@@ -50,7 +51,7 @@ def test_it_is_refused_once_the_file_has_changed_otherwise(home, record):
 
 
 def test_what_is_remembered_has_no_words_and_may_be_damaged(home):
-    train, rest = remove_in_two_steps(home, HEADING + TRAIN + HOTEL)
+    train, rest = remove_in_two_steps(home)
     home.ada.inbox_undo(train.id)
     (state,) = home.root.glob(".gitmem/**/inbox-earlier")
     assert rest.id in state.read_text() and "hotel" not in state.read_text()
