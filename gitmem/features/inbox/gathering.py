@@ -194,11 +194,15 @@ class Folder:
 
     def as_before_rulings(self, part_id: str) -> list[Subject] | None:
         """What is left of a part that a ruling on another has changed. None if it is no such."""
-        for own_id in self._earlier.ids():
-            if _in_folder(self._project, self.store.root, own_id) == part_id:
-                shown, hidden = self._by_sight(self.changes, self._earlier.parts(own_id) or [])
-                return None if hidden else self._subjects(folding.folded(self.changes, shown))
-        return None
+        if part_id not in self._earlier_ids:
+            return None
+        parts = self._earlier.parts(self._earlier_ids[part_id]) or []
+        shown, hidden = self._by_sight(self.changes, parts)
+        return None if hidden else self._subjects(folding.folded(self.changes, shown))
+
+    @cached_property
+    def _earlier_ids(self) -> dict[str, str]:
+        return {_in_folder(self._project, self.store.root, own): own for own in self._earlier.ids()}
 
     @cached_property
     def _earlier(self) -> Earlier:
