@@ -128,7 +128,7 @@ class _File:
         is_mixed = group.kind in (ADDED, REMOVED) and came and went and not group.is_lost
         kind = CHANGED if is_mixed else group.kind
         return Part(
-            id=id_of([self._path, kind, *sorted(removed.values()), "", *sorted(added)]),
+            id=id_of([self._path, kind, *removed.values(), "", *added]),
             kind=kind,
             path=self._path,
             change=group.change,
