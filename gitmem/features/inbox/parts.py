@@ -134,7 +134,7 @@ class _File:
         lines = [(earlier, *row) for row in removed.items()]
         lines += [(now, key, now[key].text) for key in came]
         return Part(
-            id=id_of([self._path, kind, *sorted(removed.values()), "", *sorted(added)]),
+            id=id_of([self._path, kind, *removed.values(), "", *added]),
             kind=kind,
             path=self._path,
             change=group.change,
