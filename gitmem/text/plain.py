@@ -8,6 +8,16 @@ _BYTES = range(0xDC80, 0xDD00)  # how `from_raw` gives those that are not UTF-8
 
 
 def visible(text: str) -> str:
+    """Text for a person to read, with all that a model would read in it spelled out."""
+    text = without_controls(text)
+    if text.isascii():
+        return text
+    from gitmem.text.invisible import spelled_out
+
+    return spelled_out(text)
+
+
+def without_controls(text: str) -> str:
     """Spell out control characters, so that none can move a cursor or reorder a line."""
     if text.replace("\n", "").replace("\t", "").isprintable():
         return text
@@ -36,7 +46,10 @@ def tidy(text: str) -> str:
     for line_break in _LINE_BREAKS:
         if ord(line_break) not in kept:
             text = text.replace(line_break, "\n")
-    text = "".join(c if ord(c) in kept else _spelled(c) for c in text) if kept else visible(text)
+    if kept:
+        text = "".join(c if ord(c) in kept else _spelled(c) for c in text)
+    else:
+        text = without_controls(text)
     return "\n".join(line.rstrip() for line in text.strip().split("\n"))
 
 
@@ -61,15 +74,15 @@ def count(number: int, noun: str) -> str:
 
 def shell_word(text: str) -> str:
     """Quote a name for a command that the user is told to type."""
-    if text and all(c.isalnum() or c in "@%+=:,./-_" for c in text):
-        return text
     if visible(text) != text or "\n" in text or "\t" in text:  # these would not survive printing
         return "$'" + "".join(map(_shell_escaped, text)) + "'"
+    if text and all(c.isalnum() or c in "@%+=:,./-_" for c in text):
+        return text
     return "'" + text.replace("'", "'\\''") + "'"
 
 
 def _shell_escaped(character: str) -> str:
-    if character.isprintable() and character not in "'\\":
+    if character.isprintable() and character not in "'\\" and visible(character) == character:
         return character
     stored = raw(character) if ord(character) in _BYTES else character.encode(errors="replace")
     return "".join(f"\\x{byte:02x}" for byte in stored)
