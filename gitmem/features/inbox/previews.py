@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gitmem.features.inbox.items import CHANGED, REMOVED
 from gitmem.text.markdown import heading_level
-from gitmem.text.plain import shorten
+from gitmem.text.plain import shorten, visible
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -98,7 +98,7 @@ def _chosen(item: Item, most: int) -> list[tuple[str, str, str]]:
         lines = [line for line in lines if len(signs[line[1].strip()]) == 1] or [
             line for line in lines if line[0] == "+"
         ]
-    lines = [line for line in lines if any(map(str.isalnum, line[1]))] or lines
+    lines = [line for line in lines if any(map(str.isalnum, visible(line[1])))] or lines
     if len(lines) <= most:
         return lines
     # A section's heading names what came or went, so one is worth a line; a note's title is not.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gitmem.errors import BadInput
 from gitmem.text.document import read_lines
-from gitmem.text.plain import raw, visible
+from gitmem.text.plain import raw, without_controls
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ def check_key(key: str) -> str:
         problem = f"is longer than {MAX_KEY_LENGTH:,} characters"
     elif key != key.strip():
         problem = "starts or ends with a blank"
-    elif visible(key) != key or any(mark in key for mark in ("\n", "\t", "<!--", "-->")):
+    elif without_controls(key) != key or any(mark in key for mark in ("\n", "\t", "<!--", "-->")):
         problem = "holds a line break, a control character or a comment marker"
     else:
         return key
