@@ -72,14 +72,24 @@ def sync(paths: Iterable[str]) -> None:
         try:
             os.fsync(descriptor)
             # On macOS fsync stops at the drive's cache; one full flush covers the batch.
-            if path == unique[-1] and (full_flush := getattr(fcntl, "F_FULLFSYNC", None)):
-                fcntl.fcntl(descriptor, full_flush)
+            if path == unique[-1]:
+                _flush_drive(descriptor)
         except OSError as error:
             if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # some mounts sync no folders
                 error.filename = path
                 raise
         finally:
             os.close(descriptor)
+
+
+def _flush_drive(descriptor: int) -> None:
+    """Where a disk has no such call, as exFAT and WebDAV have not, the fsync is all there is."""
+    try:
+        if full_flush := getattr(fcntl, "F_FULLFSYNC", None):
+            fcntl.fcntl(descriptor, full_flush)
+    except OSError as error:
+        if error.errno not in (errno.ENOTTY, errno.ENOSYS, errno.EOPNOTSUPP):
+            raise
 
 
 def _start_writing(path: str) -> None:
