@@ -9,8 +9,9 @@ from gitmem.store.settings import CONFIG_PATH
 from gitmem.store.workspace import Store
 from gitmem.text.document import read_lines
 from gitmem.text.secrets import detect
+from gitmem.text.secrets.labels import LINES_BETWEEN
 
-_CACHE = "past-secrets-1"
+_CACHE = "past-secrets-2"
 _CONTEXT = 16  # characters before a value
 
 
@@ -61,22 +62,25 @@ def _new_texts(store: Store, path: str, since: int, until: int) -> Iterator[str]
         lines = [line.replace("\0", "") for line in read_lines(store.repo.objects.blob(blob))]
         new = set(lines) - seen
         seen |= new
-        text = "\n".join(filter(new.__contains__, lines))
-        if "PRIVATE KEY" in text:
+        if any("PRIVATE KEY" in line for line in new):
             yield "\n".join(lines)
-        elif "|" in text:
-            yield "\n".join(_under_table_heads(lines, new))
-        elif text:
-            yield f"{lines[0]}\n{text}" if path.endswith((".csv", ".tsv")) else text
+        elif new:
+            yield "\n".join(_in_context(lines, new, path.endswith((".csv", ".tsv"))))
 
 
-def _under_table_heads(lines: list[str], new: set[str]) -> Iterator[str]:
+def _in_context(lines: list[str], new: set[str], has_head: bool) -> Iterator[str]:
+    """The new lines, each below its table's head and below the lines that may hold its label."""
+    wanted = {0} if has_head else set()
     for index, line in enumerate(lines):
-        is_head = any("-" in x and not x.strip(" |:-") for x in lines[index : index + 2])
-        if is_head or line in new:
+        if line in new:
+            wanted.update(range(index - LINES_BETWEEN - 1, index + 1))
+        elif "|" in line and "-" in line and not line.strip(" |:-"):
+            wanted.update((index - 1, index))
+    for index, line in enumerate(lines):
+        if index in wanted:
             yield line
-        elif "|" not in line:
-            yield ""
+        elif not has_head and "|" not in line:
+            yield "."  # which no label reaches over, and which ends a table
 
 
 def _in_text(store: Store, path: str | None, text: str) -> Iterator[PastSecret]:

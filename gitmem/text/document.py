@@ -12,6 +12,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+MASK_PREFIX = "[gitmem:redacted:"
+_MASK = MASK_PREFIX.encode()
 _BOMS = ((b"\xef\xbb\xbf", "utf-8"), (b"\xff\xfe", "utf-16-le"), (b"\xfe\xff", "utf-16-be"))
 # Binary formats that look like text at both ends, each with the offset of its signature.
 _SIGNATURES = ((0, b"SQLite format 3\0"), (0, b"%PDF"), (257, b"ustar"))
@@ -98,6 +100,13 @@ def _from_utf16(body: bytes, codec: str) -> str:
     return "".join("\ufffd" if any(ord(c) in r for r in _OTHER_HALVES) else c for c in line)
 
 
+def may_have_masks(data: bytes | None, masked: bytes | None) -> bool:
+    """A quick look at a file and its masked form. In UTF-16, a mask has NULs in it."""
+    if data != masked:
+        return True
+    return bool(data and (_MASK in data or (b"\0" in data and not is_binary(data))))
+
+
 def decode_leniently(data: bytes) -> str:
     """The whole text, without a byte order mark and with LF line ends."""
     return "\n".join(read_lines(data))
@@ -120,7 +129,7 @@ class Document:
         self.lines: list[str] = []
         if data and not is_binary(data):
             self._split(data[len(self._bom) :])
-        self._unmasked = self.lines
+        self.unmasked = self.lines
         if self.masked != data:
             self.lines = read_lines(self.masked)
 
@@ -147,7 +156,7 @@ class Document:
 
     def holds_secret(self, index: int) -> bool:
         """Whether this line has something that history has only a mask for."""
-        return self.masked != self.data and self._unmasked[index] != self.lines[index]
+        return self.masked != self.data and self.unmasked[index] != self.lines[index]
 
     def _encode(self, line: str) -> bytes:
         return raw(line) if self._codec == "utf-8" else line.encode(self._codec, "surrogatepass")

@@ -54,6 +54,11 @@ def _value(text: str, match: re.Match[str]) -> str:
     return text[match.start("value") : match.end("value")]
 
 
+def _any(text: str, match: re.Match[str]) -> int | None:
+    """Its shape is enough."""
+    return None if is_stand_in(_value(text, match)) else match.end("value")
+
+
 def _token(text: str, match: re.Match[str]) -> int | None:
     return match.end("value") if looks_random(_value(text, match)) else None
 
@@ -125,6 +130,7 @@ def _ssn(text: str, match: re.Match[str]) -> int | None:
 
 
 CHECKS: dict[str, Callable[[str, re.Match[str]], int | None]] = {
+    "any": _any,
     "token": _token,
     "generated": _generated,
     "aws-id": _aws_id,

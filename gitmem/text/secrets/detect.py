@@ -7,8 +7,9 @@ This runs on every message, so ordinary text must get through on substring tests
 from __future__ import annotations
 
 from gitmem.record import Record
+from gitmem.text.document import MASK_PREFIX as MASK_PREFIX
 from gitmem.text.secrets import labels
-from gitmem.text.secrets.rules import PRIVATE_KEY, RULE_NAMES, RULES, prefixed_rules
+from gitmem.text.secrets.rules import LATE_RULES, PRIVATE_KEY, RULE_NAMES, RULES, prefixed_rules
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,8 +19,6 @@ if TYPE_CHECKING:
     from gitmem.text.secrets.rules import Rule
 
     _Span = tuple[int, int, str]  # start, end, rule: far cheaper to make than a Secret
-
-MASK_PREFIX = "[gitmem:redacted:"
 
 _DIGITS = b"0123456789"
 _UPPER = b"ABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -170,7 +169,7 @@ def _scan(text: str, allow: Collection[str], whole: str | None) -> list[_Span]:
     """
     views, lower = _views(text), labels.lowered(text)
     first = _awake(RULES, views, allow)
-    last = _awake(prefixed_rules(views["tokens"]), views, allow)
+    last = _awake([*prefixed_rules(views["tokens"]), *LATE_RULES], views, allow)
     matches = [
         *_matches(first, text, lower),
         *_labelled(text, lower, views["digits"], whole),
@@ -205,6 +204,7 @@ def _matches(rules: list[Rule], text: str, lower: str) -> list[_Span]:
 def _labelled(text: str, lower: str, shapes: str, whole: str | None) -> list[_Span]:
     on_lines: list[Label] = []
     over_columns: list[Label] = []
+    over_lines: list[Label] = []
     line_end = -1
     for start, stem in labels.occurrences(lower):
         if start > line_end:
@@ -212,16 +212,21 @@ def _labelled(text: str, lower: str, shapes: str, whole: str | None) -> list[_Sp
             line_end = len(text) if line_end < 0 else line_end
             is_head = whole is not None and _may_head_table(whole, start, line_end)
         has_value = labels.may_have_value(text, shapes, start, line_end, stem)
-        if (has_value or is_head) and (label := labels.label_at(text, lower, start, stem)):
+        is_above = whole is not None and _may_have_value_below(whole, start, line_end)
+        if (has_value or is_head or is_above) and (
+            label := labels.label_at(text, lower, start, stem)
+        ):
             on_lines += [label] * has_value
             over_columns += [label] * is_head
-    if not (on_lines or over_columns):
+            over_lines += [label] * is_above
+    if not (on_lines or over_columns or over_lines):
         return []
     from gitmem.text.secrets import labelled
 
     found = list(labelled.find(text, on_lines))
-    if whole and over_columns:
-        cells = labelled.in_columns(_with_plain_line_ends(whole), over_columns)
+    if whole and (over_columns or over_lines):
+        whole = _with_plain_line_ends(whole)
+        cells = [*labelled.in_columns(whole, over_columns), *labelled.below(whole, over_lines)]
         found += [cell for cell in cells if "\n" not in text[cell[0] : cell[1]]]
     return sorted(found, key=lambda span: span[2])  # a password's name wins
 
@@ -235,6 +240,16 @@ def _may_head_table(text: str, start: int, line_end: int) -> bool:
         return True
     below = text[line_end : line_end + 16].lstrip("\r\n \t>|:")
     return below.startswith("-") and "|" in text[above + 1 : line_end]
+
+
+def _may_have_value_below(text: str, start: int, line_end: int) -> bool:
+    """Near the end of its line, with a line of one word soon after."""
+    if line_end - start > labels.REACH:
+        return False
+    lines = text[line_end : line_end + _LONGEST_HEAD].splitlines()[: 2 + labels.LINES_BETWEEN]
+    words = (line.strip(" \t>-*+") for line in lines if "```" not in line and "~~~" not in line)
+    first = next(filter(None, words), " ")
+    return first.isascii() and " " not in first
 
 
 def _with_plain_line_ends(text: str) -> str:

@@ -50,6 +50,17 @@ _ABOUT = (
     r"|name|file|path|url|uri|link|branch|version|model|user(?:name)?|prefix|job|run|session"
     r"|ssh-\w+|mint|ticket|issue)(?![a-z])|[a-z]Ids?\b|提交|地址|文件"
 )
+# With an account's name before it, `pass` is a password and no verdict.
+_ACCOUNT = r"(?i)(?<![a-z])(?:user(?:name)?|usr|login|account|e-?mail|ssid|admin)(?![a-z])"
+_VERDICT = r"(?i)(?:pass|fail|skipp)(?:ed|ing)?|success|partial|pending|[0-9]+(?:[./][0-9]+%?|%)"
+_ENDS_LINE = rf"(?:[_-][A-Za-z0-9]{{1,12}})?{_OWNER}{_CLOSE}{_REMARK}(?P<sign>[:=：]|is:?)?"
+_BELOW = (
+    rf"{_ENDS_LINE}{_CLOSE}(?:[|>]-?)?[ \t#]*+"
+    rf"(?:\n[ \t>]*+(?:(?P<fence>```|~~~)[`~]*+[\w-]*+|[=-]{{3,}}+)?[ \t]*+(?=\n))"
+    rf"{{0,{labels.LINES_BETWEEN}}}+"
+    r"""\n[ \t>]*+(?:[-*+] +)?(?:\*\*)?(?P<quote>["'`])?(?P<value>[^\s"'`]+?)["'`]?(?:\*\*)?,?"""
+    r"[ \t]*+(?![^\n])"
+)
 _TABLE_RULE = r"\n[ \t>|:]*+-[ \t|:-]*+(?![^\n])"
 
 
@@ -88,6 +99,25 @@ def _is_name_in_code(value: str) -> bool:
     return bool(is_name) and values.randomness(value) < values.GENERATED
 
 
+def _is_code(text: str, before: str, label: Label, start: int, value: str) -> bool:
+    """Whether a value without quotes is a name in a program. Nearly any password could be one, so
+    the line must be written as code is."""
+    if not regex(r"[A-Za-z_]+").fullmatch(value) or values.randomness(value) > values.NOT_A_WORD:
+        return False
+    after = text[start + len(value) : start + len(value) + _WINDOW].partition("\n")[0].rstrip()
+    stem = next(iter(regex(r"[A-Za-z_]+$").findall(before[-40:])), "")
+    name = stem + text[label.start : label.end]
+    if stem and stem.islower() and name.lower() in value.lower():  # hasPassword: userHasPassword
+        return True
+    is_argument = after[:1] in (",", ")") and regex(r"\w\([^()]*$").search(before)
+    is_declared = regex(r"(?:\b(?:const|let|var|val) |\b(?:self|this)\.)\w*$").search(before)
+    is_in_braces = regex(r" ?[,}]").match(after) and regex(r"\{[^{}]*$").search(before)
+    is_own_line = after in (",", ";") and regex(r"[ \t]+\w*").fullmatch(before)
+    return bool(
+        is_argument or is_declared or ((is_in_braces or is_own_line) and value[0].islower())
+    )
+
+
 def _is_flag(text: str, label: Label) -> bool:
     """`--token x`, where a blank does the work of an equals sign."""
     word = text[max(0, label.start - 24) : label.start].rpartition(" ")[2]
@@ -109,6 +139,14 @@ def _stated(text: str, label: Label, match: re.Match[str]) -> tuple[int, int] | 
             return None
         tie -= 1
     start = match.start("value")
+    before = text[max(0, label.start - _WINDOW) : label.start].rpartition("\n")[2]
+    if not match["quote"] and _is_code(text, before, label, start, value):
+        return None
+    if label.weight == labels.LIKELY:
+        if regex(_VERDICT).fullmatch(value):
+            return None
+        is_word_set = sign == "=" and is_tight and len(value) >= 6
+        tie += is_word_set or regex(_ACCOUNT).search(before) is not None
     return (start, start + len(value)) if _is_secret(label, tie, value) else None
 
 
@@ -149,6 +187,24 @@ def _nearby(text: str, label: Label) -> tuple[int, int] | None:
         if _is_secret(label, _NEAR if is_one_phrase and is_pointed_at else _LOOSE, value):
             return match.start(), match.start() + len(value)
     return None
+
+
+def below(text: str, found: Iterable[Label]) -> Iterator[Found]:
+    """The secrets that stand alone on the line below a label which ends its own."""
+    for label in found:
+        match = regex(_BELOW).match(text, label.end)
+        if not match or regex(_ABOUT).search(text[label.end : text.find("\n", label.end)]):
+            continue
+        before = text[max(0, label.start - _WINDOW) : label.start].rpartition("\n")[2]
+        is_title = before.lstrip().startswith("#") or len(before.split()) < _MOST_WORDS
+        is_marked = bool(match["fence"] or match["quote"])
+        value = match["value"]
+        if not (match["sign"] or is_title) or regex(r"[:=(]").search(value.rstrip("=")):
+            continue
+        tie = _STATED if is_marked or match["sign"] else _NEAR
+        is_name = values.is_address(value) or _is_name_in_code(value)
+        if not is_name and _is_secret(label, tie, value):
+            yield *match.span("value"), label.rule
 
 
 def in_columns(text: str, found: Iterable[Label]) -> Iterator[Found]:

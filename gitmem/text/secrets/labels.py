@@ -10,9 +10,11 @@ PASSWORD, ASSIGNMENT = "password", "secret-assignment"  # the names in their mas
 # What a label says of its value. People choose passwords, so those need not look random.
 SURE, LIKELY, POSSIBLE, WEAK = 3, 2, 1, -1
 REACH = 72  # characters from a label to the start of its value
+LINES_BETWEEN = 3  # blank lines and a fence, between a label and a value below it
 
 _WORDS = {
-    SURE: "password passwort passwd passphrase passcode pwd pw kennwort wachtwoord senha parola"
+    SURE: "password passwort passwd passphrase passcode pwd pw pswd psw pword p/w psk"
+    " kennwort wachtwoord senha parola"
     " salasana heslo adgangskode passord contraseña hasło şifre lösenord jelszó парол"
     " 密码 密碼 口令 パスワード 暗証番号 비밀번호 비번"
     " סיסמה المرور पासवर्ड รหัสผ่าน khẩu passe",
@@ -21,7 +23,11 @@ _WORDS = {
     " 密钥 密鑰 秘钥 金鑰 令牌 トークン 토큰",
     WEAK: "key auth chave clé キー 키",
 }
-_WHOLE_WORDS = ("pass", "passe", "pw", "key", "auth", "senha", "clave", "chave", "clé", "parola")
+_SHORTEST = ("pw", "psw", "psk", "p/w")
+_WHOLE_WORDS = (
+    *("pass", "passe", "key", "auth", "senha", "clave", "chave", "clé", "parola", "pword"),
+    *_SHORTEST,
+)
 _ASCII, _DASH = bytes(range(128)), "—".encode()
 # Each word with its weight, under the start that it shares with others: one search finds them.
 _STEMS: dict[str, list[tuple[str, int]]] = {}
@@ -106,8 +112,8 @@ def label_at(text: str, lower: str, start: int, stem: str) -> Label | None:
     is_camel = text[start].isupper() and text[start - 1].islower()
     if is_glued and word in _WHOLE_WORDS and not (is_specific or is_camel):
         return None  # bypass, monkey
-    if word == "pw" and not before[-3:].replace("\n", "").replace("\t", "").isprintable():
-        return None  # two letters come together by chance in any binary file
+    if word in _SHORTEST and not before[-3:].replace("\n", "").replace("\t", "").isprintable():
+        return None  # so few letters come together by chance in any binary file
     kind = _word_before(text, start)
     is_variable = before.endswith("_") and text[start:end].isupper()
     if weight < LIKELY and (kind in _HARMLESS_KINDS or _is_session_key(kind, word, is_variable)):

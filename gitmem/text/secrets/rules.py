@@ -139,6 +139,7 @@ RULES = (
     _token("stripe-key", "whsec_", "[A-Za-z0-9+/]{24,}={0,2}"),
     _token("sendgrid-key", "SG.", rf"{_URLSAFE}{{22}}\.{_URLSAFE}{{40,}}"),
     _token("notion-token", "ntn_", _ALNUM + "{40,}"),
+    _token("service-token", "A3-", "[A-Z0-9]{6}(?:-?[A-Z0-9]){26}" + _END, "any"),  # 1Password
     # Shapes that belong to no vendor
     _token(PRIVATE_KEY, "AGE-SECRET-KEY-1", "[A-Z0-9]{50,}"),
     # The tail is optional so that a long run without dots is consumed, not tried again.
@@ -250,6 +251,62 @@ _MORE_PREFIXES = (
     ("service-token", "ATATT ATCTT ATBB BBDC- glc_ gAAAA fm2_", "[A-Za-z0-9+/=_-]{28,}"),
     ("service-token", "dp.", r"[a-z]{2,5}\.(?:[a-z0-9_-]{2,35}\.)?[A-Za-z0-9]{40,}"),
     ("service-token", "hvs. hvb.", _URLSAFE + "{24,}"),
+    ("service-token", "ops_eyJ", "[A-Za-z0-9+/_-]{40,}={0,2}"),  # 1Password
+    ("service-token", "sntryu_ sntrys_ sntrya_ sntryi_ sntrym_", "[A-Za-z0-9+/=_]{40,}"),
+    ("service-token", "shpss_ shpca_ shppa_ pul- rubygems_", "[A-Fa-f0-9]{32,}"),
+    ("service-token", "xkeysib- xsmtpsib-", _URLSAFE + "{40,}"),  # Brevo
+    ("service-token", "pscale_pw_ pscale_tkn_ pscale_oauth_", r"[\w=.-]{31,}[\w=-]"),
+    ("service-token", "sgp_", "(?:(?:local|[A-Fa-f0-9]{16})_)?[A-Fa-f0-9]{40}"),  # Sourcegraph
+    ("service-token", "sha256~", _URLSAFE + "{43,}"),  # OpenShift
+    ("service-token", "AKCp", _ALNUM + "{60,}"),  # Artifactory
+    ("service-token", "cmVmdGtu", _ALNUM + "{50,}"),  # and its reference tokens
+)
+
+# These too, whose marks are too common to wake a rule, or do not come first.
+LATE_RULES = (
+    Rule(
+        "service-token",  # Airtable
+        "runs",
+        ("a" * 17 + "." + "a" * 64,),
+        rf"(?P<value>pat{_ALNUM}{{14}}\.[a-f0-9]{{64}})",
+        "token",
+    ),
+    Rule(
+        "service-token",  # Twilio
+        "tokens",
+        ("SK",),
+        rf"(?P<value>SK(?<!{_ALNUM}..)[A-Fa-f0-9]{{32}}){_END}",
+        "token",
+        followers=tuple("0123456789abcdefABCDEF"),
+    ),
+    Rule(
+        "service-token",  # Terraform
+        "tokens",
+        (".atlasv1.",),
+        rf"(?<!{_ALNUM})(?P<value>{_ALNUM}{{14}}\.atlasv1\.[A-Za-z0-9=_-]{{40,}})",
+        "token",
+    ),
+    Rule(
+        "service-token",  # Meta. Any base64 has these letters somewhere, but not at its start.
+        "tokens",
+        ("EAA",),
+        rf"(?P<value>EAA(?<![A-Za-z0-9+/_-]...)(?!A){_ALNUM}{{90,}}+)(?![+/=_-])",
+        "generated",
+    ),
+    Rule(
+        "azure-key",  # an Entra application's secret
+        "text",
+        ("Q~",),
+        r"(?<![\w~.-])(?P<value>[\w~.-]{3}[0-9]Q~[\w~.-]{31,34})(?![\w~-])",
+        "generated",
+    ),
+    Rule(
+        "service-token",  # a Teams channel's webhook
+        "tokens",
+        ("/IncomingWebhook/",),
+        r"/IncomingWebhook/(?P<value>[A-Fa-f0-9]{32}/[A-Za-z0-9/_-]{36,})",
+        "token",
+    ),
 )
 
 

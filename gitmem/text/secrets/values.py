@@ -25,11 +25,13 @@ _REFERENCE = (
     r"|[A-Z][A-Z0-9]*(?:_[A-Z][A-Z0-9]*)+$"  # an environment variable
     r"|[A-Za-z_][A-Za-z_.]*(?:\(\)?$|[(\[][\"'A-Za-z_.]*[)\]]?$)"  # a call or a look-up
     r"|[a-z_][a-z_.]{2,}[A-Za-z_]*[(\[][\w\"'(\[.]*[,)\]]*$"  # the same, cut at its first space
+    r"|[a-z_][a-z0-9_]*(?:\.[a-z_]\w*)+\((?:\)|$)"  # a method's call, and any that follow
     r"|[A-Za-z_]+(?:\.[A-Za-z_]+)+$|[\w./-]+\.(?:md|txt|json|env|ya?ml|toml|kdbx|gpg)$"
 )
 # What people write about a password that has digits or capitals in it, yet is not one.
 _DESCRIPTION = (
     r"(?:1password|lastpass|keepass(?:xc)?|bitwarden|nordpass|icloud|macos|github|openclaw"
+    r"|secretstr|securestring|charfield"
     r"|argon2(?:id|i|d)?|pbkdf2|base64|oauth2?|(?:sha|aes|utf)-?[0-9]+|md5)(?:[-/][a-z/-]+)?$"
     r"|[0-9][0-9+-]*(?:char|digit|bit|byte|word|day|month)[a-z-]*$"
     r"|[0-9]{4}-[0-9]{2}-[0-9]{2}(?:t[0-9:.]+z?)?$|[0-9]{8}-[a-z0-9]{8}$"
