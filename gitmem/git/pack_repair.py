@@ -6,6 +6,7 @@ import os
 from gitmem.git.objects import Objects, object_id
 from gitmem.git.packs import names_in_pack
 from gitmem.git.program import run_git
+from gitmem.git.refs import is_oid
 from gitmem.system import disk
 
 WRECKS = "objects/info/damaged"  # git ignores it, and an erasure empties it
@@ -17,6 +18,12 @@ def damaged_packs(git_dir: str) -> list[str]:
     folder = f"{git_dir}/objects/pack"
     names = [n for n in disk.names_in(folder) if n.startswith("pack-") and n.endswith(".idx")]
     stems = (f"{folder}/{name.removesuffix('.idx')}" for name in sorted(names))
+    # A synced drive may copy an index under another name, and git passes over that.
+    stems = (
+        stem
+        for stem in stems
+        if is_oid(stem.rpartition("/pack-")[2]) or os.path.exists(f"{stem}.pack")
+    )
     # A repack beside us removes a pack and its index in the same moment.
     return [stem for stem in stems if not _is_whole(stem) and os.path.exists(f"{stem}.idx")]
 

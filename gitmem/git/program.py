@@ -6,6 +6,7 @@ import subprocess
 from collections.abc import Mapping
 
 from gitmem.errors import StorageFault
+from gitmem.git import strays
 
 # Kinds of repository that gitmem cannot read, named in plain words.
 _CAUSES = {
@@ -21,7 +22,7 @@ def environment(git_dir: str, *, user_settings: bool = False) -> dict[str, str]:
     if not user_settings:
         kept |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "LC_ALL": "C"}
         kept |= {"GIT_LITERAL_PATHSPECS": "1", "GIT_NO_REPLACE_OBJECTS": "1"}
-    return kept | {"GIT_DIR": git_dir}
+    return kept | {"GIT_DIR": git_dir, "GITMEM_RUNS_GIT": "1"}  # our pre-push hook asks for it
 
 
 def run_git(
@@ -42,6 +43,10 @@ def run_git(
         )
     except FileNotFoundError:
         raise no_git() from None
+    if done.returncode and done.stderr and strays.set_aside(git_dir):
+        return run_git(
+            git_dir, *arguments, check=check, stdin=stdin, extra_environment=extra_environment
+        )
     if check and done.returncode:
         said = done.stderr.decode(errors="replace").strip().partition("\n")[0]
         raise StorageFault("git-failed", f"git {arguments[0]} failed: {said}", "Run: gitmem check")
