@@ -61,6 +61,12 @@ def read_intent(store: Storage, name: str) -> Intent | None:
     return Intent(content=content, files=files)
 
 
+def is_copied_record(store: Storage, name: str) -> bool:
+    """Whether this state file is a synced drive's copy of one, which holds a commit's message."""
+    is_named_so = name.startswith((INTENT, LAST)) and name not in (INTENT, LAST)
+    return is_named_so and os.path.isfile(store.state.path(name)) and bool(read_intent(store, name))
+
+
 def publish(store: Storage, intent: Intent, expected_main: str | None) -> Commit:
     """Carry out a change whose blobs and trees wait in `store.repo.objects`. Needs the lock."""
     commit = intent.commit

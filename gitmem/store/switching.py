@@ -240,8 +240,8 @@ def _purge(store: Storage, place: str, main: str, tip: str, refs: bytes) -> None
     stale = {
         name
         for name in os.listdir(states)
-        if name in ("handover", "breaker", "tmp")
-        or name.startswith(SCRATCH_PREFIX)
+        if name.startswith(("handover", "breaker", "tmp", SCRATCH_PREFIX))
+        or journal.is_copied_record(store, name)
         or name.endswith(".tmp")
     }
     _empty(states, set(os.listdir(states)) - stale | {os.path.basename(place)})
