@@ -4,19 +4,25 @@ from __future__ import annotations
 
 import os
 
-from gitmem.store.layout import GIT_IGNORE, SOURCE_CODE, Layout
+from gitmem.store.layout import GIT_IGNORE, Layout
 from gitmem.store.profiles import installed_hosts, profiles_of
 from gitmem.store.state import GIT_DIR
 from gitmem.system import disk
+from gitmem.system.attributes import set_mode
 
 POINTER = f"gitdir: {GIT_DIR}\n".encode()  # relative, so that the workspace can be moved
 _IGNORE_ALL = b"# Written by gitmem: these are one person's session notes.\n*\n"
-_AGENTS_OWN = ("SOUL.md", "IDENTITY.md")
-_PROJECTS_OWN = (
-    *("src", "lib", "tests", ".github", ".claude", "CLAUDE.md", "Makefile", "Dockerfile"),
-    *("package.json", "pyproject.toml", "Cargo.toml", "go.mod", "pom.xml", "build.gradle"),
-    *("build.gradle.kts", "Gemfile", "composer.json", "CMakeLists.txt", "mix.exs"),
-)
+_PRE_PUSH = b"""#!/bin/sh
+[ -n "$GITMEM_RUNS_GIT" ] && exit 0
+case "$PWD" in */.gitmem/repo/.git) exit 0 ;; esac # not through the pointer
+cat >&2 <<'END'
+gitmem: nothing was pushed. The .git in this folder points to gitmem's history,
+which holds every session's private notes.
+  To copy that history to a private remote:  gitmem sync URL
+  To start a repository of your own here:    rm .git && git init
+END
+exit 1
+"""
 
 
 def has_pointer(root: str) -> bool:
@@ -47,20 +53,36 @@ def keep_bare(git_dir: str) -> None:
         return  # a history that cannot be written can still be read, and is safe from git too
 
 
-def hides_sessions(root: str, layout: Layout) -> bool:
-    """In a software project. The repository of an agent's own workspace is its owner's backup."""
-    names = set(disk.names_in(root))
-    is_agents_own = not names.isdisjoint(_AGENTS_OWN)
-    if layout.is_software_project:
-        return not (is_agents_own and layout.has_many_chats)
-    holds_code = any(name in _PROJECTS_OWN or name.endswith(SOURCE_CODE) for name in names)
-    return holds_code and not (is_agents_own or layout.has_many_chats)
+def refuse_pushes(root: str) -> None:
+    """Have a plain `git push` through the pointer fail, and say why. Call `keep_bare` first."""
+    if not has_pointer(root):
+        return
+    git_dir = f"{root}/{GIT_DIR}"
+    # The user's own `core.hooksPath` would switch the hook off, and only a full path overrides
+    # that. It counts while the history lies there: once moved, git looks in the usual place.
+    pattern = "".join("?" if c in '*?[\\"\n' else c for c in git_dir)
+    include = os.fsencode(f'[includeIf "gitdir:{pattern}"]\n\tpath = hooks/config\n')
+    quoted = git_dir.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
+    hook = f"{git_dir}/hooks/pre-push"
+    try:
+        config = disk.read(f"{git_dir}/config.worktree")
+        if config is None or (include in config and os.access(hook, os.X_OK)):
+            return
+        disk.make_folders(f"{git_dir}/hooks")
+        if not os.path.lexists(hook):
+            disk.replace(hook, _PRE_PUSH)
+        set_mode(hook, 0o700)
+        hooks_path = os.fsencode(f'[core]\n\thooksPath = "{quoted}/hooks"\n')
+        disk.replace(f"{git_dir}/hooks/config", hooks_path)
+        disk.replace(f"{git_dir}/config.worktree", config.partition(b"[includeIf")[0] + include)
+    except OSError:
+        return  # a history that cannot be written can still be read
 
 
 def hide_sessions(root: str, layout: Layout) -> None:
     """With an ignore file of our own in each sessions folder. The user's are never edited."""
     for folder in {f"{root}/{name[:-1]}" for name in layout.private_folders}:
         is_open = os.path.isdir(folder) and not os.path.lexists(f"{folder}/{GIT_IGNORE}")
-        if is_open and hides_sessions(root, layout) and os.path.realpath(folder) == folder:
+        if is_open and os.path.realpath(folder) == folder:
             disk.write(f"{folder}/{GIT_IGNORE}", _IGNORE_ALL)
             disk.sync([f"{folder}/{GIT_IGNORE}"])
