@@ -10,7 +10,7 @@ from gitmem.store.scope import Caller, Scope
 from gitmem.store.settings import CONFIG_PATH, LOCAL_PATH, Settings
 from gitmem.store.state import has_history
 from gitmem.store.storage import Shared, Storage
-from gitmem.store.users_git import keep_bare
+from gitmem.store.users_git import keep_bare, refuse_pushes
 from gitmem.system import disk, process
 from gitmem.text.formats.keys import check_key
 from gitmem.text.plain import shell_word
@@ -180,6 +180,7 @@ class Store(Storage):
         if not os.path.exists(f"{self.home}/.gitmem/.gitignore"):
             disk.replace(f"{self.home}/.gitmem/.gitignore", b"*\n")
         keep_bare(self.git_dir)
+        refuse_pushes(self.root)
 
     def _examine_settings(self) -> Settings:
         """The settings, or the defaults and a `fault` that says why."""

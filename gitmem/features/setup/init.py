@@ -25,7 +25,6 @@ from gitmem.store.layout import EXCLUDED, MAX_FILE_BYTES
 from gitmem.store.scan import Skipped, scan
 from gitmem.store.sight import is_loaded
 from gitmem.store.transaction import draft_content, new_id
-from gitmem.store.users_git import hides_sessions
 from gitmem.store.workspace import Store
 from gitmem.system import process
 from gitmem.text.document import is_binary
@@ -122,11 +121,7 @@ def init_for_host(store: Store, is_project: bool) -> Initialized:
         command = f"gitmem -C {shell_word(store.root)} init --import-history"
         store.warnings.append(f"To bring in your repository's history of these notes: {command}")
     layout = store.layout
-    if (
-        is_project
-        and hides_sessions(store.root, layout)
-        and holds_files_in(store.root, layout.sessions)
-    ):
+    if holds_files_in(store.root, layout.sessions):
         store.warnings.append(
             "Your repository holds session notes already. To take them out of its next commit: "
             f"git rm -r --cached {shell_word(layout.sessions)}"

@@ -54,10 +54,12 @@ def test_inside_a_repository_the_owner_stages_notes_as_before(folder):
     folder.memory.wal("A decision")
     git(folder.root, "add", "-A")
     staged = git(folder.root, "ls-files").split()
-    assert staged == [".gitignore", "MEMORY.md", "memory/sessions/agent_main_main.md"]
+    assert staged == [".gitignore", "MEMORY.md"]
     assert "memory/ignored.md" in folder.git("ls-tree", "-r", "main")
     git(folder.root, "clean", "-fdx")
     assert len(Memory(folder.root).log(kind="snapshot").changes) == 1
+    folder.memory.restore()
+    assert "A decision" in folder.read("memory/sessions/agent_main_main.md")
     assert (folder.root / ".gitmem/config.toml").exists()
 
 
