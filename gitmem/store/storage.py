@@ -13,11 +13,12 @@ from gitmem.store.profiles import profiles_of
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.store.state import GIT_DIR, State, home_of
 from gitmem.store.worktree import Worktree
-from gitmem.text.document import Document
+from gitmem.text.document import Document, may_have_masks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitmem.git.commits import Commit
+    from gitmem.store.masked_values import MaskedValues
     from gitmem.store.repo import Repo
     from gitmem.store.settings import Settings
 
@@ -97,8 +98,10 @@ class Storage:
         self.shared.repo = None
 
     def committed(self, commit: Commit) -> None:
+        from gitmem.git import strays
         from gitmem.git.packing import start_if_due
 
+        strays.set_aside(self.git_dir, "refs/heads")  # where a synced drive leaves most of them
         if commit.tag and commit.kind != "edit":
             self.made.append(commit.tag)
         if self.packs_in_background:
@@ -115,3 +118,31 @@ class Storage:
 
     def document(self, data: bytes | None) -> Document:
         return Document(data, None if data is None else self.secrets.mask(data))
+
+    # The values behind masks. A file that has none loads nothing of this.
+
+    @property
+    def masked_values(self) -> MaskedValues:
+        from gitmem.store.masked_values import MaskedValues
+
+        return MaskedValues(self.state, self.layout, self.worktree, self.document)
+
+    def note_values(self, path: str, data: bytes | None, masked: bytes | None) -> None:
+        """For a live file that is read for history."""
+        if may_have_masks(data, masked):
+            self.masked_values.note_if_possible(path, Document(data, masked))
+
+    def note_replaced(
+        self, path: str, live: Document, data: bytes | None, masked: bytes | None, kind: str
+    ) -> None:
+        """Before a change of this kind writes `data`. A fault here stops the change."""
+        if may_have_masks(live.data, live.masked) or may_have_masks(data, masked):
+            self.masked_values.note_change(path, live, Document(data, masked), kind)
+
+    def with_values(self, path: str, live: Document, data: bytes | None, held: str) -> bytes | None:
+        """A file's next bytes, with the values back in the lines that come from history."""
+        if not data or data == live.data:
+            return data
+        if not (may_have_masks(live.data, live.masked) or may_have_masks(data, data)):
+            return data
+        return self.masked_values.filled(path, live, data, held)
