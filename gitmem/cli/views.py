@@ -110,7 +110,7 @@ def line_refs(refs: Sequence[LineRef]) -> Iterator[Line]:
 
 def leftovers(masked: Sequence[LineRef], skipped: Sequence[str]) -> Iterator[Line]:
     if masked:
-        yield yellow("History never held the secret in these lines, so they have a mask instead:")
+        yield yellow("This machine cannot tell the secret in these lines, so they have a mask:")
         yield from line_refs(masked)
     for reason in skipped:
         yield [yellow("Skipped: "), reason]

@@ -36,6 +36,7 @@ def begin(change: BaseTransaction, draft: Draft, handed: Collection[str]) -> str
     for path, data in change.writes.items():
         before = blob_id(change.read(path).masked)
         if path in handed:
+            store.note_replaced(path, change.read(path), None, None, draft.kind)
             pending["handed"][path] = [before, _likeness(data and store.secrets.mask(data))]
         else:
             after = None if data is None else store.secrets.mask(data).decode(_ANY_BYTES)

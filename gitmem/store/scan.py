@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     # What stat said, the hash of the bytes, and the item. No stat: look at the bytes again.
     Known = tuple[tuple[int, int, int, int] | None, int, TreeEntry]
 
-_READING = 2  # raised when every file must be read again, as to learn its mode
+_READING = 3  # raised when every file must be read again, as to learn its mode
 _RACY_NANOSECONDS = 2_000_000_000  # a file changed this recently may change again unseen
 
 
@@ -203,6 +203,7 @@ class _Scanner:
         if masked != data and is_binary(data):
             self._skip(path, "a binary file that holds a secret")
             return None
+        self._store.note_values(path, data, masked)  # one changed in place makes no commit
         blob = object_id("blob", masked)
         if (room := self._room - len(masked)) >= 0:
             self._contents[blob], self._room = masked, room

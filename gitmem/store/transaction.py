@@ -52,6 +52,7 @@ class BaseTransaction:
         self.now = time.time()
         self.id = new_id(self.now)
         self.writes: dict[str, bytes | None] = {}
+        self.held = ""  # the ID of the held write that this applies, which has values of its own
         self._executable: set[str] = set()
         self._read: dict[str, Document] = {}
 
@@ -69,7 +70,7 @@ class BaseTransaction:
                 f"This would make {path} larger than 2 MiB, the most that gitmem tracks.",
                 "Move older text out of it; for a session file, run: gitmem maintain",
             )
-        self.writes[path] = data
+        data = self.writes[path] = self.store.with_values(path, self.read(path), data, self.held)
         if executable:
             self._executable.add(path)
         if data == self.read(path).data:
@@ -101,9 +102,9 @@ class BaseTransaction:
             is_new = live.data is None
             self.store.warnings += mixing_warnings(self.store.layout, path, live.data, data)
             executable = path in self._executable if is_new else self._is_executable(path)
-            item = items[path] = self._store(
-                None if data is None else self.store.secrets.mask(data), executable
-            )
+            masked = None if data is None else self.store.secrets.mask(data)
+            self.store.note_replaced(path, live, data, masked, draft.kind)
+            item = items[path] = self._store(masked, executable)
             files.append(
                 FileUpdate(
                     path=path,
@@ -162,7 +163,12 @@ class BaseTransaction:
         ):  # so the file that was there is gone
             return None
         # Not through `read`: a first snapshot may hold more than fits in memory at once.
-        masked = self._read[path].masked if path in self._read else self.store.read_masked(path)
+        if live := self._read.get(path):
+            data, masked = live.data, live.masked
+        else:
+            data = self.store.worktree.read(path)
+            masked = data and self.store.secrets.mask(data)
+        self.store.note_values(path, data, masked)
         return self._store(masked, self._is_executable(path))
 
     def _store(self, masked: bytes | None, executable: bool) -> TreeEntry | None:

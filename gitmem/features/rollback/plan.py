@@ -180,10 +180,6 @@ class Undo:
             return True
         elif not is_same:
             self._reworded.add((path, name))
-        elif name < len(draft.live.lines) and draft.live.holds_secret(name):
-            # History has only its mask, so removing it could never be undone.
-            problem = f"{path}:{name + 1} holds a secret that history lacks; --force removes it."
-            self._result.skipped.append(problem)
         else:
             return True
         return False

@@ -84,10 +84,8 @@ class WholeFiles:
         path = self._lineage.present_name(step) if new else step.path
         live = self._change.read(path)
         now = self._change.writes.get(path, live.data)
-        if now == new:
+        if self._store.document(now).masked == new:
             self._change.write(path, old, executable=step.mode == EXECUTABLE)
-        elif live.masked == new:
-            self._skip(path, "holds a secret that history lacks", step)
         elif live.masked != old and (old or new):
             what = "is a binary file" if is_data else "can only go back whole"
             what = "changed only in form" if lines[0] == lines[1] and not is_data else what

@@ -232,12 +232,11 @@ def test_later_keys_keep_their_front_matter(ws):
     assert ws.read("memory/t.md") == "---\ntags: x\n---\n- Boats\n"
 
 
-def test_the_only_copy_of_a_secret_is_not_removed_unasked(ws):
-    added = ws.record("MEMORY.md", f"- Tea\n- Deploy with {FAKE['github-token']}\n")
-    assert "MEMORY.md:2 holds a secret" in ws.memory.rollback(added.id).skipped[0]
-    assert ws.lines("MEMORY.md") == [f"- Deploy with {FAKE['github-token']}"]
-    ws.memory.rollback(added.id, force=True)
-    assert not (ws.root / "MEMORY.md").exists()
+def test_the_removal_of_a_secret_can_be_taken_back(ws):
+    content = f"- Tea\n- Deploy with {FAKE['github-token']}\n"
+    undone = ws.memory.rollback(ws.record("MEMORY.md", content).id)
+    assert undone.skipped == [] and not (ws.root / "MEMORY.md").exists()
+    assert ws.memory.rollback(undone.id).masked == [] and ws.read("MEMORY.md") == content
 
 
 def test_undoing_a_distillation_twice_and_then_its_entry(ws):

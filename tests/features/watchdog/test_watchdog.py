@@ -274,9 +274,10 @@ def test_restore_at_records_the_present_first(ws):
     assert ws.cli("restore", "../x.md", "--at", "today").code == 3
 
 
-def test_a_masked_line_comes_back_masked_and_is_named(ws):
+def test_a_line_whose_value_this_machine_lacks_comes_back_masked_and_is_named(ws):
     ws.record("MEMORY.md", f"- Tea\n- Key {FAKE['github-token']}\n")
     (ws.root / "MEMORY.md").unlink()
+    (ws.git_dir / "gitmem/masked-values").unlink()
     ran = ws.cli("restore")
     assert ran.code == 1 and "MEMORY.md:2" in ran.out and VALUE["github-token"] not in ran.out
     assert ws.lines("MEMORY.md") == ["- Tea", "- Key [gitmem:redacted:github-token]"]
@@ -381,8 +382,8 @@ def test_one_secret_never_takes_anothers_place(ws):
         DAILY, f"## prod\n- {FAKE['github-token']}\n## test\n- {FAKE['github-token'][:-1]}x\n"
     )
     ws.write(DAILY, f"## test\n- {FAKE['github-token'][:-1]}x\n")
-    assert [ref.line for ref in ws.memory.restore(DAILY, at=first.id).masked] == [2]
-    assert ws.read(DAILY).count(FAKE["github-token"][:-1]) == 1
+    assert ws.memory.restore(DAILY, at=first.id).masked == []
+    assert ws.lines(DAILY)[1::2] == [f"- {FAKE['github-token']}", f"- {FAKE['github-token'][:-1]}x"]
 
 
 def test_entries_return_to_their_own_session_whoever_took_the_file(ws):
