@@ -32,12 +32,14 @@ def hold(
         problem = f"This write would make {path} larger than 2 MiB, so it is not held."
         raise BadInput("too-large", problem, "Write less.")
     with store.transaction() as change:
-        edits = _edits_between(change.read(path).lines, store.document(data).lines)
+        written = store.document(data)
+        edits = _edits_between(change.read(path).lines, written.lines)
         file = edited_file(path, edits, deletes=data is None)
         if not (file.added or file.removed):
             return None
         item_id = id_of_write(file)
         if all(id_of_write(write.files[0]) != item_id for write in held_writes(store)):
+            store.masked_values.note(path, written, held=item_id)
             change.record_edits([path])
             draft = store.draft("proposal", f"a write to {path}", *held_trailers(file, trailers))
             change.commit(draft, allow_empty=True)

@@ -8,7 +8,9 @@ from gitmem.errors import BadInput, Refused
 from gitmem.features.inbox import choosing, intrusions, reverting
 from gitmem.features.inbox.changes import Changes
 from gitmem.features.inbox.gathering import Gathered
+from gitmem.features.inbox.held import id_of_write
 from gitmem.features.inbox.items import Item
+from gitmem.features.inbox.kept_values import drop_settled
 from gitmem.features.inbox.seen import Seen
 from gitmem.features.sharing import distill
 from gitmem.features.watchdog.restore import LineRef, masked_lines
@@ -80,6 +82,8 @@ def _rule(store: Store, action: str, names: list[str], by: str | None, delivery:
         for each in Project(store).stores():
             if own := [subject for subject in subjects if subject.root == each.root]:
                 _Ruling(each, who, delivery, result).make(own)
+                if not delivery.dry_run:
+                    drop_settled(each)
         done = [item.id for item in result.items]
         if not (delivery.dry_run or result.handover):
             Seen(store).strike(done)
@@ -201,6 +205,7 @@ class _Ruling:
         proposals = [("Proposal", each.id) for each in attempts]
         with self._store.transaction() as change:
             if self._keeps:
+                change.held = id_of_write(write)
                 before, after = write.versions(self._store.repo.objects)
                 now = change.read(write.path).lines
                 lines = carry(before, after, now, self._store.layout.form_of(write.path))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from gitmem.errors import GitmemError
 from gitmem.features.inbox import news
 from gitmem.features.inbox.items import Overview
+from gitmem.features.inbox.kept_values import drop_settled
 from gitmem.features.sessions.candidates import candidates
 from gitmem.features.sessions.checkpoint import Additions, write_checkpoint
 from gitmem.features.sessions.gates import Checkpointed
@@ -78,6 +79,7 @@ def heartbeat(store: Store) -> Heartbeat:
             store.warnings.append(f"{error.message} {error.hint}")
         # The standing policy is the owner's own approval, given beforehand.
         result.knowledge = knowledge.push(store, None, dry_run=False)
+    drop_settled(store)
     result.inbox = news.overview(store)
     is_new = result.knowledge and not result.knowledge.repeated
     _name_last(result, result.snapshot, result.checkpoint, result.knowledge if is_new else None)
@@ -103,6 +105,7 @@ def maintain(store: Store, dry_run: bool) -> Maintained:
         result.sessions.append(_care_for(theirs, key, result))
         store.report("Sessions", number + 1, len(mine))
     if not dry_run:
+        drop_settled(store)
         result.packed = pack(store.git_dir, wait_seconds=120)
     return result
 
