@@ -5,6 +5,7 @@ from __future__ import annotations
 from itertools import pairwise
 
 from gitmem.note.reading import FENCE
+from gitmem.text.document import MASK_PREFIX
 from gitmem.text.markdown import heading_level
 
 TYPE_CHECKING = False
@@ -29,6 +30,7 @@ def doubled(note: Note, added: Collection[int]) -> set[int]:
         for index in added
         if first[text := texts[index]] != index
         and len(text) >= _SHORTEST_DOUBLE
+        and MASK_PREFIX not in text  # their values may differ
         and note.is_content(index)
         and note.unit_kind(index) != FENCE
         and note.place(index) == note.place(first[text])
@@ -60,5 +62,6 @@ def doubled_block(lines: Sequence[str], fresh: Iterable[int]) -> list[int]:
         len(lines[i])
         for i in best
         if not (heading_level(lines[i]) or lines[i].startswith(("|", "`")))
+        and MASK_PREFIX not in lines[i]
     )
     return best if says_something >= 12 else []

@@ -18,6 +18,7 @@ from gitmem.note.reading import (
     TEXT,
     TOP,
 )
+from gitmem.text.document import MASK_PREFIX
 from gitmem.text.markdown import cells_of, field_name, is_field
 
 TYPE_CHECKING = False
@@ -76,6 +77,7 @@ def _doubles(sides: Diff, gone: list[int]) -> set[int]:
     """Those that stood twice in one place, and still stand there once."""
     old = sides.before
     staying = {old.lines[index].strip() for index in sides.pairs}
+    staying = {line for line in staying if MASK_PREFIX not in line}  # their values may differ
     suspects = [index for index in gone if old.lines[index].strip() in staying]
     if not suspects:
         return set()
@@ -163,6 +165,8 @@ def with_one_value(change: Change) -> Change:
         node = tree[key]
         name = (node.parent, field_name(node.text))
         if not (name[1] and name in present):
+            continue
+        if MASK_PREFIX in node.text and node.text == present[name]:  # one of several, not an update
             continue
         if _is_in_front_matter(tree, node):
             outdated.add(key)
