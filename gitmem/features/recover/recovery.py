@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from gitmem.errors import BadInput, GitmemError
-from gitmem.features.recover.left_out import LeftOut
+from gitmem.features.recover.left_out import LeftOut, is_within
 from gitmem.features.recover.saved import Saved
 from gitmem.features.sessions.notebook import Notebook, cursor_of
 from gitmem.features.watchdog.lost_writes import LostWrite, LostWrites
@@ -59,7 +59,7 @@ class Request(Record):
     across_resets: bool = False
     just_ended: bool = False  # the conversation that a reset ends, on record already or not
     transcript: str | None = None
-    skip_erased: bool = False  # leave out paused and deleted talk, and all before a `forget`
+    skip_erased: bool = False  # leave out paused and deleted talk, and all that may be erased
     max_events: int | None = None  # stop reading after this many; `_MOST_READ` under a budget
 
 
@@ -108,14 +108,14 @@ def _unsaved(
     # --since asks for a stretch of time, whatever the checkpoint has seen of it.
     since = parse_when(request.since, time.time()) if request.since else None
     cursor = None if since else cursor_of(checkpoint)
-    erased_until = conversations.erased_until(store) if request.skip_erased else None
-    events = transcript.events(cursor, across_resets=request.across_resets or request.just_ended)
     left_out = LeftOut(store)
+    erased_until = left_out.erased.suspect_until if request.skip_erased else None
+    events = transcript.events(cursor, across_resets=request.across_resets or request.just_ended)
     cut, read, erased = None, 0, 0
     for event in _last_conversation(transcript, events) if request.just_ended else events:
         moment = from_stamp(event.time) if since or erased_until else None
         if erased_until and (moment or 0) <= erased_until:
-            cut = "What was said before the last `gitmem forget` may hold erased text"
+            cut = "What was said before a `gitmem forget` may hold erased text"
             break
         if since and moment and moment < since:
             continue
@@ -126,10 +126,10 @@ def _unsaved(
         if not isinstance(event, Message):
             yield event
         elif request.role in (None, event.role):
-            if request.skip_erased and left_out.holds(event, left_out.spans(key)):
+            if request.skip_erased and is_within(event, left_out.spans(key)):
                 continue
-            if left_out.is_erased(event):
-                erased += 1
+            if left_out.erased.holds(event, key):
+                erased += not request.skip_erased
             elif saved.holds(event.text):
                 result.already_saved += 1
             else:

@@ -3,11 +3,13 @@
 import os
 import sqlite3
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
 
 from gitmem.errors import BadInput, GitmemError
-from gitmem.features.recover.left_out import LeftOut, mark_of, note_erased
+from gitmem.features.recover.left_out import LeftOut, is_within
 from gitmem.features.search.database import Budget, OverBudget, update
-from gitmem.features.search.words import TOKENIZER, folded
+from gitmem.features.search.words import TOKENIZER
 from gitmem.history import conversations
 from gitmem.history.project_conversations import as_found
 from gitmem.record import Record
@@ -15,9 +17,7 @@ from gitmem.store.host import Host, all_hosts
 from gitmem.store.scope import NOBODY
 from gitmem.store.workspace import Store
 from gitmem.system import disk
-from gitmem.text.plain import count
 from gitmem.text.times import local_day
-from gitmem.text.vocabulary import COMMON_WORDS, bare_words
 from gitmem.transcripts.model import Cursor, Found, Message, Transcript
 from gitmem.version import VERSION
 
@@ -49,17 +49,15 @@ def catch_up(store: Store, database: sqlite3.Connection, budget: Budget) -> bool
     left_out = LeftOut(store)
     visible = {name: each for name, each in listed.items() if store.scope.sees_session(each[1].key)}
     sharing = Counter(found.source for _, found in visible.values())
-    wanted = {}
+    wanted, erased = {}, left_out.erased.suspect_until
     for name, (host, found) in visible.items():
-        # `forget` could not look into a file that no host lists.
-        erased = left_out.suspect_until if host else conversations.erased_until(store)
         spans = [*left_out.spans(found.key), *([(0.0, erased)] if erased else [])]
-        rules = f"{VERSION} {store.settings.allow_secrets} {left_out.stamp} {spans}"
+        rules = f"{VERSION} {store.settings.allow_secrets} {left_out.erased.stamp} {spans}"
         stamp = _stamp(found, sharing[found.source])
         wanted[name] = _Wanted(host=host, found=found, spans=spans, rules=rules, stamp=stamp)
-    if left_out.suspect_until:
+    if erased:
         store.warnings.append(
-            f"What was said before the `gitmem forget` of {local_day(left_out.suspect_until)} may "
+            f"What was said before the `gitmem forget` of {local_day(erased)} may "
             "hold erased text, so it is not searched."
         )
     held = _held(database)
@@ -193,7 +191,9 @@ class _Writer:
 
     def _is_kept(self, message: Message, wanted: _Wanted) -> bool:
         may_be_in_a_span = bool(wanted.spans) and message.time is None
-        return not (may_be_in_a_span or self._left_out.holds(message, wanted.spans))
+        if may_be_in_a_span or is_within(message, wanted.spans):
+            return False
+        return not self._left_out.erased.holds(message, wanted.found.key)
 
     def _empty(self, row: int) -> None:
         self._run(
@@ -253,45 +253,24 @@ def _open(store: Store, host: Host | None, found: Found) -> Transcript | None:
         raise
 
 
-# What `forget --text` does about transcripts, which are the host's and are never changed
+# For `forget`
 
 
-def leave_out(store: Store, text: str, erasure: str | None) -> None:
-    """Never again search or offer a message that holds the text's words, in any order.
+def all_talk(store: Store) -> Iterator[Iterator[Message]]:
+    """The messages of each conversation that can be read, newest first."""
+    quiet = store.acting_as()
+    quiet.warnings = []
 
-    `erasure` is the ID of the `forget`, or None if no note held the text.
-    """
-    wanted = folded(text)
-    words = set(bare_words(wanted)) - COMMON_WORDS or {wanted.strip()}
-    marks, known = set(), len(store.warnings)
-    try:
-        listed = listed_talk(store)
-        for host, found in listed.values():
-            transcript = _open(store, host, found)
-            if not transcript:
-                continue
-            for event in transcript.events(across_resets=True):
-                if isinstance(event, Message):
-                    said = folded(event.text)
-                    if all(word in said for word in words) and _holds(said, wanted, words):
-                        marks.add(mark_of(event))
-            store.warnings += transcript.warnings
-        is_complete = bool(listed) and len(store.warnings) == known
-    except (GitmemError, OSError):
-        is_complete = False
-    del store.warnings[known:]
-    if not (marks or (erasure and is_complete)):
-        return
-    with store.locked():
-        note_erased(store, marks, erasure if is_complete else None)
-        for ending in ("sqlite", "sqlite-journal"):
-            disk.remove(store.cache.path(f"{NAME}.{ending}"))
-    if marks:
-        store.warnings.append(
-            f"The text was also said, in {count(len(marks), 'message')}. gitmem will not search "
-            "or offer those again, but the host's transcripts still hold them."
-        )
+    def messages(host: Host | None, found: Found) -> Iterator[Message]:
+        with suppress(GitmemError, OSError):
+            transcript = _open(quiet, host, found)
+            events = transcript.events(across_resets=True) if transcript else ()
+            yield from (event for event in events if isinstance(event, Message))
+
+    with suppress(GitmemError, OSError):
+        yield from (messages(*each) for each in listed_talk(quiet).values())
 
 
-def _holds(said: str, text: str, words: set[str]) -> bool:
-    return text in said or words <= set(bare_words(said))
+def delete(store: Store) -> None:
+    for ending in ("sqlite", "sqlite-journal"):
+        disk.remove(store.cache.path(f"{NAME}.{ending}"))

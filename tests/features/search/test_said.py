@@ -126,9 +126,12 @@ def test_forgetting_a_text_reaches_the_messages_that_hold_it_and_no_others(ws, c
     assert b"gnome" not in cached(ws) and "gnome" not in ws.cli("startup").out
 
 
-def test_after_any_other_erasure_all_earlier_talk_is_left_out_and_it_says_so(ws, chat):
-    chat.user("We hid it beneath the garden dwarf.")
+def test_after_an_erasure_unknown_here_all_earlier_talk_is_left_out_and_it_says_so(ws, chat):
+    chat.user("The garden dwarf is green.")
+    chat.user(REMARK)
     ws.memory.forget(entry=ws.memory.wal(REMARK).id, yes=True)
+    for file in (ws.git_dir / "gitmem").glob("erased-*"):
+        file.unlink()
     chat.clock = time.time() + 60
     chat.user("The garden needs water.")
     found = ws.memory.search("garden", said=True)
