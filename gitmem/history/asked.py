@@ -7,6 +7,7 @@ from itertools import islice
 from gitmem.errors import GitmemError
 from gitmem.history import conversations, queries
 from gitmem.history.authors import FLUSH
+from gitmem.history.erased_talk import ErasedTalk
 from gitmem.record import Record
 from gitmem.text.formats.message import action_of
 from gitmem.text.plain import shorten
@@ -47,8 +48,11 @@ def message_behind(store: Store, change: Change) -> Quote | None:
     except (GitmemError, OSError):
         return None
     # The transcript still holds what `forget` erased.
-    erased = conversations.erased_until(store)
-    return None if quote and erased and (from_stamp(quote.time) or 0) < erased else quote
+    erased = ErasedTalk(store)
+    if not quote or (from_stamp(quote.time) or 0) < (erased.suspect_until or 0):
+        return None
+    said = Message(role=quote.role, text=quote.text, id=quote.id, time=quote.time)
+    return None if erased.holds(said, key) else quote
 
 
 def _is_off_the_record(store: Store, change: Change) -> bool:

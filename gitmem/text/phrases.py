@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 from gitmem.text.document import is_unreadable
 from gitmem.text.plain import from_raw
@@ -55,6 +55,9 @@ class Phrases:
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Phrases) and self._words == other._words
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._words)
 
     def add(self, text: str) -> None:
         phrase = text.strip()

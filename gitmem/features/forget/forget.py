@@ -7,7 +7,7 @@ from gitmem.errors import BadInput, Refused, StorageFault
 from gitmem.features.forget.leftovers import warn_of_other_encodings
 from gitmem.features.forget.plan import Tracer, of_secrets, of_text
 from gitmem.features.forget.rewriting import Forgotten, Request, Rewriting
-from gitmem.features.search.said_index import leave_out
+from gitmem.features.forget.traces import Traces
 from gitmem.history.past_secrets import past_secrets
 from gitmem.record import Notice
 from gitmem.store import drafts
@@ -34,11 +34,12 @@ def forget(
         _require_own_path(project, path, flags)
     # Before the erasure, so that a fault over there cannot hide what was done here.
     holding = list(_holding_folders(project, text, flags)) if request.action == "text" else []
+    traces = None if dry_run else Traces.of(store, request)
     result = _erase(store, request, yes, dry_run).replace(other_folders=holding)
     if text:
         warn_of_other_encodings(store, text)
-    if text and not (dry_run or result.declined):
-        leave_out(store, text, result.id)
+    if traces and not result.declined:
+        traces.leave(result.id, is_confirmed=yes or bool(result.id))
     if secrets and not (dry_run or result.declined or result.remaining):
         # A secret is erased by its words, so look whether that has reached each one.
         result.remaining = sorted({secret.place(store) for secret in past_secrets(store)})

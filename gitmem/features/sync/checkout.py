@@ -4,6 +4,7 @@ import os
 import re
 
 from gitmem.features.forget.rewriting import warn_of_handover
+from gitmem.features.forget.traces import Traces
 from gitmem.features.sync import tree_merge
 from gitmem.features.sync.gate import Gate, write_late
 from gitmem.features.sync.joining import Joined
@@ -93,7 +94,11 @@ class Receiver:
         warn_of_handover(store)
         commits = {oid: joined.replaced.get(oid, oid) for oid in objects.commits(self._head)}
         refs = switching.carried_refs(store, commits)
-        return switching.replace(store, objects, content, self.files, refs | joined.tags)
+        traces = Traces.received(store, objects, joined.replaced, joined.tags)
+        commit = switching.replace(store, objects, content, self.files, refs | joined.tags)
+        for each in traces:
+            each.leave()
+        return commit
 
     def _updates(self, paths: list[str]) -> list[FileUpdate]:
         files = [update for path in paths if (update := self._update(path))]
