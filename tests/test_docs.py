@@ -96,7 +96,7 @@ def test_every_command_flag_and_setting_is_documented():
 
 def test_every_kind_and_secret_rule_is_documented():
     assert [kind for kind in KINDS if f"| `{kind}` |" not in page("docs/format.md")] == []
-    assert [rule for rule in RULE_NAMES if f"`{rule}`" not in page("docs/security.md")] == []
+    assert [rule for rule in RULE_NAMES if f"`{rule}`" not in page("docs/secrets.md")] == []
 
 
 @pytest.mark.parametrize("file", PAGES, ids=lambda file: file.name)
