@@ -142,7 +142,7 @@ def test_a_change_is_finished_though_main_has_moved_on(ws, monkeypatch):
 def test_a_change_is_finished_though_its_staged_file_was_cleaned_away(ws, monkeypatch):
     ws.memory.wal("First")
     killed_at(monkeypatch, journal, "_finish", lambda: ws.memory.wal("Real"))
-    (staged,) = ws.root.glob("memory/sessions/.*")
+    (staged,) = ws.root.glob("memory/sessions/.*.gitmem-staged")
     staged.unlink()
     ws.memory.verify()
     assert "Real" in ws.read(SESSION_FILE)
