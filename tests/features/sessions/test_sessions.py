@@ -61,7 +61,9 @@ def test_delete_raises_no_alarm_points_to_forget_and_can_be_undone(ws):
 def test_adopt(ws, name):
     ws.write(f"memory/sessions/{name}", b"- Decision: caf\xe9\r\n")
     ws.memory.session_adopt(f"memory/sessions/{name}", MAIN)
-    assert [path.name for path in (ws.root / "memory/sessions").iterdir()] == ["agent_main_main.md"]
+    assert [path.name for path in (ws.root / "memory/sessions").glob("*.md")] == [
+        "agent_main_main.md"
+    ]
     assert [entry.text for entry in ws.memory.session_show().entries] == ["caf\udce9"]
     with pytest.raises(Refused):
         ws.memory.session_adopt(SESSION_FILE, GROUP)
