@@ -86,3 +86,10 @@ def hide_sessions(root: str, layout: Layout) -> None:
         if is_open and os.path.realpath(folder) == folder:
             disk.write(f"{folder}/{GIT_IGNORE}", _IGNORE_ALL)
             disk.sync([f"{folder}/{GIT_IGNORE}"])
+
+
+def unhide_if_empty(folder: str) -> None:
+    """Take our ignore file out of a folder that holds nothing else."""
+    path = f"{folder}/{GIT_IGNORE}"
+    if disk.names_in(folder) == [GIT_IGNORE] and disk.read(path) == _IGNORE_ALL:
+        disk.remove(path)
