@@ -10,7 +10,7 @@ from gitmem.errors import BadInput, Refused
 from gitmem.store.closed_modes import ClosedModes
 from gitmem.store.layout import MAX_FILE_BYTES, STAGED_SUFFIX, Layout
 from gitmem.store.state import GIT_DIR
-from gitmem.store.users_git import hide_sessions
+from gitmem.store.users_git import hide_sessions, unhide_if_empty
 from gitmem.system import disk, spelling
 from gitmem.system.attributes import copy_attributes, set_mode
 from gitmem.text.document import is_mixed
@@ -175,6 +175,7 @@ class Worktree:
 
     def remove_if_empty(self, folder: str) -> None:
         try:
+            unhide_if_empty(f"{self.root}/{folder}")
             os.rmdir(f"{self.root}/{folder}")
         except OSError:
             return
