@@ -15,6 +15,7 @@ from gitmem.errors import Refused, StorageFault
 from gitmem.record import Record
 from gitmem.system import disk, lock
 from gitmem.text.document import Document, read_lines
+from gitmem.text.formats.message import UNDO_KINDS
 from gitmem.text.secrets import places
 from gitmem.text.secrets.masking import is_masked
 from gitmem.text.secrets.places import digest
@@ -185,8 +186,8 @@ class MaskedValues:
         return new.data or b""
 
     def note_change(self, path: str, live: Document, new: Document, kind: str) -> None:
-        """Before a transaction replaces a file. An undo can be taken back, so its values stay."""
-        self.note(path, live, undone=time.time() if kind in ("rollback", "restore") else 0)
+        """Before a transaction replaces a file. A repair can be taken back, so its values stay."""
+        self.note(path, live, undone=time.time() if kind in (*UNDO_KINDS, "distill") else 0)
         self.note(path, new)
 
 

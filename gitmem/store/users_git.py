@@ -14,6 +14,7 @@ POINTER = f"gitdir: {GIT_DIR}\n".encode()  # relative, so that the workspace can
 _IGNORE_ALL = b"# Written by gitmem: these are one person's session notes.\n*\n"
 _PRE_PUSH = b"""#!/bin/sh
 [ -n "$GITMEM_RUNS_GIT" ] && exit 0
+case "$PWD" in */.gitmem/repo/.git) exit 0 ;; esac # not through the pointer
 cat >&2 <<'END'
 gitmem: nothing was pushed. The .git in this folder points to gitmem's history,
 which holds every session's private notes.
@@ -85,3 +86,10 @@ def hide_sessions(root: str, layout: Layout) -> None:
         if is_open and os.path.realpath(folder) == folder:
             disk.write(f"{folder}/{GIT_IGNORE}", _IGNORE_ALL)
             disk.sync([f"{folder}/{GIT_IGNORE}"])
+
+
+def unhide_if_empty(folder: str) -> None:
+    """Take our ignore file out of a folder that holds nothing else."""
+    path = f"{folder}/{GIT_IGNORE}"
+    if disk.names_in(folder) == [GIT_IGNORE] and disk.read(path) == _IGNORE_ALL:
+        disk.remove(path)

@@ -155,5 +155,5 @@ def _secret_in(page: Page) -> Concern | None:
         [(page, index) for index in lines],
         "A secret stands here. History has only a mask for it, but the agent reads the file.",
         [FileFix(path=page.name, replaced=rows)] if is_safe else None,
-        "take it out of the line; copy it first if you need it" if is_safe else "move it by hand",
+        "take it out of the line" if is_safe else "move it by hand",
     )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from functools import cached_property
 
+from gitmem.errors import unless_indexing
 from gitmem.features.inbox.changes import Changes
 from gitmem.features.inbox.held import id_of_write
 from gitmem.history.pending import held_writes
@@ -24,7 +25,7 @@ def drop_settled(store: Store) -> None:
     """Drop each value whose line neither stands nor waits, nor was undone a short while ago."""
     if any(value.line for value in store.masked_values.all()):
         with store.locked():
-            store.masked_values.drop(_Judge(store).is_settled)
+            unless_indexing(lambda: store.masked_values.drop(_Judge(store).is_settled), 0)
 
 
 class _Judge:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from gitmem.features.turn.open_turns import OpenTurns, Turn, as_it_stands, least_trusted
 from gitmem.history.authors import FLUSH, GUEST, GUEST_OVERLAP, NO_TOOL, OVERLAP, SHELL, TIMING
-from gitmem.store.scan import edited_paths
+from gitmem.store.scan import edited_paths, scan
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.store.sight import is_loaded
 from gitmem.store.worktree import Untracked
@@ -75,6 +75,8 @@ def record_other_writes(
     Every turn's start and end comes here, so what is unrecorded was written while the turns
     ran that are open now. With none open it is nobody's. `own` is the caller's running turn.
     """
+    if own and own.chat.is_foreign and own.chat.has_run_shell and not paths:
+        scan(store, is_thorough=True)  # its shell may have put orders where there were none
     if paths := paths or edited_paths(store):
         _record(store, own, paths, includes_nobodys=True)
 
