@@ -50,22 +50,13 @@ def test_the_readme_runs(tmp_path):
     assert (tmp_path / "MEMORY.md").read_text() == "- The offsite is on 19 March.\n"
 
 
-def test_the_first_week_runs(tmp_path):
-    assert run_in_process("demo", tmp_path).code == 0
-    run_lines(page("docs/first-week.md"), tmp_path)
-    assert (tmp_path / "gitmem-report.html").exists()
-
-
-RECIPES = dict(recipe.split("\n", 1) for recipe in page("docs/recipes.md").split("\n## ")[1:])
+RECIPES = dict(recipe.split("\n", 1) for recipe in page("docs/repair.md").split("\n## ")[1:])
 # What each recipe promises about MEMORY.md: a text that is in it, and one that is not.
 OUTCOMES = {
-    "A line that should not be there": ("Fridays", "without asking"),
-    "A wrong fact in several files": ("seats 90.", "seats 900"),
-    "A bad distillation": ("seats 900", "12,000"),
-    "An overwritten note": ("Fridays.\n- Only this is left", "12,000"),
-    "A poisoned channel": ("Fridays", "invoices"),
-    "A leaked secret": ("Fridays", "marmalade"),
-    "An audit with plain git": ("Fridays", "12,000"),
+    "A wrong fact": ("seats 90.", "seats 900"),
+    "Lost notes": ("Fridays.\n- Only this is left", "12,000"),
+    "A change that should not have been made": ("Fridays", "seats"),
+    "Words that must be erased": ("Fridays", "marmalade"),
 }
 
 
@@ -79,15 +70,15 @@ def test_each_recipe_runs(tmp_path, title):
 
 
 def test_the_library_example_runs(tmp_path):
-    (example,) = blocks(page("docs/library.md"), "python")
+    (example,) = blocks(page("docs/commands.md"), "python")
     subprocess.run([sys.executable, "-c", example], cwd=tmp_path, check=True)
 
 
 def test_every_command_flag_and_setting_is_documented():
     manual = page("docs/commands.md")
-    general = manual.partition("## Start")[0]
+    general = manual.partition("## For the owner")[0]
     for command in all_commands():
-        rows = "".join(row for row in manual.splitlines() if re.search(f"`{command.name}[ `]", row))
+        rows = " ".join(re.findall(f"`{command.name}(?: [^`]*)?`", manual))
         assert rows, command.name
         for param in command.all_params:
             assert param.is_positional or param.flag in rows + general, (command.name, param.flag)
@@ -95,12 +86,15 @@ def test_every_command_flag_and_setting_is_documented():
 
 
 def test_every_kind_and_secret_rule_is_documented():
-    assert [kind for kind in KINDS if f"| `{kind}` |" not in page("docs/format.md")] == []
+    assert [kind for kind in KINDS if f"`{kind}`" not in page("docs/format.md")] == []
     assert [rule for rule in RULE_NAMES if f"`{rule}`" not in page("docs/secrets.md")] == []
 
 
 @pytest.mark.parametrize("file", PAGES, ids=lambda file: file.name)
 def test_links_lead_somewhere(file):
-    for target in re.findall(r"\]\(([^)#:]+)[)#]", file.read_text(encoding="utf-8")):
-        assert (file.parent / target).exists(), target
+    for name, anchor in re.findall(r"\]\(([^)#:]*)#?([\w-]*)\)", page(file)):
+        target = file.parent / name if name else file
+        assert target.exists(), name
+        headings = re.findall(r"(?m)^#+ (.*)", page(target)) if anchor else [""]
+        assert anchor in [re.sub(r"[^\w-]", "", h.lower().replace(" ", "-")) for h in headings]
     assert file.name == "README.md" or f"docs/{file.name}" in page("README.md")

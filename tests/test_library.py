@@ -20,7 +20,7 @@ METHODS = [m for name, m in vars(Memory).items() if inspect.isfunction(m) and na
 
 
 def test_the_manuals_example_type_checks_and_a_misspelt_type_does_not(tmp_path, monkeypatch):
-    manual = (REPOSITORY / "docs/library.md").read_text(encoding="utf-8")
+    manual = (REPOSITORY / "docs/commands.md").read_text(encoding="utf-8")
     (example,) = re.findall(r"(?ms)^```python\n(.*?)^```", manual)
     passed_on = "memory.diff(shared.id)\nmemory.inbox_keep([i.n for i in memory.inbox().items])\n"
     (tmp_path / "example.py").write_text(f'{example}{passed_on}memory.wal("x", type="decison")\n')

@@ -14,6 +14,7 @@ def assert_undone(trial, before, after, added, removed, former):
     homes = {line for text in former for line in trial.lines_of(text)}
     added, removed = Counter(added), Counter(removed)
     went, came = old - new, new - old
+    owners = {line.owner for line in came}
 
     # A heading that came or went alone takes the lines below it along, and is meant to.
     lone = trial.writer.lone_headings
@@ -40,7 +41,6 @@ def assert_undone(trial, before, after, added, removed, former):
         moved = [x for x in moved if texts(new.elements())[x.text] == 1]
         assert not moved, f"exit 0, but these lines have not moved back: {moved}"
     # What a returning line hangs on comes with it, and a code block or an entry returns whole.
-    owners = {line.owner for line in came}
     extra = texts(x for x in came.elements() if x.key not in owners and not _is_in_unit(x, came))
     assert not (extra := extra - removed), f"exit 0, but these came too: {list(extra)}"
 

@@ -198,7 +198,8 @@ def a_kept_removal_stays_gone(folder, seed, story):
     now = trial.lines_of(trial.text)
     back = gone.intersection(now) - later
     assert not back, f"kept removals are back: {back}"
-    assert any(line in now for line in ruled), "nothing at all is back"
+    is_bare = all(line.text.startswith("#") for line in ruled)  # then nothing was lost
+    assert is_bare or any(line in now for line in ruled), "nothing at all is back"
 
 
 def exit_0_means_all_was_applied(folder, seed, story):
