@@ -247,7 +247,7 @@ class Erasure:
     def _item(self, value: str, is_entry: bool) -> str:
         try:
             item = json.loads(value)
-            entry, target = (str(item[name]) for name in _FIXED_FIELDS)
+            entry, target = str(item["entry"]), str(item["target"])
         except (ValueError, TypeError, KeyError):
             return self.words(value)
         if entry in self.entries or target in self.paths or self._quotes_erased_line(item):

@@ -244,7 +244,10 @@ def test_status_review_and_heartbeat_tell_of_it_and_keep_their_exit_codes(home):
     for command in ("status", "review", "heartbeat"):
         ran = home.cli(command)
         assert ran.code == 0 and "All is well" not in ran.out
-        assert "! SOUL.md: 1 line added" in ran.out and '1 line removed from "Rules"' in ran.out
+        named = ["! SOUL.md: 1 line added", '1 line removed from "Rules"']
+        assert all(
+            words in ran.out for words in (["2 items wait"] if command == "review" else named)
+        )
     home.add("MEMORY.md", "- Lunch is at noon.")
     assert [line.text for line in home.memory.review().unapproved] == ["- Lunch is at noon."]
     home.ada.inbox_keep(home.item("Lunch").id)

@@ -388,7 +388,7 @@ def test_each_turns_quick_look_agrees_with_a_full_one(home):
         quick = look()
         shutil.rmtree(home.root / ".gitmem/cache")
         assert quick == look()
-    assert len(quick[0]) == 2 and quick[1][note] == {"- Bo sings bass on most Sundays."}
+    assert len(quick[0]) == 2 and quick[1][note] == {"- Bo sings bass on most Sundays.": "guest"}
 
 
 def test_going_through_with_one_key_each(home):

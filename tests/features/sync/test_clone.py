@@ -7,6 +7,7 @@ from traces import killed_at
 
 from gitmem import Memory
 from gitmem.errors import GitmemError, Refused
+from gitmem.store.layout import MAX_FILE_BYTES
 
 
 def test_a_clone_has_the_same_settings_modes_and_tags(fleet, ws):
@@ -64,7 +65,7 @@ def test_only_memory_is_written_whatever_the_remote_holds(fleet, ws, tmp_path, h
         plain = Workspace(checkout)
         plain.configure('include = ["*", ".git/*", ".gitmem/*"]')
         for path in [*unwanted, "memory/fine.md", "notes/fine.md"]:
-            plain.write(path, "# theirs\n" * (1_900_000 if "big" in path else 1))
+            plain.write(path, "# theirs\n" + "x" * MAX_FILE_BYTES * ("big" in path))
         (checkout / "memory/link.md").unlink()
         (checkout / "memory/link.md").symlink_to(tmp_path)
 
