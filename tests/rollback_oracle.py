@@ -8,6 +8,7 @@ under its own heading and parent.
 
 import functools
 import itertools
+import os
 import random
 import sys
 import tempfile
@@ -166,6 +167,8 @@ def run(rollbacks, first_seed=0, scratch=None):
 
 if __name__ == "__main__":
     in_memory = "/dev/shm" if Path("/dev/shm").is_dir() else None
-    counted = run(int(sys.argv[1]) if sys.argv[1:] else 6_000, scratch=in_memory)
+    with tempfile.TemporaryDirectory() as data:
+        os.environ.update(XDG_DATA_HOME=data, GITMEM_COPIES="off")
+        counted = run(int(sys.argv[1]) if sys.argv[1:] else 6_000, scratch=in_memory)
     print(dict(counted))
     sys.exit(any(verdict.isupper() for verdict in counted))

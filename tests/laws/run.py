@@ -22,6 +22,7 @@ def isolate(home):
         if name.startswith(("GIT_", "GITMEM_", "OPENCLAW_", "CLAUDE", "CODEX_", "HERMES_", "XDG_")):
             del os.environ[name]
     os.environ.update(HOME=home, GIT_CONFIG_NOSYSTEM="1", GITMEM_DEBUG="1", TZ="UTC")
+    os.environ["GITMEM_COPIES"] = "off"
 
 
 def faults_of(law, seeds):

@@ -10,7 +10,8 @@ from gitmem.git.refs import MAIN
 from gitmem.store import copies, spare
 from gitmem.store.copies import DUE, SYNC_TRIED, SYNCING
 from gitmem.store.scope import Caller
-from gitmem.store.state import has_repository
+from gitmem.store.folder_list import LISTED
+from gitmem.store.state import data_folder, has_repository
 from gitmem.store.storage import Shared, Storage
 from gitmem.store.workspace import Store
 from gitmem.system import disk, lock
@@ -22,6 +23,8 @@ def keep(root: str) -> None:
     if not has_repository(root):
         return
     store = Storage(root, Shared())  # opening a `Store` mends files, in a folder that may be going
+    if store.state.read(LISTED) and not os.path.isdir(data_folder()):
+        return  # somebody is deleting it; the next command makes it anew
     disk.remove(store.state.path(DUE))  # what is written from now on starts another process
     if not spare.try_update(store):
         disk.write(store.state.path(DUE), b".")  # so that it is not tried at every turn
