@@ -89,6 +89,9 @@ _AGENT_MARKS = (
 )
 
 
-def in_agents_shell() -> bool:
-    """By the marks that hosts set. `GITMEM_SESSION` is none, since start-up scripts set it."""
-    return any(map(os.environ.get, _AGENT_MARKS))
+def in_agents_shell(but: tuple[str, ...] = ()) -> bool:
+    """By the marks that hosts set. `GITMEM_SESSION` is none, since start-up scripts set it.
+
+    A hook names in `but` the marks that its host sets for hooks too.
+    """
+    return any(os.environ.get(mark) for mark in _AGENT_MARKS if mark not in but)
