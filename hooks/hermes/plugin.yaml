@@ -1,2 +1,2 @@
 name: gitmem
-description: Runs gitmem's hooks in the TUI too.
+description: Adds /gitmem and gitmem's alerts, and runs gitmem's hooks in the TUI too.

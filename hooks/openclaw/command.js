@@ -1,13 +1,14 @@
-// `/gitmem ...`, and the writes that OpenClaw's own tools make for it.
+// `/gitmem ...` and its buttons, and the writes that OpenClaw's own tools make for it.
 
 import { createHash, randomUUID } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 
 import { WORK_WAIT_MS, rootOf } from "./bridge.js";
-import { confirmOwner, describe, senderOf, shared } from "./chats.js";
+import { confirmOwner, describe, senderOf, shared, speakerOf } from "./chats.js";
+import { NAMESPACE, fenced, pressed, sendTo, withButtons } from "./messages.js";
 
-const WRITING_VERBS = /^\s*(?:inbox\s+)?(approve|keep|undo|rollback|restore|trust)\b/i;
+const WRITING_VERBS = /^\s*(?:inbox\s+)?(approve|keep|undo|rollback|restore|trust|fix)\b/i;
 
 export function registerCommand(host) {
   host.api.registerCommand({
@@ -16,7 +17,15 @@ export function registerCommand(host) {
     acceptsArgs: true,
     requireAuth: true,
     requiredScopes: ["operator.admin"], // requireAuth alone admits every allowed sender
-    handler: (ctx) => answer(host, { ...ctx, sessionKey: turnsKey(host.api.config, ctx) }),
+    handler: (ctx) => onCommand(host, { ...ctx, sessionKey: turnsKey(host.api.config, ctx) }),
+  });
+  host.api.registerInteractiveHandler?.({
+    channel: "telegram",
+    namespace: NAMESPACE,
+    handler: async (press) => {
+      await onPress(host, press).catch((error) => host.warn(`A button failed: ${error}`));
+      return { handled: true }; // or the press would go to the model
+    },
   });
 }
 
@@ -26,29 +35,62 @@ function turnsKey(config, { sessionKey, agentId }) {
   return scope === "global" && sessionKey === `agent:${agentId}:${mainKey}` ? "global" : sessionKey;
 }
 
-async function answer(host, ctx) {
+async function onCommand(host, ctx) {
   const isOwner = ctx.senderIsOwner === true || !!ctx.gatewayClientScopes?.includes("operator.admin");
   if (isOwner) confirmOwner(host.api, ctx);
   const caller = { is_owner: isOwner, sender: senderOf(ctx), ...describe(host.api, ctx) };
-  const tools = isOwner && WRITING_VERBS.test(ctx.args ?? "") ? await fileTools(host, ctx) : undefined;
-  const asked = { ...caller, args: ctx.args, can_write: !!tools };
-  const reply = await host.send("command", ctx, asked, WORK_WAIT_MS);
-  if (reply.failure) return { text: `gitmem: ${reply.failure}` };
+  const { text, problem, buttons } = await answer(host, ctx, caller, ctx.args);
+  return problem ? { text: `gitmem: ${problem}` } : withButtons({ text: fenced(text) }, buttons, ctx);
+}
+
+/** OpenClaw lets anybody press. Where it names no owner, gitmem knows whom it has pinned. */
+async function onPress(host, press) {
+  const { api } = host;
+  const { channel, accountId, senderId, isGroup, threadId, callback } = press;
+  const speaker = speakerOf(api, press);
+  if (!senderId || speaker === "guest") return;
+  const { agentId, data } = pressed(callback.payload);
+  const group = (id) => ({ kind: "group", id });
+  const routed = api.runtime.channel.routing.resolveAgentRoute({
+    cfg: api.config,
+    channel,
+    accountId,
+    peer: isGroup ? group(press.conversationId) : { kind: "direct", id: senderId },
+    parentPeer: isGroup && press.parentConversationId ? group(press.parentConversationId) : undefined,
+  });
+  // A topic may have another agent than its group.
+  const key = routed.sessionKey.replace(/^agent:[^:]+/, `agent:${agentId}`);
+  const ctx = { config: api.config, agentId, sessionKey: turnsKey(api.config, { sessionKey: key, agentId }) };
+  const chat = { speaker, is_group: isGroup, channel, id: callback.chatId };
+  const caller = { is_owner: false, is_press: true, sender: senderOf(press), chat };
+  const { text, problem, buttons } = await answer(host, ctx, caller, data);
+  const said = problem ? speaker === "owner" && `gitmem: ${problem}` : text;
+  if (said) await sendTo(api, { channel, accountId, threadId, to: callback.chatId }, said, buttons, ctx);
+}
+
+/** The reply's `text` and `buttons` once its files are written, or else a `problem`. */
+async function answer(host, ctx, caller, args) {
+  const mayWrite = (caller.is_owner || caller.is_press) && WRITING_VERBS.test(args ?? "");
+  const tools = mayWrite ? await fileTools(host, ctx) : undefined;
+  const reply = await host.send("command", ctx, { ...caller, args, can_write: !!tools }, WORK_WAIT_MS);
+  if (reply.failure) return { problem: reply.failure };
   const root = rootOf(host.workspace(ctx));
   if (reply.handover) {
     const problem = await eachFile(root, reply.handover, (file, content) => tools.write(file, content));
     const end = await host.send("handed", ctx, { ...caller, pending: reply.pending }, WORK_WAIT_MS);
     if (!end.is_committed) {
       const cause = problem ?? end.failure ?? "The file changed meanwhile.";
-      return { text: `gitmem: The change was not recorded. ${cause} See /gitmem status.` };
+      return { problem: `The change was not recorded. ${cause} See /gitmem status.` };
     }
+    const rest = reply.next && (await answer(host, ctx, caller, reply.next));
+    if (rest?.text) return { ...rest, text: `${reply.text}\n\n${rest.text}` };
   }
   if (reply.rewrite) {
     const problem = await eachFile(root, reply.rewrite, (file, content) => tools.addAnew(file, content));
     const end = await host.send("trusted", ctx, caller, WORK_WAIT_MS);
-    return { text: problem || end.failure ? `gitmem: ${problem ?? end.failure}` : fenced(end.text) };
+    return { text: end.text, problem: problem ?? end.failure };
   }
-  return { text: fenced(reply.text) };
+  return reply;
 }
 
 /** After a write of gitmem's own, so that the agent's next edit does not cost it the file. */
@@ -114,10 +156,4 @@ async function eachFile(root, files, write) {
     return `OpenClaw's write tool failed: ${error.message}`;
   }
   return undefined;
-}
-
-/** So that no note is read as Markdown. */
-export function fenced(text) {
-  const fence = "`".repeat(Math.max(2, ...(text.match(/`+/g) ?? []).map((run) => run.length)) + 1);
-  return `${fence}\n${text}\n${fence}`;
 }

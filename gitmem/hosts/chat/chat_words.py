@@ -215,3 +215,9 @@ def _numbers(name: str, text: str, most: int = 1000) -> list[int]:
 def misuse(name: str) -> BadInput:
     usage = f"Use: /gitmem {VERBS[name].usage}"
     return BadInput("bad-call", "That is not how this command goes.", usage)
+
+
+def spelled(text: str, spelling: str) -> str:
+    """With the command as this host lets it be typed. A quoted line stays as it is."""
+    found = r"(?m)^[-+ ] .*|(?<!\S)(/gitmem)(?![\w/-]|\.\w)"
+    return re.sub(found, lambda match: spelling if match[1] else match[0], text)

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 SHARED_SETTINGS, LOCAL_SETTINGS = ".claude/settings.json", ".claude/settings.local.json"
+COMMAND_FILE = ".claude/skills/gitmem/SKILL.md"
 _CONFIG_DIR = "claude-code.config-dir"
 _MOVED = "claude-code.moved"
 _NAME, _BASE = "CLAUDE_CODE_PROJECT_DIR_NAME", "CLAUDE_CODE_REMOTE_MEMORY_DIR"

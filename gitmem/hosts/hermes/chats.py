@@ -6,6 +6,7 @@ import os
 
 from gitmem.history.authors import GUEST, OWNER, Chat
 from gitmem.hosts.hermes.database import Conversation
+from gitmem.transcripts.rows import as_string
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -55,6 +56,17 @@ def chat_of(
         name=conversation.display_name,
         channel=platform or None,
     )
+
+
+def spelling_on(platform: str | None) -> str:
+    """Slack and Matrix keep the slash for their own commands."""
+    return "!gitmem" if platform in ("slack", "matrix") else "/gitmem"
+
+
+def of_a_command(given: dict[str, object]) -> Conversation:
+    """A command comes before any conversation, so the plugin describes its chat."""
+    names = ("source", "session_key", "chat_id", "chat_type", "user_id")
+    return Conversation(id="", **{name: as_string(given.get(name)) or None for name in names})
 
 
 def _spellings(name: str | None) -> set[str]:

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-from gitmem.features.inbox import news
-from gitmem.features.machine import past
-from gitmem.features.review import unwritten
 from gitmem.features.turn import projects
 from gitmem.features.turn.pinned_owner import PinnedOwner
+from gitmem.hosts.chat import alerts
 from gitmem.hosts.openclaw import chat_source, trust
 from gitmem.store.project import Project
-from gitmem.text.plain import visible
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,6 +15,12 @@ if TYPE_CHECKING:
     from gitmem.store.workspace import Store
 
 _HOW_TO_NAME = "To name the owners yourself, list them in OpenClaw's commands.ownerAllowFrom."
+WITH_BUTTONS = ("telegram",)  # the channels whose presses the plugin answers
+
+
+def spelling_on(channel: str | None) -> str:
+    """Slack knows only the commands in its app's manifest."""
+    return "/openclaw /gitmem" if channel == "slack" else "/gitmem"
 
 
 def answer(event: HookCall, source: Source) -> Json:
@@ -29,17 +32,14 @@ def _with_reply(store: Store, event: HookCall, source: Source) -> Json:
     """The agent's reply to the owner is about to go out, perhaps before its turn has ended."""
     if not source.is_owners_chat:
         return {}
-    project = Project(store.acting_as(person=event.text("sender")))
+    owner, channel = store.acting_as(person=event.text("sender")), source.chat.channel
     projects.record_turn(Project(store), source.chat)
     withheld = trust_lines(store, trust.needing_the_owner(store))
     pinned = PinnedOwner(store.root, event.host).news(_HOW_TO_NAME)
-    told = [
-        *(f"gitmem: {n.message} {n.hint}" for n in pinned),
-        *(line.replace(": gitmem restore", ": /gitmem restore") for line in past.news(store)),
-        _text(_unheard(project)),
-        *(f"gitmem: {line}" for line in unwritten.notice(Project(store))),
-    ]
-    return {"text": "\n\n".join(filter(None, told)) or None, "withheld": withheld}
+    told = alerts.with_reply(
+        owner, pinned, spelling_on(channel), has_buttons=channel in WITH_BUTTONS
+    )
+    return {**told, "withheld": withheld}
 
 
 def _without_waiting(store: Store, event: HookCall, _: Source) -> Json:
@@ -52,24 +52,11 @@ def _without_waiting(store: Store, event: HookCall, _: Source) -> Json:
     )
     # Where the agent replies by its message tool, there never is a reply to add to.
     is_due = event.fields.get("is_only_way") is True
-    if not (is_due or _unheard(Project(owner), mark=False).urgent):
+    if not (is_due or alerts.unheard(Project(owner), mark=False).urgent):
         return {}
-    return {"text": _text(_unheard(Project(owner))), "route": address["route"]}
-
-
-def _unheard(project: Project, mark: bool = True) -> news.News:
-    found = [news.unheard(store, mark, project) for store in project.stores()]
-    digest = next((each.digest for each in found if each.digest), None)
-    urgent = [item for each in found for item in each.urgent]
-    return news.News(urgent=urgent, digest=digest, review=found[0].review)
-
-
-def _text(found: news.News) -> str | None:
-    if not (found.urgent or found.digest or found.review):
-        return None
-    from gitmem.hosts.chat import chat_views
-
-    return visible("\n".join(chat_views.news(found)))
+    channel = address["route"].get("channel")
+    told = alerts.of_the_inbox(owner, spelling_on(channel), has_buttons=channel in WITH_BUTTONS)
+    return {**told, "route": address["route"]}
 
 
 def trust_lines(store: Store, endangered: list[str]) -> list[str]:
