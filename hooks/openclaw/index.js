@@ -4,7 +4,8 @@ import { readFileSync } from "node:fs";
 
 import { TURN_WAIT_MS, WORK_WAIT_MS, command, rootOf, send } from "./bridge.js";
 import { confirmOwner, describe, flushedTurn, keep, markOf, ownersOf, senderOf, shared } from "./chats.js";
-import { fenced, registerCommand, trustAnew } from "./command.js";
+import { registerCommand, trustAnew } from "./command.js";
+import { fenced, sendTo, withButtons } from "./messages.js";
 
 const TOOLS = JSON.parse(readFileSync(new URL("./tools.json", import.meta.url), "utf8"));
 const WRITING_TOOLS = ["write", "edit", "apply_patch"];
@@ -154,23 +155,23 @@ function registerNews(host) {
     const arrival = news.then((reply) => {
       if (reply.text) state.unsent.push(reply.text);
       state.withheld = reply.withheld ?? state.withheld;
+      turn.buttons = reply.buttons;
     });
     await Promise.race([arrival, new Promise((done) => setTimeout(done, TURN_WAIT_MS).unref())]);
     const fresh = state.withheld.filter((text) => !state.told.includes(text));
     state.told = state.withheld;
     const parts = [...state.unsent.splice(0).map(fenced), ...fresh.map((line) => `gitmem: ${line}`)];
-    return parts.length ? { payload: { ...payload, text: [payload.text, ...parts].join("\n\n") } } : undefined;
+    const text = [payload.text, ...parts].join("\n\n");
+    return parts.length ? { payload: withButtons({ ...payload, text }, turn.buttons, turn) } : undefined;
   });
 }
 
 /** After anyone else's turn, what is urgent goes to the chat where the owner last wrote. */
 async function pushNews(host, ctx, isOnlyWay) {
-  const { text, route } = await host.send("urgent", ctx, { is_only_way: isOnlyWay }, WORK_WAIT_MS);
+  const { text, route, buttons } = await host.send("urgent", ctx, { is_only_way: isOnlyWay }, WORK_WAIT_MS);
   if (!text) return;
   try {
-    const { channel, ...address } = route;
-    const adapter = await host.api.runtime.channel.outbound.loadAdapter(channel);
-    await adapter.sendText({ cfg: host.api.config, ...address, text: fenced(text) });
+    await sendTo(host.api, route, text, buttons, ctx);
   } catch (error) {
     host.warn(`The owner could not be written to, and is told with the next reply: ${error}`);
     host.stateOf(ctx).unsent.push(text);

@@ -8,25 +8,32 @@ const sent = [];
 const hooks = { sent: () => sent.splice(0), file: ({ path, text }) => writeFileSync(path, text) };
 let entry;
 let isOffline;
-function sendText({ to, text }) {
+let workspaceDir;
+let textChunkLimit;
+const keyOf = ({ kind, id }) => `agent:main:${kind === "group" ? `telegram:group:${id}` : "main"}`;
+function sendText({ to, text, payload }) {
   if (isOffline) throw new Error("offline");
-  sent.push({ to, text });
+  sent.push({ to, text, presentation: payload?.presentation });
 }
 const { default: plugin } = await import(process.argv[2]);
 const config = { commands: { ownerAllowFrom: ["telegram:1001"] } };
 plugin.register({
   config,
   runtime: {
-    agent: { session: { getSessionEntry: () => entry } },
-    channel: { outbound: { loadAdapter: () => ({ sendText }) } },
+    agent: { session: { getSessionEntry: () => entry }, resolveAgentWorkspaceDir: () => workspaceDir },
+    channel: {
+      outbound: { loadAdapter: () => ({ sendText, sendPayload: sendText, textChunkLimit }) },
+      routing: { resolveAgentRoute: ({ peer }) => ({ sessionKey: keyOf(peer) }) },
+    },
   },
   on: (name, handler) => (hooks[name] = handler),
   registerTool: (make, { name }) => (hooks[name] = (given, ctx) => make(ctx).execute("1", given)),
+  registerInteractiveHandler: ({ handler }) => (hooks.press = handler),
   registerCommand: ({ handler }) => (hooks.command = (_, ctx) => handler(ctx)),
 });
 const results = [];
 for (const [hook, event, ctx] of JSON.parse(readFileSync(0, "utf8"))) {
-  ({ entry, isOffline, settings: config.session } = ctx);
+  ({ entry, isOffline, workspaceDir, textChunkLimit, settings: config.session } = ctx);
   results.push((await hooks[hook](event, ctx)) ?? null);
 }
 process.stdout.write(JSON.stringify(results), () => process.exit());
