@@ -11,8 +11,10 @@ from gitmem.features.turn.lifecycle import Outcome
 from gitmem.features.turn.open_turns import ToolLog
 from gitmem.history import project_conversations
 from gitmem.history.authors import Chat
+from gitmem.hosts.chat import prompts
 from gitmem.store.project import Project
 from gitmem.store.scope import Caller
+from gitmem.system import process
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,6 +34,7 @@ EVENTS = (
 )
 # The tools that may read outside text or write unseen, as in `transcripts/outside_text.py`.
 _OTHER_TOOLS = "Bash|PowerShell|Monitor|Web.*|.*[Mm]cp.*"
+_OTHER_TOOLS += "|" + "|".join(prompts.SCHEDULING_TOOLS)
 _FINISHED_TASK = "<task-notification>"  # starts a prompt that brings a sub-agent's result
 # The agent may enter a new worktree at any time.
 _OPENING_EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse")
@@ -52,6 +55,8 @@ def hook_groups(host: str, writing_tools: tuple[str, ...]) -> dict[str, Json]:
 
 def failed(event: HookCall, cause: str) -> Json | None:
     """Only a write is answered. The cause is also on standard error and in `status`."""
+    if prompts.typed_in(event.fields.get("prompt")) is not None:
+        return prompts.blocked(f"gitmem: {cause}")
     refusal = event.refusal_after(cause)
     told = [f"A write to memory was refused, since gitmem is not working. {cause}"]
     return _reply(event, Outcome(refusal=refusal, alerts=told)) if refusal else None
@@ -83,6 +88,13 @@ class ProjectHook:
         """What the agent is asked to do, below the block."""
         return ""
 
+    def spelling(self) -> str | None:
+        """How the owner types `/gitmem` here, if they can."""
+        return None
+
+    def is_run_by_an_agent(self) -> bool:
+        return process.in_agents_shell()
+
     def answer(self) -> Json | None:
         name = self.event.need("hook_event_name")
         if name not in EVENTS:
@@ -109,6 +121,12 @@ class ProjectHook:
         transcript = event.text("transcript_path") or os.devnull
         caller = Caller(origin="agent-autonomous", transcript=transcript, in_owners_chat=True)
         caller.in_turn = is_tool or event.name == "Stop"
+        typed = prompts.typed_in(event.fields.get("prompt"))
+        if typed is not None and (spelling := self.spelling()):
+            caller.session = event.run(caller, projects.entered, self.chat).scope.session
+            return prompts.answer(event, caller, typed, spelling, self.is_run_by_an_agent())
+        if event.name == "PreToolUse" and prompts.is_scheduled_by(event):
+            return _reply(event, Outcome(refusal=prompts.NOT_TYPED))
         log = ToolLog.of(event.root, event.text("session_id") or transcript)
         self.chat.tool_log, agent = log.path, self.chat.sub_agent
         if event.name == "SubagentStart":
@@ -122,7 +140,10 @@ class ProjectHook:
             return None
         if event.name == "PreToolUse":
             event.about_to_write = [write.path for write in writes]
-        return _reply(event, event.run(caller, self._work, writes, is_turn=not is_tool))
+        outcome = event.run(caller, self._work, writes, is_turn=not is_tool)
+        if outcome.alerts and (spelling := self.spelling()):
+            outcome.alerts = prompts.in_its_words(outcome.alerts, spelling)
+        return _reply(event, outcome)
 
     def _record_turn(self, store: Store) -> None:
         projects.record_turn(Project(projects.entered(store, self.chat)), self.chat)

@@ -128,8 +128,10 @@ def news_for_owner(store: Store, chat: Chat, project: Project | None = None) -> 
         from gitmem.features.inbox.previews import preview
 
         for item in news.urgent:
-            lines.append(f"{item.title}: {item.summary}. See: gitmem inbox show {item.id}")
+            name = item.n or item.id
+            lines.append(f"{item.title}: {item.summary}. See: gitmem inbox show {name}")
             lines += [f"  {line}" for line in preview(item, most=2)]
+            lines += [f"Keep: gitmem inbox keep {name}", f"Undo: gitmem inbox undo {name}"]
     lines += [f"{news.review} See: gitmem review"] if news.review else []
     return [*lines, f"{news.digest} See: gitmem inbox"] if news.digest else lines
 

@@ -7,6 +7,7 @@ import os
 from gitmem.hosts.claude_code import places
 from gitmem.hosts.project_hooks import ProjectHook
 from gitmem.hosts.project_hooks import failed as failed
+from gitmem.system import process
 from gitmem.text.plain import shell_word
 from gitmem.transcripts.model import FileChange
 from gitmem.transcripts.rows import as_object, as_string, changes_of
@@ -32,6 +33,14 @@ def handle(event: HookCall) -> Json | None:
 class _Hook(ProjectHook):
     def started_in(self) -> str | None:
         return os.environ.get("CLAUDE_PROJECT_DIR")
+
+    def spelling(self) -> str | None:
+        return "/gitmem" if os.path.isfile(f"{self.event.root}/{places.COMMAND_FILE}") else None
+
+    def is_run_by_an_agent(self) -> bool:
+        """Claude Code marks its hooks as it does its shell, which alone gets its program's path."""
+        own = ("CLAUDECODE", "CLAUDE_CODE_SESSION_ID")
+        return "CLAUDE_CODE_EXECPATH" in os.environ or process.in_agents_shell(but=own)
 
     def writes(self) -> list[FileChange]:
         tool, given = self.event.text("tool_name") or "", self.event.fields.get("tool_input")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from gitmem.git import checkouts
 from gitmem.hosts import shipped
-from gitmem.hosts.claude_code import permissions, places
+from gitmem.hosts.claude_code import command_file, permissions, places
 from gitmem.hosts.claude_code.hook import LOADED_EVENT, WRITING_TOOLS
 from gitmem.hosts.claude_code.places import LOCAL_SETTINGS
 from gitmem.hosts.hooks_file import HooksFile
@@ -39,6 +39,7 @@ def install(plan: Plan, place: Place, no_plugin: bool) -> None:
     groups = hook_groups(plan.host, WRITING_TOOLS)
     made += local.add(plan, {**groups, LOADED_EVENT: groups["SessionStart"]})
     _keep_from_git(plan, root)
+    command_file.install(plan, root)
     record = {"command": shipped.command(), "place": LOCAL_SETTINGS, "made": sorted(set(made))}
     plan.note(root, {**record, "swaps": [*earlier.get("swaps", ()), *local.swaps]})
     line = f"{shipped.command_line()} hook {plan.host}"
@@ -82,6 +83,7 @@ def uninstall(plan: Plan, place: Place) -> None:
     earlier = plan.noted(root)
     if disk.read(f"{root}/{_IGNORE}") == _IGNORED:
         plan.step(f"remove {root}/{_IGNORE}", partial(disk.remove, f"{root}/{_IGNORE}"))
+    command_file.uninstall(plan, root)
     local.remove(plan, earlier.get("made") or None, earlier.get("swaps", ()))
     if earlier:
         plan.note(root, None)

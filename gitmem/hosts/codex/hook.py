@@ -29,6 +29,10 @@ class _Hook(ProjectHook):
         """The hooks are the user's, so they fire in every project."""
         return os.path.exists(State(root).path(f"{INSTALLED}.{self.event.host}"))
 
+    def spelling(self) -> str:
+        """Codex refuses a slash command that is not its own."""
+        return "$gitmem"
+
     def writes(self) -> list[FileChange]:
         event = self.event
         given = event.fields.get("tool_input")

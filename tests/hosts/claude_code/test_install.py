@@ -124,7 +124,8 @@ def test_on_a_second_machine_it_writes_what_the_clone_could_not(installed, tmp_p
     remote, second = tmp_path / "remote.git", Workspace(tmp_path / "second")
     git(tmp_path, "init", "-q", "--bare", "-b", "main", str(remote))
     installed.memory.sync(str(remote), yes=True)
-    assert {each.path for each in Memory().clone(str(remote), second.root).skipped} == set(files)
+    skipped = {*files, ".claude/skills/gitmem/SKILL.md"}
+    assert {each.path for each in Memory().clone(str(remote), second.root).skipped} == skipped
     assert second.cli("install", "claude-code").code == 0
     assert second.memory.verify().changes == [] and second.owner.check().has_findings() is False
     second.memory.sync()
