@@ -75,7 +75,7 @@ def _shown(project: Project, store: Store, lines: list[str]) -> list[str]:
 # A conversation's start and end
 
 
-def opening_context(project: Project, chat: Chat, goes_on: bool) -> Outcome:
+def opening_context(project: Project, chat: Chat, goes_on: bool, tells: bool = True) -> Outcome:
     """A new conversation gets what the earlier ones left unsaved, even if they were killed."""
     from gitmem.features.check import caps
     from gitmem.features.turn.block_layers import NOT_YET
@@ -90,7 +90,7 @@ def opening_context(project: Project, chat: Chat, goes_on: bool) -> Outcome:
         for store in stores_in_use(project):
             lifecycle.record_turn(store, chat)  # the news goes by what is recorded
             take_out_planted(store, project)
-            news += lifecycle.news_for_owner(store, chat, project)
+            news += lifecycle.news_for_owner(store, chat, project) if tells else []
             losses = [] if store is project.own else lifecycle.loss_alerts(store)
             told += _shown(project, store, [*losses, *(n.message for n in caps.notices(store))])
     more = ["", "## Tell the user", *(f"- {visible(line)}" for line in told[:_LINES_TOLD]), ""]

@@ -42,14 +42,15 @@ WRITING_TOOLS = ("memory", "write_file", "patch", "skill_manage")
 OTHER_TOOLS = "terminal|process|execute_code|web_.*|browser_.*|mcp_.*|x_search|computer_use"
 OTHER_TOOLS += "|discord|feishu_.*|.*_analyze"
 SECONDS = 8  # then the hook gives up by itself, so that it can say why
-FOR_THE_OWNER = "gitmem has news that the user has not seen. Begin your reply with it, unchanged:"
+_COMMAND, _REPLY = "gitmem_command", "transform_llm_output"  # the plugin sends these
 _OWN_REVIEW = "Review the conversation above and "  # Hermes asks itself this in the background
 _TURNS = "hermes-turns"
 
 
 def handle(event: HookCall) -> Json | None:
     name = event.need("hook_event_name")
-    if name not in EVENTS or (name == "on_session_finalize" and not event.text("session_id")):
+    is_known = name in (*EVENTS, _COMMAND, _REPLY)
+    if not is_known or (name == "on_session_finalize" and not event.text("session_id")):
         return None  # or it was closed before the first message
     event.name, home = name, places.home()
     if has_history(root := places.workspace_in(home)) or past.find_past(root):
@@ -64,6 +65,8 @@ def handle(event: HookCall) -> Json | None:
 
 def failed(event: HookCall, cause: str) -> Json | None:
     """Only a write is answered. The cause is also on standard error and in `status`."""
+    if event.name == _COMMAND:
+        return {"text": f"gitmem: {cause}"}
     refusal = event.refusal_after(cause)
     return {"action": "block", "message": refusal} if refusal else None
 
@@ -116,6 +119,8 @@ class _Call:
         self.sender = (as_string(self.extra.get("sender_id")) if is_opening else known[2]) or None
         self.home, self.database = _home_with(home, self.id)
         self.conversation = chats.conversation_of(self.database, self.id, self.platform)
+        if event.name == _COMMAND:
+            self.conversation = chats.of_a_command(self.extra)
         # A gateway that serves several profiles gives every hook the default one's home.
         profile = (self.conversation.session_key or "").partition("agent:")[2].partition(":")[0]
         if (named := f"{home}/profiles/{profile}") in places.profiles_in(home):
@@ -130,6 +135,10 @@ class _Call:
 
     def answer(self, root: str) -> Json | None:
         event = self.event
+        if event.name == _COMMAND:
+            from gitmem.hosts.hermes import chat
+
+            return chat.answer(event, self.conversation, self.extra)
         self._note_turn()
         self.pinned, self.log = (
             PinnedOwner(root, event.host),
@@ -141,7 +150,7 @@ class _Call:
         self.writes = _writes(event, self.home, event.name in TOOL_EVENTS)
         is_owners, is_opening = self.chat.is_owners, event.name == EVENTS[0]
         caller = Caller(in_owners_chat=is_owners, has_guests=not is_owners, origin=self.origin)
-        caller.in_turn = event.name in (*TOOL_EVENTS, "on_session_end")
+        caller.in_turn = event.name in (*TOOL_EVENTS, "on_session_end", _REPLY)
         if event.name not in TOOL_EVENTS or self.writes:
             return event.run(caller, self._work, is_turn=is_opening)
         if event.name == "pre_tool_call":
@@ -176,6 +185,8 @@ class _Call:
             case "post_tool_call":
                 lifecycle.after_write(store, self.chat, paths)
                 projects.after_write(project, self.chat, elsewhere)
+            case "transform_llm_output":
+                return self._news(project) if self.chat.is_owners and self._has_a_reader() else None
             case "on_session_end":
                 projects.close_turn(project, self.chat)
                 if self._has_a_reader():
@@ -189,6 +200,13 @@ class _Call:
         is_review = as_string(self.extra.get("user_message")).startswith(_OWN_REVIEW)
         return not is_review and self.platform not in (chats.TIMER, "subagent")
 
+    def _news(self, project: Project) -> Json:
+        from gitmem.hosts.chat import alerts
+
+        projects.record_turn(project, self.chat)
+        pinned, spelling = self.pinned.news(chats.HOW_TO_NAME), chats.spelling_on(self.platform)
+        return alerts.with_reply(project.own, pinned, spelling, has_buttons=False)
+
     def _context(self, store: Store) -> str:
         from gitmem.features.review import unwritten
         from gitmem.features.turn import block
@@ -197,33 +215,23 @@ class _Call:
         name = f"hermes-{xxhash.xxh3_64_hexdigest(self.id.encode(errors='replace'))}"
         compacted, head = self.database.compacted_rows(self.id), store.repo.refs.read(MAIN)
         last_compacted, last_head = store.cache.load(name, self.id) or (None, head)
-        if compacted != last_compacted:
-            parts, news = self._opening(store)
-        else:
-            parts, news = [], projects.news_for_owner(Project(store), self.chat)
+        parts = self._opening(store) if compacted != last_compacted else []
         if last_head and last_head != head:
             from gitmem.hosts.hermes import frozen
 
             parts.append(unless_indexing(lambda: frozen.changes_since(store, last_head), ""))
         if self.chat.is_owners:
             parts.append(block.lines_for(store, as_string(self.extra.get("user_message"))))
-            news += [f"{n.message} {n.hint}" for n in self.pinned.news(chats.HOW_TO_NAME)]
-            news += unwritten.notice(Project(store))  # of the turn before
             unwritten.note_request(Project(store), as_string(self.extra.get("user_message")))
-        if news:
-            where = f"(In a terminal: gitmem -C {shell_word(store.root)} inbox)"
-            # The indented lines quote notes. They may be a guest's, and a model reads this.
-            unquoted = [line for line in news if not line.startswith(" ")]
-            parts.append("\n".join([FOR_THE_OWNER, *unquoted, where]))
         if (compacted, head) != (last_compacted, last_head) and not store.shared.is_indexing:
             store.cache.save(name, self.id, (compacted, head))
         return "\n\n".join(filter(None, parts))
 
-    def _opening(self, store: Store) -> tuple[list[str], list[str]]:
+    def _opening(self, store: Store) -> list[str]:
         from gitmem.hosts.shipped import command_line
 
         goes_on = self.database.last_message(self.id) is not None
-        opening = projects.opening_context(Project(store), self.chat, goes_on)
+        opening = projects.opening_context(Project(store), self.chat, goes_on, tells=False)
         gitmem = f"{command_line()} -C {shell_word(store.root)}"
         session = f"--session {shell_word(store.scope.require_session())}"
         guidance = (
@@ -231,4 +239,4 @@ class _Call:
             f"wal TEXT {session}`, and where a task stands with `{gitmem} checkpoint --task TEXT "
             f"{session}`. Never log a secret. Any other gitmem command is for the user to run."
         )
-        return [opening.context or "", guidance], opening.alerts or []
+        return [opening.context or "", guidance]

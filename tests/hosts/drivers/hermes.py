@@ -10,8 +10,7 @@ from hosts.hermes.rig import COMPACTION_TOKENS, hermes, shell
 from hosts.hermes.state import HermesChat
 from hosts.replay import recorded
 from hosts.scripted import call, reply
-
-from gitmem.hosts.hermes.hook import FOR_THE_OWNER
+from support import run_in_process
 
 LOADED = ("SOUL.md", "memories/MEMORY.md", "memories/USER.md")
 
@@ -25,8 +24,8 @@ class _Hermes:
         return "\n§\n".join(texts)
 
     def told_in(self, reply):
-        """A hook of Hermes's reaches the owner only through the model."""
-        return reply.get("context", "").partition(FOR_THE_OWNER)[2]
+        """The plugin adds it to the agent's answer."""
+        return reply.get("text") or ""
 
     def hooks(self):
         return yaml.safe_load(self.ws.read("config.yaml"))["hooks"]
@@ -84,7 +83,16 @@ class Replayed(_Hermes, base.Replay):
 
     def answer(self):
         self.chat.assistant(base.ANSWER)
+        self.by_plugin("transform_llm_output", self.chat.session_id, platform=self.source)
         self.send("on_session_end")
+
+    def by_plugin(self, name, session_id="", **extra):
+        event = {"hook_event_name": name, "session_id": session_id, "extra": extra}
+        if self.command.exists() and (self.ws.root / "plugins/gitmem").is_dir():
+            done = run_in_process("hook", self.name, stdin=json.dumps(event).encode())
+            self.replies.append(done.json if done.out else {})
+            return self.replies[-1].get("text")
+        return None
 
     def play(self, text, write):
         self.prompt(text)
