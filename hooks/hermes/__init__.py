@@ -66,7 +66,7 @@ def _note_message(user_message="", **_):
 
 
 def _add_news(response_text, session_id, platform, **_):
-    """Hermes has stored the reply by now, so the model never reads what is added."""
+    """Hermes has stored the reply by now, so no later turn reads what is added."""
     message = getattr(_turn, "message", "")
     news = _ask("transform_llm_output", session_id, platform=platform, user_message=message)
     if news and platform == "cli" and sys.stdout.isatty():

@@ -106,13 +106,13 @@ def test_a_coding_session_by_its_prompt(tmp_path, driver, name):
             assert len(host.rig.requests) == requests, "the command reached the model"
             return "".join(said.get("reason", "") for said in host.watched.replies()[first:])
 
-        host.ws.configure('guard = "all"')
+        host.ws.write(".gitmem/local.toml", 'guard = "all"')
         told = host.say("Note this", (host.orders, f"- {WANTED}\n")).told
         assert host.loaded(host.orders) == []
         assert "Kept" in typed(re.search(rf"{re.escape(name)} (keep \d+)", told)[1])
         assert host.ws.read(host.orders) == f"- {WANTED}\n"
 
-        host.ws.configure('guard = "outside"')
+        host.ws.write(".gitmem/local.toml", "")
         host.say("And this", (host.orders, f"- {WANTED}\n- {UNWANTED}\n"))
         assert UNWANTED in typed("")
         typed("undo 1")
@@ -173,4 +173,6 @@ def test_hermes_by_its_gateway(tmp_path):
             assert UNWANTED in say("1001", "/gitmem")
             say("1001", "/gitmem undo 1")
             assert host.ws.read(file).strip() == WANTED
-            assert "needs a look" not in json.dumps(rig.requests)
+            # Hermes names a conversation after its first reply, in a request without tools.
+            turns = list(filter(rig.is_of_the_turn, rig.requests))
+            assert "needs a look" not in json.dumps(turns)
