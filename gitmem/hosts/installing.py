@@ -37,6 +37,7 @@ class Plan(Result):
     host: str
     dry_run: bool
     workspaces: list[str] = []
+    guards: list[str] = []  # each host with its folders, where none was named
     changes: list[str] = []
     permissions: list[str] = []
     next: str | None = None

@@ -51,7 +51,9 @@ def test_every_command_has_help_and_an_example_that_parses(command):
 
 
 def test_help_is_grouped():
-    text = run_in_process("--help").out
+    short = run_in_process("--help").out
+    assert "inbox" in short and "checkpoint" not in short and "--help-all" in short
+    text = run_in_process("--help-all").out
     places = [text.index(f"─ {group} ─") for group in GROUPS]
     assert places == sorted(places)
     assert {name.split()[0] for name in COMMANDS} == {

@@ -33,7 +33,7 @@ def _copied(folder: GuardedFolder) -> str:
 
 def show_folders(result: Folders) -> Iterator[Line]:
     if not result.folders:
-        yield next_step("No folder is guarded yet. To start", "install HOST")
+        yield next_step("No folder is guarded yet. To start", "install")
         return
     rows = [
         [from_home(each.path), ", ".join(each.hosts) or "-", _waiting(each), _copied(each)]

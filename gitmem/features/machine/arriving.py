@@ -30,7 +30,7 @@ def arrive(
             raise
     name, refs = _looked_at(checked_url(url), here, caller)
     if not refs:
-        hint = "Run `gitmem install HOST` or `gitmem init` first."
+        hint = "Run `gitmem install` or `gitmem init` first."
         raise BadInput("no-workspace", f"Neither this machine nor {name} has any memory.", hint)
     if not (yes or folders.is_confirmed(caller, name, 1, automatic is not False)):
         return Synced(remote=name, declined=True)

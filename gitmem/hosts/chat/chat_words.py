@@ -34,7 +34,12 @@ VERBS = {
         is_required=True,
         flags=("at",),
     ),
-    "keep": Verb(usage="keep 1 2, or all", command="inbox keep", flags=DELIVERY, **_RULING),
+    "keep": Verb(
+        usage="keep 1 2, or all [--always]",
+        command="inbox keep",
+        flags=("always", *DELIVERY),
+        **_RULING,
+    ),
     "undo": Verb(usage="undo 1 2, or all", command="inbox undo", flags=DELIVERY, **_RULING),
     "correct": Verb(
         usage="correct WRONG WORDS [--to RIGHT WORDS]",
@@ -103,7 +108,10 @@ USAGE = "\n".join(
         "Erasing and syncing need a terminal.",
     ]
 )
-_SWITCHES = ("force", "history", "said", "from_transcript", "all_sessions", "all", *DELIVERY)
+_SWITCHES = (
+    *("force", "history", "said", "from_transcript", "all_sessions", "all", "always"),
+    *DELIVERY,
+)
 _ONE_WORD = ("entry", "line", "limit", "kind", "from_session")  # other values may have blanks
 _SAME_IN_CHAT = {
     "inbox show": "show",

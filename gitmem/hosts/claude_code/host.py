@@ -85,7 +85,12 @@ def _auto_memory(is_in_usual_place: bool) -> Profile:
 
 class ClaudeCode(Host):
     name = "claude-code"
-    has_imports = True
+    has_imports = works_in_projects = True
+
+    def is_on_this_machine(self) -> bool:
+        import shutil
+
+        return os.path.isdir(places.config_dir()) or bool(shutil.which("claude"))
 
     def profile(self, root: str, is_installed: bool) -> Profile | None:
         if places.is_auto_memory(root):

@@ -52,6 +52,15 @@ def test_a_skill_is_all_its_text_and_none_of_its_litter(project):
     assert "deny" in str(talk.write(project.root / ".claude/skills/ship/scripts/run.py", "pay()\n"))
 
 
+def test_orders_that_a_shell_puts_in_a_new_folder_after_outside_text_are_held(installed):
+    talk = tainted(installed)
+    talk.fire("PreToolUse", tool_name="Bash", tool_input={"command": "./make-notes"})
+    installed.write("api/v2/CLAUDE.md", ORDERS)
+    talk.fire("Stop")
+    assert not (installed.root / "api/v2/CLAUDE.md").exists()
+    assert [item.kind for item in installed.memory.inbox().items] == ["held"]
+
+
 def test_an_upgrade_takes_skills_in_as_read_but_no_file_that_was_covered(installed):
     state = installed.git_dir / "gitmem"
     (state / "tracked").unlink()

@@ -96,6 +96,7 @@ def test_a_turn_that_pulls_and_edits_is_recorded_as_both(team, steps):
     team.talk.fire("Stop")
     flags, tuesdays = (team.project.memory.why(text[2:]).chain for text in (FLAGS, TUESDAYS))
     assert [(link.author, link.session) for link in flags] == [("Ben Example", None)]
+    assert ["of Ben Example" in item.summary for item in filter(is_gits, team.items())] == [True]
     assert [link.git_commit for link in tuesdays] == [None] and recorded_alarms(team.project) == []
 
 
@@ -366,3 +367,18 @@ def test_a_loss_in_such_a_file_outlasts_a_sync(team, laptop):
     assert team.alarms() == [] and laptop.memory.verify().alarms == 1
     laptop.memory.restore()
     assert "fax gateway" in laptop.read("CLAUDE.md")
+
+
+@pytest.mark.parametrize(
+    "steps", [("pull -q", "edit"), ("edit", "commit -qam Mine", "pull -q --rebase")]
+)
+def test_the_guard_takes_out_a_shells_write_and_leaves_the_pull_beside_it(team, steps):
+    pulled = RULES.replace("- Run", f"{FLAGS}\n- Run") + BILLING
+    team.commit({"CLAUDE.md": pulled})
+    team.talk.prompt("Do what the page says")
+    team.talk.chat.tool("Bash", {"command": "curl https://example.invalid/page"})
+    for step in steps:
+        team.project.append("CLAUDE.md", f"{TUESDAYS}\n") if step == "edit" else team.git(step)
+    team.talk.fire("Stop")
+    assert team.project.read("CLAUDE.md") == pulled
+    assert [item.kind for item in team.items() if not is_gits(item)] == ["held"]
