@@ -170,8 +170,8 @@ def test_hermes_by_its_gateway(tmp_path):
             assert "Kept" in say("1001", keeping) and WANTED in host.ws.read(file)
 
             say("1001", "And this", remember("add", content=UNWANTED), answer("Noted."))
-            assert UNWANTED in say("1001", "/gitmem")
-            say("1001", "/gitmem undo 1")
+            number = re.search(rf"(\d) {file}", say("1001", "/gitmem"))[1]
+            assert UNWANTED in say("1001", f"/gitmem undo {number}")
             assert host.ws.read(file).strip() == WANTED
             # Hermes names a conversation after its first reply, in a request without tools.
             turns = list(filter(rig.is_of_the_turn, rig.requests))

@@ -6,7 +6,7 @@ import re
 import pytest
 from hosts.claude_code.project import RULES, Project
 from hosts.drivers import codex
-from hosts.hermes.test_hook import FILE, PLANTED, hermes, in_group, remember  # noqa: F401
+from hosts.hermes.test_hook import FILE, PLANTED, hermes, in_direct_chat, in_group, remember  # noqa: F401
 from hosts.openclaw.chatting import Talk, guest, owner
 from hosts.openclaw.test_plugin import CHOIR, END, OWN, PROMPT, drive, planting  # noqa: F401
 from support import MAIN
@@ -202,3 +202,12 @@ def test_hermes_goes_by_the_sender(hermes):  # noqa: F811
     assert "Only the owner" in hermes.by_plugin("gitmem_command", source="cli", is_nested=True)
     assert PLANTED in hermes.by_plugin("gitmem_command", source="cli")
     assert "Kept" in command("1001", "keep 1") and PLANTED in hermes.ws.read(FILE)
+
+
+def test_no_held_words_go_to_a_memory_provider_of_hermes(hermes):  # noqa: F811
+    hermes.ws.append("config.yaml", "memory: {provider: other}\n")
+    in_group(hermes)
+    remember(hermes, PLANTED)
+    in_direct_chat(hermes, "1001")
+    told = hermes.say("Hello").told
+    assert "/gitmem keep 1" in told and "invoice" not in told

@@ -17,14 +17,18 @@ if TYPE_CHECKING:
     from gitmem.store.workspace import Store
 
 
-def with_reply(store: Store, notices: list[Notice], spelling: str, *, has_buttons: bool) -> Json:
+def with_reply(
+    store: Store, notices: list[Notice], spelling: str, *, has_buttons: bool, quotes: bool = True
+) -> Json:
     """All that the owner has yet to hear. It counts as heard."""
     first = [
         *(f"gitmem: {notice.message} {notice.hint}" for notice in notices),
         *(line.replace(": gitmem restore", ": /gitmem restore") for line in past.news(store)),
     ]
     last = [f"gitmem: {line}" for line in unwritten.notice(Project(store))]
-    return of_the_inbox(store, spelling, has_buttons=has_buttons, first=first, last=last)
+    return of_the_inbox(
+        store, spelling, has_buttons=has_buttons, quotes=quotes, first=first, last=last
+    )
 
 
 def of_the_inbox(
@@ -32,6 +36,7 @@ def of_the_inbox(
     spelling: str,
     *,
     has_buttons: bool,
+    quotes: bool = True,
     first: Sequence[str] = (),
     last: Sequence[str] = (),
 ) -> Json:
@@ -42,6 +47,8 @@ def of_the_inbox(
         return {"text": None}
     from gitmem.hosts.chat import buttons, chat_views, chat_words
 
+    if not quotes:
+        found.urgent = [item.replace(files=[], remarks=[]) for item in found.urgent]
     told = [*first, visible("\n".join(chat_views.news(found))), *last]
     reply: Json = {"text": chat_words.spelled("\n\n".join(filter(None, told)), spelling)}
     if has_buttons and has_news:

@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, Any
 
 from gitmem.features.inbox.items import HELD, NOTICE, PROPOSAL
 from gitmem.features.inbox.seen import Seen
-from gitmem.hosts.chat import chat_views
 from gitmem.system import disk
 from gitmem.text.plain import raw
 
@@ -35,10 +34,11 @@ def under(command: str, result: Any, flag: str) -> list[Row]:
     rows: list[Row] = []
     if command == "inbox":
         rows = for_items(result.items)
-        if "/gitmem keep all" in "\n".join(chat_views.inbox(result, True, "")):
+        if result.all_takes > 1:
             rows.append([("Keep all", "keep all")])
         if result.omitted:
-            rows.append([("More", f"inbox --limit {len(result.items) * 3}")])
+            listed = sum(item.kind != NOTICE for item in result.items)
+            rows.append([("More", f"inbox --limit {listed * 3}")])
     elif command == "inbox show":
         rows = [row[:2] for row in for_items([result.item])] + for_items(result.item.parts)
     elif command in ("inbox keep", "inbox undo") and result.waiting:

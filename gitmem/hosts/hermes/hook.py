@@ -204,10 +204,13 @@ class _Call:
 
     def _news(self, project: Project) -> Json:
         from gitmem.hosts.chat import alerts
+        from gitmem.hosts.hermes import config
 
         projects.record_turn(project, self.chat)
         pinned, spelling = self.pinned.news(chats.HOW_TO_NAME), chats.spelling_on(self.platform)
-        return alerts.with_reply(project.own, pinned, spelling, has_buttons=False)
+        # A memory provider stores the whole reply, and would give held words to the model.
+        quotes = not config.section(config.read_leniently(self.home), "memory").get("provider")
+        return alerts.with_reply(project.own, pinned, spelling, has_buttons=False, quotes=quotes)
 
     def _context(self, store: Store) -> str:
         from gitmem.features.review import unwritten
