@@ -121,13 +121,13 @@ class ProjectHook:
         transcript = event.text("transcript_path") or os.devnull
         caller = Caller(origin="agent-autonomous", transcript=transcript, in_owners_chat=True)
         caller.in_turn = is_tool or event.name == "Stop"
+        log = ToolLog.of(event.root, event.text("session_id") or transcript)
         typed = prompts.typed_in(event.fields.get("prompt"))
         if typed is not None and (spelling := self.spelling()):
             caller.session = event.run(caller, projects.entered, self.chat).scope.session
             return prompts.answer(event, caller, typed, spelling, self.is_run_by_an_agent())
         if event.name == "PreToolUse" and prompts.is_scheduled_by(event):
             return _reply(event, Outcome(refusal=prompts.NOT_TYPED))
-        log = ToolLog.of(event.root, event.text("session_id") or transcript)
         self.chat.tool_log, agent = log.path, self.chat.sub_agent
         if event.name == "SubagentStart":
             if read := log.read():
