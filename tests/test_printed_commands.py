@@ -35,7 +35,7 @@ PASSED_ON = {
     ("features/forget/forget.py", "wish.as_typed"),
     ("text/plain.py", "words"),
     ("hosts/mcp_server.py", "words"),
-    ("hosts/openclaw/chat_words.py", "words.removeprefix(command)"),
+    ("hosts/chat/chat_words.py", "words.removeprefix(command)"),
 }
 
 

@@ -91,7 +91,7 @@ def test_openclaw_by_telegrams_buttons(tmp_path):
         assert "Tidied." in with_reply["text"]
         pressed(rig, with_reply, label(with_reply, "Undo"))
         assert WANTED in rig.ws.read("MEMORY.md")
-        assert "memory-withheld" not in real_chat.notices(rig)
+        assert {"endangered", "withheld"}.isdisjoint(real_chat.notices(rig))
         changes = real_chat.ask(rig, "log", "--kind", "rollback")["changes"]
         assert [change["approved_by"] for change in changes] == ["telegram:1001"]
 

@@ -37,8 +37,8 @@ def under(command: str, result: Any, flag: str) -> list[Row]:
         if result.all_takes > 1:
             rows.append([("Keep all", "keep all")])
         if result.omitted:
-            listed = sum(item.kind != NOTICE for item in result.items)
-            rows.append([("More", f"inbox --limit {listed * 3}")])
+            more = 3 * sum(item.kind != NOTICE for item in result.items)
+            rows.append([("More", f"inbox --limit {more}")])
     elif command == "inbox show":
         rows = [row[:2] for row in for_items([result.item])] + for_items(result.item.parts)
     elif command in ("inbox keep", "inbox undo") and result.waiting:
