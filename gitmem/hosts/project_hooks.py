@@ -29,12 +29,15 @@ EVENTS = (
     "PreCompact",
     "SessionEnd",
     "SubagentStart",
+    "SubagentStop",
 )
 # The tools that may read outside text or write unseen, as in `transcripts/outside_text.py`.
 _OTHER_TOOLS = "Bash|PowerShell|Monitor|Web.*|.*[Mm]cp.*"
 _FINISHED_TASK = "<task-notification>"  # starts a prompt that brings a sub-agent's result
 # The agent may enter a new worktree at any time.
 _OPENING_EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse")
+# Codex also reports each message to a sub-agent as a prompt.
+_SUB_AGENTS_EVENTS = ("SubagentStart", "UserPromptSubmit", "SubagentStop")
 SECONDS = 8  # then the hook gives up by itself, so that it can say why
 
 
@@ -108,13 +111,11 @@ class ProjectHook:
         # Without a file, the session key would find some other conversation.
         transcript = event.text("transcript_path") or os.devnull
         caller = Caller(origin="agent-autonomous", transcript=transcript, in_owners_chat=True)
-        caller.in_turn = is_tool or event.name == "Stop"
+        caller.in_turn = is_tool or event.name.endswith("Stop")
         log = ToolLog.of(event.root, event.text("session_id") or transcript)
         self.chat.tool_log, agent = log.path, self.chat.sub_agent
-        if event.name == "SubagentStart":
-            if read := log.read():
-                log.note_read(read, agent)
-            return None
+        if agent and event.name in _SUB_AGENTS_EVENTS:
+            return event.run(caller, self._sub_agent)
         if event.name == "PreToolUse" and not writes:
             given, tool = event.fields.get("tool_input"), event.text("tool_name") or ""
             arguments = given if isinstance(given, dict) else {}
@@ -127,13 +128,27 @@ class ProjectHook:
     def _record_turn(self, store: Store) -> None:
         projects.record_turn(Project(projects.entered(store, self.chat)), self.chat)
 
+    def _entered(self, store: Store) -> Project:
+        project, host = Project(projects.entered(store, self.chat)), self.chat.host
+        if self.chat.sub_agent:  # a transcript of its own holds no talk with the user
+            seen = project_conversations.known(store, store.caller.transcript)
+            host = seen.host if seen else f"{host} sub-agent"
+        cwd, has_ended = os.path.realpath(self.event.need("cwd")), self.event.name == "SessionEnd"
+        project_conversations.note(project.own, host, cwd, has_ended=has_ended)
+        return project
+
+    def _sub_agent(self, store: Store) -> None:
+        """It has a turn of its own, since it may outlast the one that started it."""
+        project = self._entered(store)
+        projects.share_outside_text(project.own, self.chat)
+        if self.event.name == "SubagentStop":
+            projects.close_turn(project, self.chat)
+        else:
+            projects.begin_turn(project, self.chat, goes_on=True)
+
     def _work(self, store: Store, writes: list[FileChange]) -> Outcome:
-        event, chat = self.event, self.chat
-        project = Project(projects.entered(store, chat))
+        event, chat, project = self.event, self.chat, self._entered(store)
         cwd = os.path.realpath(event.need("cwd"))
-        project_conversations.note(
-            project.own, chat.host, cwd, has_ended=event.name == "SessionEnd"
-        )
         if event.name in _OPENING_EVENTS:
             start_missing(project, chat.host, cwd)
         match event.name:
@@ -152,8 +167,9 @@ class ProjectHook:
                 return projects.end_turn(project, chat)
             case "PreCompact":
                 return lifecycle.save_everything(project.own)
-            case _:
+            case "SessionEnd":
                 return projects.close(project, chat)
+        return Outcome()
 
     def _start(self, project: Project) -> Outcome:
         from gitmem.store.users_git import hide_sessions

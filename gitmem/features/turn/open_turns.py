@@ -126,7 +126,7 @@ class Turn(Record):
     @property
     def name(self) -> str:
         """Two conversations of one project share a session, but not a transcript."""
-        which = repr((self.session, self.transcript))
+        which = repr((self.session, self.chat.sub_agent or self.transcript))
         return PREFIX + xxhash.xxh3_64_hexdigest(which.encode())
 
 
@@ -155,6 +155,9 @@ class OpenTurns:
             if (is_running or (own and own.name == name)) and (turn := self.named(name)):
                 found.append(turn)
         return found
+
+    def in_conversation_of(self, chat: Chat) -> list[Turn]:
+        return [turn for turn in self.all() if turn.chat.tool_log == chat.tool_log]
 
     def end_overdue(self) -> None:
         """Once all edits are recorded."""

@@ -11,7 +11,7 @@ from gitmem.errors import BadInput, unless_indexing
 from gitmem.features.review import unwritten
 from gitmem.features.turn import dropped_lines, lifecycle, project_watch
 from gitmem.features.turn.lifecycle import Outcome
-from gitmem.features.turn.open_turns import ToolLog
+from gitmem.features.turn.open_turns import OpenTurns, ToolLog
 from gitmem.git.checkouts import checkout_of
 from gitmem.history import conversations, project_conversations
 from gitmem.store.workspace import find_root
@@ -148,6 +148,9 @@ def close(project: Project, chat: Chat) -> Outcome:
 
     for store in stores_in_use(project):
         lifecycle.close_turn(store, chat)  # one that the user interrupted is still open
+        for turn in OpenTurns(store.root).in_conversation_of(chat):
+            if turn.chat.sub_agent:
+                OpenTurns(store.root).end(turn)
         snapshot(store.acting_as(origin="automation"))
     store = project.own.acting_as(origin="automation")
     if not (open_breaker(store) or Notebook(store, store.scope.require_session()).is_paused):
@@ -171,6 +174,18 @@ def begin_turn(
             (log := ToolLog(chat.tool_log)).begin_turn()
             if inherited:
                 log.note_read(inherited)
+
+
+def share_outside_text(store: Store, chat: Chat) -> None:
+    """Between a sub-agent and its conversation, also what only a transcript shows."""
+    from gitmem.features.turn.writes import with_transcript_read
+
+    log = ToolLog(chat.tool_log or os.devnull)
+    turns = OpenTurns(store.root).in_conversation_of(chat)
+    ours = (turn for turn in turns if turn.chat.sub_agent in (None, chat.sub_agent))
+    reads = (with_transcript_read(store, turn).chat.read for turn in ours)
+    if read := log.read(chat.sub_agent) or next(filter(None, reads), None):
+        log.note_read(read, chat.sub_agent)
 
 
 def record_turn(project: Project, chat: Chat) -> None:

@@ -123,7 +123,7 @@ def test_status_names_each_reason_for_silence(codex):
     config = codex.home / ".codex/config.toml"
     trusted = config.read_text()
     config.write_text(f"{trusted}enabled = false\n")
-    assert notices(codex.ws)["hook-silent"].endswith("trust them: SubagentStart.")
+    assert notices(codex.ws)["hook-silent"].endswith("trust them: SubagentStop.")
     config.write_text(f"{trusted}[features]\nhooks = false\n")
     assert "switches all hooks off" in notices(codex.ws)["hook-silent"]
     config.write_text(trusted)
