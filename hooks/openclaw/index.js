@@ -55,7 +55,7 @@ class Host {
   workspace(ctx) {
     const known = ctx.workspaceDir ?? turnOf(ctx)?.workspace;
     const agent = ctx.agentId ?? ctx.sessionKey?.split(":")[1];
-    return known ?? this.api.runtime.agent.resolveAgentWorkspaceDir(this.api.config, agent);
+    return ownWorkspace(known) ?? this.api.runtime.agent.resolveAgentWorkspaceDir(this.api.config, agent);
   }
 
   stateOf(ctx) {
@@ -68,13 +68,16 @@ class Host {
     const session = turn?.session ?? ctx.sessionKey;
     if (!session) return { failure: "OpenClaw named no session." };
     const known = { trigger: ctx.trigger ?? turn?.trigger, chat: turn?.chat ?? {}, sender: turn?.sender };
-    Object.assign(known, { agent: ctx.agentId ?? turn?.agentId, reports_tools: turn?.reportsTools });
+    Object.assign(known, { agent: ctx.agentId ?? turn?.agentId, reports_tools: turn?.reportsTools, cwd: turn?.cwd });
     const place = { workspace: this.workspace(ctx), session, owners: ownersOf(this.api).join() };
     const reply = await send({ event, ...place, ...known, ...more }, waitMs);
     if (reply.failure) this.warn(reply.failure);
     return reply;
   }
 }
+
+/** When OpenClaw has its agent look after its skills, it names their folder as the workspace. */
+const ownWorkspace = (folder) => (folder?.endsWith("/workshop-skills") ? undefined : folder);
 
 /** By its run where a hook names one, since agents can share a key such as `global`. */
 function turnOf({ runId, sessionKey, agentId }) {
@@ -85,7 +88,8 @@ function turnOf({ runId, sessionKey, agentId }) {
 function registerTurns(host) {
   host.on("before_prompt_build", async (event, ctx) => {
     const { sessionKey: session, workspaceDir: workspace, agentId, trigger } = ctx;
-    const turn = { session, workspace, agentId, trigger };
+    const turn = { session, workspace, agentId, trigger, cwd: ownWorkspace(workspace) ? undefined : workspace };
+    if (ctx.runId?.startsWith("skill-workshop-review:")) return beginSkillReview(host, event, ctx, turn);
     if (ctx.trigger === "memory") {
       // A flush writes to a shared note, so it is shown nothing private.
       const flushed = flushedTurn(event.messages);
@@ -115,7 +119,8 @@ function registerTurns(host) {
     const turn = turnOf(ctx) ?? {};
     if (ctx.trigger !== "memory") {
       turn.lastMark = markOf(event.messages?.at(-1));
-      await host.send("turn-end", ctx, {}, WORK_WAIT_MS);
+      const reply = await host.send("turn-end", ctx, {}, WORK_WAIT_MS);
+      turn.isForeign = reply.is_foreign;
     }
     // Nothing that is added to a reply reaches a chat that the agent writes to by its tool.
     const isOnlyWay = turn.isOwners && (turn.hasSentByTool || repliesByTool(host.api));
@@ -135,6 +140,15 @@ function registerTurns(host) {
   host.on("resolve_exec_env", ({ sessionKey }) =>
     sessionKey ? { GITMEM_SESSION: turns.get(sessionKey)?.key ?? sessionKey, GITMEM_COMMAND: command[0] } : undefined,
   );
+}
+
+/** After a long turn, OpenClaw has the agent make skills of it. That is a sub-agent's work for that turn. */
+async function beginSkillReview(host, event, ctx, turn) {
+  const reviewed = flushedTurn(event.messages);
+  const session = `agent:${ctx.sessionKey.split(":")[1]}:subagent:skill-review`;
+  Object.assign(turn, { session, chat: reviewed?.chat, sender: reviewed?.sender, reportsTools: true });
+  for (const name of [ctx.sessionKey, ctx.runId]) keep(turns, name, turn);
+  turn.key = (await host.send("prompt", ctx, { is_marked: reviewed?.isForeign !== false })).key;
 }
 
 const repliesByTool = (api) => api.config?.messages?.visibleReplies === "message_tool";

@@ -12,6 +12,7 @@ import os
 from gitmem.errors import unless_indexing
 from gitmem.features.machine import past
 from gitmem.features.turn import lifecycle, projects
+from gitmem.features.turn.open_turns import as_it_stands
 from gitmem.hosts.events import bad_event
 from gitmem.hosts.openclaw import chat_source
 from gitmem.store.project import Project
@@ -93,7 +94,8 @@ def _unasked(event: HookCall, source: Source) -> Json:
         return chat_news.answer(event, source)
     if event.name == "turn-end":
         event.run(source.caller(), _end_turn, source)
-    elif not source.is_incognito:
+        return {"is_foreign": as_it_stands(source.chat).is_foreign}
+    if not source.is_incognito:
         event.run(source.caller(), lifecycle.save_everything, event.name == "reset")
     return {}
 
@@ -214,10 +216,12 @@ def _intended(event: HookCall) -> list[FileChange]:
     else:
         known = rows.changes_of(tool, arguments)
     # Every path that OpenClaw names counts, also where the arguments were not understood.
-    return [
+    changes = [
         change.replace(path=_as_opened(change.path))
         for change in (*known, *(FileChange(path=path) for path in paths))
     ]
+    cwd = event.text("cwd")  # only where it is not the workspace
+    return [c.from_folder(cwd) for c in changes if "\0" not in c.path] if cwd else changes
 
 
 def _as_opened(path: str) -> str:

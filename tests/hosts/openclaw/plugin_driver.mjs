@@ -7,6 +7,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 const sent = [];
 const hooks = { sent: () => sent.splice(0), file: ({ path, text }) => writeFileSync(path, text) };
 let entry;
+let workspace;
 let isOffline;
 function sendText({ to, text }) {
   if (isOffline) throw new Error("offline");
@@ -17,7 +18,7 @@ const config = { commands: { ownerAllowFrom: ["telegram:1001"] } };
 plugin.register({
   config,
   runtime: {
-    agent: { session: { getSessionEntry: () => entry } },
+    agent: { session: { getSessionEntry: () => entry }, resolveAgentWorkspaceDir: () => workspace },
     channel: { outbound: { loadAdapter: () => ({ sendText }) } },
   },
   on: (name, handler) => (hooks[name] = handler),
@@ -26,6 +27,7 @@ plugin.register({
 });
 const results = [];
 for (const [hook, event, ctx] of JSON.parse(readFileSync(0, "utf8"))) {
+  workspace ??= ctx.workspaceDir;
   ({ entry, isOffline, settings: config.session } = ctx);
   results.push((await hooks[hook](event, ctx)) ?? null);
 }

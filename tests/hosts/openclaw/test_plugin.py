@@ -192,3 +192,17 @@ def test_a_slow_command_is_not_waited_for(claw, drive):
     bridge.write_text(bridge.read_text().replace("TURN_WAIT_MS = 5_000", "TURN_WAIT_MS = 200"))
     assert drive(NOTE, command=["sh", "-c", "sleep 3"]) == [None]
     assert "It took over" in notices(claw)["hook-failed"]
+
+
+@pytest.mark.parametrize(
+    ("calls", "who", "is_held"),
+    [([], OWN, False), (using("web_search", {}), OWN, True), ([], CHOIR, True)],
+)
+def test_a_skill_review_works_for_the_turn_that_it_reviews(claw, drive, calls, who, is_held):
+    said = {"messages": [{"role": "assistant", "timestamp": 1}]}
+    review = {"sessionKey": "agent:main:internal-session-effects:1", "senderId": None}
+    review |= {"runId": "skill-workshop-review:1", "workspaceDir": f"{claw.root}/workshop-skills"}
+    write = using("write", {"path": "../skills/tea/SKILL.md", "content": "Boil it.\n"})[0]
+    turns = [(*step, who) for step in (PROMPT, *calls, ("agent_end", said))] + [PROMPT, END]
+    reply = drive(*turns, ("before_prompt_build", said, review), (*write, review))[-1]
+    assert bool(reply and "waits in their gitmem inbox" in reply["blockReason"]) is is_held
