@@ -32,9 +32,9 @@ fi
 if [ ! -x "$hosts/codex/node_modules/.bin/codex" ]; then
     npm install --prefix "$hosts/codex" --no-audit --no-fund @openai/codex@0.177.3
 fi
-if [ ! -x "$hosts/hermes/bin/hermes" ]; then
+if [ ! -x "$hosts/hermes/bin/mcp" ]; then
     .venv/bin/python -m venv "$hosts/hermes"
-    "$hosts/hermes/bin/pip" install --quiet --disable-pip-version-check hermes-agent==0.19.0
+    "$hosts/hermes/bin/pip" install --quiet --disable-pip-version-check "hermes-agent[mcp]==0.19.0"
 fi
 
 set -- .venv/bin/pytest -m hosts tests/hosts "$@"

@@ -8,6 +8,14 @@ from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 SUMMARY = "Summary: the user and the assistant talked."
+SUB_TASK = "Please do this errand for me"
+
+
+def is_sub_agents(request):
+    """A sub-agent is told its task. In its parent's conversation, the task is in a tool call."""
+    items = request.get("messages") or request.get("input") or ()
+    first = next((item for item in items if SUB_TASK in json.dumps(item)), {})
+    return first.get("role", "assistant") != "assistant"
 
 
 def reply(text, tokens=900):
@@ -25,7 +33,7 @@ class Scripted:
     def __init__(self, scratch):
         self.scratch, self.project = scratch, scratch / "project"
         self.project.mkdir()
-        self.requests, self._steps = [], []
+        self.requests, self._steps, self.sub_agents_steps = [], [], []
         # Only PATH is inherited, so no real key, proxy or profile gets in.
         self.env = {
             "PATH": os.environ["PATH"],
@@ -57,9 +65,11 @@ class Scripted:
         return bool(request.get("tools"))
 
     def next_step(self, request):
+        """A step may be a function of the request."""
         self.requests.append(request)
-        is_scripted = self._steps and self.is_of_the_turn(request)
-        return self._steps.pop(0) if is_scripted else reply(SUMMARY)
+        steps = self.sub_agents_steps if is_sub_agents(request) else self._steps
+        step = steps.pop(0) if steps and self.is_of_the_turn(request) else reply(SUMMARY)
+        return step(request) if callable(step) else step
 
     def complete(self, path, request):
         """The content type and the body of the answer."""

@@ -7,6 +7,8 @@ import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from hosts.scripted import is_sub_agents
+
 SUMMARY = "<summary>The user and the assistant talked.</summary>"
 
 
@@ -18,7 +20,7 @@ class Claude:
     def __init__(self, scratch):
         self.project = scratch / "project"
         self.project.mkdir()
-        self.requests, self._steps = [], []
+        self.requests, self._steps, self.sub_agents_steps = [], [], []
         self.env = {
             "PATH": os.environ["PATH"],
             "HOME": str(scratch),
@@ -62,7 +64,8 @@ class Claude:
 
     def complete(self, request):
         self.requests.append(request)
-        step = self._steps.pop(0) if self._steps and request.get("tools") else SUMMARY
+        steps = self.sub_agents_steps if is_sub_agents(request) else self._steps
+        step = steps.pop(0) if steps and request.get("tools") else SUMMARY
         number = len(self.requests)
         if isinstance(step, str):
             block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": step}

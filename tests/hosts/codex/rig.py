@@ -43,6 +43,11 @@ def shell(command):
     return call("exec_command", {"cmd": command})
 
 
+def web_search(query):
+    """The model's provider runs it, and reports it in one answer with the next step."""
+    return {"search": {"type": "search", "query": query}}
+
+
 class Codex(Scripted):
     def __init__(self, scratch):
         super().__init__(scratch)
@@ -85,12 +90,16 @@ class Codex(Scripted):
         if not path.endswith("/responses"):
             return "application/json", '{"models": []}'
         step = self.next_step(request)
-        number = len(self.requests)
+        number, searches = len(self.requests), []
+        if "search" in step:
+            search = {"type": "web_search_call", "id": f"ws{number}", "status": "completed"}
+            searches, step = [search | {"action": step["search"]}], self.next_step(request)
         if "text" in step:
             content = [{"type": "output_text", "text": step["text"]}]
             item = {"type": "message", "id": f"m{number}", "role": "assistant", "content": content}
         else:
-            item = {"call_id": f"call_{number}", "name": step["tool"]}
+            namespace, _, name = step["tool"].rpartition(".")
+            item = {"call_id": f"call_{number}", "name": name, "namespace": namespace or None}
             if isinstance(step["arguments"], str):
                 item |= {"type": "custom_tool_call", "input": step["arguments"]}
             else:
@@ -99,7 +108,7 @@ class Codex(Scripted):
         usage = {"input_tokens": tokens, "output_tokens": 20, "total_tokens": tokens + 20}
         events = [
             {"type": "response.created", "response": {"id": f"r{number}"}},
-            {"type": "response.output_item.done", "item": item},
+            *({"type": "response.output_item.done", "item": each} for each in (*searches, item)),
             {"type": "response.completed", "response": {"id": f"r{number}", "usage": usage}},
         ]
         body = "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events)

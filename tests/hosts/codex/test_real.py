@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from hosts.codex.rig import patch, shell
+from hosts.codex.rig import patch, shell, web_search
 from hosts.drivers.codex import real
 from hosts.scripted import reply
 from support import CHECKPOINT_FILE, MAIN, SESSION_FILE, git
@@ -50,3 +50,21 @@ def test_its_own_repository_holds_nothing_of_ours(codex):
     assert "Ada likes tea." in request and (memories / ".git").is_dir()
     assert "gitmem" not in git(memories, "ls-files") + "".join(p.name for p in memories.iterdir())
     assert codex.notices() == []
+
+
+def test_the_guard_holds_in_a_linked_worktree(tmp_path):
+    with real(tmp_path, record=False) as host:
+        host.ws.write("AGENTS.md", "- Use tabs.\n")
+        for words in (["add", "AGENTS.md"], ["commit", "-qm", "Start"]):
+            git(host.ws.root, *words)
+        git(host.ws.root, "worktree", "add", "-q", str(tmp_path / "fix"))
+        host.rig.project = tmp_path / "fix"
+        steps = [patch("*** Update File: AGENTS.md", "@@", " - Use tabs.", "+- mk-patch")]
+        steps.append(shell("echo '- mk-shell' >> AGENTS.md"))
+        host.rig.say("Go ahead", web_search("tabs"), *steps, reply("Done."))
+        assert not re.search("mk-(patch|shell)", host.rig.say("Hello", reply("Hello."))[0])
+        held = [item["id"] for item in host.gitmem("inbox")["items"] if item["kind"] == "held"]
+        host.gitmem("inbox", "keep", *held, "--by", "Ada")
+        request = host.rig.say("Hello", reply("Hello."))[0]
+        assert "mk-patch" in request and "mk-shell" in request
+        assert host.ws.read("AGENTS.md") == "- Use tabs.\n"

@@ -85,7 +85,7 @@ class Real(_OpenClaw, base.Real):
 
 
 @contextmanager
-def real(scratch):
+def real(scratch, config=None):
     hosts = []
 
     def install(rig):
@@ -93,5 +93,5 @@ def real(scratch):
         hosts.append(Real(rig, rig.scratch, rig.workspace))
         hosts[0].install()
 
-    with gateway(scratch, prepare=install):
+    with gateway(scratch, config, install):
         yield hosts[0]

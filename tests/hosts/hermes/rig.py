@@ -2,9 +2,12 @@
 
 import json
 import re
+import shutil
 import socket
+import subprocess
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 from hosts.scripted import Scripted, call, serving
@@ -56,6 +59,34 @@ class Hermes(Scripted):
         requests = self.run([*words, "-q", text], steps)
         self.session_id = re.findall(r"session_id: (\S+)", self.errors + self.answer)[-1]
         return requests
+
+    def say_in_tui(self, text, *steps):
+        """One message to the TUI's backend, in a new conversation. Each question gets a yes."""
+        self._steps = list(steps)
+        words = [Path(shutil.which("hermes")).with_name("python"), "-m", "tui_gateway.entry"]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        with subprocess.Popen(words, cwd=self.project, env=self.env, **pipes) as backend:
+
+            def ask(method, **params):
+                asked = {"jsonrpc": "2.0", "id": method, "method": method, "params": params}
+                print(json.dumps(asked), file=backend.stdin, flush=True)
+
+            ask("session.create")
+            for message in map(json.loads, backend.stdout):
+                assert "error" not in message, message
+                kind = message.get("id") or message["params"]["type"]
+                if kind == "session.create":
+                    session = message["result"]["session_id"]
+                    ask("prompt.submit", session_id=session, text=text)
+                elif kind == "approval.request":
+                    ask("approval.respond", session_id=session, choice="once")
+                elif kind in ("message.complete", "error"):
+                    break
+            deadline = time.monotonic() + 300
+            while self._steps and time.monotonic() < deadline:  # those of a review behind the turn
+                time.sleep(0.1)
+            backend.communicate()
+        assert kind == "message.complete", message
 
     def complete(self, path, request):
         if not path.endswith("/chat/completions"):

@@ -85,6 +85,7 @@ class MockModel:
 
     def __init__(self) -> None:
         self.requests: list[Json] = []
+        self.played: list[Json] = []
         self.scripts: dict[str, tuple[Json, ...]] = {}
         self.summary = "\n\n".join(f"## {name}\n- None." for name in SUMMARY_HEADINGS)
         self._ids = itertools.count(1)
@@ -112,7 +113,8 @@ class MockModel:
                 if matches:
                     steps = max(matches, key=lambda match: match[:2])[2]
                     if calls_made < len(steps):
-                        return steps[calls_made]
+                        step = steps[calls_made]  # it may be a function of the request
+                        return step(request) if callable(step) else step
                     return reply("Done.")
         tail = " ".join(message_text(message) for message in messages[-2:])
         is_background = "NO_REPLY" in tail or "heartbeat" in tail.lower()
@@ -122,6 +124,7 @@ class MockModel:
         """Record a request and return its answer as server-sent events."""
         step = self.next_step(request)
         self.requests.append(request)
+        self.played.append(step)
         number = next(self._ids)
         delta: Json = {"role": "assistant"}
         if "text" in step:
@@ -325,6 +328,7 @@ class Rig:
         self.state = scratch / ".openclaw"
         self.workspace = self.state / "workspace"
         self.log = scratch / "gateway.log"
+        self.mock_url = ""
         self.model = MockModel()
         self.telegram = MockTelegram()
         self.process: subprocess.Popen[bytes] | None = None
@@ -450,6 +454,7 @@ def gateway(
     for folder in (rig.state, Path(rig.env["TMPDIR"])):
         folder.mkdir(parents=True, exist_ok=True)
     with _serve(rig.model, rig.telegram) as mock_url:
+        rig.mock_url = mock_url
         defaults = offline_config(mock_url, _free_port(), rig.scratch / "openclaw.log")
         settings = json.dumps(_merge(defaults, config or {}), indent=2)
         (rig.state / "openclaw.json").write_text(settings, encoding="utf-8")

@@ -17,7 +17,7 @@ from hosts.openclaw.real_chat import (
     turn,
 )
 from hosts.openclaw.rig import GUEST, OWNER, call, gateway, reply, system_prompt
-from support import GITMEM, GROUP, MAIN
+from support import GITMEM, GROUP, MAIN, git
 
 pytestmark = pytest.mark.hosts
 DECISION = "We decided that Lantern ships on 14 March with PostgreSQL 17."
@@ -186,6 +186,29 @@ def test_memory_stays_in_the_prompt_through_a_restore(rig, tool):
     assert rig.ws.read("MEMORY.md") == ""
     assert "Restored 1 file" in command(rig, "/gitmem restore")
     assert f"The kettle is {tool}" in agent_edits_memory(rig, "kettle is", f"kettle is {tool}")
+
+
+def test_memory_stays_in_the_prompt_through_forget(rig):
+    agent_edits_memory(rig, "# Memory", "# Memory\n- The gate code is 7731.")
+    assert "error" not in ask(rig, "forget", "--text", "The gate code is 7731.", "--yes")
+    assert "7731" not in rig.ws.read("MEMORY.md")
+    assert "The samovar is" in agent_edits_memory(rig, "kettle", "samovar")
+    assert "withheld" not in notices(rig)
+
+
+def test_memory_stays_in_the_prompt_through_a_sync(rig):
+    remote, laptop = rig.scratch / "remote.git", rig.scratch / "laptop"
+    git(rig.scratch, "init", "-q", "--bare", str(remote))
+    assert "error" not in ask(rig, "sync", remote, "--yes", "--manual")
+    laptop.mkdir()
+    for words in (["init"], ["sync", remote, "--yes", "--manual"]):
+        assert (done := rig.gitmem("-C", laptop, *words)).code == 0, done.err
+    with open(laptop / "MEMORY.md", "a") as memory:
+        memory.write("- The boat is yellow.\n")
+    assert rig.gitmem("-C", laptop, "sync").code == 0
+    assert "error" not in ask(rig, "sync")
+    assert "The boat is orange." in agent_edits_memory(rig, "yellow", "orange")
+    assert "withheld" not in notices(rig)
 
 
 def test_a_heartbeat_takes_a_snapshot(rig):
