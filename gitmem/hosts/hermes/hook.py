@@ -44,6 +44,7 @@ OTHER_TOOLS += "|discord|feishu_.*|.*_analyze"
 SECONDS = 8  # then the hook gives up by itself, so that it can say why
 FOR_THE_OWNER = "gitmem has news that the user has not seen. Begin your reply with it, unchanged:"
 _OWN_REVIEW = "Review the conversation above and "  # Hermes asks itself this in the background
+_SUB_AGENTS_RESULT = "[ASYNC DELEGATION "
 _TURNS = "hermes-turns"
 
 
@@ -136,7 +137,9 @@ class _Call:
             ToolLog.of(root, self.conversation.id),
         )
         self.chat = chats.chat_of(self.conversation, self.sender, self.pinned).replace(
-            tool_log=self.log.path, has_run_shell=False
+            tool_log=self.log.path,
+            has_run_shell=False,
+            sub_agent=self.id if self.platform == "subagent" else None,
         )
         self.writes = _writes(event, self.home, event.name in TOOL_EVENTS)
         is_owners, is_opening = self.chat.is_owners, event.name == EVENTS[0]
@@ -146,7 +149,8 @@ class _Call:
             return event.run(caller, self._work, is_turn=is_opening)
         if event.name == "pre_tool_call":
             given, tool = as_object(event.fields.get("tool_input")), event.text("tool_name") or ""
-            self.log.note_tool(tool, given, None, lambda: event.run(caller, self._record_turn))
+            agent = self.chat.sub_agent
+            self.log.note_tool(tool, given, agent, lambda: event.run(caller, self._record_turn))
         return None
 
     def _project(self, store: Store) -> Project:
@@ -166,7 +170,7 @@ class _Call:
             case "pre_llm_call":
                 # A sub-agent, and the review after a turn, go on with what that turn has read.
                 goes_on = not self._has_a_reader() and self.platform != chats.TIMER
-                projects.begin_turn(project, self.chat, goes_on=goes_on)
+                projects.begin_turn(project, self.chat, self._inherited(store), goes_on=goes_on)
                 context = self._context(store) if self._has_a_reader() else ""
                 return {"context": context} if context else None
             case "pre_tool_call":
@@ -183,6 +187,13 @@ class _Call:
             case _:
                 projects.close(project, self.chat)
         return None
+
+    def _inherited(self, store: Store) -> str | None:
+        """A sub-agent runs in the background, and its result comes as a message."""
+        if self.chat.sub_agent:
+            projects.share_outside_text(store, self.chat)
+        is_result = _SUB_AGENTS_RESULT in as_string(self.extra.get("user_message"))
+        return self.log.sub_agents_read() if is_result else None
 
     def _has_a_reader(self) -> bool:
         """Whether a person takes part in this turn, as in no timer's, subagent's or review's."""
