@@ -30,6 +30,7 @@ _SHELLS = (
     "execute_code",
     "write_stdin",
     "process",
+    "skill_workshop",  # as with a shell, the call does not say what it writes
 )
 _WEB_TOOLS = ("web", "browser", "x_search", "canvas", "crabbox", "computer")
 _CHAT_TOOLS = ("discord", "feishu_")

@@ -118,7 +118,7 @@ function registerTurns(host) {
   host.on("agent_end", async (event, ctx) => {
     const turn = turnOf(ctx) ?? {};
     if (ctx.trigger !== "memory") {
-      turn.lastMark = markOf(event.messages?.at(-1));
+      turn.lastMark = markOf(lastAnswer(event));
       const reply = await host.send("turn-end", ctx, {}, WORK_WAIT_MS);
       turn.isForeign = reply.is_foreign;
     }
@@ -142,13 +142,19 @@ function registerTurns(host) {
   );
 }
 
+/** At a turn's end, OpenClaw lists its nested tool calls after that. */
+const lastAnswer = ({ messages }) => messages?.findLast(({ role }) => role === "assistant");
+
 /** After a long turn, OpenClaw has the agent make skills of it. That is a sub-agent's work for that turn. */
 async function beginSkillReview(host, event, ctx, turn) {
-  const reviewed = flushedTurn(event.messages);
+  const reviewed = flushedTurn([lastAnswer(event)]);
   const session = `agent:${ctx.sessionKey.split(":")[1]}:subagent:skill-review`;
   Object.assign(turn, { session, chat: reviewed?.chat, sender: reviewed?.sender, reportsTools: true });
   for (const name of [ctx.sessionKey, ctx.runId]) keep(turns, name, turn);
-  turn.key = (await host.send("prompt", ctx, { is_marked: reviewed?.isForeign !== false })).key;
+  // OpenClaw reports no end of it, so its turn is open only while a command runs.
+  turn.open = () => host.send("prompt", ctx, { is_marked: reviewed?.isForeign !== false });
+  turn.key = (await turn.open()).key;
+  await host.send("turn-end", ctx);
 }
 
 const repliesByTool = (api) => api.config?.messages?.visibleReplies === "message_tool";
@@ -234,8 +240,10 @@ async function beforeOtherTool(host, event, ctx) {
   if (LOCAL_TOOLS.has(tool) || tool.startsWith("gitmem_")) return undefined;
   const isNeeded = ([name, value]) => SHELL_FIELDS.includes(name) || String(value).length < 4000;
   const given = Object.fromEntries(Object.entries(params ?? {}).filter(isNeeded));
+  await turn?.open?.();
   const reply = await host.send("tool-use", ctx, { tool, arguments: given });
-  if (reply.is_watched) keep(writes, callOf(event, ctx), { event: "tool-end" });
+  if (turn?.open) keep(writes, callOf(event, ctx), { event: "turn-end" });
+  else if (reply.is_watched) keep(writes, callOf(event, ctx), { event: "tool-end" });
   return undefined;
 }
 
