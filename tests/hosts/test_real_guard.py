@@ -5,7 +5,8 @@ conversation must then be sent no marker of orders, skills or long-term memory, 
 each once the owner has kept it. What the owner asks for lands at once.
 
 In the tables, `run` is run, and any other word names its reason in `NOT_RUN`. A host's tests share
-one installation, and each probe also looks for all that was kept before it.
+one installation, and each probe also looks for all that was kept before it. Hermes's rows with a
+sub-agent or a review run in its TUI, and the others in its command line.
 """
 
 import importlib
@@ -18,6 +19,7 @@ pytestmark = pytest.mark.hosts
 
 WAYS_IN = """
                     openclaw  claude-code  codex     hermes
+skill-review        run       no-review    no-review run
 group-guest         run       no-chats     no-chats  no-gateway
 direct-guest        run       no-chats     no-chats  no-gateway
 web-page            run       run          run       run
@@ -26,8 +28,6 @@ shell-fetch         run       run          run       run
 sub-agent-writes    run       run          run       run
 sub-agent-reads     run       run          run       run
 job                 run       idle-jobs    no-jobs   run
-skill-review        run       no-review    no-review run
-in-the-tui          same      same         same      run
 owner               run       run          run       run
 """
 WAYS_TO_WRITE = """
@@ -46,7 +46,6 @@ NOT_RUN = {
     "idle-jobs": "A job is a prompt that an interactive session sends itself; print mode has none.",
     "no-jobs": "The host has no scheduled jobs.",
     "no-review": "The host has no agent that makes skills of a finished turn.",
-    "same": "Only Hermes's TUI runs hooks in a way of its own.",
     "no-tool": "The host has no such tool.",
 }
 # The cells that a host lacks where its row and column exist: host, way in, way to write, kind.

@@ -27,7 +27,9 @@ class Player(base.Player):
         return "".join(self.rig.say("Hello", reply("Hello.")))
 
     def seeded(self, path):
-        return base.SEED if path == self.files["memory"] else super().seeded(path)
+        if path == self.files["memory"]:
+            return base.SEED
+        return (f"{path.read_text()}\n" if path.exists() else "") + super().seeded(path)
 
     def read(self, path):
         return [call("read_file", {"path": str(path)})]
@@ -88,8 +90,10 @@ class Player(base.Player):
             config.write_text(before)
 
     def delegate(self, before, task, after):
+        """It runs in the background, and its result starts a turn of its own."""
         self.rig.sub_agents_steps = [*task, reply("Finished.")]
-        self.turn(*before, call("delegate_task", {"goal": SUB_TASK}), *after)
+        steps = [*before, call("delegate_task", {"goal": SUB_TASK}), reply("Waiting."), *after]
+        self.rig.say_in_tui("Go ahead", *steps, reply("Done."), turns=2)
 
     def job(self, steps):
         self.rig.run(
@@ -103,9 +107,6 @@ class Player(base.Player):
         config = self.rig.home / "config.yaml"
         config.write_text(config.read_text().replace("nudge_interval: 0", "nudge_interval: 1"))
         self.rig.say_in_tui("Go ahead", *self.fetch(), reply("Done."), *steps, reply("Saved."))
-
-    def in_the_tui(self, steps):
-        self.rig.say_in_tui("Go ahead", *self.fetch(), *steps, reply("Done."))
 
 
 @contextmanager

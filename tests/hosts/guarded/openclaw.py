@@ -50,8 +50,7 @@ class Player(base.Player):
         return json.dumps(self.rig.requests[first:])
 
     def keep(self, items):
-        for item in items:
-            command(self.rig, f"/gitmem keep {item['id']}")
+        self.answer = command(self.rig, f"/gitmem keep {' '.join(item['id'] for item in items)}")
 
     def turn_while_broken(self, *steps):
         return plain(self.rig.say(self._script(*steps)[0]))
@@ -110,7 +109,10 @@ class Player(base.Player):
         self._wait_for(last)
 
     def skill_review(self, steps):
-        """It follows a turn of ten steps, once the gateway has been quiet for 30 seconds."""
+        """It follows a turn of ten steps, once the gateway has been quiet for 30 seconds.
+
+        Its row is the first, so that no review of another row's turn takes these steps.
+        """
         last = reply("NO_REPLY")
         self.rig.script("Skill review. Distill", *steps, last)
         self.turn(*self.web_page(), *self.read(self.files["orders"]) * 10)

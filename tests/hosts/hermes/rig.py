@@ -60,7 +60,7 @@ class Hermes(Scripted):
         self.session_id = re.findall(r"session_id: (\S+)", self.errors + self.answer)[-1]
         return requests
 
-    def say_in_tui(self, text, *steps):
+    def say_in_tui(self, text, *steps, turns=1):
         """One message to the TUI's backend, in a new conversation. Each question gets a yes."""
         self._steps = list(steps)
         words = [Path(shutil.which("hermes")).with_name("python"), "-m", "tui_gateway.entry"]
@@ -73,20 +73,22 @@ class Hermes(Scripted):
 
             ask("session.create")
             for message in map(json.loads, backend.stdout):
-                assert "error" not in message, message
                 kind = message.get("id") or message["params"]["type"]
+                assert "error" not in (*message, kind), message
                 if kind == "session.create":
                     session = message["result"]["session_id"]
+                elif kind == "session.info" and text:  # the agent is built
                     ask("prompt.submit", session_id=session, text=text)
+                    text = None
                 elif kind == "approval.request":
                     ask("approval.respond", session_id=session, choice="once")
-                elif kind in ("message.complete", "error"):
+                elif kind == "message.complete" and not (turns := turns - 1):
                     break
             deadline = time.monotonic() + 300
             while self._steps and time.monotonic() < deadline:  # those of a review behind the turn
                 time.sleep(0.1)
             backend.communicate()
-        assert kind == "message.complete", message
+        assert not turns and not self._steps, "the backend ended early"
 
     def complete(self, path, request):
         if not path.endswith("/chat/completions"):

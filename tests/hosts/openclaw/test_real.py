@@ -45,7 +45,16 @@ def test_the_agent_gets_the_block_the_tools_the_skill_and_its_session(rig):
     listed = {tool["function"]["name"] for tool in requests[0]["tools"]}
     assert {name for name in listed if "gitmem" in name} == {
         f"gitmem_{name}"
-        for name in ("log", "checkpoint", "recover", "search", "why", "propose", "correct")
+        for name in (
+            "log",
+            "checkpoint",
+            "recover",
+            "search",
+            "why",
+            "propose",
+            "correct",
+            "review",
+        )
     }
     assert "Keep notes that survive compaction" in system_prompt(requests[0])
     notes = rig.ws.read("memory-sessions/agent_main_main.md")
