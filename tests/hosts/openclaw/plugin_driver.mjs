@@ -7,8 +7,8 @@ import { readFileSync, writeFileSync } from "node:fs";
 const sent = [];
 const hooks = { sent: () => sent.splice(0), file: ({ path, text }) => writeFileSync(path, text) };
 let entry;
+let workspace;
 let isOffline;
-let workspaceDir;
 let textChunkLimit;
 const keyOf = ({ kind, id }) => `agent:main:${kind === "group" ? `telegram:group:${id}` : "main"}`;
 function sendText({ to, text, payload }) {
@@ -20,7 +20,7 @@ const config = { commands: { ownerAllowFrom: ["telegram:1001"] } };
 plugin.register({
   config,
   runtime: {
-    agent: { session: { getSessionEntry: () => entry }, resolveAgentWorkspaceDir: () => workspaceDir },
+    agent: { session: { getSessionEntry: () => entry }, resolveAgentWorkspaceDir: () => workspace },
     channel: {
       outbound: { loadAdapter: () => ({ sendText, sendPayload: sendText, textChunkLimit }) },
       routing: { resolveAgentRoute: ({ peer }) => ({ sessionKey: keyOf(peer) }) },
@@ -33,7 +33,8 @@ plugin.register({
 });
 const results = [];
 for (const [hook, event, ctx] of JSON.parse(readFileSync(0, "utf8"))) {
-  ({ entry, isOffline, workspaceDir, textChunkLimit, settings: config.session } = ctx);
+  workspace ??= ctx.workspaceDir;
+  ({ entry, isOffline, textChunkLimit, settings: config.session } = ctx);
   results.push((await hooks[hook](event, ctx)) ?? null);
 }
 process.stdout.write(JSON.stringify(results), () => process.exit());
