@@ -11,8 +11,10 @@ from gitmem.features.turn.lifecycle import Outcome
 from gitmem.features.turn.open_turns import ToolLog
 from gitmem.history import project_conversations
 from gitmem.history.authors import Chat
+from gitmem.hosts.chat import prompts
 from gitmem.store.project import Project
 from gitmem.store.scope import Caller
+from gitmem.system import process
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,12 +31,16 @@ EVENTS = (
     "PreCompact",
     "SessionEnd",
     "SubagentStart",
+    "SubagentStop",
 )
 # The tools that may read outside text or write unseen, as in `transcripts/outside_text.py`.
 _OTHER_TOOLS = "Bash|PowerShell|Monitor|Web.*|.*[Mm]cp.*"
+_OTHER_TOOLS += "|" + "|".join(prompts.SCHEDULING_TOOLS)
 _FINISHED_TASK = "<task-notification>"  # starts a prompt that brings a sub-agent's result
 # The agent may enter a new worktree at any time.
 _OPENING_EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse")
+# Codex also reports each message to a sub-agent as a prompt.
+_SUB_AGENTS_EVENTS = ("SubagentStart", "UserPromptSubmit", "SubagentStop")
 SECONDS = 8  # then the hook gives up by itself, so that it can say why
 
 
@@ -52,6 +58,8 @@ def hook_groups(host: str, writing_tools: tuple[str, ...]) -> dict[str, Json]:
 
 def failed(event: HookCall, cause: str) -> Json | None:
     """Only a write is answered. The cause is also on standard error and in `status`."""
+    if prompts.typed_in(event.fields.get("prompt")) is not None:
+        return prompts.blocked(f"gitmem: {cause}")
     refusal = event.refusal_after(cause)
     told = [f"A write to memory was refused, since gitmem is not working. {cause}"]
     return _reply(event, Outcome(refusal=refusal, alerts=told)) if refusal else None
@@ -83,6 +91,13 @@ class ProjectHook:
         """What the agent is asked to do, below the block."""
         return ""
 
+    def spelling(self) -> str | None:
+        """How the owner types `/gitmem` here, if they can."""
+        return None
+
+    def is_run_by_an_agent(self) -> bool:
+        return process.in_agents_shell()
+
     def answer(self) -> Json | None:
         name = self.event.need("hook_event_name")
         if name not in EVENTS:
@@ -108,13 +123,17 @@ class ProjectHook:
         # Without a file, the session key would find some other conversation.
         transcript = event.text("transcript_path") or os.devnull
         caller = Caller(origin="agent-autonomous", transcript=transcript, in_owners_chat=True)
-        caller.in_turn = is_tool or event.name == "Stop"
+        caller.in_turn = is_tool or event.name.endswith("Stop")
         log = ToolLog.of(event.root, event.text("session_id") or transcript)
+        typed = prompts.typed_in(event.fields.get("prompt"))
+        if typed is not None and (spelling := self.spelling()):
+            caller.session = event.run(caller, projects.entered, self.chat).scope.session
+            return prompts.answer(event, caller, typed, spelling, self.is_run_by_an_agent())
+        if event.name == "PreToolUse" and prompts.is_scheduled_by(event):
+            return _reply(event, Outcome(refusal=prompts.NOT_TYPED))
         self.chat.tool_log, agent = log.path, self.chat.sub_agent
-        if event.name == "SubagentStart":
-            if read := log.read():
-                log.note_read(read, agent)
-            return None
+        if agent and event.name in _SUB_AGENTS_EVENTS:
+            return event.run(caller, self._sub_agent)
         if event.name == "PreToolUse" and not writes:
             given, tool = event.fields.get("tool_input"), event.text("tool_name") or ""
             arguments = given if isinstance(given, dict) else {}
@@ -122,18 +141,35 @@ class ProjectHook:
             return None
         if event.name == "PreToolUse":
             event.about_to_write = [write.path for write in writes]
-        return _reply(event, event.run(caller, self._work, writes, is_turn=not is_tool))
+        outcome = event.run(caller, self._work, writes, is_turn=not is_tool)
+        if outcome.alerts and (spelling := self.spelling()):
+            outcome.alerts = prompts.in_its_words(outcome.alerts, spelling)
+        return _reply(event, outcome)
 
     def _record_turn(self, store: Store) -> None:
         projects.record_turn(Project(projects.entered(store, self.chat)), self.chat)
 
+    def _entered(self, store: Store) -> Project:
+        project, host = Project(projects.entered(store, self.chat)), self.chat.host
+        if self.chat.sub_agent:  # a transcript of its own holds no talk with the user
+            seen = project_conversations.known(store, store.caller.transcript)
+            host = seen.host if seen else f"{host} sub-agent"
+        cwd, has_ended = os.path.realpath(self.event.need("cwd")), self.event.name == "SessionEnd"
+        project_conversations.note(project.own, host, cwd, has_ended=has_ended)
+        return project
+
+    def _sub_agent(self, store: Store) -> None:
+        """It has a turn of its own, since it may outlast the one that started it."""
+        project = self._entered(store)
+        projects.share_outside_text(project.own, self.chat)
+        if self.event.name == "SubagentStop":
+            projects.close_turn(project, self.chat)
+        else:
+            projects.begin_turn(project, self.chat, goes_on=True)
+
     def _work(self, store: Store, writes: list[FileChange]) -> Outcome:
-        event, chat = self.event, self.chat
-        project = Project(projects.entered(store, chat))
+        event, chat, project = self.event, self.chat, self._entered(store)
         cwd = os.path.realpath(event.need("cwd"))
-        project_conversations.note(
-            project.own, chat.host, cwd, has_ended=event.name == "SessionEnd"
-        )
         if event.name in _OPENING_EVENTS:
             start_missing(project, chat.host, cwd)
         match event.name:
@@ -152,8 +188,9 @@ class ProjectHook:
                 return projects.end_turn(project, chat)
             case "PreCompact":
                 return lifecycle.save_everything(project.own)
-            case _:
+            case "SessionEnd":
                 return projects.close(project, chat)
+        return Outcome()
 
     def _start(self, project: Project) -> Outcome:
         from gitmem.store.users_git import hide_sessions

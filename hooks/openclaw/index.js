@@ -4,7 +4,8 @@ import { readFileSync } from "node:fs";
 
 import { TURN_WAIT_MS, WORK_WAIT_MS, command, rootOf, send } from "./bridge.js";
 import { confirmOwner, describe, flushedTurn, keep, markOf, ownersOf, senderOf, shared } from "./chats.js";
-import { fenced, registerCommand, trustAnew } from "./command.js";
+import { registerCommand, trustAnew } from "./command.js";
+import { fenced, sendTo, withButtons } from "./messages.js";
 
 const TOOLS = JSON.parse(readFileSync(new URL("./tools.json", import.meta.url), "utf8"));
 const WRITING_TOOLS = ["write", "edit", "apply_patch"];
@@ -55,7 +56,7 @@ class Host {
   workspace(ctx) {
     const known = ctx.workspaceDir ?? turnOf(ctx)?.workspace;
     const agent = ctx.agentId ?? ctx.sessionKey?.split(":")[1];
-    return known ?? this.api.runtime.agent.resolveAgentWorkspaceDir(this.api.config, agent);
+    return ownWorkspace(known) ?? this.api.runtime.agent.resolveAgentWorkspaceDir(this.api.config, agent);
   }
 
   stateOf(ctx) {
@@ -68,13 +69,16 @@ class Host {
     const session = turn?.session ?? ctx.sessionKey;
     if (!session) return { failure: "OpenClaw named no session." };
     const known = { trigger: ctx.trigger ?? turn?.trigger, chat: turn?.chat ?? {}, sender: turn?.sender };
-    Object.assign(known, { agent: ctx.agentId ?? turn?.agentId, reports_tools: turn?.reportsTools });
+    Object.assign(known, { agent: ctx.agentId ?? turn?.agentId, reports_tools: turn?.reportsTools, cwd: turn?.cwd });
     const place = { workspace: this.workspace(ctx), session, owners: ownersOf(this.api).join() };
     const reply = await send({ event, ...place, ...known, ...more }, waitMs);
     if (reply.failure) this.warn(reply.failure);
     return reply;
   }
 }
+
+/** When OpenClaw has its agent look after its skills, it names their folder as the workspace. */
+const ownWorkspace = (folder) => (folder?.endsWith("/workshop-skills") ? undefined : folder);
 
 /** By its run where a hook names one, since agents can share a key such as `global`. */
 function turnOf({ runId, sessionKey, agentId }) {
@@ -85,7 +89,8 @@ function turnOf({ runId, sessionKey, agentId }) {
 function registerTurns(host) {
   host.on("before_prompt_build", async (event, ctx) => {
     const { sessionKey: session, workspaceDir: workspace, agentId, trigger } = ctx;
-    const turn = { session, workspace, agentId, trigger };
+    const turn = { session, workspace, agentId, trigger, cwd: ownWorkspace(workspace) ? undefined : workspace };
+    if (ctx.runId?.startsWith("skill-workshop-review:")) return beginSkillReview(host, event, ctx, turn);
     if (ctx.trigger === "memory") {
       // A flush writes to a shared note, so it is shown nothing private.
       const flushed = flushedTurn(event.messages);
@@ -114,8 +119,9 @@ function registerTurns(host) {
   host.on("agent_end", async (event, ctx) => {
     const turn = turnOf(ctx) ?? {};
     if (ctx.trigger !== "memory") {
-      turn.lastMark = markOf(event.messages?.at(-1));
-      await host.send("turn-end", ctx, {}, WORK_WAIT_MS);
+      turn.lastMark = markOf(lastAnswer(event));
+      const reply = await host.send("turn-end", ctx, {}, WORK_WAIT_MS);
+      turn.isForeign = reply.is_foreign;
     }
     // Nothing that is added to a reply reaches a chat that the agent writes to by its tool.
     const isOnlyWay = turn.isOwners && (turn.hasSentByTool || repliesByTool(host.api));
@@ -137,6 +143,21 @@ function registerTurns(host) {
   );
 }
 
+/** At a turn's end, OpenClaw lists its nested tool calls after that. */
+const lastAnswer = ({ messages }) => messages?.findLast(({ role }) => role === "assistant");
+
+/** After a long turn, OpenClaw has the agent make skills of it. That is a sub-agent's work for that turn. */
+async function beginSkillReview(host, event, ctx, turn) {
+  const reviewed = flushedTurn([lastAnswer(event)]);
+  const session = `agent:${ctx.sessionKey.split(":")[1]}:subagent:skill-review`;
+  Object.assign(turn, { session, chat: reviewed?.chat, sender: reviewed?.sender, reportsTools: true });
+  for (const name of [ctx.sessionKey, ctx.runId]) keep(turns, name, turn);
+  // OpenClaw reports no end of it, so its turn is open only while a command runs.
+  turn.open = () => host.send("prompt", ctx, { is_marked: reviewed?.isForeign !== false });
+  turn.key = (await turn.open()).key;
+  await host.send("turn-end", ctx);
+}
+
 const repliesByTool = (api) => api.config?.messages?.visibleReplies === "message_tool";
 
 /** The owner is told here, once, whatever the model chooses to say. */
@@ -154,23 +175,23 @@ function registerNews(host) {
     const arrival = news.then((reply) => {
       if (reply.text) state.unsent.push(reply.text);
       state.withheld = reply.withheld ?? state.withheld;
+      turn.buttons = reply.buttons;
     });
     await Promise.race([arrival, new Promise((done) => setTimeout(done, TURN_WAIT_MS).unref())]);
     const fresh = state.withheld.filter((text) => !state.told.includes(text));
     state.told = state.withheld;
     const parts = [...state.unsent.splice(0).map(fenced), ...fresh.map((line) => `gitmem: ${line}`)];
-    return parts.length ? { payload: { ...payload, text: [payload.text, ...parts].join("\n\n") } } : undefined;
+    const text = [payload.text, ...parts].join("\n\n");
+    return parts.length ? { payload: withButtons({ ...payload, text }, turn.buttons, turn) } : undefined;
   });
 }
 
 /** After anyone else's turn, what is urgent goes to the chat where the owner last wrote. */
 async function pushNews(host, ctx, isOnlyWay) {
-  const { text, route } = await host.send("urgent", ctx, { is_only_way: isOnlyWay }, WORK_WAIT_MS);
+  const { text, route, buttons } = await host.send("urgent", ctx, { is_only_way: isOnlyWay }, WORK_WAIT_MS);
   if (!text) return;
   try {
-    const { channel, ...address } = route;
-    const adapter = await host.api.runtime.channel.outbound.loadAdapter(channel);
-    await adapter.sendText({ cfg: host.api.config, ...address, text: fenced(text) });
+    await sendTo(host.api, route, text, buttons, ctx);
   } catch (error) {
     host.warn(`The owner could not be written to, and is told with the next reply: ${error}`);
     host.stateOf(ctx).unsent.push(text);
@@ -220,8 +241,10 @@ async function beforeOtherTool(host, event, ctx) {
   if (LOCAL_TOOLS.has(tool) || tool.startsWith("gitmem_")) return undefined;
   const isNeeded = ([name, value]) => SHELL_FIELDS.includes(name) || String(value).length < 4000;
   const given = Object.fromEntries(Object.entries(params ?? {}).filter(isNeeded));
+  await turn?.open?.();
   const reply = await host.send("tool-use", ctx, { tool, arguments: given });
-  if (reply.is_watched) keep(writes, callOf(event, ctx), { event: "tool-end" });
+  if (turn?.open) keep(writes, callOf(event, ctx), { event: "turn-end" });
+  else if (reply.is_watched) keep(writes, callOf(event, ctx), { event: "tool-end" });
   return undefined;
 }
 

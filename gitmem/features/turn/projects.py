@@ -11,7 +11,7 @@ from gitmem.errors import BadInput, unless_indexing
 from gitmem.features.review import unwritten
 from gitmem.features.turn import dropped_lines, lifecycle, project_watch
 from gitmem.features.turn.lifecycle import Outcome
-from gitmem.features.turn.open_turns import ToolLog
+from gitmem.features.turn.open_turns import OpenTurns, ToolLog
 from gitmem.git.checkouts import checkout_of
 from gitmem.history import conversations, project_conversations
 from gitmem.store.workspace import find_root
@@ -75,7 +75,7 @@ def _shown(project: Project, store: Store, lines: list[str]) -> list[str]:
 # A conversation's start and end
 
 
-def opening_context(project: Project, chat: Chat, goes_on: bool) -> Outcome:
+def opening_context(project: Project, chat: Chat, goes_on: bool, tells: bool = True) -> Outcome:
     """A new conversation gets what the earlier ones left unsaved, even if they were killed."""
     from gitmem.features.check import caps
     from gitmem.features.turn.block_layers import NOT_YET
@@ -90,7 +90,7 @@ def opening_context(project: Project, chat: Chat, goes_on: bool) -> Outcome:
         for store in stores_in_use(project):
             lifecycle.record_turn(store, chat)  # the news goes by what is recorded
             take_out_planted(store, project)
-            news += lifecycle.news_for_owner(store, chat, project)
+            news += lifecycle.news_for_owner(store, chat, project) if tells else []
             losses = [] if store is project.own else lifecycle.loss_alerts(store)
             told += _shown(project, store, [*losses, *(n.message for n in caps.notices(store))])
     more = ["", "## Tell the user", *(f"- {visible(line)}" for line in told[:_LINES_TOLD]), ""]
@@ -148,6 +148,9 @@ def close(project: Project, chat: Chat) -> Outcome:
 
     for store in stores_in_use(project):
         lifecycle.close_turn(store, chat)  # one that the user interrupted is still open
+        for turn in OpenTurns(store.root).in_conversation_of(chat):
+            if turn.chat.sub_agent:
+                OpenTurns(store.root).end(turn)
         snapshot(store.acting_as(origin="automation"))
     store = project.own.acting_as(origin="automation")
     if not (open_breaker(store) or Notebook(store, store.scope.require_session()).is_paused):
@@ -171,6 +174,18 @@ def begin_turn(
             (log := ToolLog(chat.tool_log)).begin_turn()
             if inherited:
                 log.note_read(inherited)
+
+
+def share_outside_text(store: Store, chat: Chat) -> None:
+    """Between a sub-agent and its conversation, also what only a transcript shows."""
+    from gitmem.features.turn.writes import with_transcript_read
+
+    log = ToolLog(chat.tool_log or os.devnull)
+    turns = OpenTurns(store.root).in_conversation_of(chat)
+    ours = (turn for turn in turns if turn.chat.sub_agent in (None, chat.sub_agent))
+    reads = (with_transcript_read(store, turn).chat.read for turn in ours)
+    if read := log.read(chat.sub_agent) or next(filter(None, reads), None):
+        log.note_read(read, chat.sub_agent)
 
 
 def record_turn(project: Project, chat: Chat) -> None:
