@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from gitmem.features.sharing.shared_notes import note_of
@@ -35,6 +36,8 @@ class Occurrences:
         self._lines = document.lines
         self.items: list[ProposedItem] = []
         self.left: list[str] = []
+        self._listed: set[int] = set()
+        self._runs: dict[int, Counter[tuple[str, ...]]] = {}  # by their number of lines
         marks = f"{_SESSION_MARKS}|{_MARKS}" if store.layout.is_private(path) else _MARKS
         blanked = re.sub(marks, lambda mark: "\0" * len(mark[0]), "\n".join(self._lines))
         self._searched = blanked.split("\n")
@@ -59,7 +62,7 @@ class Occurrences:
     def _consider(self, span: range, is_lookalike: bool) -> None:
         if self._new is None:
             span = self._whole(span)
-        if any(span.start < self._end_of(i) and (i.line or 0) <= span.stop for i in self.items):
+        if not self._listed.isdisjoint(span):
             return  # it goes with a line that is listed already
         old = "\n".join(self._lines[span.start : span.stop])
         text = self._next_text(span, old, is_lookalike)
@@ -67,18 +70,18 @@ class Occurrences:
             if not is_lookalike:
                 self.left.append(f"{self._path}:{span.start + 1} {cause}")
         elif text != old:
-            first = span.start
-            copies = sum(
-                self._lines[at : at + len(span)] == self._lines[first : span.stop]
-                for at, line in enumerate(self._lines)
-                if line == self._lines[first]
-            )
             item = ProposedItem(n=0, entry="", target=self._path, text=text, replaces=old)
-            self.items.append(item.replace(line=first + 1, copies=copies, lookalike=is_lookalike))
+            copies = self._copies(span)
+            self.items.append(
+                item.replace(line=span.start + 1, copies=copies, lookalike=is_lookalike)
+            )
+            self._listed.update(span)
 
-    @staticmethod
-    def _end_of(item: ProposedItem) -> int:
-        return (item.line or 0) + (item.replaces or "").count("\n")
+    def _copies(self, span: range) -> int:
+        size, lines = len(span), self._lines
+        if size not in self._runs:
+            self._runs[size] = Counter(tuple(lines[at : at + size]) for at in range(len(lines)))
+        return self._runs[size][tuple(lines[span.start : span.stop])]
 
     def _whole(self, span: range) -> range:
         """A wrapped list item goes whole. Lines of running text may each be a note of their own."""

@@ -126,6 +126,7 @@ def test_a_repository_of_another_kind_is_named_on_import_and_as_a_remote(ws, tmp
     made = Workspace(own).memory.init(import_history=True)
     assert made.imported == 3 or cause in made.warnings[0]
     if cause == "SHA-256":
+        ws.expected_findings.add("sync-failed")
         git(tmp_path, "init", "-q", "--bare", *options, "empty.git")
         for remote in (own, tmp_path / "empty.git"):
             with pytest.raises(StorageFault, match=cause):

@@ -26,7 +26,7 @@ def test_undoing_a_removal_keeps_what_was_written_since(home):
     home.swap("MEMORY.md", "- Never delete photos.\n", "")
     home.add("MEMORY.md", "- Lunch is at noon.")
     home.cli("inbox")
-    ran = home.cli("inbox", "undo", "2", "--by", "Ada")
+    ran = home.cli("inbox", "undo", "1", "--by", "Ada")
     assert ran.code == 0 and "+ Never delete photos." in ran.out
     assert home.read("MEMORY.md") == home.start + "- Lunch is at noon.\n"
     assert home.changes() == [("added", ["- Lunch is at noon."], [])]

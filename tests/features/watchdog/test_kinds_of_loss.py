@@ -298,7 +298,7 @@ def test_a_file_that_is_not_prose_changes_whole(ws, path, before, after):
 
 
 def too_large(ws):
-    ws.write(TOPIC, "debug\n" * 400_000)
+    ws.write(TOPIC, "debug\n" * 3_000_000)
 
 
 def linked(ws):
@@ -405,7 +405,7 @@ def test_a_table_with_other_columns_has_lost_only_the_rows_that_it_lacks(ws, tab
 
 
 def test_a_note_that_was_never_watched_is_named_by_verify_and_correct(ws):
-    ws.write("memory/big.md", "- The offsite is on 12 March.\n" * 80_000)
+    ws.write("memory/big.md", "- The offsite is on 12 March.\n" * 600_000)
     said = ws.cli("verify").out
     assert "memory/big.md is not protected" in said and "All is well" not in said
     assert "memory/big.md was not read" in ws.cli("correct", "12 March", "--to", "19 March").err
