@@ -575,11 +575,15 @@ class Memory:
         from_session: str | None = None,
         since: types.When | None = None,
         force: bool = False,
+        reopen: bool = False,
         dry_run: bool = False,
         handover: bool = False,
         direct: bool = False,
     ) -> types.RolledBack:
-        """Undo changes line by line, keeping all that came later."""
+        """Undo changes line by line, keeping all that came later.
+
+        With `reopen` they are rulings, and what they settled waits in the inbox again.
+        """
         from gitmem.features.rollback.rollback import rollback
 
         return self._run(
@@ -590,6 +594,7 @@ class Memory:
             from_session=from_session,
             since=when(since),
             force=force,
+            reopen=reopen,
             delivery=_delivery(dry_run, handover, direct),
         )
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gitmem.history import queries
+from gitmem.history.reopened import reopened
 from gitmem.record import Record
 
 TYPE_CHECKING = False
@@ -25,7 +26,9 @@ class Alarms:
         self.snapshot = queries.newest(store, kind="snapshot")
         self.standing: dict[str, list[str]] = {}  # path: the IDs of the changes that said so
         self.raised_at: dict[str, int] = {}
-        self.resolved = dict(queries.links(store, "Resolves"))
+        ends = queries.links(store, "Resolves")
+        void = reopened(store) if ends else {}
+        self.resolved = {value: seq for value, seq in ends if seq not in void}
         self._spans: dict[str, list[tuple[int, int | None]]] = {}  # when raised, and when ended
         self._resolved_at: dict[str, int] = {}
         self._snapshots_before: dict[int, int] = {}

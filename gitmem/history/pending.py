@@ -18,6 +18,7 @@ import re
 
 from gitmem.git import trees
 from gitmem.history import queries
+from gitmem.history.reopened import reopened
 from gitmem.store.pending import HELD, PROPOSAL, Edit, Pending, PendingFile, ProposedItem
 from gitmem.text.document import read_lines
 from gitmem.text.formats.message import FROM_WAL, source_entry
@@ -44,7 +45,8 @@ class Rulings:
 
     def __init__(self, store: Store) -> None:
         self._graph = store.layout.knowledge
-        self._answered = {value for value, _ in queries.links(store, "Proposal")}
+        void = reopened(store)
+        self._answered = {v for v, seq in queries.links(store, "Proposal") if seq not in void}
         self.undone = queries.undone(store)
         self.for_graph: dict[str, int] = {}
         self.for_memory: dict[str, int] = {}
@@ -52,7 +54,7 @@ class Rulings:
         for name in ("Source-Entry", "Declined-Entry", "Corrects"):
             for value, seq in queries.links(store, name):
                 entry, target = source_entry(value)
-                if name == "Declined-Entry" and seq in self.undone:
+                if seq in void or (name == "Declined-Entry" and seq in self.undone):
                     continue
                 is_graph = target == self._graph
                 ruled = self.for_graph if is_graph else self.for_memory

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from gitmem.history import queries
 from gitmem.history.cached import HistoryCache
+from gitmem.history.reopened import reopened
 from gitmem.record import Record
 from gitmem.text.formats.keys import key_in
 
@@ -103,11 +104,14 @@ def _standing(store: Store) -> list[Withdrawal]:
         versions = Versions(store)
         standing = [Withdrawal(**fields) for fields in saved]
         for change in changes:
-            standing = _after(versions, change, standing)
+            if change.seq not in void:
+                standing = _after(versions, change, standing)
         return [vars(withdrawal) for withdrawal in standing]
 
     empty: list[dict[str, Any]] = []
-    saved = HistoryCache(store, _CACHE).fold(empty, step, kind=("rollback", "distill", "review"))
+    void = sorted(seq for pair in reopened(store).items() for seq in pair)
+    cache = HistoryCache(store, _CACHE, void)
+    saved = cache.fold(empty, step, kind=("rollback", "distill", "review"))
     return [Withdrawal(**fields) for fields in saved]
 
 

@@ -40,7 +40,7 @@ _SCHEMA = (
 _LINKS = (
     *("Alarm", "Resolves", "Proposal", "Reverts", "Source-Entry", "Declined-Entry"),
     *("Idempotency-Key", "Gitmem-Epoch", "Forgets", "Imported-From", "Both-Kept", "Corrects"),
-    "Held",
+    *("Held", "Reopens"),
 )
 _ROWS_PER_BATCH = 2000
 

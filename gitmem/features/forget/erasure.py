@@ -27,7 +27,7 @@ _BOOKKEEPING = frozenset(
         *("Idempotency-Key", "Host", "Imported-From", "Foreign-Commit", "Reviewed"),
         *("Action", "Corrects", "Transcript", "Speaker", "Written-By", "Inferred"),
         *("Kept", "Reinstates", "Held", "Held-Deletes", "Held-Line", "Held-Taken"),
-        *("Whose", "Turn-In", "Rewritable", "Fixed", "Dismissed"),
+        *("Whose", "Turn-In", "Rewritable", "Fixed", "Dismissed", "Reopens"),
         *("Git-Commit", "Git-Lacks", "Git-Wrote", "Git-Keeps"),
     )
 )

@@ -68,7 +68,7 @@ class Changes:
     def _differences(self, is_cached: bool) -> dict[str, list[Part]]:
         store, ledger = self.store, self.ledger
         withdrawn = Withdrawn(store)
-        valid_for = (VERSION, vars(store.settings))
+        valid_for = (VERSION, vars(store.settings), ledger.reopened)
         saved: dict[str, Any]
         stamp, saved = (store.cache.load(_CACHE, valid_for) if is_cached else None) or ([], {})
         if stamp != withdrawn.stamp:

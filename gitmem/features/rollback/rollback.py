@@ -9,6 +9,7 @@ from gitmem.history import names, queries
 from gitmem.history.delivery import deliver
 from gitmem.history.lineage import Lineage
 from gitmem.history.queries import LIVE
+from gitmem.history.reopened import REOPENS
 from gitmem.history.versions import Versions
 from gitmem.store.project import Project
 from gitmem.text.formats.entries import entry_id
@@ -31,6 +32,7 @@ def rollback(
     from_session: str | None,
     since: str | None,
     force: bool,
+    reopen: bool,
     delivery: Delivery,
 ) -> RolledBack:
     """In the one of the project's folders that has the changes or the lines."""
@@ -41,7 +43,7 @@ def rollback(
             versions = Versions(store).with_all_edits()
             lineage = Lineage(versions)
             chosen = select(lineage, versions, changes, entry, lines, from_session, since, force)
-            return _undo(change, versions, lineage, chosen, force, delivery)
+            return _undo(change, versions, lineage, chosen, force, reopen, delivery)
 
 
 def _undo(
@@ -50,6 +52,7 @@ def _undo(
     lineage: Lineage,
     chosen: Selection,
     force: bool,
+    reopen: bool,
     delivery: Delivery,
 ) -> RolledBack:
     store = change.store
@@ -71,16 +74,24 @@ def _undo(
     elif unrecorded:
         reverted.append(_UNRECORDED)
     gist = reverted[0] if len(reverted) == 1 else count(len(reverted), "change")
-    draft = store.draft("rollback", gist, *trailers, ("Reverted-Entry", chosen.entry))
-    # A proposal or a refusal is in no file: recording the rollback is what undoes it.
     undone = queries.undone(store)
+    # To undo a ruling that is in no file can only mean that its question is open again.
+    reopens = [
+        (REOPENS, item.id)
+        for item in (chosen.changes if chosen.is_whole else ())
+        if item.seq not in undone and item.kind in ("review", "decline", "distill", "rollback")
+        if reopen or (item.kind in ("review", "decline") and not versions.steps_in(item.seq))
+    ]
+    draft = store.draft("rollback", gist, *trailers, *reopens, ("Reverted-Entry", chosen.entry))
+    # A proposal or a refusal is in no file: recording the rollback is what undoes it.
     is_ruling = not chosen.steps and any(
         item.kind in ("proposal", "decline", "rollback") and item.seq not in undone
         for item in chosen.changes
     )
+    is_due = is_ruling or bool(reopens and not chosen.steps)
     _point_out_quotes(store, chosen)
     result = result.replace(reverts=reverted, masked=masked_lines(change))
-    return result.replace(**vars(deliver(change, draft, delivery, allow_empty=is_ruling)))
+    return result.replace(**vars(deliver(change, draft, delivery, allow_empty=is_due)))
 
 
 def _point_out_quotes(store: Store, chosen: Selection) -> None:

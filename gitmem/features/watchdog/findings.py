@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from gitmem.history import queries
 from gitmem.history.cached import HistoryCache
+from gitmem.history.reopened import reopened
 from gitmem.record import Record
 from gitmem.text.formats.message import OUTSIDE_KINDS
 
@@ -98,7 +99,7 @@ class Remembered:
     def __init__(self, versions: Versions, stamps: Mapping[str, object]) -> None:
         self._versions, self._stamps = versions, stamps
         store = self._store = versions.store
-        self._cache = HistoryCache(store, _CACHE, vars(store.settings))
+        self._cache = HistoryCache(store, _CACHE, (vars(store.settings), reopened(store)))
         self._live = {path: step.new for path, step in versions.live_steps.items()}
         self._head = queries.newest(store)
         self.findings: dict[str, list[Finding]] = {}

@@ -15,6 +15,7 @@ from gitmem.history.ledger.foreign import ForeignLines
 from gitmem.history.ledger.sources import BEARING_KINDS, Source, is_listed, source_of
 from gitmem.history.ledger.state import FileLedger
 from gitmem.history.ledger.steps import Steps
+from gitmem.history.reopened import cancelled_steps, reopened
 from gitmem.history.versions import Versions
 from gitmem.store import indexing
 from gitmem.store.layout import FIRST_RUN_FILE
@@ -56,7 +57,8 @@ class Ledger:
         self.versions, store = versions, versions.store
         self._store, self._heeds_rulings = store, since is None
         layout = store.settings.memory_dir, store.settings.sessions_dir, sorted(store.profiles)
-        self._cache = HistoryCache(store, _CACHE, layout)
+        self.reopened = reopened(store)
+        self._cache = HistoryCache(store, _CACHE, (layout, self.reopened))
         saved = self._cache.load() if self._heeds_rulings else None
         start = max(queries.first_snapshot(store), since or 0)
         # By path: the change that last bore on it, whether anything waits, the changes that it
@@ -129,8 +131,9 @@ class Ledger:
         if is_hurried:
             indexing.refuse_too_many(store, len(changes))
         steps: dict[int, list[Step]] = {}
+        cancelled = cancelled_steps(store, self.reopened)
         for step in queries.steps(store, after=self._seq, kind=BEARING_KINDS):
-            if is_listed(store, step.path):
+            if is_listed(store, step.path) and (step.seq, step.path) not in cancelled:
                 steps.setdefault(step.seq, []).append(step)
         saved_at = time.monotonic()
         for done, change in enumerate(changes, 1):
@@ -152,12 +155,15 @@ class Ledger:
                 undone = dict(value.partition(" ")[::-2] for value in change.trailers(kept.UNDONE))
             else:
                 source = source.replace(is_ruling=False, returns_lines=False)
+            undid = (ruling for ruling, seq in self.reopened.items() if seq == change.seq)
+            if any(queries.change(self._store, seq).kind == "rollback" for seq in undid):
+                source = source.replace(is_ruling=False)  # taking an undo back keeps nothing
             gits = change.trailers(git_trailers.KEEPS) if change.kind == "merge" else []
             for step in steps:
                 own = source.replace(whose=git_trailers.GIT) if step.path in gits else source
                 self._take(step, own, change, undone.get(step.path, ""))
                 self._touched_at[step.path] = change.seq
-        if self._heeds_rulings and change.kind == "review":
+        if self._heeds_rulings and change.kind == "review" and change.seq not in self.reopened:
             self._take_ruling(change)
 
     def _take(self, step: Step, source: Source, change: Change | None, undone: str = "") -> None:
