@@ -94,6 +94,11 @@ def count(store: Store, **which: Unpack[Which]) -> tuple[int, int]:
     return total, int(seen)
 
 
+def time_span(store: Store) -> tuple[int, int]:
+    ((first, last),) = store.index.rows("SELECT min(time), max(time) FROM changes")
+    return first or 0, last or 0
+
+
 def ids(store: Store, **which: Unpack[Which]) -> set[str]:
     return _distinct(store, "id", which)
 

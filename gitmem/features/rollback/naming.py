@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from gitmem.errors import BadInput
+import re
+
+from gitmem.errors import BadInput, Refused
+from gitmem.git.objects import blob_id
 from gitmem.history import names
 from gitmem.text.plain import one_line, shell_word, shorten
 
@@ -17,8 +20,17 @@ def line_at(store: Store, spec: str) -> tuple[str, int]:
     """The path and index for `PATH:LINE`, `PATH:LINE:TEXT` or `PATH:WORDS`.
 
     Text outlasts a number, so in the second form the number only decides between equal lines.
+    `PATH:LINE@BLOB` holds only while the file is that version, so it never means a line's twin.
     """
     path, rest = _split(store, spec)
+    if pinned := re.fullmatch(r"([0-9]{1,9})@([0-9a-f]{12})", rest):
+        names.visible_lines(store, path)
+        if not (blob_id(store.read(path).masked) or "").startswith(pinned[2]):
+            problem = f"{path} has changed since, so line {pinned[1]} may be another one now."
+            hint = f"Nothing was changed. See the file with: gitmem blame {shell_word(path)}"
+            raise Refused("stale-line", problem, hint)
+        rest = pinned[1]
+        spec = f"{spec.rpartition(':')[0]}:{rest}"
     if _is_number(rest) and (place := names.line_named(store, spec)):
         return place
     lines = names.visible_lines(store, path)
