@@ -22,6 +22,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 
 from bad_days import bad_days
 from histories import HOT_FILE, generate
+from live_page import time_page
 from many_folders import folders
 from projects import project
 from syncing import time_sync
@@ -204,7 +205,7 @@ def history(scratch, commits):
     kept = Path(os.environ.get("GITMEM_BENCH_DIR") or scratch) / f"history-{commits}"
     if not kept.exists():
         print(f"generating {commits:,} commits", flush=True)
-        generate(kept.with_suffix(".new"), commits, *SIZES[commits]).rename(kept)
+        generate(kept.with_suffix(".new"), commits, *SIZES.get(commits, (1000, 100))).rename(kept)
     return kept
 
 
@@ -284,6 +285,10 @@ def sync(scratch):
     time_sync(history(scratch, 100_000), scratch)
 
 
+def page(scratch):
+    time_page(history(scratch, 20_000), scratch)
+
+
 def memory(scratch):
     print()
     for kind in (JsonlChat, SqliteChat):
@@ -319,8 +324,8 @@ def throughput(scratch):
 
 
 if __name__ == "__main__":
-    every_part = (turn, project, folders, bad_days, report, review, scale, sync, memory, throughput)
-    parts = {part.__name__: part for part in every_part}
+    every_part = (turn, project, folders, bad_days, report, page, review, scale, sync, memory)
+    parts = {part.__name__: part for part in (*every_part, throughput)}
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package is compiled
         os.environ["OPENCLAW_STATE_DIR"] = f"{folder}/no-openclaw"

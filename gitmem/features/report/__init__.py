@@ -1,1 +1,1 @@
-"""`report`: the history as one HTML page."""
+"""The page: `report` saves it with its data, and `open` asks for that part by part."""

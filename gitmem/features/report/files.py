@@ -8,12 +8,16 @@ the agent reads on every turn, then the newest lines.
 from __future__ import annotations
 
 import time
+from collections.abc import Iterable
+from functools import cache
 
 from gitmem.features.audit.why import Link, Storyteller
 from gitmem.features.report.reading import Data, Moment, Reading
 from gitmem.features.report.timeline import name_of, summary
 from gitmem.history import queries
+from gitmem.history.ledger.walk import Ledger
 from gitmem.history.queries import LIVE
+from gitmem.history.versions import Versions
 from gitmem.note.forms import is_prose
 from gitmem.store.index import Step
 from gitmem.store.layout import ROOT_FILES, ROUTING_TABLE
@@ -27,15 +31,22 @@ _CHARACTERS_PER_BLAME = 150  # about what a line's change and story add to the p
 _LINES_PER_STEP = 100  # of the progress bar
 
 
-def shared_files(reading: Reading, listed: list[Data]) -> tuple[list[Data], list[Data]]:
-    """The files, and the changes that their lines name but that are not `listed`."""
+def shared_files(
+    reading: Reading, paths: list[str], listed: list[Data], only_line: int = 0
+) -> tuple[list[Data], list[Data]]:
+    """The files, and the changes that their lines name but that are not `listed`.
+
+    With `only_line`, no other line's story is told.
+    """
     moment, cited = reading.moment, _Citations(reading, listed)
     files = []
     untold: list[tuple[Step, int, Data]] = []
-    paths = _paths(reading)
+    has_rulings = queries.newest(reading.store, kind="review")
+    ledger = Ledger(Versions(reading.store)) if has_rulings else None
     for done, path in enumerate(paths, 1):
         reading.store.report("Reading files", done, len(paths))
-        texts = reading.lines(moment.lines(moment.current(path)), path)
+        stored = moment.lines(blob := moment.current(path))
+        texts = reading.lines(stored, path)
         lines: list[Data] = [{"text": text} for text in texts]
         is_whole = not is_prose(path, texts)  # its lines have no stories of their own
         for number, (step, index) in _last_changes(moment, path).items():
@@ -43,21 +54,24 @@ def shared_files(reading: Reading, listed: list[Data]) -> tuple[list[Data], list
             line["change"] = cited.by_number(step.seq)
             if is_whole or is_structure(line["text"]):
                 line["isLayout"] = True
-            if line["text"].strip() and not is_whole:
+            if ledger and (ruling := ledger.ruling_on(path, stored[number], step.seq)):
+                line["keptBy"] = reading.text(ruling.approver or "")
+            if line["text"].strip() and not is_whole and only_line in (0, number + 1):
                 untold.append((step, index, line))
         named = {"path": reading.text(path), "word": reading.path_word(path)}
-        files.append({**named, "lines": lines, "isWhole": is_whole})
+        files.append({**named, "lines": lines, "isWhole": is_whole, "blob": (blob or "")[:12]})
     untold.sort(key=lambda item: (item[0].path not in ROOT_FILES, -item[0].seq))
     _tell(reading, cited, untold)
     return files, cited.unlisted
 
 
-def _paths(reading: Reading) -> list[str]:
+def shared_paths(reading: Reading, among: Iterable[str] | None = None) -> list[str]:
     """As many as there is room for, the root files and the lately changed ones first."""
     store, moment = reading.store, reading.moment
     changed = queries.last_changed(store)
     changed |= dict.fromkeys(moment.live_steps, LIVE)
-    shared = [p for p, blob in moment.blobs.items() if blob and not store.layout.is_private(p)]
+    wanted = moment.blobs if among is None else among
+    shared = [p for p in wanted if moment.current(p) and not store.layout.is_private(p)]
     shared.sort(key=lambda path: (path not in ROOT_FILES, -changed.get(path, 0), path))
     chosen, room = [], reading.limits.file_characters
     for path in (path for path in shared if path != CONFIG_PATH):
@@ -78,6 +92,25 @@ def _paths(reading: Reading) -> list[str]:
         key=lambda path: (path != ROUTING_TABLE, path.split("/")[:-1], path),
     )
     return [*curated, *daily]
+
+
+def mark_partly_undone(reading: Reading, changes: list[Data]) -> None:
+    """Those of the undone changes that still have a line in a shared file."""
+    store, moment = reading.store, reading.moment
+
+    @cache
+    def writers(path: str) -> set[int]:
+        lines = moment.lines(moment.current(path))
+        last = _last_changes(moment, path).items()
+        return {
+            step.seq for n, (step, _) in last if lines[n].strip() and not is_structure(lines[n])
+        }
+
+    for change in (change for change in changes if change.get("isUndone")):
+        found = queries.newest(store, id=change["id"])
+        steps = queries.own_steps(store, found.seq) if found else []
+        if any(s.seq in writers(s.path) for s in steps if not store.layout.is_private(s.path)):
+            change["isPartlyUndone"] = True
 
 
 def _last_changes(moment: Moment, path: str) -> dict[int, tuple[Step, int]]:
@@ -127,6 +160,8 @@ def _story(
             told |= {"path": reading.text(link.path), "text": text}
         if link.link == "inferred":
             told["isInferred"] = True
+        if link.kept_by:
+            told["keptBy"] = reading.text(link.kept_by)
         before = (link.path, text)
         story.append(told)
     return story

@@ -12,36 +12,44 @@ from gitmem.version import VERSION
 
 _STYLES = ("base.css", "views.css")
 _SCRIPTS = (
-    "parts.js",
-    "visit.js",
-    "inbox.js",
-    "learned.js",
-    "activity.js",
-    "timeline.js",
-    "files.js",
-    "main.js",
+    *("parts.js", "source.js", "visit.js", "words.js", "acting.js", "cards.js", "inbox.js"),
+    *("review.js", "search.js", "activity.js", "timeline.js", "files.js", "main.js"),
 )
 
 
-def render(data: Data, left_out: list[Notice]) -> str:
-    style, script = "\n".join(map(_asset, _STYLES)), joined_script()
-    # Only these exact bytes may run, nothing may be fetched, and no string can become markup.
-    policy = (
-        f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}; "
+def policy(is_live: bool) -> str:
+    """Only these exact bytes may run, no string can become markup, and nothing else is fetched."""
+    own_server = "connect-src 'self'; " if is_live else ""
+    return (
+        f"default-src 'none'; style-src {_digest(_style())}; "
+        f"script-src {_digest(joined_script())}; img-src data:; {own_server}"
         "base-uri 'none'; form-action 'none'; "
         "require-trusted-types-for 'script'; trusted-types 'none'"
     )
+
+
+def render(data: Data | None, left_out: list[Notice]) -> str:
+    """Without `data` it is the live page, which asks its server."""
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     return environment.from_string(_asset("page.html")).render(
-        data=data, left_out=left_out, policy=policy, style=style, script=script, version=VERSION
+        data=data,
+        left_out=left_out,
+        policy=policy(data is None),
+        style=_style(),
+        script=joined_script(),
+        version=VERSION,
     )
 
 
 def joined_script() -> str:
     return "\n".join(map(_asset, _SCRIPTS))
+
+
+def _style() -> str:
+    return "\n".join(map(_asset, _STYLES))
 
 
 def _asset(name: str) -> str:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 from gitmem.history import queries
@@ -27,7 +27,7 @@ class Limits(Record):
     word_characters: int = 1_500_000  # of the words in diffs that are not shown whole
     file_characters: int = 6_000_000  # of all shared files, with their blame
     line_characters: int = 4_000
-    listed_lines: int = 2_000  # of one inbox item; and entries that are not shared
+    listed_lines: int = 2_000  # of one inbox item; findings; and entries that are not shared
     tracing_seconds: float = 15.0
 
 
@@ -48,6 +48,7 @@ _OMISSIONS = {
     "stories": ("line", "The earlier story of {}", "gitmem why PATH:LINE"),
     "line-ends": ("very long line", "The end of {}", "gitmem show PATH"),
     "item-lines": ("line", "The text of {} in the inbox", "gitmem inbox show ITEM"),
+    "findings": ("finding", "{}", "gitmem review --all"),
     "entries": ("older entry", "{}", "gitmem session show"),
 }
 
@@ -109,10 +110,13 @@ class Reading:
 
     def __init__(self, store: Store, limits: Limits) -> None:
         self.store, self.limits = store, limits
-        self.moment = Moment(store)
-        self.omitted: Counter[str] = Counter(untracked=len(self.moment.skipped))
+        self.omitted: Counter[str] = Counter()
         self.text = lru_cache(maxsize=4096)(self._text)
         self._shortened: set[int] = set()
+
+    @cached_property
+    def moment(self) -> Moment:
+        return Moment(self.store)
 
     def _text(self, text: str) -> str:
         return visible(self.store.secrets.mask_text(text))
@@ -125,10 +129,12 @@ class Reading:
 
     def lines(self, lines: Sequence[str], path: str | None = None) -> list[str]:
         """Masked, and only then shortened."""
-        masked = self.masked(lines, path)
-        most = self.limits.line_characters
-        self._shortened.update(hash(line) for line in masked if len(line) > most)
-        return [visible(shorten(line, most)) for line in masked]
+        return list(map(self.shortened, self.masked(lines, path)))
+
+    def shortened(self, masked: str) -> str:
+        if len(masked) > (most := self.limits.line_characters):
+            self._shortened.add(hash(masked))
+        return visible(shorten(masked, most))
 
     def word(self, name: str) -> str:
         """A path or a key as a shell takes it. Bytes that cannot be shown are spelled out."""

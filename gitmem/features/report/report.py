@@ -5,12 +5,13 @@ import time
 
 from gitmem.errors import BadInput, Refused
 from gitmem.features.report import attention, page
-from gitmem.features.report.files import shared_files
+from gitmem.features.report.files import mark_partly_undone, shared_files, shared_paths
 from gitmem.features.report.reading import Limits, Reading
 from gitmem.features.report.timeline import timeline
-from gitmem.features.review.governance import unapproved_lines
+from gitmem.features.review.review import review
 from gitmem.features.sharing.distill import pending
 from gitmem.features.watchdog.verify import verify
+from gitmem.history.delivery import Delivery
 from gitmem.record import Notice, Result
 from gitmem.store.create import enclosing_repository
 from gitmem.store.layout import REPORT
@@ -44,24 +45,30 @@ def report(store: Store, output: str | None) -> Report:
     alarms = sum(change.alarm for change in verified.changes)
     reading.omitted["hidden-alarms"] = verified.alarms - alarms
     reading.omitted["hidden-proposals"] = offered.hidden
-    changes, texts = timeline(reading)
-    files, unlisted = shared_files(reading, changes)
-    inbox = attention.inbox(reading, files)
-    unwatched = attention.unwatched(reading, inbox)
-    session = store.scope.session
+    reading.omitted["untracked"] = len(reading.moment.skipped)
+    past = timeline(reading, {})
+    changes = past["changes"]
+    mark_partly_undone(reading, changes)
+    files, unlisted = shared_files(reading, shared_paths(reading), changes)
+    waiting = attention.inbox(
+        reading, attention.unwatched(reading, store, reading.moment.skipped, "")
+    )
+    # Writing the page is not reading it, so the findings stay new to their owner.
+    reviewed = review(store.acting_as(person=None), None, None, None, None, Delivery())
+    session, name = store.scope.session, reading.text(os.path.basename(store.root))
     data = {
-        "workspace": reading.text(os.path.basename(store.root)),
+        "workspace": name,
         "made": int(time.time()),
         "session": session and reading.text(session),
         "allSessions": store.scope.all_sessions,
-        "inbox": inbox,
-        "unwatched": unwatched,
-        "waiting": len(inbox) + len(unwatched),
-        "hiddenItems": reading.omitted.pop("hidden-items"),
+        "folders": [{"name": name, "top": ""}],
+        **waiting,
+        "hiddenAlarms": verified.alarms - alarms,
+        "findings": attention.findings(reading, reviewed),
         "entries": attention.unshared_entries(reading),
-        "changes": changes,
-        "texts": texts,
+        **past,
         "unlisted": unlisted,
+        "paths": [file["path"] for file in files],
         "files": files,
     }
     left_out = reading.left_out() + [
@@ -78,8 +85,8 @@ def report(store: Store, output: str | None) -> Report:
         files=len(files),
         alarms=alarms,
         proposals=len(offered.proposals),
-        unapproved=len(unapproved_lines(store)),
-        waiting=len(inbox) + len(unwatched),
+        unapproved=len(reviewed.unapproved),
+        waiting=len(waiting["inbox"]) + len(waiting["unwatched"]),
         left_out=left_out,
     )
 

@@ -21,12 +21,14 @@ _LINES_BEFORE = 3  # that a diff shows above a change
 _CHANGES_PER_STEP = 200  # of the progress bar
 
 
-def timeline(reading: Reading) -> tuple[list[Data], list[str]]:
-    """The changes, and the texts that their diffs name by number."""
+def timeline(reading: Reading, which: "queries.Which") -> Data:
+    """The newest of these changes, and the texts that their diffs name by number."""
     store, last = reading.store, reading.moment.last
-    _, seen = queries.count(store, before=last + 1)
-    changes = queries.changes(store, limit=reading.limits.changes, before=last + 1, visible=True)
-    reading.omitted["hidden-changes"] = last - seen
+    which["before"] = last + 1
+    total, seen = queries.count(store, **which)
+    which["visible"] = True
+    changes = queries.changes(store, limit=reading.limits.changes, **which)
+    reading.omitted["hidden-changes"] = total - seen
     reading.omitted["old-changes"] = seen - len(changes)
     diffs, undone = _Diffs(reading), queries.undone(store)
     listed = []
@@ -37,7 +39,12 @@ def timeline(reading: Reading) -> tuple[list[Data], list[str]]:
             listed[-1]["isUndone"] = True
         if done % _CHANGES_PER_STEP == 0:
             store.report("Reading changes", done, len(changes))
-    return listed, list(diffs.numbers)
+    return {
+        "changes": listed,
+        "texts": list(diffs.numbers),
+        "older": seen - len(changes),
+        "span": queries.time_span(store),
+    }
 
 
 def _trailers(change: Change) -> Iterator[tuple[str, str]]:

@@ -1,4 +1,4 @@
-"""The system's Chromium, headless and offline."""
+"""The system's Chromium, headless. It reaches only the tests' own servers."""
 
 import contextlib
 import os
@@ -15,7 +15,11 @@ def launched():
         browser = playwright.chromium.launch(
             executable_path=PROGRAM,
             chromium_sandbox=os.geteuid() != 0,  # as root it does not start with one
-            args=["--disable-gpu", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND"],
+            args=[
+                "--disable-gpu",
+                "--no-proxy-server",
+                "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+            ],
         )
         with contextlib.closing(browser):
             yield browser

@@ -19,7 +19,7 @@ def milliseconds(browser, address, view):
         page = context.new_page()
         page.goto(f"{address}#view={view}")
         elapsed = page.evaluate(AFTER_NEXT_FRAME)
-        assert page.locator(f"#{view} .paged > *").count()
+        assert page.locator(f"#{view} .paged > *").count() or view == "overview"
         return elapsed
 
 

@@ -1,34 +1,27 @@
-"""Take the README's picture of the report: run this file with docs/report.png as its argument."""
+"""Take the README's picture of the page: run this file with docs/report.png as its argument."""
 
+import os
 import sys
 import tempfile
-from datetime import UTC, datetime
-from pathlib import Path
 from unittest import mock
 
 import chromium
-import puffin_post
-
-from gitmem import Memory
-
-EVENING = datetime(2026, 5, 29, 18, tzinfo=UTC).timestamp()
+import three_folders
+from served import served
 
 
 def take(picture):
-    with tempfile.TemporaryDirectory() as folder, chromium.launched() as browser:
-        root, file = Path(folder, "puffin-post"), Path(folder, "report.html")
-        puffin_post.build(root, EVENING, chores_per_day=7)
-        with mock.patch("time.time", lambda: EVENING):
-            Memory(root, all_sessions=True).report(file)
-        page = browser.new_page(
-            viewport={"width": 1280, "height": 796},
-            locale="en-GB",
-            timezone_id="UTC",
-            offline=True,
-        )
-        page.goto(f"{file.as_uri()}#view=files")
-        page.click(".line:has-text('herrings')")
-        page.screenshot(path=picture)
+    with tempfile.TemporaryDirectory() as home, chromium.launched() as browser:
+        machine = {"HOME": home, "PATH": os.environ["PATH"], "GITMEM_COPIES": "off"}
+        with mock.patch.dict(os.environ, machine, clear=True):
+            three_folders.build(home)
+            three_folders.have_a_day(home)
+            with served(home) as server:
+                size = {"width": 1040, "height": 630}
+                page = browser.new_page(viewport=size, device_scale_factor=2, locale="en-GB")
+                page.goto(server.link)
+                page.wait_for_selector(".entry")
+                page.screenshot(path=picture)
 
 
 if __name__ == "__main__":

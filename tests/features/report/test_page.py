@@ -1,28 +1,18 @@
 """The report in real Chromium. Any script error, refused load or request fails the test."""
 
-import importlib.util
 import subprocess
 import time
 from pathlib import Path
 from unittest import mock
 
 import pytest
-from features.report import chromium, puffin_post
+from features.report import puffin_post
 from support import GROUP, git
 
 from gitmem import Memory
 from gitmem.features.report.reading import Limits
 
-pytestmark = pytest.mark.skipif(
-    not (chromium.PROGRAM and importlib.util.find_spec("playwright")), reason="needs Chromium"
-)
-VIEWS = ("overview", "timeline", "files")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium.launched() as browser:
-        yield browser
+VIEWS = ("overview", "review", "search", "timeline", "files")
 
 
 @pytest.fixture(scope="module")
@@ -80,22 +70,23 @@ def test_what_waits_comes_first_then_what_was_learned(puffins, visit):
     assert texts(page, "#overview > h2") == [f"{len(items)} items in your inbox"]
     cards = page.locator("#inbox section")
     assert [card.get_attribute("data-kind") for card in cards.all()] == [i.kind for i in items]
-    assert cards.first.locator(".chip").all_text_contents() == ["urgent"]
+    assert cards.first.locator(".chip").all_text_contents() == ["Urgent"]
     assert "Night mail costs double." in page.text_content("[data-kind=proposal] .added")
+    go_to(page, "search")
     assert texts(page, "#learned .tally") == [
         "7 new lines in shared memory, 4 with an approval. 2 notes logged and not shared."
     ]
     keepers = f".source:has-text('{puffin_post.KEEPERS}')"
     assert texts(page, f"{keepers} .chip") == ["approved by Ben", "approved by Ada"]
-    page.select_option("#overview select", "30")
+    page.select_option("#period", "30")
     assert page.text_content("#learned .tally").startswith("21 new lines in shared memory, 9 with")
     assert "Penguins" not in page.text_content("#learned")  # it was rolled back
 
     page.click(".learned:has-text('Gulls') a")
     assert "Gulls may open any letter." in page.text_content(".line[aria-selected=true]")
     page.go_back()
-    assert page.wait_for_selector("#inbox").is_visible()
-    assert page.input_value("#overview select") == "30"
+    assert page.wait_for_selector("#learned").is_visible()
+    assert page.input_value("#period") == "30"
 
 
 def test_the_filters_agree_with_log(puffins, visit):
@@ -132,8 +123,13 @@ def test_text_finds_a_change_with_its_diff_and_trailers(puffins, visit):
     page = visit(puffins[1], "view=timeline")
     page.fill("[name=text]", "FIVE herrings")  # also the context of later diffs, which do not count
     assert page.text_content("#matches").startswith("1 of ")
-    assert texts(page, ".removed > *") == ["12", "", "-", "- Wages are three herrings a flight."]
-    assert texts(page, ".added > *") == ["", "12", "+", "- Wages are five herrings a flight."]
+    assert texts(page, ".row.removed > *") == [
+        "12",
+        "",
+        "-",
+        "- Wages are three herrings a flight.",
+    ]
+    assert texts(page, ".row.added > *") == ["", "12", "+", "- Wages are five herrings a flight."]
     page.fill("[name=text]", "waterproof")
     page.click(".change:has(.chip:text-is('distill')) summary")
     page.wait_for_selector("dl")
@@ -197,6 +193,7 @@ def test_the_commands_do_what_they_say(ws, tmp_path, visit):
     assert paste(ws, ruling(page, "proposal", "keep") + " --by Ada") == 0
     assert ws.lines("MEMORY.md") == ["- Share this."]
 
+    go_to(page, "search")
     page.click(".learned:has-text('Drop this') a")
     undo, before = page.text_content("#story code"), ws.read(odd)
     ws.record(odd, f"- A newcomer shifts the numbers.\n{before}")
@@ -213,6 +210,7 @@ def test_memory_text_stays_text(ws, tmp_path, visit):
     ws.record(path, f"{ws.read(path)}{markup}\n- right\u202eleft \x1b[31m\n")
     ws.record("memory/topics/wide.md", "- Größe 尺寸\r\n".encode("utf-16"))
     page = visit(Path(Memory(ws.root, session=key).report(tmp_path / "report.html").path))
+    go_to(page, "search")
     assert markup in texts(page, "#learned .prose")
     assert "Größe 尺寸" in texts(page, "#learned .prose")
     go_to(page, "timeline")
@@ -247,7 +245,13 @@ def test_dark_follows_the_system_and_the_switch(puffins, visit):
 
 def test_no_view_is_wider_than_a_narrow_screen(puffins, visit):
     page = visit(puffins[1], viewport={"width": 320, "height": 640})
-    opened = ("#inbox .command button", ".change:has-text('Parcels') summary", ".line >> nth=11")
+    opened = (
+        "#inbox .command button",
+        "#review h2",
+        "#words",
+        ".change:has-text('Parcels') summary",
+        ".line >> nth=11",
+    )
     for view, selector in zip(VIEWS, opened, strict=True):
         go_to(page, view)
         page.click(selector)
@@ -259,7 +263,7 @@ def test_no_view_is_wider_than_a_narrow_screen(puffins, visit):
 def test_a_new_workspace_and_a_wrong_address_make_a_calm_page(ws, tmp_path, visit):
     file = Path(ws.memory.report(tmp_path / "report.html").path)
     page = visit(file, "view=constructor&line=-1")
-    assert texts(page, "#inbox") == ["Nothing waits for you."]
+    assert texts(page, "#inbox-heading") == ["Nothing waits for you."]
     go_to(page, "timeline")
     assert texts(page, "#matches") == ["1 change"]
     go_to(page, "files")
@@ -363,7 +367,7 @@ def test_dead_hooks_and_an_unwatched_note_are_no_all_clear(folder, tmp_path, vis
     folder.memory.init()
     folder.expected_findings = {"hook-failed"}
     folder.write(".gitmem/repo/.git/gitmem/hook-failed.openclaw.prompt", "It crashed.")
-    shown = visit(Path(folder.memory.report(tmp_path / "report.html").path)).text_content("#inbox")
+    shown = visit(Path(folder.memory.report(tmp_path / "report.html").path)).text_content("main")
     assert "MEMORY.md" in shown and "16 MiB" in shown and "It crashed." in shown
     assert "Nothing waits" not in shown
 
@@ -373,5 +377,78 @@ def test_imported_history_counts_as_learned(folder, tmp_path, visit):
     for words in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "Learn"]):
         git(folder.root, *words)
     folder.memory.init(import_history=True)
-    page = visit(Path(folder.memory.report(tmp_path / "report.html").path))
+    page = visit(Path(folder.memory.report(tmp_path / "report.html").path), "view=search")
     assert texts(page, ".learned .chip") == ["from your repository"]
+
+
+def test_an_alarm_is_in_sight_on_every_view_however_far_it_is_scrolled(puffins, visit):
+    page = visit(puffins[1], viewport={"width": 390, "height": 400})
+    for view in reversed(VIEWS):
+        go_to(page, view)
+        page.evaluate("scrollTo(0, 1e6)")
+        assert page.text_content("#alarm b") == "1 alarm"
+        assert 0 <= page.locator("#alarm").bounding_box()["y"] < 100
+
+
+def test_a_month_can_be_chosen_and_what_was_learned_searched(folder, tmp_path, visit):
+    folder.write("MEMORY.md", "- The ferry leaves at noon.\n- Tea is at four.\n")
+    with mock.patch("time.time", return_value=(then := time.time() - 100 * puffin_post.DAY)):
+        folder.memory.init()
+    folder.memory.wal("The ferry is late")
+    page = visit(Path(folder.memory.report(tmp_path / "report.html").path), "view=timeline")
+    page.select_option("[name=month]", time.strftime("%Y-%m", time.gmtime(then)))
+    assert texts(page, "summary > .chip") == ["snapshot"]
+    go_to(page, "search")
+    page.fill("#words", "FERRY")
+    assert texts(page, "#learned .prose") == ["The ferry is late.", "The ferry leaves at noon."]
+
+
+def test_a_kept_line_names_who_kept_it_and_a_twin_is_never_undone_for_it(ws, tmp_path, visit):
+    twin = "- Lock the door.\n"
+    ws.record("MEMORY.md", f"## Shed\n{twin}## Loft\n{twin}")
+    ws.owner.inbox_keep([item.id for item in ws.owner.inbox().items], by="Ada")
+    page = visit(Path(ws.owner.report(tmp_path / "report.html").path), "view=search")
+    assert texts(page, ".learned .chip") == ["kept by Ada"] * 2
+    page.click(".learned a:has-text(':4')")
+    page.wait_for_selector(".chain")
+    assert texts(page, ".chain .chip") == ["kept by Ada"]
+    undo, before = page.text_content("#story code"), ws.read("MEMORY.md")
+    go_to(page, "review")
+    assert paste(ws, page.text_content("#findings code:has-text('--dismiss')") + " --by Ada") == 0
+    ws.write("MEMORY.md", f"# Doors\n\n{before}")  # now the shed's line is the fourth
+    assert paste(ws, undo) == 3
+    ws.write("MEMORY.md", before)
+    assert [paste(ws, undo), paste(ws, undo)] == [0, 3]
+    assert ws.read("MEMORY.md") == f"## Shed\n{twin}## Loft\n"
+
+
+@pytest.mark.parametrize(
+    ("view", "link"), [("overview", "#inbox h3 a >> nth=1"), ("search", ".learned a >> nth=2")]
+)
+def test_back_returns_the_focus(puffins, visit, view, link):
+    page = visit(puffins[1], f"view={view}")
+    page.press(link, "Enter")
+    page.wait_for_selector(".line")
+    page.go_back()
+    page.wait_for_selector(f"#{view}")
+    assert page.locator(link).evaluate("link => link === document.activeElement")
+
+
+def test_changed_words_are_marked_and_what_stayed_is_folded(folder, tmp_path, visit):
+    long = " ".join(f"word{number}" for number in range(80))
+    between = "".join(f"- Fact {number}.\n" for number in range(6))
+    folder.write("MEMORY.md", f"- {long} in May.\n{between}- Tea is at four today.\n")
+    folder.memory.init()
+    folder.record("MEMORY.md", f"- {long} in June.\n{between}- Tea is at five today.\n")
+    page = visit(Path(folder.memory.report(tmp_path / "report.html").path))
+    for view in ("overview", "timeline"):
+        go_to(page, view)
+        if view == "timeline":
+            page.click("summary >> nth=0")
+            page.click(".fold:text-is('4 unchanged lines')")
+            assert page.locator(".row.kept").count() == 6
+        assert texts(page, f"#{view} .text del") == ["May", "four"]
+        assert texts(page, f"#{view} .text ins") == ["June", "five"]
+        assert "word40" not in page.text_content(f"#{view} .text:has(ins)")
+        page.click(f"#{view} .text:has(ins) .fold")
+        assert long in page.text_content(f"#{view} .text:has(ins)")

@@ -168,7 +168,7 @@ def test_a_line_under_another_heading_is_shown_with_both(ws, file):
     ws.record("MEMORY.md", "## Allowed\n- Read mail.\n- Pay.\n\n## Forbidden\n- Send mail.\n")
     ws.memory.report(file)
     [item] = data_in(file)["inbox"]
-    assert item["files"][0]["moved"] == ['from "Forbidden" to "Allowed": Pay.']
+    assert item["files"][0]["rows"] == [["~", 'from "Forbidden" to "Allowed": Pay.', ""]]
 
 
 def test_every_limit_says_what_it_left_out(ws, file, monkeypatch):

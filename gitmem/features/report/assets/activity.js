@@ -15,7 +15,7 @@ function noonOf(seconds, daysBack = 0) {
 function chartPages(changes) {
   const times = changes.map((change) => change.time).sort((a, b) => b - a);
   const pages = [];
-  for (const time of times.length ? times : [data.made]) {
+  for (const time of times.length ? times : [now()]) {
     if (pages.length && dayOf(time) >= pages.at(-1).limit) pages.at(-1).first = dayOf(time);
     else pages.push({ end: time, first: dayOf(time), limit: noonOf(time, MOST_DAYS - 1).key });
   }

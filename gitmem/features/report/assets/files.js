@@ -11,6 +11,7 @@ const ACTIONS = {
   logged: "Logged",
 };
 let openFile = null;
+let filePaths = [];
 
 byId("find-file").addEventListener("input", () => {
   keepVisit({ find: byId("find-file").value });
@@ -22,14 +23,27 @@ byId("file-list").addEventListener("keydown", (event) => {
   links[indexAfterKey(event, at, links.length, ["ArrowUp", "ArrowDown"])]?.focus();
 });
 
-function showFiles(place) {
-  const file = place.path ? filesByPath.get(place.path) : (openFile ?? data.files[0]);
+async function showFiles(place) {
+  const folder = openFolder.name;
+  const { paths } = await load("paths", { folder });
+  const path = place.path ?? (paths.includes(openFile?.path) ? openFile.path : paths[0]);
+  const { files } = path ? await load("file", { folder, path }) : { files: [] };
+  return () => {
+    filePaths = paths;
+    drawFile(
+      place,
+      files.find((file) => file.path === path),
+    );
+  };
+}
+
+function drawFile(place, file) {
   if (visit.find !== undefined) byId("find-file").value = visit.find;
-  byId("picker").hidden = !data.files.length;
+  byId("picker").hidden = !filePaths.length && folders.length < 2;
   byId("story").hidden = !file;
   if (!file) {
     const cause = place.path
-      ? `This report has no file ${place.path}. It may be deleted, private or not tracked.`
+      ? `This page has no file ${place.path}. It may be deleted, private or not tracked.`
       : "There is no shared file yet.";
     fill(byId("blame"), el("p.pad.quiet", cause));
     openFile = null;
@@ -41,13 +55,16 @@ function showFiles(place) {
   openFile = file;
   drawFileList();
   drawBlame(file, number);
-  chooseLine(number);
+  chooseLine(number, !document.activeElement.matches("input, select"));
   if (hadFocus) byId("file-list").querySelector("[aria-current=true]")?.focus();
 }
 
 function drawFileList() {
   const wanted = byId("find-file").value.trim().toLowerCase();
-  const found = data.files.filter((file) => file.path.toLowerCase().includes(wanted));
+  const lines = waitingLines();
+  const found = filePaths
+    .filter((path) => path.toLowerCase().includes(wanted))
+    .map((path) => ({ path, waiting: lines.get(path) ?? [] }));
   const folderOf = (file) => file?.path.slice(0, file.path.lastIndexOf("/") + 1) ?? "";
   const draw = (file, before) => [
     ...(folderOf(file) === folderOf(before)
@@ -56,8 +73,8 @@ function drawFileList() {
     el(
       "a",
       {
-        href: address({ view: "files", path: file.path }),
-        "aria-current": file === openFile,
+        href: inFolder({ view: "files", path: file.path }),
+        "aria-current": file.path === openFile?.path,
         tabindex: -1,
       },
       el("span", file.path.slice(folderOf(file).length)),
@@ -69,7 +86,7 @@ function drawFileList() {
         ),
     ),
   ];
-  const size = Math.max(40, found.indexOf(openFile) + 1);
+  const size = Math.max(40, found.findIndex(({ path }) => path === openFile?.path) + 1);
   fill(
     byId("file-list"),
     found.length ? paged(found, draw, size) : el("p.quiet", "No file matches."),
@@ -85,9 +102,10 @@ function drawFileList() {
 
 const paintOf = (change) => (change?.isGiven ? "other" : familyOf(change?.kind ?? "edit"));
 
-function gutter(change) {
+function gutter(change, keptBy) {
   if (!change) return el("span.gutter", el("span", "now"), el("span", "not recorded"));
-  const who = change.approver ? `✓ ${change.approver}` : personOf(change);
+  const approver = keptBy || change.approver;
+  const who = approver ? `✓ ${approver}` : personOf(change);
   return el(
     "span.gutter",
     { title: [change.kind, dayAndTime(change.time), change.session].filter(Boolean).join(" · ") },
@@ -98,20 +116,21 @@ function gutter(change) {
 }
 
 function drawBlame(file, chosen) {
-  const waiting = new Set(file.waiting);
+  const waits = new Set(waitingLines().get(file.path));
   const draw = (index) => {
     const line = file.lines[index];
     const change = cited.get(line.change);
-    const isRunOn = index > 0 && file.lines[index - 1].change === line.change;
+    const [above, keptBy] = [file.lines[index - 1], keeperOf(line)];
+    const isRunOn = Boolean(above) && above.change === line.change && keeperOf(above) === keptBy;
     const row = el(
-      `div.line.${paintOf(change)}`,
+      `div.line.${keptBy ? "shared" : paintOf(change)}`,
       { role: "option", tabindex: -1, "aria-selected": false, "data-line": index + 1 },
-      isRunOn ? el("span.gutter") : gutter(change),
+      isRunOn ? el("span.gutter") : gutter(change, keptBy),
       el("span.number", String(index + 1)),
       el(
         "span.text",
         line.text,
-        waiting.has(index + 1) && [" ", el("span.chip.outside", "waiting")],
+        line.text.trim() && waits.has(index + 1) && [" ", el("span.chip.outside", "waiting")],
       ),
     );
     row.classList.toggle("starts", !isRunOn);
@@ -143,7 +162,7 @@ function drawBlame(file, chosen) {
 }
 
 /** Line 0 is none. The list is one stop for Tab: the chosen line, or else the first. */
-function chooseLine(number) {
+function chooseLine(number, takesFocus = true) {
   const rows = byId("blame").querySelectorAll(".line");
   for (const row of byId("blame").querySelectorAll(".line[tabindex='0']")) {
     row.tabIndex = -1;
@@ -151,7 +170,7 @@ function chooseLine(number) {
   }
   const row = rows[Math.max(0, number - 1)];
   if (row) row.tabIndex = 0;
-  keepVisit({}, address({ view: "files", path: openFile.path, line: number }));
+  keepVisit({}, inFolder({ view: "files", path: openFile.path, line: number }));
   byId("story").classList.toggle("idle", !number);
   if (!number) {
     fill(
@@ -165,6 +184,7 @@ function chooseLine(number) {
   }
   row.ariaSelected = "true";
   drawStory(openFile, number);
+  if (!takesFocus) return;
   row.focus({ preventScroll: true });
   row.scrollIntoView({ block: "nearest" });
 }
@@ -178,9 +198,19 @@ function closeStory() {
 
 function drawStory(file, number) {
   const line = file.lines[number - 1];
-  const place = `${file.word}:${number}`;
   const isBlank = !line.text.trim();
   const hasStory = !isBlank && !file.isWhole;
+  const chain = el("ol.chain");
+  const drawChain = () => {
+    const links = line.story ?? [{ change: line.change }];
+    fill(
+      chain,
+      links.map((link, at) => storyLink(link, link.keptBy ?? (!at && line.keptBy))),
+    );
+  };
+  drawChain();
+  const words = withoutBullet(line.text).trim();
+  const isCut = saved && !line.story;
   fill(
     byId("story"),
     el(
@@ -189,37 +219,64 @@ function drawStory(file, number) {
       el("button", { onclick: closeStory }, "Close"),
     ),
     el("blockquote", isBlank ? "(a blank line)" : line.text),
-    el("ol.chain", (line.story ?? [{ change: line.change }]).map(storyLink)),
-    file.isWhole && command("This file changes whole. Its versions", `gitmem log --path ${file.word}`),
-    hasStory && undoCommand(line, place),
-    hasStory &&
+    chain,
+    file.isWhole &&
+      command("This file changes whole. Its versions", gitmem(`log --path ${file.word}`)),
+    hasStory && [
+      undoLine(file, number),
+      isLive && correction(words, words),
       command(
-        line.story ? "Look in the transcripts too" : "The earlier story is left out. To see it",
-        `gitmem why ${place}`,
+        isCut ? "The earlier story is left out. To see it" : "Look in the transcripts too",
+        gitmem(`why ${file.word}:${number}`),
       ),
+    ],
   );
+  if (isLive && hasStory && !line.story) traceLater(file, number, chain, drawChain);
 }
 
-/** The line is named by its text, which still means this line after the file has shifted. */
-function undoCommand(line, place) {
+/** A file comes with the stories that were quick to tell. Another is asked for once it is read. */
+function traceLater(file, number, chain, drawChain) {
+  const given = { folder: openFolder.name, path: file.path, line: number };
+  chain.ariaBusy = "true";
+  setTimeout(async () => {
+    if (!chain.isConnected) return;
+    const traced = (await load("file", given).catch(fail))?.files[0];
+    if (traced?.blob === file.blob) file.lines[number - 1].story = traced.lines[number - 1].story;
+    chain.ariaBusy = "false";
+    drawChain();
+  }, TYPING_PAUSE);
+}
+
+/** Its change and its text still mean this line after the file has shifted. But they cannot tell
+ * equal lines apart, so such a line is named in this version of the file, and in no other. */
+function undoLine(file, number) {
+  const label = "Undo this line's last change";
+  const pinned = `${number}@${file.blob}`;
+  if (isLive) return actionButton(label, "undo-line", { line: `${file.place}:${pinned}` }, "Undone");
+  const line = file.lines[number - 1];
+  const plain = ({ text }) => text.trim().split(/\s+/).join(" ").toLowerCase();
+  const own = plain(line);
+  const standsTwice = file.lines.some((other) => other !== line && plain(other).includes(own));
   const change = wordedBy(line);
-  const named = change && (line.story || change.kind === "distill") ? `${change.id} ` : "";
+  if (standsTwice || !change || !(line.story || change.kind === "distill")) {
+    return command(label, `gitmem rollback --line ${file.word}:${pinned}`);
+  }
   const text = shellWord(`:${line.text.trim()}`);
-  return command("Undo this line's last change", `gitmem rollback ${named}--line ${place}${text}`);
+  return command(label, `gitmem rollback ${change.id} --line ${file.word}:${number}${text}`);
 }
 
-function storyLink(link) {
+function storyLink(link, keptBy) {
   const change = cited.get(link.change);
   const isShared = !["wal", "checkpoint", "rollback", "restore"].includes(change?.kind);
   return el(
-    `li.${paintOf(change)}`,
+    `li.${keptBy ? "shared" : paintOf(change)}`,
     el(
       "p",
       el("b", ACTIONS[link.action] ?? "Last changed"),
       " ",
       link.isInferred && el("span.chip.other", { title: "Judged by likeness of text" }, "inferred"),
       " ",
-      isShared && consent(change),
+      isShared && consent(change, keptBy),
     ),
     change && [
       el("p.quiet", dayAndTime(change.time), change.via && ` · via ${change.via}`),

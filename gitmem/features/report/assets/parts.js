@@ -1,10 +1,6 @@
-// The data, and the pieces that every view uses. The scripts are joined into one module.
+// The pieces that every view uses. The scripts are joined into one module.
 
 const byId = (id) => document.getElementById(id);
-const data = JSON.parse(byId("data").textContent);
-const cited = new Map([...data.changes, ...data.unlisted].map((change) => [change.id, change]));
-const listedIds = new Set(data.changes.map((change) => change.id));
-const filesByPath = new Map(data.files.map((file) => [file.path, file]));
 
 // Kinds of change share a colour by what they mean to the owner.
 const FAMILIES = [
@@ -59,6 +55,7 @@ function timeFormat(options) {
 const clock = timeFormat({ timeStyle: "short" });
 const shortDay = timeFormat({ month: "short", day: "numeric" });
 const month = timeFormat({ month: "short" });
+const monthAndYear = timeFormat({ month: "long", year: "numeric" });
 const mediumDay = timeFormat({ dateStyle: "medium" });
 const longDay = timeFormat({ dateStyle: "full" });
 const dayAndTime = timeFormat({ dateStyle: "medium", timeStyle: "short" });
@@ -70,44 +67,56 @@ function dayOf(seconds) {
   return parts.map((part) => String(part).padStart(2, "0")).join("-");
 }
 
-const isThisYear = (seconds) => dayOf(seconds).slice(0, 4) === dayOf(data.made).slice(0, 4);
+const isThisYear = (seconds) => dayOf(seconds).slice(0, 4) === dayOf(now()).slice(0, 4);
 const briefDay = (seconds) => (isThisYear(seconds) ? shortDay(seconds) : mediumDay(seconds));
 
 const shellWord = (text) => `'${text.replaceAll("'", "'\\''")}'`;
+/** A command about the open folder. The live page was started anywhere, so it names that. */
+function gitmem(words) {
+  if (saved) return `gitmem ${words}`;
+  const [, home, rest] = openFolder.name.match(/^(~\/?)?(.*)/s);
+  const isPlain = /^[\w./-]*$/.test(rest);
+  return `gitmem -C ${home ?? ""}${isPlain ? rest : shellWord(rest)} ${words}`;
+}
 const withoutBullet = (text) => text.replace(/^\s*[-*+] /, "");
 
 const personOf = (change) => (["agent", "unknown"].includes(change.author) ? null : change.author);
 
-/** The change that gave a line its words: a move or a restore did not. */
-function wordedBy(line) {
-  const link = line.story?.find((step) => !["moved", "restored"].includes(step.action));
-  return cited.get((link ?? line).change);
-}
+/** The link that gave a line its words: a move or a restore did not. */
+const wordingOf = (line) =>
+  line.story?.find((step) => !["moved", "restored"].includes(step.action)) ?? line;
+const wordedBy = (line) => cited.get(wordingOf(line).change);
+const keeperOf = (line) => line.keptBy ?? wordingOf(line).keptBy;
 
 // Pieces
 
 const address = (place) => `#${new URLSearchParams(Object.entries(place).filter(([, v]) => v))}`;
 const kindChip = (kind) => el(`span.chip.${familyOf(kind)}`, kind);
 
-function lineLink(path, line) {
-  const label = `${path}:${line}`;
-  if (!filesByPath.has(path)) return el("span.path", label);
-  return el("a.path", { href: address({ view: "files", path, line }) }, label);
+const inFolder = (place, folder = openFolder) => address({ ...place, folder: isLive && folder.name });
+
+function fileLink(path, line, folder = openFolder, label = path) {
+  const words = [label, line && `:${line}`];
+  if (saved && !savedPaths.has(path)) return el("span.path", words);
+  return el("a.path", { href: inFolder({ view: "files", path, line }, folder) }, words);
 }
 
-function fileLink(path) {
-  if (!filesByPath.has(path)) return el("span.path", path);
-  return el("a.path", { href: address({ view: "files", path }) }, path);
+/** For a path that starts with its folder's. */
+function shownLink(shown, isFile = true, line = 0) {
+  const { folder, path } = locate(shown);
+  const label = [folder?.top && el("span.quiet", folder.top), path];
+  return folder && isFile ? fileLink(path, line, folder, label) : el("span.path", label);
 }
 
 function changeLink(change) {
-  if (!listedIds.has(change.id)) return el("span.path", change.id);
-  return el("a.path", { href: address({ view: "timeline", change: change.id }) }, change.id);
+  if (saved && !listedIds.has(change.id)) return el("span.path", change.id);
+  return el("a.path", { href: inFolder({ view: "timeline", change: change.id }) }, change.id);
 }
 
-/** Whether a person agreed to a change, as far as it is on record. */
-function consent(change) {
+/** Whether a person agreed to a change, or kept its line, as far as it is on record. */
+function consent(change, keptBy) {
   if (!change) return el("span.chip.outside", "not recorded yet");
+  if (keptBy) return el("span.chip.shared", `kept by ${keptBy}`);
   if (change.via === "policy") return el("span.chip.shared", "approved by policy");
   if (change.approver) return el("span.chip.shared", `approved by ${change.approver}`);
   if (change.isImported) return el("span.chip.other", "from your repository");
@@ -155,7 +164,7 @@ function paged(items, draw, firstPage, name = null, laterPages = 100) {
       list.children[start].focus({ preventScroll: true });
     }
   }
-  extend(Math.max(firstPage, visit.shown[name] ?? 0), false);
+  extend(Math.max(firstPage, visit.shown?.[name] ?? 0), false);
   return [list, more];
 }
 

@@ -1,72 +1,108 @@
 // Every change, filtered. A change's trailers and diff are drawn when it is opened.
 
 const NO_SESSION = "(none)";
+const ROWS_AROUND_A_FOLD = 1;
+const MOST_PAIRED = 8; // the added lines in which a removed one is looked for
 const controls = [...byId("filters").querySelectorAll("[name]")];
-let filters = null;
+let past = null; // the changes that are loaded, and their texts
 
-function prepareTimeline() {
-  for (const change of data.changes) change.day = dayOf(change.time);
-  for (const select of byId("filters").querySelectorAll("select")) {
-    const values = new Set(data.changes.map((change) => change[select.name] ?? NO_SESSION));
-    for (const value of [...values].sort()) select.append(el("option", { value }, value));
+for (const control of controls) {
+  const day = control.name === "month" ? { day: "" } : {};
+  control.addEventListener("input", () =>
+    refilter({ ...currentPlace(), change: "", ...day, [control.name]: control.value }),
+  );
+}
+byId("clear").addEventListener("click", () => {
+  refilter({});
+  byId("timeline").focus({ preventScroll: true });
+});
+
+function refilter(wanted) {
+  keepVisit({ chartPage: undefined }, inFolder({ ...wanted, view: "timeline" }));
+  drawView();
+}
+
+/** The start of a month such as 2026-12, or of one that many later. */
+function monthStart(key, later = 0) {
+  const [year, number] = key.split("-").map(Number);
+  return new Date(year, number - 1 + later) / 1000;
+}
+
+async function showTimeline(place) {
+  const { month: key, change } = place;
+  const times = key && { since: monthStart(key), until: monthStart(key, 1) - 1 };
+  const part = await load("timeline", { folder: openFolder.name, change, ...times });
+  return () => {
+    if (part !== past) prepareTimeline(part, place);
+    drawTimeline(place);
+  };
+}
+
+function prepareTimeline(part, place) {
+  past = part;
+  for (const change of past.changes) change.day = dayOf(change.time);
+  const offer = (name, options) => {
+    const select = controls.find((control) => control.name === name);
+    fill(select, select.options[0], options);
+  };
+  for (const name of ["session", "kind", "origin"]) {
+    const values = new Set(past.changes.map((change) => change[name] ?? NO_SESSION));
+    if (place[name]) values.add(place[name]);
+    offer(
+      name,
+      [...values].sort().map((value) => el("option", { value }, value)),
+    );
   }
-  const paths = new Set(data.changes.flatMap((change) => change.files.map((file) => file.path)));
+  const [first, last] = past.span.map((time) => dayOf(time).slice(0, 7));
+  const months = [];
+  for (let back = 0; monthStart(last, back) >= monthStart(first); back--) {
+    const start = monthStart(last, back);
+    months.push(el("option", { value: dayOf(start).slice(0, 7) }, monthAndYear(start)));
+  }
+  offer("month", months);
+  const paths = new Set(past.changes.flatMap((change) => change.files.map((file) => file.path)));
   fill(
     byId("paths"),
     [...paths].sort().map((value) => el("option", { value })),
   );
-  for (const control of controls) {
-    control.addEventListener("input", () =>
-      refilter({ ...filters, change: "", [control.name]: control.value }),
-    );
-  }
-  byId("clear").addEventListener("click", () => {
-    refilter({});
-    byId("timeline").focus({ preventScroll: true });
-  });
 }
 
-function refilter(wanted) {
-  const place = { ...wanted, view: "timeline" };
-  keepVisit({ chartPage: undefined }, address(place));
-  showTimeline(place);
-}
-
-function showTimeline(place) {
-  if (!filters) prepareTimeline();
-  filters = place;
+function drawTimeline(place) {
   for (const control of controls) {
     if (control.value !== (place[control.name] ?? "")) control.value = place[control.name] ?? "";
   }
-  const matching = data.changes.filter(matcher(place));
+  const matching = past.changes.filter(matcher(place));
   const listed = matching.filter(
     (c) => (!place.day || c.day === place.day) && (!place.change || c.id === place.change),
   );
   drawActivity(matching, place.day, (day) =>
     refilter({ ...place, change: "", day: day === place.day ? "" : day }),
   );
-  const isFiltered = Object.entries(place).some(([name, value]) => name !== "view" && value);
-  const total = count(data.changes.length, "change");
+  const isFiltered = Object.entries(place).some(([name, value]) => !["view", "folder"].includes(name) && value);
+  const total = count(past.changes.length, "change");
   byId("matches").textContent = isFiltered
     ? `${listed.length.toLocaleString("en")} of ${total}${place.day ? `, on ${place.day}` : ""}`
     : total;
+  if (isLive && past.older) {
+    byId("matches").append(`. Choose a month for the ${count(past.older, "older one")}.`);
+  }
   byId("clear").hidden = !isFiltered;
   const draw = (change, newer) => [
     ...(change.day === newer?.day ? [] : [el("h3.day", longDay(change.time))]),
     changeRow(change, listed.length === 1),
   ];
-  const others = data.changes.filter(matcher({ ...place, text: "" }));
+  const others = past.changes.filter(matcher({ ...place, text: "" }));
   const unsearched = place.text?.trim() ? others.filter((change) => change.isUnsearched).length : 0;
   const nothing = unsearched
-    ? "No change matches in what this report holds."
+    ? "No change matches in what this page holds."
     : "No change matches.";
   fill(
     byId("changes"),
     listed.length ? paged(listed, draw, 100, "changes") : el("p.card.pad.quiet", nothing),
     unsearched &&
       command(
-        `The text of ${count(unsearched, "change")} is not all in this report. To search all`,
-        `gitmem search --history -- ${shellWord(place.text)}`,
+        `The text of ${count(unsearched, "change")} is not all on this page. To search all`,
+        gitmem(`search --history -- ${shellWord(place.text)}`),
       ),
   );
 }
@@ -78,12 +114,13 @@ function matcher(place) {
     ["session", "kind", "origin"].every(
       (name) => !place[name] || place[name] === (change[name] ?? NO_SESSION),
     ) &&
+    change.day.startsWith(place.month ?? "") &&
     (!path || change.files.some((file) => file.path.toLowerCase().includes(path))) &&
     words.every((word) => searchable(change).includes(word));
 }
 
 const changedLines = ([, , signs, numbers]) =>
-  numbers.filter((_, at) => signs[at] !== " ").map((n) => data.texts[n]);
+  numbers.filter((_, at) => signs[at] !== " ").map((n) => past.texts[n]);
 
 /** A change's own words. The lines around its diff are other changes'. */
 function searchable(change) {
@@ -111,18 +148,11 @@ function lineCounts(files) {
   );
 }
 
-let standing;
-/** The changes whose words are still in a shared file. */
-const stillStanding = () =>
-  (standing ??= new Set(
-    data.files.flatMap((file) => file.lines.map((line) => !line.isLayout && wordedBy(line)?.id)),
-  ));
-
 function changeRow(change, isOpen) {
   const hasAlarm = change.trailers.some(([name]) => name === "Alarm");
-  const shared = change.files.filter((file) => filesByPath.has(file.path));
+  const shared = ["wal", "checkpoint"].includes(change.kind) ? [] : change.files;
   const path = shared.length === 1 && shared[0].path;
-  const undone = change.isUndone && (stillStanding().has(change.id) ? "partly undone" : "undone");
+  const undone = change.isUndone && (change.isPartlyUndone ? "partly undone" : "undone");
   const row = el(
     undone === "undone" ? "details.change.undone" : "details.change",
     el(
@@ -166,7 +196,12 @@ function changeBody(change, undone) {
     ...change.trailers,
   ];
   const named = change.id + (change.flag ?? "");
-  const canUndo = change.files.length > 0 && !change.isGiven && undone !== "undone";
+  const hasFiles = change.files.length > 0;
+  const isRuling = ["review", "decline"].includes(change.kind) && !hasFiles;
+  const isUndo = change.kind === "rollback" && change.approver;
+  const canUndo = (hasFiles || isRuling) && !change.isGiven && undone !== "undone";
+  const label = isRuling ? "Take this ruling back" : "Undo this change, keeping all that came later";
+  const action = isRuling || isUndo ? "reopen" : "rollback";
   return el(
     "div.body",
     paged(change.files, fileDiff, 20),
@@ -178,8 +213,11 @@ function changeBody(change, undone) {
         .map(([name, value]) => [el("dt.quiet", name), el("dd", value)]),
     ),
     change.isCut &&
-      command("Some of this diff is left out. To see all of it", `gitmem show ${named}`),
-    canUndo && command("Undo this change, keeping all that came later", `gitmem rollback ${named}`),
+      command("Some of this diff is left out. To see all of it", gitmem(`show ${named}`)),
+    canUndo &&
+      (isLive
+        ? actionButton(label, action, { change: change.id }, "Undone")
+        : command(label, `gitmem rollback ${named}`)),
   );
 }
 
@@ -197,16 +235,42 @@ function fileDiff(file) {
   );
 }
 
+/** By a row's index, its words beside those of the row that it replaced, or that replaced it. */
+function pairedWords(signs, texts) {
+  const paired = new Map();
+  for (const run of signs.matchAll(/(-+)\++/g)) {
+    const [firstAdded, end] = [run.index + run[1].length, run.index + run[0].length];
+    for (let old = run.index, free = firstAdded; old < firstAdded; old++) {
+      for (let at = free; at < Math.min(end, free + MOST_PAIRED); at++) {
+        const parts = stretches(texts[old], texts[at]);
+        if (likeness(parts) < 0.5) continue;
+        paired.set(old, parts).set(at, parts);
+        free = at + 1;
+        break;
+      }
+    }
+  }
+  return paired;
+}
+
 function hunkRows([before, after, signs, numbers]) {
-  const rows = numbers.map((number, at) => {
+  const texts = numbers.map((number) => past.texts[number]);
+  const paired = pairedWords(signs, texts);
+  const rows = texts.map((text, at) => {
     const sign = signs[at];
+    const words = paired.has(at) && markedWords(paired.get(at), [sign === "+" ? "ins" : "del"]);
     return el(
-      { "+": "div.added", "-": "div.removed", " ": "div.kept" }[sign],
+      { "+": "div.row.added", "-": "div.row.removed", " ": "div.row.kept" }[sign],
       el("span.number", sign !== "+" && String(before++)),
       el("span.number", sign !== "-" && String(after++)),
       el("span.sign", sign),
-      el("span.text", data.texts[number]),
+      el("span.text", words || (sign === " " ? foldedWords(text) : text)),
     );
   });
+  for (const run of [...signs.matchAll(/ {4,}/g)].reverse()) {
+    const length = run[0].length - 2 * ROWS_AROUND_A_FOLD;
+    const button = fold(count(length, "unchanged line"), () => el("div", hidden));
+    const hidden = rows.splice(run.index + ROWS_AROUND_A_FOLD, length, button);
+  }
   return el("div.hunk", rows);
 }

@@ -14,7 +14,29 @@ function keepVisit(changes = {}, url = location.href) {
   byId(`to-${currentView()}`).href = location.hash || "#view=overview";
 }
 
-const currentView = () => document.querySelector("main > section:not([hidden])").id;
+const currentView = () => document.querySelector("main > section:not([hidden])")?.id ?? "overview";
+const currentPlace = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+
+// A view is drawn anew on the way back, so the focus is remembered by what its element says.
+
+const FOCUSABLE = "a, button, summary, input, select, .line";
+const nameOf = (node) => `${node.tagName} ${node.id || node.name || node.textContent.slice(0, 200)}`;
+const namesakes = (name) =>
+  [...byId(currentView()).querySelectorAll(FOCUSABLE)].filter((node) => nameOf(node) === name);
+
+function noteFocus({ target }) {
+  const node = target.closest?.(FOCUSABLE);
+  if (!node?.closest("main > section:not([hidden])")) return;
+  visit.focus = [nameOf(node), namesakes(nameOf(node)).indexOf(node)];
+}
+
+function restoreFocus([name, nth] = visit.focus ?? []) {
+  namesakes(name)[nth]?.focus({ preventScroll: true });
+  const view = byId(currentView());
+  if (!view.contains(document.activeElement)) view.focus({ preventScroll: true });
+}
+addEventListener("focusin", noteFocus);
+addEventListener("click", noteFocus, { capture: true }); // Safari gives a clicked link no focus
 
 let scrollTimer;
 function keepScroll() {
