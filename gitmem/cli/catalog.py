@@ -21,6 +21,7 @@ MODULES = {
     "watchdog": ("snapshot", "verify", "restore"),
     "inbox": ("inbox", "status"),
     "audit": ("log", "show", "diff", "blame", "why", "git", "report"),
+    "page": ("open",),
     "search": ("search",),
     "rollback": ("rollback",),
     "forget": ("forget",),

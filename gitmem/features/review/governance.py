@@ -120,12 +120,6 @@ def _reviewed_at(store: Store) -> dict[str, int]:
     return {path: change.seq for change in reviews for path in change.trailers("Reviewed")}
 
 
-def unapproved_lines(store: Store) -> list[Unapproved]:
-    store.catch_up()
-    with store.transaction():
-        return unapproved(Changes(Versions(store).with_all_edits()))
-
-
 def unapproved(changes: Changes) -> list[Unapproved]:
     """The lines that wait in the inbox, in the files that are meant to be curated."""
     store = changes.store
