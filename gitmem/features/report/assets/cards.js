@@ -109,7 +109,9 @@ function cardList(node, reload) {
     const insist = () => takeBack(row, name, ruling, "yes");
     const result = await attempt(row, name, { change: ruling.changes[0], direct }, insist);
     if (!result) return;
+    row.classList.add("busy"); // the inbox is worked out anew, which a long history makes slow
     await refresh();
+    row.classList.remove("busy");
     const entry = entries.find(({ id }) => id === row.entry.id);
     if (entry) draw(row, entry);
     else {
