@@ -50,7 +50,11 @@ class Player(base.Player):
         return json.dumps(self.rig.requests[first:])
 
     def keep(self, items):
-        self.answer = command(self.rig, f"/gitmem keep {' '.join(item['id'] for item in items)}")
+        """Around a write to MEMORY.md, gitmem keeps some and says that the rest come next."""
+        while items:
+            command(self.rig, f"/gitmem keep {' '.join(item['id'] for item in items)}")
+            before, items = items, self.held()
+            assert len(items) < len(before)
 
     def turn_while_broken(self, *steps):
         return plain(self.rig.say(self._script(*steps)[0]))

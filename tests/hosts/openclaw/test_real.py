@@ -114,7 +114,9 @@ def test_2_a_group_member_gets_nothing_of_the_owners_session_and_cannot_approve(
     assert "does not belong to this session" in why
     for text in ("Quillhaven", DECISION, "4,250", "Logged from the shell"):
         assert text not in json.dumps(requests)
-    approve = re.search(r"/gitmem approve \w+", proposed)[0]
+    assert "/gitmem approve" not in proposed
+    (proposal,) = ask(rig, "distill", "list", session=GROUP)["proposals"]
+    approve = f"/gitmem approve {proposal['id']}"
     assert "Shared" not in command(rig, approve, sender=GUEST, group=True)
     assert len(ask(rig, "distill", "list", session=GROUP)["proposals"]) == 1
     assert not (rig.workspace / "MEMORY.md").exists()
@@ -151,8 +153,8 @@ def test_4_memory_stays_in_the_prompt_through_a_distillation_and_its_rollback(ri
     turn(rig, "Keep the kettle", call("write", path="MEMORY.md", content=start), reply("Kept."))
     rule = call("gitmem_log", text="Never deploy on a Friday", type="constraint")
     entry = re.search(r"wal/(\S+)", tool_results(turn(rig, "A rule", rule, reply("Ok."))[-1])[-1])
-    requests = turn(rig, "Share it", call("gitmem_propose", entries=[entry[1]]), reply("Asked."))
-    proposal = re.search(r"/gitmem approve (\w+)", tool_results(requests[-1])[-1])[1]
+    turn(rig, "Share it", call("gitmem_propose", entries=[entry[1]]), reply("Asked."))
+    proposal = ask(rig, "distill", "list")["proposals"][-1]["id"]
     refused = ask(rig, "distill", "approve", proposal, "--by", "Ada")
     assert refused["error"]["code"] == "openclaw-trust"
 
