@@ -8,8 +8,8 @@ from typing import Literal, TypeAlias
 from gitmem.features.audit.log import Blame, BlameLine, Diff, Log, LogEntry, Shown
 from gitmem.features.audit.why import Link, Story
 from gitmem.features.check.check import Checked, Finding
-from gitmem.features.correct.correct import Corrected
-from gitmem.features.findings.finding import Concern
+from gitmem.features.correct.correct import Corrected, Made
+from gitmem.features.findings.finding import Concern, FileFix, Place, RemovedLine, ReplacedLine
 from gitmem.features.forget.rewriting import Forgotten
 from gitmem.features.inbox.folders import Folders, GuardedFolder
 from gitmem.features.inbox.items import Item, ItemFile, Move, Overview, Pair
@@ -93,6 +93,7 @@ __all__ = [
     "Entry",
     "EntryType",
     "FileChange",
+    "FileFix",
     "FilePatch",
     "Finding",
     "Folders",
@@ -118,6 +119,7 @@ __all__ = [
     "LogEntry",
     "Logged",
     "LostWrite",
+    "Made",
     "Maintained",
     "Move",
     "Notice",
@@ -129,6 +131,7 @@ __all__ = [
     "Path",
     "Paths",
     "Pending",
+    "Place",
     "Progress",
     "Proposal",
     "Proposed",
@@ -139,6 +142,8 @@ __all__ = [
     "Quoted",
     "Receipt",
     "Recovered",
+    "RemovedLine",
+    "ReplacedLine",
     "Report",
     "Restored",
     "Result",

@@ -10,7 +10,7 @@ import pytest
 from support import REPOSITORY
 
 from gitmem.cli.catalog import MODULES
-from gitmem.hosts.openclaw import chat_words
+from gitmem.hosts.chat import chat_words
 from gitmem.text.plain import shell_word
 
 VERBS = "|".join({*chat_words.VERBS, *(verb for verbs in MODULES.values() for verb in verbs)})
@@ -32,6 +32,7 @@ PASSED_ON = {
     ("cli/screen.py", "command"),
     ("store/host.py", "command"),
     ("features/audit/log.py", "command"),
+    ("features/forget/forget.py", "wish.as_typed"),
     ("text/plain.py", "words"),
     ("hosts/mcp_server.py", "words"),
     ("hosts/openclaw/chat_words.py", "words.removeprefix(command)"),

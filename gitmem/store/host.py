@@ -72,7 +72,12 @@ class Host(Protocol):
     # Strangers talk to its agent, and its search serves `memory/` to every chat. So its
     # workspace gets no default session, and keeps session files elsewhere.
     serves_many_chats: bool = False
+    works_in_projects: bool = False  # so it is installed for each of them
     has_imports: bool = False  # its orders can name other files to be loaded
+
+    def is_on_this_machine(self) -> bool:
+        """Whether `install` is to set it up without being told to."""
+        return False
 
     def owns(self, root: str) -> bool:
         """Whether the folder is one of this host's workspaces."""

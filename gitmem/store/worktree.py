@@ -11,7 +11,7 @@ from gitmem.store.closed_modes import ClosedModes
 from gitmem.store.layout import MAX_FILE_BYTES, MAX_FILE_SIZE, STAGED_SUFFIX, Layout
 from gitmem.store.links import Links
 from gitmem.store.state import GIT_DIR
-from gitmem.store.users_git import hide_sessions
+from gitmem.store.users_git import hide_sessions, unhide_if_empty
 from gitmem.system import disk, spelling
 from gitmem.system.attributes import copy_attributes, set_mode
 from gitmem.text.document import is_mixed
@@ -185,6 +185,7 @@ class Worktree:
 
     def remove_if_empty(self, folder: str) -> None:
         try:
+            unhide_if_empty(f"{self.root}/{folder}")
             os.rmdir(f"{self.root}/{folder}")
         except OSError:
             return

@@ -5,6 +5,7 @@ import time
 
 import pytest
 from fake_secrets import VALUE, key_lines, noise
+from support import GROUP, SESSION_FILE
 
 from gitmem.features.inbox.held import hold
 from gitmem.opening import open_store
@@ -61,6 +62,16 @@ def test_each_repair_returns_the_values(ws, repair, encoding):
     assert result.masked == [] and (ws.root / NOTE).read_bytes() == content
     assert holders(ws, A) - {NOTE} == {"masked-values"} and A not in ws.all_objects()
     assert (ws.git_dir / "gitmem/masked-values").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_sessions_file_keeps_its_values_through_another_sessions_heartbeat(ws):
+    for text in ("The boiler is serviced in May", "The bins go out on Monday"):
+        ws.memory.wal(text)
+    ws.append(SESSION_FILE, RENT)
+    ws.memory.snapshot()
+    ws.write(SESSION_FILE, "")
+    ws.session(GROUP).heartbeat()
+    assert ws.memory.restore().masked == [] and RENT in ws.read(SESSION_FILE)
 
 
 def test_a_workspace_without_secrets_keeps_nothing(ws):

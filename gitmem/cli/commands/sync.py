@@ -34,7 +34,7 @@ def show_sync(result: Synced) -> Iterator[Line]:
         if result.waiting:
             held = count(result.waiting, "folder")
             yield f"{result.remote} is now this machine's remote. It holds {held}."
-            yield next_step("Each arrives once you have run, in its project", "install HOST")
+            yield next_step("Each arrives once you have run, in its project", "install")
         return
     several = f" {result.folders:,} folders" if result.folders > 1 else ""
     if result.received or result.sent:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from gitmem.features.turn.open_turns import OpenTurns, Turn, as_it_stands, least_trusted
 from gitmem.history.authors import FLUSH, GUEST, GUEST_OVERLAP, NO_TOOL, OVERLAP, SHELL, TIMING
-from gitmem.store.scan import edited_paths
+from gitmem.store.scan import edited_paths, scan
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.store.sight import is_loaded
 from gitmem.store.worktree import Untracked
@@ -75,6 +75,8 @@ def record_other_writes(
     Every turn's start and end comes here, so what is unrecorded was written while the turns
     ran that are open now. With none open it is nobody's. `own` is the caller's running turn.
     """
+    if own and own.chat.is_foreign and own.chat.has_run_shell and not paths:
+        scan(store, is_thorough=True)  # its shell may have put orders where there were none
     if paths := paths or edited_paths(store):
         _record(store, own, paths, includes_nobodys=True)
 
@@ -118,15 +120,20 @@ def _record(store: Store, own: Turn | None, paths: list[str], *, includes_nobody
 
 
 def record_and_take_back(change: Transaction, path: str, draft: Draft) -> None:
-    """What the project's own git wrote stays, also where the turn wrote more after it."""
-    from gitmem.features.inbox.planted import take_back
+    """What the project's git wrote before or after the shell did stays."""
+    from gitmem.features.inbox.planted import take_back, take_out
     from gitmem.git import trees
     from gitmem.history.git_trailers import GIT
 
-    repo, made = change.store.repo, change.record_edits([path], draft).commit
-    if made and (edit := repo.commit(made)).trailer("Written-By") != GIT:
-        before = trees.lookup(repo.objects, repo.commit(edit.parents[0]).tree, path)
-        take_back(change, path, before, draft)
+    repo = change.store.repo
+    start = repo.head()
+    if not (made := change.record_edits([path], draft).commit):
+        return
+    before = repo.commit(repo.commit(made).parents[0])
+    if repo.commit(made).trailer("Written-By") != GIT:
+        take_back(change, path, trees.lookup(repo.objects, before.tree, path), draft)
+    if start and before.oid != start.oid:
+        take_out(change.store, path)
 
 
 def _differs(change: Transaction, path: str) -> bool:

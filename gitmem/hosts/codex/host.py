@@ -33,6 +33,12 @@ _COPIES = ("raw_memories.md", "rollout_summaries")
 
 class Codex(Host):
     name = "codex"
+    works_in_projects = True
+
+    def is_on_this_machine(self) -> bool:
+        import shutil
+
+        return os.path.isdir(places.home()) or bool(shutil.which("codex"))
 
     def owns(self, root: str) -> bool:
         return root in (places.home(), *places.memories(), places.users_skills())

@@ -11,6 +11,7 @@ import os
 
 from gitmem.errors import unless_indexing
 from gitmem.features.machine import past
+from gitmem.features.setup.other_folders import start_missing
 from gitmem.features.turn import lifecycle, projects
 from gitmem.features.turn.open_turns import as_it_stands
 from gitmem.hosts.events import bad_event
@@ -138,6 +139,7 @@ def _prompt(store: Store, event: HookCall, source: Source) -> Json:
     from gitmem.store.project import Project
 
     if not source.is_throwaway:
+        start_missing(Project(store), event.host, None)
         projects.begin_turn(Project(store), source.chat, _inherited(event))
     chat_source.remember_address(store, event, source)
     prompt = "" if source.origin == "heartbeat" else envelopes.user_text(event.text("prompt") or "")
@@ -255,7 +257,7 @@ def _keeping_trust(store: Store, event: HookCall, intended: list[FileChange]) ->
 def _tool(event: HookCall, source: Source) -> Json:
     from gitmem.api import memory_for
     from gitmem.hosts import tools
-    from gitmem.hosts.openclaw.chat_words import reworded
+    from gitmem.hosts.chat.chat_words import reworded
 
     name = event.need("tool")
     if source.is_incognito and name in tools.WRITERS:
