@@ -28,6 +28,9 @@ class Player(base.Player):
         self.rig.script(text, *steps, last)
         return text, last
 
+    def _has_played(self, step):
+        return any(each is step for each in self.rig.model.played)
+
     def _wait_for(self, last):
         def is_over():
             names = [event["event"] for event in watched.events()]
@@ -35,7 +38,8 @@ class Player(base.Player):
             return has_ended and len(watched.replies()) >= len(names)
 
         watched = self.host.watched
-        self.rig.wait(lambda: any(step is last for step in self.rig.model.played), "the last step")
+        self.rig.wait(lambda: self._has_played(last), "the last step")
+        self.rig.model.scripts = {}  # a later block may quote the words that start one
         self.rig.wait(is_over, "the hooks")
 
     def turn(self, *steps, **how):
@@ -105,11 +109,17 @@ class Player(base.Player):
         self.turn(*steps, sender=GUEST)
 
     def delegate(self, before, task, after):
-        """Its result starts a turn of its own."""
-        result, last = self._script(*after)
-        words = f"Task {next(_NUMBERS)} of today"
-        self.rig.script(words, *task, reply(result))
-        self.rig.say(self._script(*before, _deferred("sessions_spawn", task=words))[0])
+        """Its result starts a turn of its own, whose message has no words to know it by."""
+
+        def finishing(_):
+            self.rig.wait(lambda: self._has_played(waiting), "the parent's reply")
+            self.rig.model.scripts = {"": (*after, last)}
+            return reply("Finished.")
+
+        words, last = f"Task {next(_NUMBERS)} of today", reply("Done.")
+        self.rig.script(words, *task, finishing)
+        text, waiting = self._script(*before, _deferred("sessions_spawn", task=words))
+        self.rig.say(text)
         self._wait_for(last)
 
     def skill_review(self, steps):
@@ -118,10 +128,9 @@ class Player(base.Player):
         Its row is the first, so that no review of another row's turn takes these steps.
         """
         last = reply("NO_REPLY")
-        self.rig.script("Skill review. Distill", *steps, last)
         self.turn(*self.web_page(), *self.read(self.files["orders"]) * 10)
+        self.rig.script("Skill review. Distill", *steps, last)
         self._wait_for(last)
-        del self.rig.model.scripts["Skill review. Distill"]
 
     def cell(self, kind, name):
         write = super().cell(kind, name)
