@@ -191,9 +191,9 @@ class Rewriting:
         refs = switching.carried_refs(store, rewriter.commits)
         refs[f"refs/tags/forget/{change_id}"] = tip
         warn_of_handover(store)
-        warn_of_direct_writes(store, edits)
         files = [switching.file_update(store, path, *edit) for path, edit in edits.items()]
         commit = switching.replace(store, objects, content, files, refs)
+        warn_of_direct_writes(store, edits)  # it notes the files as they are now
         return result.replace(**vars(receipt_of(commit)))
 
 
