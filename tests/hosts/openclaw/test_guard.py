@@ -4,7 +4,7 @@ import pytest
 from fake_secrets import FAKE
 from hosts.openclaw.chatting import guest, owner, set_guard
 from hosts.replay import mark_in_openclaw
-from support import MAIN
+from support import MAIN, run_in_process
 
 from gitmem.hosts.openclaw.loading import _START_UP_FILES
 from gitmem.text.formats.session_state import LABELS
@@ -245,3 +245,12 @@ def test_a_line_written_after_a_held_write_keeps_its_place(guarded, held, later,
     (item,) = (item for item in guarded.owner.inbox().items if item.kind == "held")
     owner(guarded).command(f"keep {item.id}")
     assert guarded.read("SOUL.md") == f"# Soul\n{wanted.format(old=old)}"
+
+
+def test_after_forget_the_plugin_is_asked_to_write_memory_anew(claw):
+    talk = owner(claw)
+    talk.turn("MEMORY.md", "- The kettle is blue.\n- The gate code is 7731.\n")
+    done = run_in_process("-C", claw.root, "forget", "--text", "The gate code is 7731.", "--yes")
+    assert done.code == 0, done.err
+    talk.start()
+    assert talk.send("before-write", paths=["MEMORY.md"], tool="write", arguments={})["rewrite"]
