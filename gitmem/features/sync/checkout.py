@@ -66,7 +66,6 @@ class Receiver:
             store.warnings.append(f"The remote changed {', '.join(changed)} in {CONFIG_PATH}.")
         store.use(gate.settings)
         self.files = self._updates([path for path in tracked if path not in blocked])
-        warn_of_direct_writes(store, [file.path for file in self.files])
         content = self._objects.read(self._joined.tip)
         waiting = {path: self._changes[path][1] for path in sorted(blocked)}
         commit = self._switch(content)
@@ -74,6 +73,7 @@ class Receiver:
         if waiting:
             late, self.skipped = write_late(store, gate, commit.oid, waiting)
             self.files += late
+        warn_of_direct_writes(store, [file.path for file in self.files])  # as they are now
         store.committed(commit)
         return commit
 
