@@ -203,6 +203,7 @@ def test_a_skill_review_works_for_the_turn_that_it_reviews(claw, drive, calls, w
     review = {"sessionKey": "agent:main:internal-session-effects:1", "senderId": None}
     review |= {"runId": "skill-workshop-review:1", "workspaceDir": f"{claw.root}/workshop-skills"}
     write = using("write", {"path": "../skills/tea/SKILL.md", "content": "Boil it.\n"})[0]
-    turns = [(*step, who) for step in (PROMPT, *calls, ("agent_end", said))] + [PROMPT, END]
+    run = who | {"runId": "1"}
+    turns = [(*step, run) for step in (PROMPT, *calls, ("agent_end", said))] + [PROMPT, END]
     reply = drive(*turns, ("before_prompt_build", said, review), (*write, review))[-1]
     assert bool(reply and "waits in their gitmem inbox" in reply["blockReason"]) is is_held
