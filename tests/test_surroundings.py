@@ -133,7 +133,7 @@ def test_the_users_own_repository_is_left_alone(folder):
     folder.memory.init()
     folder.memory.wal("Inside their repository")
     assert contents(folder.root / ".git") == before
-    assert git(folder.root, "ls-files", "--others", "--exclude-standard") == f"{SESSION_FILE}\n"
+    assert git(folder.root, "ls-files", "--others", "--exclude-standard") == ""
 
 
 @pytest.mark.parametrize("command", [["wal", "Nobody listens"], ["log"], ["check"]])

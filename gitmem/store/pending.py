@@ -33,6 +33,10 @@ class ProposedItem(Record):
     lookalike: bool = False  # it has other words than those given, and is left unless picked
     finding: str | None = None  # whose fix it is part of; those parts are made together or not
 
+    def identity(self) -> str:
+        """What is proposed, whatever it may be a fix of."""
+        return f"{repr(self).rpartition(', finding=')[0]})"
+
 
 class Edit(Record):
     """With `+`, a line is added before the one with this number. With `-`, that one goes."""

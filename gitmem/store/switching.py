@@ -250,7 +250,8 @@ def _purge(store: Storage, place: str, main: str, tip: str, refs: bytes) -> None
 
 
 def _empty(folder: str, kept: set[str]) -> None:
-    for name in set(disk.names_in(folder)) - kept:
+    # In this order a pack goes after its index, which would be damage without it.
+    for name in sorted(set(disk.names_in(folder)) - kept):
         path = f"{folder}/{name}"
         if os.path.isdir(path) and not os.path.islink(path):
             _empty(path, set())

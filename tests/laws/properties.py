@@ -138,6 +138,7 @@ def _add_a_line(trial):
 def an_undo_approves_nothing(folder, seed, story):
     """A line that waited before it was lost waits the same way once it is back."""
     trial = Trial(folder, seed, story, LONG_TERM)
+    trial.append(".gitmem/local.toml", 'guard = "off"\n')  # or the guest's line would not land
     is_urgent = {}
     for speaker in trial.dice.sample((chatting.guest, chatting.owner, None), 3):
         is_urgent[_add_a_line(trial)] = speaker is chatting.guest

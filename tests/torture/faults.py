@@ -121,6 +121,7 @@ def sweep(stage, fault, choose=lambda calls: calls):
     """Each interrupted state is judged twice: as it is, and after an outside edit."""
     tally, trace = Tally(), stage.folder / "trace"
     assert stage.after  # imports what the command needs, so that every fork makes the same calls
+    run_command(stage.fresh(), stage.arguments)  # only the first one there lists the folder
     for call in choose(writing_calls(stage.fresh(), stage.arguments, trace)):
         ws = stage.fresh()
         if done := interrupt(ws, stage.arguments, trace, call, fault):

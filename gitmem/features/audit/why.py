@@ -32,7 +32,9 @@ from gitmem.transcripts.model import FileWrite, Message
 _TRANSCRIPTS_SEARCHED = 50
 _PLACES_LISTED = 10
 # Entries and checkpoints are nearly all of a history, and drop no note.
-_REMOVING_KINDS = ("edit", "snapshot", "rollback", "restore", "distill", "merge", "import", "prune")
+_REMOVING_KINDS = (
+    *("edit", "snapshot", "rollback", "restore", "distill", "merge", "import", "prune", "proposal"),
+)
 
 
 class Link(LineEntry):

@@ -66,7 +66,7 @@ class Subject:
         elif self.is_held:
             own_id = id_of_write(pending[-1].files[0])
         elif pending:
-            own_id = id_of(repr(item) for item in pending[-1].items)
+            own_id = id_of(item.identity() for item in pending[-1].items)
         else:
             own_id = id_of([notice.code, notice.message] if notice else [])
         self.id = _in_folder(project, root, own_id)

@@ -9,8 +9,8 @@ from gitmem.errors import GitmemError
 from gitmem.git.refs import MAIN
 from gitmem.store import copies, spare
 from gitmem.store.copies import DUE, SYNC_TRIED, SYNCING
-from gitmem.store.scope import Caller
 from gitmem.store.folder_list import LISTED
+from gitmem.store.scope import Caller
 from gitmem.store.state import data_folder, has_repository
 from gitmem.store.storage import Shared, Storage
 from gitmem.store.workspace import Store

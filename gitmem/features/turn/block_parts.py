@@ -124,7 +124,7 @@ class Parts:
         has_delta = self._delta is not None or transcript_if_any(self._store, notebook.key)
         lines = checkpoint.readable(without=DELTA if has_delta else None)
         bare = [line.partition(" <!-- id:")[0] for line in self.screen.without_planted(lines)]
-        written = self.screen.foreign_in_checkpoints()
+        written = self.screen.foreign_in_checkpoints
         return [
             f"{line} {label_for(written.get(line))}".rstrip()
             for line in bare

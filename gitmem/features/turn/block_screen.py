@@ -72,11 +72,14 @@ class Screen:
         """None for a line of the owner's own."""
         if self._store.layout.is_private(path) and (entry := entry_id(line)):
             return self.whose_entry(entry) or self._whose.get(line.strip())
+        if self._store.layout.is_checkpoint(path) and line in self.foreign_in_checkpoints:
+            return self.foreign_in_checkpoints[line]
         return self._whose.get(line.strip())
 
     def whose_entry(self, entry: str | None) -> str | None:
         return unless_indexing(lambda: self._whose_entries.get(entry), None)
 
+    @cached_property
     def foreign_in_checkpoints(self) -> dict[str, str]:
         """The lines that somebody else's turns wrote into the session's last checkpoints."""
         store, key = self._store, self._store.scope.session

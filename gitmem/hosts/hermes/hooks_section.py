@@ -106,7 +106,9 @@ def without_hooks(text: str, swaps: list[Swap], path: str) -> str:
             return undone
     except BadInput:
         pass  # the section has been edited since, and is written anew below
-    text = _with_section(text, wanted["hooks"])
+    for name in ("hooks", "plugins"):
+        if wanted.get(name) != settings.get(name):
+            text = _with_section(text, name, wanted[name])
     _require(text, wanted, path)
     return text
 
@@ -117,22 +119,28 @@ def _without_ours(settings: config.Settings) -> config.Settings:
         kept[event] = [hook for hook in kept[event] if not _is_ours(hook)]
         if not kept[event]:
             del kept[event]
-    return {**settings, "hooks": kept}
+    if not has_plugin(settings):
+        return {**settings, "hooks": kept}
+    plugins = dict(settings["plugins"])
+    if others := [name for name in plugins.pop("enabled") if name != _PLUGIN]:
+        plugins["enabled"] = others
+    return {**settings, "hooks": kept, "plugins": plugins}
 
 
-def _with_section(text: str, hooks: config.Settings) -> str:
+def _with_section(text: str, name: str, section: config.Settings) -> str:
     """For a section that is no longer as it was written: Hermes saves the file in its own style."""
     root = _tree(text)
-    key, last = [pair for pair in root.value if pair[0].value == "hooks"][-1]
+    key, last = [pair for pair in root.value if pair[0].value == name][-1]
     while isinstance(last, yaml.CollectionNode) and not last.flow_style:
         last = last.value[-1][1] if isinstance(last, yaml.MappingNode) else last.value[-1]
     if root.flow_style:
-        new = json.dumps({"hooks": hooks})[1:-1]
+        new = json.dumps({name: section})[1:-1]
     else:
-        new = _block({"hooks": hooks}, 0).rstrip("\n")
+        new = _block({name: section}, 0).rstrip("\n") if section else ""
     new = new.replace("\n", "\r\n" if "\r\n" in text else "\n")
     end = len(text[: last.end_mark.index].rstrip())
-    return text[: key.start_mark.index] + new + text[end:]
+    rest = text[end:] if new else re.sub(r"^\r?\n", "", text[end:])
+    return text[: key.start_mark.index] + new + rest
 
 
 def _means_the_same(these: config.Settings, those: config.Settings) -> bool:
@@ -141,11 +149,7 @@ def _means_the_same(these: config.Settings, those: config.Settings) -> bool:
     def plain(settings: config.Settings) -> config.Settings:
         hooks = config.section(settings, "hooks")
         plugins = dict(config.section(settings, "plugins"))
-        enabled = plugins.pop("enabled", None) or []
-        # A plugin whose folder is gone does no harm in the list.
-        plugins["enabled"] = (
-            [x for x in enabled if x != _PLUGIN] if isinstance(enabled, list) else enabled
-        )
+        plugins["enabled"] = plugins.get("enabled") or []
         hooks = {event: value for event, value in hooks.items() if value}
         return {**settings, "hooks": hooks, "plugins": plugins}
 

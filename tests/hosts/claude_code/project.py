@@ -46,7 +46,8 @@ class Conversation:
         self.memory = Memory(project.root, transcript=self.file)  # as in the agent's shell
 
     def fire(self, kind, **changes):
-        return replay("claude-code", kind, self.cwd, transcript_path=str(self.file), **changes)
+        own = {"transcript_path": str(self.file), "session_id": self.file.stem}
+        return replay("claude-code", kind, self.cwd, **own | changes)
 
     def prompt(self, text):
         reply = self.fire("UserPromptSubmit", prompt=text)

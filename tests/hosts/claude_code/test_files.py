@@ -204,11 +204,12 @@ def test_what_git_really_took_is_a_loss(on_a_branch, loss):
     assert alarms(on_a_branch) == ["CLAUDE.md"]
 
 
-def test_correct_and_forget_name_the_other_folder_that_holds_the_words(installed):
+def test_correct_and_forget_reach_the_other_folder_that_holds_the_words(installed):
     installed.append("CLAUDE.md", "- Deploys go through staging.\n")
     installed.auto.write("MEMORY.md", INDEX)
     installed.memory.snapshot()
     corrected = installed.cli("correct", "through staging", "--to", "straight out", "--by", "Ada")
-    assert corrected.code == 1 and shown(installed.auto.root / "MEMORY.md") in corrected.out
-    forgotten = installed.cli("forget", "--text", "Deploys go through staging", "--dry-run")
-    assert str(installed.auto.root) in forgotten.out
+    assert corrected.code == 0 and shown(installed.auto.root / "MEMORY.md") in corrected.out
+    assert "straight out" in installed.auto.read("MEMORY.md")
+    forgotten = installed.cli("forget", "--text", "through staging", "--dry-run")
+    assert shown(installed.auto.root) in forgotten.out

@@ -11,6 +11,7 @@ from support import CHECKPOINT_FILE, MAIN, REPOSITORY, Workspace
 from transcript_stores import ClaudeChat, SqliteChat
 
 from gitmem.hosts import project_hooks, shipped
+from gitmem.hosts.claude_code.hook import LOADED_EVENT
 
 DECISION = "We decided that Lantern ships on 14 March."
 NOTE = "memory/2026-01-05.md"
@@ -172,7 +173,7 @@ def test_uninstall_leaves_the_settings_as_they_were(ws, text, monkeypatch):
         ws.cli("install", "claude-code")
         assert "is gone" in notices(ws)["hook-broken"]
     ws.cli("install", "claude-code")
-    assert ws.read(SETTINGS).count("hook claude-code") == len(project_hooks.EVENTS)
+    assert ws.read(SETTINGS).count("hook claude-code") == len((*project_hooks.EVENTS, LOADED_EVENT))
     ws.cli("uninstall", "claude-code")
     assert ws.read(SETTINGS) == text and (ws.root / SETTINGS).stat().st_mode & 0o777 == 0o640
 

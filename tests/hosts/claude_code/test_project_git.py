@@ -35,7 +35,9 @@ def knows_reftable(tmp_path):
 @pytest.mark.parametrize("seen_by", ["nobody", "turn", "snapshot"])
 def test_a_pull_is_one_quiet_item_and_each_line_is_its_authors(team, seen_by):
     first = team.commit({"CLAUDE.md": f"{RULES}{FLAGS}\n"}, author="Noor Example")
-    last = team.commit({"CLAUDE.md": f"{RULES}{FLAGS}\n{TUESDAYS}\n", "web/CLAUDE.md": "- Hi\n"})
+    # A turn does not search the project for new places.
+    new = ".claude/rules/web.md" if seen_by == "turn" else "web/CLAUDE.md"
+    last = team.commit({"CLAUDE.md": f"{RULES}{FLAGS}\n{TUESDAYS}\n", new: "- Hi\n"})
     team.commit({"main.py": "pass\n"}, author="Somebody Else")
     team.git("pull -q")
     memory = team.project.memory

@@ -119,7 +119,7 @@ def test_the_agent_can_propose_a_correction_and_not_make_it(claw, phone):
         assert phone.send("tool", tool="gitmem_correct", arguments=arguments | more)["is_error"]
     text = phone.send("tool", tool="gitmem_correct", arguments=arguments)["text"]
     assert claw.read("memory/travel.md") == WRONG
-    assert "gitmem approve" not in text and "19 March" in phone.command()
+    assert "gitmem approve" not in text and "[12 → 19] March" in phone.command()
     phone.command("keep 1")
     assert "19 March" in claw.read("memory/travel.md")
 

@@ -158,7 +158,7 @@ def test_what_stays_unguarded_is_named(state):
     (state / "openclaw.json").write_text(json.dumps(config))
     (state.parent / ".openclaw-work").mkdir()
     (state.parent / ".openclaw-work/openclaw.json").write_text("{}")
-    said = " ".join(run_in_process("install", "openclaw", "--dry-run", "--json").json["warnings"])
+    said = " ".join(run_in_process("install", "openclaw", "--json").json["warnings"])
     assert all(name in said for name in ("NOTES", "workspace-b", "../wiki", ".openclaw-work"))
 
 

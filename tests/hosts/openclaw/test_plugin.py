@@ -89,14 +89,15 @@ def test_a_heartbeats_reply_carries_no_news_since_it_may_go_to_a_group(claw, dri
 def test_a_flush_is_known_by_its_messages_and_a_sub_agent_by_its_caller(claw, drive):
     said = [{"role": "assistant", "timestamp": number} for number in (1, 2)]
     flush = {"sessionKey": "agent:main:internal-session-effects:1", "trigger": "memory"}
-    note = {"toolName": "write", "params": {"path": "USER.md"}}
+    note = {"toolName": "write", "params": {"path": "memory/choir.md"}}
+    (claw.root / "memory").mkdir(exist_ok=True)
     child = {"sessionKey": "agent:main:subagent:1", "senderId": None, "entry": {"spawnedBy": GROUP}}
     drive(
         *((*PROMPT, CHOIR), ("agent_end", {"messages": said[:1]}, CHOIR)),
         *((*PROMPT, OWN), ("agent_end", {"messages": said[1:]}, OWN)),
         ("before_prompt_build", {"messages": said[:1]}, flush),
         ("before_tool_call", note, flush),
-        ("file", {"path": str(claw.root / "USER.md"), "text": "- Flushed.\n"}),
+        ("file", {"path": str(claw.root / "memory/choir.md"), "text": "- Flushed.\n"}),
         ("after_tool_call", note, flush),
         *planting(claw, child),
     )
