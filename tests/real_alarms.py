@@ -6,6 +6,7 @@ Each commit's changes to `memory/` and to the Markdown files at the top are made
 workspace. `verify` judges them, and `snapshot --accept` takes them in. Any release can run this.
 """
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -52,7 +53,8 @@ def kind_of(change):
 def main(source, is_listed):
     commits = git(source, "log", "--reverse", "--first-parent", "--format=%H", *NOTES).split()
     alarms, edits, alarming = Counter(), 0, 0
-    with tempfile.TemporaryDirectory() as root:
+    with tempfile.TemporaryDirectory() as root, tempfile.TemporaryDirectory() as data:
+        os.environ.update(XDG_DATA_HOME=data, GITMEM_COPIES="off")
         memory = Memory(root, all_sessions=True)
         memory.init()
         for commit in map(bytes.decode, commits):

@@ -92,6 +92,7 @@ def by_rollback(work, commit, state):
 
 def main(source):
     with tempfile.TemporaryDirectory() as scratch:
+        os.environ.update(XDG_DATA_HOME=f"{scratch}/data", GITMEM_COPIES="off")
         root, work, clone = (Path(scratch, name) for name in ("source", "work", "clone"))
         imported(os.path.abspath(source), root)
         shutil.copytree(root / ".gitmem", work / ".gitmem")

@@ -212,4 +212,4 @@ def test_correct_and_forget_reach_the_other_folder_that_holds_the_words(installe
     assert corrected.code == 0 and shown(installed.auto.root / "MEMORY.md") in corrected.out
     assert "straight out" in installed.auto.read("MEMORY.md")
     forgotten = installed.cli("forget", "--text", "through staging", "--dry-run")
-    assert shown(installed.auto.root) in forgotten.out
+    assert "in 2 histories" in forgotten.out
