@@ -66,6 +66,8 @@ def handle(event: HookCall) -> Json:
     if event.name in _FROM_THE_OWNER:
         from gitmem.hosts.openclaw import chat
 
+        if os.environ.get("OPENCLAW_SHELL"):  # the plugin runs in the gateway, which has no mark
+            raise bad_event("comes from the agent's shell, and only the owner rules")
         return chat.answer(event, source)
     if event.name == "tool":
         return _tool(event, source)
