@@ -6,16 +6,32 @@ from collections.abc import Collection, Iterator
 from gitmem.errors import Refused
 from gitmem.record import Notice
 from gitmem.store.host import Cap, all_hosts
+from gitmem.store.layout import ROUTING_TABLE
 from gitmem.store.workspace import Store
 from gitmem.text.document import Document
 
 _COMMENT = re.compile(r"(?ms)^ {0,3}<!--(?:(?!<!--).)*?-->[ \t]*\n?")
+SPLIT_HINT = "Move the detail into memory/topics/, and keep one line for each topic."
+_PRESUMED = Cap(
+    path=ROUTING_TABLE,
+    most=20_000,
+    unit="characters",
+    effect="OpenClaw leaves its middle out of the prompt",
+    hint=SPLIT_HINT,
+    loses="middle",
+)
+
+
+def caps_of(store: Store) -> list[Cap]:
+    """Where no host states a cap, the workspace has OpenClaw's layout, and may be its."""
+    stated = [cap for host in all_hosts() for cap in host.caps(store)]
+    return stated if stated or store.profiles else [_PRESUMED]
 
 
 def notices(store: Store, only: Collection[str] | None = None) -> Iterator[Notice]:
     """One for each file that is past a cap."""
     told = set()
-    for cap in (cap for host in all_hosts() for cap in host.caps(store)):
+    for cap in caps_of(store):
         if only is not None and cap.path not in only:
             continue
         try:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 from functools import partial
 
-from gitmem.features.check.caps import size_against
+from gitmem.features.check.caps import caps_of, size_against
 from gitmem.features.findings import editing
 from gitmem.features.findings.dates import days_in
 from gitmem.features.findings.finding import NOT_LOADED, Concern, FileFix, concern
@@ -15,20 +15,12 @@ from gitmem.features.findings.pages import Page, Pages
 from gitmem.note.forms import ENTRIES
 from gitmem.note.reading import COMMENT, FRONT_MATTER, GENERATED, TOP
 from gitmem.store.host import Cap, all_hosts
-from gitmem.store.layout import ROUTING_TABLE
 from gitmem.store.workspace import Store
 from gitmem.text.document import Document
 from gitmem.text.plain import count, raw
 from gitmem.text.times import local_day
 
 _FILLED = 0.9  # of a cap, so that the next line does not pass it again
-_PRESUMED = Cap(
-    path=ROUTING_TABLE,
-    most=20_000,
-    unit="characters",
-    effect="OpenClaw leaves its middle out of the prompt",
-    loses="middle",
-)
 
 
 def not_loaded(pages: Pages) -> Iterator[Concern]:
@@ -81,10 +73,8 @@ def _blocked_in(page: Page) -> list[int]:
 
 
 def _caps(store: Store) -> dict[str, list[Cap]]:
-    """Where no host states a cap, the workspace has OpenClaw's layout, and may be its."""
-    stated = [cap for host in all_hosts() for cap in host.caps(store)]
     by_path: dict[str, list[Cap]] = {}
-    for cap in stated if stated or store.profiles else [_PRESUMED]:
+    for cap in caps_of(store):
         by_path.setdefault(cap.path, []).append(cap)
     return by_path
 

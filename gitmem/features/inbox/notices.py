@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import xxhash
 
-from gitmem.errors import Refused
 from gitmem.features.check import caps, hook_health
 from gitmem.features.machine import past
 from gitmem.features.sync import both_kept
 from gitmem.features.sync.notices import notices
 from gitmem.record import Notice
-from gitmem.store.host import all_hosts
-from gitmem.store.layout import ROUTING_TABLE
 from gitmem.store.settings import CONFIG_PATH
 from gitmem.text.document import read_lines
 from gitmem.text.plain import hint_in
@@ -26,8 +23,6 @@ if TYPE_CHECKING:
     from gitmem.store.project import Project
     from gitmem.store.workspace import Store
 
-SPLIT_HINT = "Move the detail into memory/topics/, and keep one line for each topic."
-_PROMPT_CHARACTERS = 20_000
 _CACHE = "inbox-masks-2"
 
 
@@ -35,7 +30,7 @@ def needing_a_hand(versions: Versions, project: Project) -> list[Notice]:
     """Those of another of the project's folders say which it is."""
     store = versions.store
     found = [*past.notices(store), *notices(store)]
-    found += [*both_kept.notices(store), *_past_caps(store), *_live_secrets(versions, project)]
+    found += [*both_kept.notices(store), *caps.notices(store), *_live_secrets(versions, project)]
     if store.root == project.root or project.is_machine:
         found = [*hook_health.notices(store), *found]
     if store.root == project.root and not project.is_machine:
@@ -47,24 +42,6 @@ def needing_a_hand(versions: Versions, project: Project) -> list[Notice]:
         )
         for notice in found
     ]
-
-
-def _past_caps(store: Store) -> list[Notice]:
-    """Where no host states a cap, the workspace has OpenClaw's layout, and may be its."""
-    found = list(caps.notices(store))
-    if store.profiles or any(host.caps(store) for host in all_hosts()):
-        return found
-    try:
-        characters = sum(len(line) + 1 for line in read_lines(store.worktree.read(ROUTING_TABLE)))
-    except (Refused, OSError):  # `status` lists it as skipped
-        return []
-    if characters <= _PROMPT_CHARACTERS:
-        return []
-    message = (
-        f"{ROUTING_TABLE} has {characters:,} characters; past {_PROMPT_CHARACTERS:,}, "
-        "OpenClaw cuts its middle out of the prompt."
-    )
-    return [Notice(code="memory-cut", message=message, hint=SPLIT_HINT)]
 
 
 def _live_secrets(versions: Versions, project: Project) -> Iterator[Notice]:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from gitmem.errors import Refused
 from gitmem.features.audit.log import LogEntry, log_entry
+from gitmem.features.check.caps import SPLIT_HINT
 from gitmem.features.check.unguarded import unguarded
 from gitmem.features.inbox.gathering import Gathered, overview_of
 from gitmem.features.inbox.items import Overview
-from gitmem.features.inbox.notices import SPLIT_HINT
 from gitmem.features.machine import past
 from gitmem.features.sessions import gates
 from gitmem.features.sessions.notebook import Notebook
