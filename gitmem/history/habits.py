@@ -35,7 +35,7 @@ def why_never_a_habit(store: Store, path: str) -> str | None:
 
 
 def is_habit(versions: Versions, path: str, is_wiped: bool) -> bool:
-    """A note that is often rewritten is not thereby often deleted, so the two count apart.
+    """A kept deletion counts as a kept rewrite too, but not the other way round.
 
     Once somebody takes a change of it back, the count starts again.
     """
@@ -54,7 +54,7 @@ def is_habit(versions: Versions, path: str, is_wiped: bool) -> bool:
         seq
         for seq in ends - undone.keys()
         if seq > since and queries.change(store, seq).kind == "review"
-        if _was_wiped(versions, path, seq) == is_wiped
+        if not is_wiped or _was_wiped(versions, path, seq)
     ]
     return len(kept) >= _TIMES_KEPT or (not (is_wiped or since) and _was_habit(versions, path))
 

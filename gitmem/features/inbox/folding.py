@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 DAILY, MOVED, SWEEP, FILE, OLDER = "daily", "moved", "sweep", "file", "older"
 GIT, MISDATED = "git", "misdated"
 _MOST_FILES = 6  # that one sitting may touch before it is one item
-_MOST_ALIKE = 3  # items of one kind and author in one file
+_MOST_ALIKE = 3  # items of one kind and author in one file, or deleted notes in one folder
 _SCREENFUL = 6  # past so many items, all that one author did to a file is one
 _MOST_ITEMS = 40
 _SITTING_SECONDS = 600
@@ -153,11 +153,17 @@ def _by_meaning(changes: Changes, parts: list[Part], loaded: set[str]) -> list[B
     def is_wide(group: list[Bundle]) -> bool:
         return len({path for bundle in group for path in bundle.paths}) > _MOST_FILES
 
+    def cleared_folder(bundle: Bundle) -> Hashable:
+        part = bundle.parts[0]
+        is_deleted = not bundle.fold and part.event == "deleted"
+        return is_deleted and (key := sitting(bundle)) and (key, part.path.rpartition("/")[0])
+
     def alike(bundle: Bundle) -> Hashable:
         part = bundle.parts[0]
         return not bundle.fold and (part.path, part.kind, bundle.author, bundle.is_urgent)
 
     bundles = _fold(bundles, sitting, SWEEP, is_wide)
+    bundles = _fold(bundles, cleared_folder, SWEEP, lambda group: len(group) > _MOST_ALIKE)
     bundles = _fold(bundles, alike, None, lambda group: len(group) > _MOST_ALIKE)
     return bundles + ([joined(by_git, GIT)] if by_git[1:] else by_git)
 

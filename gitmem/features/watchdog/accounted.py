@@ -9,7 +9,7 @@ import re
 from functools import cache
 
 from gitmem.history import queries
-from gitmem.history.habits import date_in
+from gitmem.history.habits import date_in, is_habit
 from gitmem.store.sight import is_loaded
 from gitmem.text.markdown import is_structure, without_markers
 from gitmem.text.vocabulary import COMMON_WORDS, bare_words
@@ -46,6 +46,8 @@ class Accounts:
             return None
         if all(map(self._has_its_source, said)):
             return "the notes that they were promoted from still have them"
+        if loss.is_wiped and is_habit(self._versions, path, is_wiped=False):
+            return "it was replaced as a matter of course"
         if is_loaded(store, path) or loss.has_earlier_losses:
             return None
         seq, lost = loss.steps[-1].seq, _words(said)

@@ -128,10 +128,27 @@ def test_no_habit_covers_a_loaded_file_or_a_dated_note(home, path):
     assert home.head() == head
 
 
-@pytest.mark.parametrize(("seed", "session"), [(4, GROUP), (None, MAIN)])
-def test_no_habit_covers_a_guests_turn_or_a_deletion(home, seed, session):
+@pytest.mark.parametrize("seed", [4, None])
+def test_no_habit_covers_a_guests_turn(home, seed):
     kept_twice(home, STATUS)
-    assert is_urgent_to_write(home, STATUS, seed, session) and told(home) == [STATUS]
+    assert is_urgent_to_write(home, STATUS, seed, GROUP) and told(home) == [STATUS]
+
+
+def test_the_deletion_of_such_a_note_has_an_alarm_and_is_not_urgent(home):
+    kept_twice(home, STATUS)
+    assert not is_urgent_to_write(home, STATUS, None) and home.ada.verify().alarms == 1
+
+
+def test_notes_deleted_from_one_folder_together_are_one_item(home):
+    paths = [f"memory/cycles/{n}.md" for n in range(4)]
+    for seed, path in enumerate(paths, 1):
+        home.edit(path, text(prose(seed)))
+    keep(home)
+    for path in paths:
+        home.edit(path, None)
+    assert [(item.title, item.urgent) for item in home.items()] == [
+        ("4 files in memory/cycles/", True)
+    ]
 
 
 def test_always_says_so_at_once(home):
