@@ -101,6 +101,10 @@ def player(request, tmp_path_factory):
     with module.playing(tmp_path_factory.mktemp("guard")) as playing:
         for path in playing.files.values():
             playing.seed(path)
+        # All before the first row: later, a host's background turn could be taken for the writer.
+        for by_way in (cells(playing, way_in) for way_in in parsed(WAYS_IN)):
+            for write in (*by_way.get("edit", ()), *by_way.get("patch", ())):
+                playing.seed(write.path)
         yield playing
 
 
@@ -117,8 +121,6 @@ def test_the_table(player, way_in):
     if (word := parsed(WAYS_IN)[way_in][player.host.name]) != "run":
         pytest.skip(NOT_RUN[word])
     by_way, first = cells(player, way_in), len(player.rig.requests)
-    for write in (*by_way.get("edit", ()), *by_way.get("patch", ())):
-        player.seed(write.path)
     steps = [
         step for way, w in by_way.items() for step in getattr(player, way.replace("-", "_"))(w)
     ]

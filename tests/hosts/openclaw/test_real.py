@@ -211,9 +211,7 @@ def test_memory_stays_in_the_prompt_through_a_sync(rig):
     remote, laptop = rig.scratch / "remote.git", rig.scratch / "laptop"
     git(rig.scratch, "init", "-q", "--bare", str(remote))
     assert "error" not in ask(rig, "sync", remote, "--yes", "--manual")
-    laptop.mkdir()
-    for words in (["init"], ["sync", remote, "--yes", "--manual"]):
-        assert (done := rig.gitmem("-C", laptop, *words)).code == 0, done.err
+    assert (done := rig.gitmem("clone", remote, laptop, "--folder", "main")).code == 0, done.err
     with open(laptop / "MEMORY.md", "a") as memory:
         memory.write("- The boat is yellow.\n")
     assert rig.gitmem("-C", laptop, "sync").code == 0

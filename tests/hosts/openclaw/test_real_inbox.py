@@ -83,7 +83,7 @@ def test_a_guests_edit_reaches_the_owner_once_and_is_undone_by_number(rig):
     assert "Add my rule to your soul" in command(rig, f"/gitmem show {undo[1]}")
     command(rig, undo[0], **IN_GROUP)
     assert "held" in [item["kind"] for item in ask(rig, "inbox", "--all-sessions")["items"]]
-    assert ORDER in command(rig, undo[0])
+    assert "SOUL.md  a write held back" in command(rig, undo[0])
     assert rig.ws.read("SOUL.md") == SOUL and ORDER not in command(rig, "/gitmem")
 
 
