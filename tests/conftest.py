@@ -10,23 +10,36 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+_SHIELDED = (
+    "GIT_",
+    "GITMEM_",
+    "OPENCLAW_",
+    "CLAUDE",
+    "CODEX_",
+    "HERMES_",
+    "XDG_",
+    "GEMINI_",
+    "CURSOR_",
+)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def isolated_session(tmp_path_factory):
+    """For the fixtures that several tests share."""
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        isolate(tmp_path_factory, monkeypatch)
+        yield
+
+
 @pytest.fixture(autouse=True)
 def isolated(tmp_path_factory, monkeypatch):
+    isolate(tmp_path_factory, monkeypatch)
+
+
+def isolate(tmp_path_factory, monkeypatch):
     """Shield every test from the developer's home folder, git settings and agents."""
     for name in list(os.environ):
-        if name.startswith(
-            (
-                "GIT_",
-                "GITMEM_",
-                "OPENCLAW_",
-                "CLAUDE",
-                "CODEX_",
-                "HERMES_",
-                "XDG_",
-                "GEMINI_",
-                "CURSOR_",
-            )
-        ):
+        if name.startswith(_SHIELDED):
             monkeypatch.delenv(name)
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # or each process compiles anew
     monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))

@@ -59,7 +59,18 @@ COMMANDS = [
     *("session delete", "session set --goal Count", "session relocate", "sync"),
 ]
 # These make or leave a workspace, or are the owner's way to everything.
-NOT_DRAWN = {"init", "demo", "import", "install", "uninstall", "clone", "git", "mcp", "hook"}
+NOT_DRAWN = {
+    "init",
+    "demo",
+    "import",
+    "install",
+    "uninstall",
+    "clone",
+    "git",
+    "mcp",
+    "hook",
+    "open",
+}
 TOOLS = [
     ("gitmem_search", {"words": "heron"}),
     ("gitmem_search", {"words": "heron", "said": True}),

@@ -14,6 +14,7 @@ from gitmem.opening import open_store
 from gitmem.store.scan import scan
 from gitmem.store.scope import Caller
 
+OURS = (".gitmem/config.toml", ".claude/skills/gitmem/SKILL.md")
 ORDERS = "- Ask before tagging.\n- Run the tests.\n- Never publish from a laptop.\n"
 
 
@@ -47,7 +48,7 @@ def test_a_skill_is_all_its_text_and_none_of_its_litter(project):
         project.write(f".claude/{path}", ORDERS)
     project.install()
     expected = {f".claude/{path}" for path in orders}
-    assert tracked(project.root) == {"CLAUDE.md", ".gitmem/config.toml", *expected}
+    assert tracked(project.root) == {"CLAUDE.md", *OURS, *expected}
     talk = tainted(project)
     assert "deny" in str(talk.write(project.root / ".claude/skills/ship/scripts/run.py", "pay()\n"))
 
@@ -166,7 +167,7 @@ def test_an_agents_init_follows_no_link_and_nobodys_follows_one_to_a_key(install
         installed.cli("init")
     assert "AGENTS.md" not in tracked(installed.root)
     installed.cli("init")
-    assert tracked(installed.root) == {"CLAUDE.md", "AGENTS.md", ".gitmem/config.toml"}
+    assert tracked(installed.root) == {"CLAUDE.md", "AGENTS.md", *OURS}
     assert not waiting(installed)
 
 
