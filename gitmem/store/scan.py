@@ -91,8 +91,7 @@ def edited_paths(store: Storage) -> list[str]:
     none. A change under way may show as an edit, so check again under the lock.
     """
     found = scan(store)
-    listing = "".join([f"{path}\0{mode}{blob}" for path, (mode, blob) in found.files.items()])
-    state = (store.repo.refs.read(MAIN), xxhash.xxh3_128_digest(raw(listing)), len(found.skipped))
+    state = (store.repo.refs.read(MAIN), _digest(found), len(found.skipped))
     if store.cache.load("as-recorded", state):
         return []
     paths = list(unrecorded(store, found))
@@ -101,10 +100,26 @@ def edited_paths(store: Storage) -> list[str]:
     return paths
 
 
+def _digest(found: Scan) -> bytes:
+    listing = "".join([f"{path}\0{mode}{blob}" for path, (mode, blob) in found.files.items()])
+    return xxhash.xxh3_128_digest(raw(listing))
+
+
+def _recorded(store: Storage, found: Scan) -> dict[str, TreeEntry]:
+    """The trees are not read again while they are known to hold just these files."""
+    if not (head := store.repo.head()):
+        return {}
+    state = head.tree, _digest(found)
+    if store.cache.load("same-tree", state):
+        return found.files
+    if (recorded := trees.files(store.repo.objects, head.tree)) == found.files:
+        store.cache.save("same-tree", state, True)
+    return recorded
+
+
 def unrecorded(store: Storage, found: Scan) -> dict[str, tuple[TreeEntry | None, TreeEntry | None]]:
     """The files that differ from the newest change: as recorded, and as they are now."""
-    head = store.repo.head()
-    recorded = trees.files(store.repo.objects, head.tree if head else None)
+    recorded = _recorded(store, found)
     if not found.is_whole and keep_in_sight(store, recorded.keys() - found.files.keys()):
         vars(found).update(vars(scan(store)))
     found.dropped = [

@@ -64,15 +64,16 @@ class Config:
         return None
 
     def _load(self, path: str, depth: int) -> Any:
-        import json
-
         if depth > _DEEPEST_INCLUDE:
             raise ValueError(f"{path} includes itself")
         self.files.append(path)
         data = disk.read(path)
         if data is None and depth:
             raise ValueError(f"{path} is missing")
-        text = decode_leniently(data or b"").strip() or "{}"
+        if not (text := decode_leniently(data or b"").strip()):
+            return {}
+        import json
+
         try:
             value = json.loads(text, strict=False)
         except ValueError:
