@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from functools import cache
+from itertools import islice
 
 from gitmem.history import queries
 from gitmem.history.habits import date_in, is_habit
@@ -41,7 +42,8 @@ class Accounts:
     def of(self, loss: Loss) -> str | None:
         """In a few words, what became of the lines. None if they are simply gone."""
         store, path = self._store, loss.path
-        said = [x for x in loss.lost_lines if not is_structure(without_markers(x))]
+        worded = (x for x in loss.lost_lines if not is_structure(without_markers(x)))
+        said = list(islice(worded, _MOST_LINES + 1))
         if not 0 < len(said) <= _MOST_LINES or store.layout.is_private(path) or loss.is_foreign:
             return None
         if all(map(self._has_its_source, said)):
