@@ -30,10 +30,13 @@ def command_line() -> str:
 
 def guarding_hook(host: str) -> str:
     """The hook before a tool call. If gitmem cannot be run at all, the shell refuses for it."""
+    from gitmem.features.turn.guard import MAY_BE_GUARDED
+
     reason = "gitmem guards this file and cannot be run. The user must install it again."
     reply = f'{{"decision":"block","reason":"{reason}","systemMessage":"{reason}"}}'
-    files = r"(CLAUDE|AGENTS|MEMORY|SOUL|USER)[.a-z]*md|[.](claude|gitmem)/|(skills|memories)/"
-    guarded = rf'(path": ?"|File: )[^"\\]*({files})|"tool_name": ?"(memory|skill_manage)"'
+    # Not any path of the event: the transcript's lies among the host's own files too.
+    written = r'("(file_)?path": ?"|File: )([^"\\]*/)?' + MAY_BE_GUARDED.removeprefix("(^|/)")
+    guarded = f'{written}|"tool_name": ?"(memory|skill_manage)"'
     script = 'e=$(cat) p=$1 r=$2; shift 2; printf %s "$e" | "$@" || '
     script += '{ printf %s "$e" | grep -Eq "$p" && echo "$r"; exit 0; }'
     words = " ".join(map(shell_word, (script, "gitmem", guarded, reply)))
