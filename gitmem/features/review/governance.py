@@ -86,9 +86,9 @@ def _findings(versions: Versions, path: str, waiting: set[str]) -> Iterator[Conc
     if kind != AGENT:
         reviewed = from_stamp(said.get("last-reviewed"))
         days = int((now - (reviewed or now)) // DAY)
-        if not said:
+        if not (said or store.layout.is_software_project):  # a team's file needs no mark of ours
             yield finding("mention", "no-header", "no provenance header, and never reviewed")
-        elif reviewed is None:
+        elif said and reviewed is None:
             yield finding("mention", "never-reviewed", "no last-reviewed date (YYYY-MM-DD)")
         for level in [level for level, limit in _LEVELS.items() if days >= limit][:1]:
             yield finding(level, "review-due", f"last reviewed {days} days ago")

@@ -244,3 +244,10 @@ def test_no_read_shows_another_sessions_text(ws, chat):
     assert "zebra" not in ws.session(GROUP).startup().text
     ws.memory.restore()
     (ws.root / "memory/misplaced.md").unlink()
+
+
+def test_a_software_project_is_asked_for_no_header(folder):
+    folder.write("CLAUDE.md", "- Run the tests.\n")
+    git(folder.root, "init", "-q")
+    folder.cli("install", "claude-code")
+    assert folder.memory.review().findings == []
