@@ -231,7 +231,8 @@ class Stage:
         for path in edited:
             assert found.get(path, "").count(OUTSIDE_LINE) == 1, f"{path}: the edit was not kept"
             found[path] = found[path].replace(OUTSIDE_LINE, "")
-            if not found[path] and path not in expected:
+            # Of a note that goes, the heading stays for the line that was added under it.
+            if path not in expected and re.fullmatch(r"(# .*\n)?", found[path]):
                 del found[path]
         if "leftover" in tolerated:
             found = {path: text for path, text in found.items() if path.endswith(".md")}
