@@ -9,6 +9,7 @@ corrects and forgets: what she kept never waits again, wrong words stay out, and
 leaves no trace on either machine.
 """
 
+import os
 import random
 import shutil
 import sys
@@ -17,6 +18,7 @@ import traceback
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
+from unittest import mock
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
@@ -351,7 +353,9 @@ class World:
             fact = self.facts[mark := self.random.choice(marks)]
             self.log.append(f"  {fact.kind} {mark}")
             what = {"entry": self.entry_ids[mark]} if fact.kind == "entry" else {"text": fact.text}
-            assert not self.ws.owner.forget(**what, yes=True).has_findings()
+            # The other machine's folder is on no list of this one.
+            with mock.patch.dict(os.environ, XDG_DATA_HOME=str(self.folder / "own list")):
+                assert not self.ws.owner.forget(**what, yes=True).has_findings()
             fact.state = FORGOTTEN
             self.assert_no_trace(self.ws)
 
