@@ -340,6 +340,7 @@ class Undo:
         away.update(
             olds[0] for olds, news in sides.replacements if own.intersection(news) and not olds[1:]
         )
+        away.update(self._units_back(step, sides))
         return {
             index
             for index in sides.gone
@@ -348,6 +349,14 @@ class Undo:
                 index in away or sides.old[index].strip() in texts or self._is_back(step, index)
             )
         }
+
+    def _units_back(self, step: Step, sides: Diff) -> Iterator[int]:
+        """A table's or a code block's frame returns only with a line that is still missing."""
+        note, gone = sides.before, set(sides.gone)
+        for unit in {note.unit(index) for index in gone if self._back and note.unit_kind(index)}:
+            lines = (i for i in unit if i in gone and not markdown.is_structure(sides.old[i]))
+            if (said := list(lines)) and all(self._is_back(step, index) for index in said):
+                yield from unit
 
     def _is_back(self, step: Step, index: int) -> bool:
         """Whether an earlier undo has returned this old line, and it still stands somewhere."""
