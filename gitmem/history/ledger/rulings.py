@@ -63,8 +63,12 @@ def keep(ledger: FileLedger, keys: Collection[int]) -> None:
     ledger.gone = ledger.gone | {key: ruled[key] for key in chosen if key in ruled}
     ledger.rule(ledger.waiting().only(chosen).after.tree)
     for key in chosen:
-        for known in (ledger.came, ledger.went, ledger.losses, ledger.corrected):
+        for known in (ledger.came, ledger.corrected):
             known.pop(key, None)
+        # Keeping a line on one machine does not accept its loss on another.
+        if not (ledger.is_forked and key in now and key in ledger.losses):
+            ledger.went.pop(key, None)
+            ledger.losses.pop(key, None)
 
 
 def undoing(ledger: FileLedger, keys: Collection[int], lost: Collection[int] = ()) -> Change:
