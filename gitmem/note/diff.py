@@ -138,6 +138,12 @@ class Diff:
         return {index: now for index, now in self._followed.items() if index not in self.moved}
 
     @cached_property
+    def in_place(self) -> dict[int, int]:
+        """Removed lines that gave way to as many others, as in a correction to unlike words."""
+        runs = (run for run in self.replacements if len(run[0]) == len(run[1]))
+        return {index: now for run in runs for index, now in zip(*run, strict=True)}
+
+    @cached_property
     def removed(self) -> list[int]:
         """The old lines with no counterpart at all."""
         return [index for index in self.deleted if index not in self._followed]

@@ -62,6 +62,9 @@ class World:
         self.rolled_back = []
         self.entry_ids = {}
         self.kept = {}  # a mark, and the machines that know that Ada kept its line
+        # Since the last sync: what Ada kept over there, and what went or came back here. Where
+        # those meet she has ruled against herself, and either machine may ask her again.
+        self.kept_there, self.turned_here, self.disputed = set(), set(), set()
         self.wrong_words = []
         self.log = []
         for path in NOTES:
@@ -137,6 +140,8 @@ class World:
 
     def set_state(self, marks, state):
         for mark in marks:
+            if (self.facts[mark].state, state) in ((HERE, REMOVED), (LOST, HERE)):
+                self.turned_here.add(mark)
             self.facts[mark].state = state
             self.facts[mark].was_removed |= state == REMOVED
 
@@ -273,7 +278,7 @@ class World:
         items = self.inbox(ws)
         new = marks_in(items, "added") - marks_in(items, "removed")
         again = [m for m in new if ws in self.kept.get(m, ()) and not self.facts[m].was_removed]
-        assert not again, f"kept, and waiting again: {again}"
+        assert self.disputed.issuperset(again), f"kept, and waiting again: {again}"
         return new
 
     def pick_an_item(self, ws, is_fit):
@@ -298,6 +303,8 @@ class World:
             assert not ws.owner.inbox_keep(item.id, by="Ada").has_findings()
             assert self.files(ws) == files, "keeping changed a file"
             kept = marks_in([item], "added")
+            if ws is self.other:
+                self.kept_there |= kept | marks_in([item], "removed")
             for mark in kept:
                 if self.facts[mark].text in str(item.files):  # not if it was corrected meanwhile
                     self.kept.setdefault(mark, set()).add(ws)
@@ -382,8 +389,10 @@ class World:
             self.set_state(self.marks(AWAY), HERE)
             assert self.files() == self.files(self.other), "the machines differ"
             self.kept = {mark: {one, two} for mark in self.kept}
+            self.disputed |= self.kept_there & self.turned_here
+            self.kept_there, self.turned_here = set(), set()
             uneven = self.waiting_as_new(one) ^ self.waiting_as_new(two)
-            assert not uneven, f"these wait on one machine only: {uneven}"
+            assert uneven <= self.disputed, f"these wait on one machine only: {uneven}"
             self.assert_no_trace(one)
             self.assert_no_trace(two)
 

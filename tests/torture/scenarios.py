@@ -101,8 +101,9 @@ def _is_inbox_ruled_on(ws):
         for file in item.files
         for line in (*file.added, *file.removed)
     } - {OUTSIDE_LINE.strip()}
-    assert len(lines) in (0, 4), f"half ruled on: {lines}"
-    return not lines
+    is_ruled = lines <= {"# Harbor"}  # an undone heading stays for a line added under it
+    assert is_ruled or len(lines) == 4, f"half ruled on: {lines}"
+    return is_ruled
 
 
 @dataclass(frozen=True)

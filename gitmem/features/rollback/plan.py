@@ -290,6 +290,8 @@ class Undo:
                 f"{what} could not return to its place in {path}, which has changed too much."
             )
             return
+        for key in applied.needed - applied.start.tree.keys():
+            draft.reword(names[key], self._as_corrected(applied.tree[key].text, step))
         self._name_as_kept(step, path, {names[key] for key in applied.needed & chosen - returning})
         self._reworded.update((path, names[key]) for key in applied.clashes)
         for index in returning & names.keys():
@@ -300,6 +302,15 @@ class Undo:
             or chosen & sides.pairs.keys()
         ):
             draft.source = step
+
+    def _as_corrected(self, text: str, step: Step) -> str:
+        """For a parent that has gone since, and returns only because its lines do."""
+        for later in self._versions.steps_of(step.path, step.seq):
+            if later.kind in ("distill", "rollback") and text in self._versions.lines(later.old):
+                sides = self._versions.diff_of(later)
+                now = (sides.reworded | sides.in_place).get(sides.old.index(text))
+                text = text if now is None or text in sides.new else sides.new[now]
+        return text
 
     def _versions_after(self, step: Step) -> Iterator[Note]:
         form = self._store.layout.form_of(step.path)

@@ -168,8 +168,7 @@ def _united(
     tree, change_id = their_tip.tree, new_id(now := time.time())
     if not is_behind:
         base = tree_merge.base_tree(objects, ours, theirs)
-        mended = repairs.on_both_sides(objects, ours, theirs)
-        merge = TreeMerge(objects, base, our_tree, tree, mended)
+        merge = TreeMerge(objects, base, our_tree, tree, repairs.Repairs(objects, ours, theirs))
         tree, joined.both_kept = merge.tree, len(merge.both_kept)
         trailers += [("Both-Kept", value) for value in merge.both_kept]
         # Two losses that raised no alarm apart must not raise one by being added up.

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from gitmem.errors import BadInput
-from gitmem.features.sync.repairs import Repairs, merged_after
+from gitmem.features.sync.repairs import Repairs
 from gitmem.features.sync.settings_merge import merged_by_key
 from gitmem.git import trees
 from gitmem.git.draft_objects import DraftObjects
@@ -55,7 +55,7 @@ class TreeMerge:
         theirs: str,
         repairs: Repairs | None = None,
     ) -> None:
-        self._objects, self._repairs = objects, repairs or {}
+        self._objects, self._repairs = objects, repairs
         self._trees = (base, ours, theirs)
         self.both_kept: list[str] = []  # as the trailer has them: LINE,LINE PATH
         self.revived: list[str] = []
@@ -296,8 +296,8 @@ class TreeMerge:
             )
             return _with_one_cursor(merge(base, ours, theirs), ours, theirs)
         form = self._form_of(path)
-        if repaired := [read_lines(self._objects.read(b)) for b in self._repairs.get(path, ())]:
-            return merged_after(base, repaired, [ours, theirs], form)
+        if self._repairs:
+            return self._repairs.merged(path, base, [ours, theirs], form)
         return merge(base, ours, theirs, form)
 
     def _form_of(self, path: str) -> str:

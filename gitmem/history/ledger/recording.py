@@ -32,7 +32,9 @@ if TYPE_CHECKING:
 def pass_to(ledger: FileLedger, blob: str | None) -> None:
     """Go to a version that no change made of the present one, as on another machine's branch."""
     if blob != ledger.blob:
+        as_lost = {key: ledger.gone[key] for key in ledger.losses if key in ledger.gone}
         Recording(ledger, blob).carry_marks()
+        ledger.gone |= as_lost  # a branch that still had them may have had older parents
 
 
 class Recording:
@@ -286,10 +288,7 @@ def _compared(start: Version, note: Note, in_place: bool, keys: Sequence[int]) -
         known = {index: places.get(start.keys[index], GONE) for index in start.note.filled}
         return diff(start.note, note, known)
     sides = diff(start.note, note)
-    if not in_place:
-        return sides
-    runs = (run for run in sides.replacements if len(run[0]) == len(run[1]))
-    return diff(start.note, note, {i: j for run in runs for i, j in zip(*run, strict=True)})
+    return diff(start.note, note, sides.in_place) if in_place else sides
 
 
 def _marker(change: str, keys: Sequence[int], counted: list[int]) -> Callable[[int], Mark]:

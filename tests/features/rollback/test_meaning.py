@@ -340,3 +340,13 @@ def test_a_code_block_that_moved_to_another_note_goes_whole(ws):
     ws.record("MEMORY.md", f"## Disk\n{block}- Then list it.\n{other}")
     assert not ws.memory.rollback(added.id).has_findings()
     assert ws.read("MEMORY.md") == f"## Disk\n- Then list it.\n{other}"
+
+
+def test_a_parent_that_returns_for_a_line_has_its_corrected_words(ws):
+    ws.record(NOTE, "- Oven\n- Fridge from Acme\n  - white\n  - leaks\n")
+    ws.record(NOTE, "- Oven\n- Fridge from Acme\n  - white\n")
+    removal = ws.owner.log().changes[0].id
+    ws.owner.correct("Acme", to="Globex", by="Ada")
+    ws.record(NOTE, "- Oven\n")
+    ws.owner.rollback(removal)
+    assert ws.lines(NOTE) == ["- Oven", "- Fridge from Globex", "  - leaks"]

@@ -197,3 +197,18 @@ def test_the_same_repair_on_both_machines_and_then_an_edit(fleet, ws, meet, reco
     b.write(OLD, b.read(OLD).replace("Bob", "Carl"))
     meet(a)
     assert a.read(OLD) == f"{start}\n{record}".replace("Bob", "Carl")
+
+
+@pytest.mark.parametrize("is_taken_back", [False, True])
+def test_a_block_that_returns_for_a_new_line_has_its_corrections(fleet, ws, meet, is_taken_back):
+    block = "```sh\nssh deploy@seventh-host\n{}```\n"
+    ws.record(OLD, "# Topic\n- Tea at five\n\n" + block.format(""))
+    a, b = fleet.start()
+    a.owner.correct("seventh-host", to="ninth-host", by="Ada")
+    if is_taken_back:
+        a.owner.rollback(a.owner.log().changes[0].id)
+    a.record(OLD, "# Topic\n- Tea at five\n")
+    b.record(OLD, "# Topic\n- Tea at five\n\n" + block.format("make release\n"))
+    meet(a)
+    host = "seventh" if is_taken_back else "ninth"
+    assert a.lines(OLD)[-4:] == ["```sh", f"ssh deploy@{host}-host", "make release", "```"]
