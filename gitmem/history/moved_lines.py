@@ -18,9 +18,10 @@ from gitmem.text.likeness import fingerprint
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Container, Iterator
 
     from gitmem.history.versions import Versions
+    from gitmem.note.note import Note
     from gitmem.store.index import Change
 
 Place = tuple[Step, int]  # a line of the version that a step left
@@ -160,23 +161,31 @@ class ReturnedLines:
         return found
 
     def _find_returned(self, step: Step) -> dict[int, Place]:
+        """Of lines that read alike, it is the one that is under the same parents again."""
         sides = self._versions.diff_of(step)
         waiting: dict[str, list[int]] = {}
-        for index in sides.inserted:
+        placed: dict[tuple[str, ...], list[int]] = {}
+        for index in reversed(sides.inserted):
             waiting.setdefault(sides.new[index], []).append(index)
+            placed.setdefault(_with_parents(sides.after, index), []).append(index)
         found: dict[int, Place] = {}
         for remover in self._possible_removers(step):
             # Blank lines are everywhere, and no reason to read all of history.
             if found and not any(text.strip() for text in waiting):
                 break
-            if not waiting.keys().isdisjoint(self._versions.lines(remover.old)):
-                removal = self._versions.diff_of(remover)
-                for old in removal.deleted:
-                    text = removal.old[old]
-                    if text in waiting:
-                        found[waiting[text].pop(0)] = (remover, old)
-                        if not waiting[text]:
-                            del waiting[text]
+            if waiting.keys().isdisjoint(self._versions.lines(remover.old)):
+                continue
+            removal, elsewhere = self._versions.diff_of(remover), []
+            for old in removal.deleted:
+                if same := placed.get(_with_parents(removal.before, old)):
+                    found[same.pop()] = (remover, old)
+                else:
+                    elsewhere.append(old)
+            waiting = _without(waiting, found)
+            for old in elsewhere:
+                if alike := waiting.get(removal.old[old]):
+                    found[alike.pop()] = (remover, old)
+            waiting = _without(waiting, found)
         return found
 
     def _possible_removers(self, step: Step) -> Iterator[Step]:
@@ -217,6 +226,15 @@ class ReturnedLines:
                 if new == path:
                     return [*self._under_all_names(old, steps[0].seq), *steps]
         return steps
+
+
+def _with_parents(note: Note, index: int) -> tuple[str, ...]:
+    return tuple(note.lines[each] for each in (index, *note.ancestors(index)))
+
+
+def _without(waiting: dict[str, list[int]], found: Container[int]) -> dict[str, list[int]]:
+    left = {text: [i for i in indexes if i not in found] for text, indexes in waiting.items()}
+    return {text: indexes for text, indexes in left.items() if indexes}
 
 
 def shared_lines(versions: Versions, seq: int) -> dict[str | None, tuple[Step, range]]:

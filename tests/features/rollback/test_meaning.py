@@ -350,3 +350,16 @@ def test_a_parent_that_returns_for_a_line_has_its_corrected_words(ws):
     ws.record(NOTE, "- Oven\n")
     ws.owner.rollback(removal)
     assert ws.lines(NOTE) == ["- Oven", "- Fridge from Globex", "  - leaks"]
+
+
+def test_a_restored_field_is_still_that_of_its_own_record(ws):
+    oven = "## Kitchen\n- The oven needs a new door\n  - Status: open\n  - ordered in May\n"
+    roof = "## Outside\n- The roof leaks above the porch\n"
+    ws.record(NOTE, oven)
+    for text in (roof, roof + "- A gate hangs askew by the lane\n  - Status: open\n"):
+        ws.write(NOTE, text)
+        gate = ws.memory.snapshot().id
+    (ws.root / NOTE).unlink()
+    ws.owner.restore()
+    ws.owner.rollback(gate)
+    assert ws.lines(NOTE)[:4] == oven.splitlines() and ws.read(NOTE).count("Status") == 1
