@@ -36,9 +36,8 @@ def losses(
             found.append(Loss(versions, steps, window, ledger_of(path)))
         else:
             found += _of_unlisted(versions, steps, window)
-    shrunk = [loss for loss in found if loss.lost or loss.is_wiped]
-    for since in {loss.since for loss in shrunk}:
-        excuse_moves(versions, [loss for loss in shrunk if loss.since == since], since)
+    if shrunk := [loss for loss in found if loss.lost or loss.is_wiped]:
+        excuse_moves(versions, shrunk)
     return found
 
 

@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from itertools import pairwise
 
+from gitmem.features.watchdog.gains import Gains
 from gitmem.history import queries
-from gitmem.note.forms import is_prose
-from gitmem.note.reading import generated_blocks
 from gitmem.text import likeness
 from gitmem.text.difference import Difference
 from gitmem.text.formats.keys import key_in
@@ -20,7 +19,14 @@ if TYPE_CHECKING:
     from gitmem.history.versions import Versions
 
 
-def excuse_moves(versions: Versions, shrunk: list[Loss], since: int) -> None:
+def excuse_moves(versions: Versions, shrunk: list[Loss]) -> None:
+    gains = Gains(versions)
+    for since in {loss.since for loss in shrunk}:
+        _excuse_since(versions, gains, [loss for loss in shrunk if loss.since == since], since)
+    gains.save()
+
+
+def _excuse_since(versions: Versions, gains: Gains, shrunk: list[Loss], since: int) -> None:
     versions.with_all_edits()
     first: dict[str, str | None] = {}
     for step in [*queries.steps(versions.store, after=since), *versions.live_steps.values()]:
@@ -36,9 +42,7 @@ def excuse_moves(versions: Versions, shrunk: list[Loss], since: int) -> None:
     losers = [loss for loss in shrunk if loss.lost]
     if not losers or {loss.home for loss in losers} == set(gainers) == {losers[0].home}:
         return
-    gained = [
-        (path, line) for path in gainers for line in _gained(versions, path, first[path], now[path])
-    ]
+    gained = [(path, line) for path in gainers for line in gains.of(path, first[path], now[path])]
     if not gained:
         return
     _find_word_for_word(versions, losers, gained)
@@ -98,19 +102,6 @@ def _find_reworded(versions: Versions, losers: list[Loss], gained: list[tuple[st
         difference = Difference(loss.lines[index], line)
         if not (difference.facts or difference.is_cut) and _is_found_in(versions, loss, path):
             loss.moved[index] = path
-
-
-def _gained(versions: Versions, path: str, old: str | None, new: str) -> list[str]:
-    """A log, or a block that a host generates, may quote a line but does not keep it."""
-    sides = versions.diff(path, old, new)
-    if not is_prose(path, sides.new):
-        return []
-    generated = {index for block in generated_blocks(sides.new) for index in block}
-    return [
-        sides.new[index]
-        for index in sides.added
-        if index not in generated and sides.new[index].strip()
-    ]
 
 
 def _is_found_in(versions: Versions, loss: Loss, path: str) -> bool:
