@@ -55,7 +55,14 @@ def all_commands() -> list[Command]:
     return [command for module in MODULES for command in declared_in(module)]
 
 
-def build(run: Runner) -> typer.Typer:
+def _commands_for(arguments: list[str]) -> list[Command]:
+    """Building them all takes longer than most take to run, so only help and mistakes get all."""
+    word = next(iter(arguments[2:] if arguments[:1] == ["-C"] else arguments), None)
+    modules = (module for module, words in MODULES.items() if word in words)
+    return [command for module in modules for command in declared_in(module)] or all_commands()
+
+
+def _build(commands: list[Command], run: Runner) -> typer.Typer:
     app = typer.Typer(
         name="gitmem",
         cls=_InContractOrder,
@@ -85,7 +92,7 @@ def build(run: Runner) -> typer.Typer:
     families = {name: typer.Typer(help=text) for name, text in _FAMILIES.items()}
     for name, family in families.items():
         app.add_typer(family, name=name, rich_help_panel=_PANELS[name])
-    for command in all_commands():
+    for command in commands:
         if command.name in families:  # it is also a command when it stands alone
             families[command.name].callback(
                 invoke_without_command=True, epilog=f"Example: gitmem {command.example}"
@@ -138,8 +145,9 @@ def _parameter(param: Param) -> inspect.Parameter:
 
 
 def run_with_typer(arguments: list[str], run: Runner) -> int:
+    app = _build(_commands_for(arguments), run)
     try:
-        code = typer.main.get_command(build(run)).main(arguments, "gitmem", standalone_mode=False)
+        code = typer.main.get_command(app).main(arguments, "gitmem", standalone_mode=False)
     except typer.Abort:
         return 130
     except SystemExit as stop:  # completion, or help written to a closed pipe
