@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 _TAGS = 0xE0000  # an invisible copy of ASCII starts here
 # Unicode's default ignorable code points, with the annotation marks and the blank Braille cell.
 _RANGES = (
@@ -17,16 +19,20 @@ _JOINER, _NON_JOINER, _WORD_BREAK, _AS_EMOJI = "\u200d", "\u200c", "\u200b", "\u
 
 def spelled_out(text: str) -> str:
     """Tag characters as the words that they spell, and any other by its number."""
-    hidden = {c for c in set(text) if c >= "\xad" and _is_in(c, *_RANGES)}
-    if not hidden:
+    if _hidden().isdisjoint(text):
         return text
     import re
 
     return re.sub(
-        f"[{''.join(sorted(hidden))}]+",
+        f"[{''.join(f'{chr(first)}-{chr(last)}' for first, last in _RANGES)}]+",
         lambda run: run[0] if _belongs(text, *run.span()) else _spelled(run[0]),
         text,
     )
+
+
+@cache
+def _hidden() -> frozenset[str]:
+    return frozenset(chr(code) for first, last in _RANGES for code in range(first, last + 1))
 
 
 def _is_in(character: str, *ranges: tuple[int, int]) -> bool:

@@ -3,28 +3,41 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cache
 
 from gitmem.features.findings.comparing import Compared
 from gitmem.features.findings.pages import Page, Pages
 from gitmem.features.findings.repeats import is_meant
-from gitmem.features.findings.statements import statements_of
+from gitmem.features.findings.statements import Statement, statements_of
 from gitmem.text.document import Document
 from gitmem.text.plain import count, raw, shorten
 
 _MOST_SHOWN, _QUOTE_LENGTH = 2, 80
 
 
-def remarks_on(pages: Pages, path: str, added: Sequence[str], removed: Sequence[str]) -> list[str]:
-    """What to say beside a change to one file. Only it and the loaded files are read."""
-    page = pages.get(path) if added and pages.is_standing(path) else None
-    if page is None:
-        return []
-    if not set(page.lines).issuperset(added):  # the change is held, or only proposed
-        gone = set(removed)
-        lines = [*(line for line in page.lines if line not in gone), *added]
-        page = Page(pages, path, Document(raw("\n".join(lines))))
-    others = [other for other in pages.loaded if other.path != path]
-    statements = [each for one in (*others, page) for each in statements_of(one)]
+class Remarks:
+    """On the changes in one folder."""
+
+    def __init__(self, pages: Pages) -> None:
+        self._pages = pages
+        self._statements = cache(lambda page: list(statements_of(page)))
+
+    def on(self, path: str, added: Sequence[str], removed: Sequence[str]) -> list[str]:
+        """What to say beside a change to one file. Only it and the loaded files are read."""
+        pages = self._pages
+        page = pages.get(path) if added and pages.is_standing(path) else None
+        if page is None:
+            return []
+        if not set(page.lines).issuperset(added):  # the change is held, or only proposed
+            gone = set(removed)
+            lines = [*(line for line in page.lines if line not in gone), *added]
+            page = Page(pages, path, Document(raw("\n".join(lines))))
+        others = [other for other in pages.loaded if other.path != path]
+        statements = [each for one in (*others, page) for each in self._statements(one)]
+        return _remarks(statements, page, added)
+
+
+def _remarks(statements: list[Statement], page: Page, added: Sequence[str]) -> list[str]:
     # Of equal lines, the last is taken for the added one.
     last = {page.lines[each.index]: each for each in statements if each.page is page}
     new = {last[line] for line in added if line in last}

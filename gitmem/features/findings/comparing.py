@@ -25,6 +25,7 @@ Pair = tuple[Statement, Statement]
 # In bytes, which weigh an ideograph like a short word.
 _SHORTEST, _SHORTEST_SUBJECT, _SHORTEST_APART = 12, 24, 30
 _NEARLY_ALL, _MOST, _LIKELY = 0.8, 0.6, 0.45  # of two statements' words
+_FEW = 10  # so many statements are sooner held against all others than all are indexed
 _TOKEN = re.compile(rf"\d+(?:[-./:,]\d+)*|[\u0e00-\u0eff]|[a-z]+(?![^\W\d])|{WORD}|[:：=]")
 _CALENDAR = word_set(
     """monday tuesday wednesday thursday friday saturday sunday mondays tuesdays wednesdays
@@ -45,11 +46,12 @@ class Compared:
         self._shapes = cache(_shapes_under)
         self._is_one_form = cache(self._have_one_form)
         slots: dict[object, list[Pair]] = {}
+        if only is not None and len(only) <= _FEW:
+            statements = [b for b in statements if any(a is b or _is_alike(a, b) for a in only)]
         for a, b in candidates(statements, only):
-            likeness = 2 * len(a.words & b.words) / (len(a.words) + len(b.words) or 1)
-            is_namesake = a.text[:4] == b.text[:4] and a.field == b.field != ""
-            if (likeness < _LIKELY and not is_namesake) or not self._may_be_one_thing(a, b):
+            if not (_is_alike(a, b) and self._may_be_one_thing(a, b)):
                 continue
+            likeness = _likeness(a, b)
             if likeness >= _MOST and (copies := _copies(a, b, likeness)):
                 self.same += copies if _is_double(a, b) else []
             elif a.is_record or b.is_record:
@@ -125,6 +127,14 @@ class Compared:
         shapes = self._shapes(statement.page, statement.parent)
         recurring = sum(len(texts) > 1 for texts in shapes.values())
         return recurring > max(1, len(shapes) / 2)
+
+
+def _likeness(a: Statement, b: Statement) -> float:
+    return 2 * len(a.words & b.words) / (len(a.words) + len(b.words) or 1)
+
+
+def _is_alike(a: Statement, b: Statement) -> bool:
+    return _likeness(a, b) >= _LIKELY or (a.text[:4] == b.text[:4] and a.field == b.field != "")
 
 
 def _shapes_under(page: Page, parent: int) -> dict[str, set[str]]:

@@ -96,19 +96,23 @@ def _add_messages(store: Store, subjects: list[Subject], items: list[Item]) -> N
 
 def _add_remarks(gathered: Gathered, subjects: list[Subject], items: list[Item]) -> None:
     own = gathered.own
+    by_root: dict[str, list[tuple[Subject, Item]]] = {}
     for subject, item in zip(subjects, items, strict=False):
-        files = [file for file in item.files if file.added][:_MOST_QUOTED]
-        if files and not (subject.is_ruled or is_others_chat(own.store)):
-            from gitmem.features.findings.beside import remarks_on
-            from gitmem.features.findings.pages import Pages
+        if any(file.added for file in item.files) and not subject.is_ruled:
+            by_root.setdefault(subject.root, []).append((subject, item))
+    if not by_root or is_others_chat(own.store):
+        return
+    from gitmem.features.findings.beside import Remarks
+    from gitmem.features.findings.pages import Pages
 
-            project, folder = subject.project, subject.shown("")
-            for store in project.stores_at([subject.root]):
-                versions = own.changes.versions if store is own.store else None
-                pages = Pages(store, project, versions=versions)
-                for file in files:
-                    path = file.path.removeprefix(folder)
-                    item.remarks += remarks_on(pages, path, file.added, file.removed)
+    project = subjects[0].project
+    for store in project.stores_at(list(by_root)):
+        versions = own.changes.versions if store is own.store else None
+        remarks = Remarks(Pages(store, project, versions=versions))
+        for subject, item in by_root[store.root]:
+            for file in [file for file in item.files if file.added][:_MOST_QUOTED]:
+                path = file.path.removeprefix(subject.shown(""))
+                item.remarks += remarks.on(path, file.added, file.removed)
 
 
 def waiting(store: Store) -> list[Item]:

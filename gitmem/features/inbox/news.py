@@ -35,11 +35,6 @@ class _Heard(Record):
     newest: str = ""
 
 
-def foreign_lines(store: Store) -> dict[str, dict[str, str]]:
-    """By path: each line of somebody else's that nobody has kept, and whose it is."""
-    return summary_of(store).foreign
-
-
 def urgent_items(store: Store) -> list[Item]:
     """Those that the caller may see. Nothing is marked as heard."""
     items = map(_item, _visible(store, summary_of(store).pressing))

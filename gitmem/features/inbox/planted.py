@@ -56,7 +56,7 @@ def _raised_alarm(change: Transaction, path: str) -> bool:
     return newest is not None and Alarms(change.store).standing.get(path) == [newest.id]
 
 
-def foreign_lines(ledger: Ledger, path: str, keys: Iterable[int]) -> list[str]:
+def foreign_among(ledger: Ledger, path: str, keys: Iterable[int]) -> list[str]:
     """An item may also hold the owner's own lines, as when they went under a guest's heading."""
     file = ledger.of(path)
     theirs = (key for key in keys if _holds(ledger, file.came.get(key, []), FOREIGN))

@@ -48,8 +48,40 @@ class Summary(Record):
 def summary_of(store: Store, project: Project | None = None, *, exact: bool = False) -> Summary:
     """Give the `project` for one of its other folders, since paths are shown from there."""
     project = project or Project(store)
+    cache = _cache_of(store, project)
+    if summary := _saved(store, cache, exact):
+        return summary
+    last, summary = _worked_out(store, project)
+    if last:
+        cache.save(last, vars(summary))
+    return summary
+
+
+def foreign_lines(store: Store) -> dict[str, dict[str, str]]:
+    """By path: each line of somebody else's that nobody has kept, and whose it is."""
+    if summary := _saved(store, _cache_of(store, Project(store)), exact=False):
+        return summary.foreign
+    return summary_of(store).foreign if _may_others_wait(store) else {}
+
+
+def _may_others_wait(store: Store) -> bool:
+    """That is known long before the whole list is."""
+    from gitmem.features.inbox import intrusions
+    from gitmem.history.ledger.walk import Ledger, prepare
+    from gitmem.history.versions import Versions
+
+    prepare(store)
+    with store.locked():
+        versions = Versions(store)
+        return Ledger(versions).names_others() or any(intrusions.waiting(versions))
+
+
+def _cache_of(store: Store, project: Project) -> HistoryCache:
     name = _CACHE if project.root == store.root else f"{_CACHE}-beside"
-    cache = HistoryCache(store, name, (local_day(time.time()), store.settings.guard, project.root))
+    return HistoryCache(store, name, (local_day(time.time()), store.settings.guard, project.root))
+
+
+def _saved(store: Store, cache: HistoryCache, exact: bool) -> Summary | None:
     if saved := cache.load():
         seq, summary = saved[0], Summary(**saved[1])
         changes = queries.changes(store, after=seq, kind=BEARING_KINDS, limit=_MOST_FOLLOWED)
@@ -58,10 +90,7 @@ def summary_of(store: Store, project: Project | None = None, *, exact: bool = Fa
         if not exact and len(changes) < _MOST_FOLLOWED and _follow(store, summary, changes):
             cache.save(changes[0], vars(summary))
             return summary
-    last, summary = _worked_out(store, project)
-    if last:
-        cache.save(last, vars(summary))
-    return summary
+    return None
 
 
 def _follow(store: Store, summary: Summary, changes: list[Change]) -> bool:
@@ -106,7 +135,7 @@ def _follow_step(store: Store, summary: Summary, change: Change, step: Step) -> 
 def _worked_out(store: Store, project: Project) -> tuple[Change | None, Summary]:
     """With the newest change that it takes in."""
     from gitmem.features.inbox.gathering import Folder
-    from gitmem.features.inbox.planted import foreign_lines, planted_in
+    from gitmem.features.inbox.planted import foreign_among, planted_in
     from gitmem.history.ledger.walk import prepare
     from gitmem.history.versions import Versions
 
@@ -139,7 +168,7 @@ def _worked_out(store: Store, project: Project) -> tuple[Change | None, Summary]
             written = set(map(str.rstrip, part.added)).difference(map(str.rstrip, part.removed))
             whose = folder.changes.source(part.guest).whose
             if part.keys:
-                written &= {line.rstrip() for line in foreign_lines(ledger, part.path, part.keys)}
+                written &= {line.rstrip() for line in foreign_among(ledger, part.path, part.keys)}
             summary.foreign.setdefault(part.path, {}).update(dict.fromkeys(written, whose))
     suspects = sorted({part.path for part in folder.changes.parts if part.guest})
     summary.planted = [path for path in suspects if any(planted_in(ledger, path))]

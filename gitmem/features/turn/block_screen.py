@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cached_property, partial
 
 from gitmem.errors import unless_indexing
-from gitmem.features.inbox.news import foreign_lines
+from gitmem.features.inbox.summary import foreign_lines
 from gitmem.history import queries
 from gitmem.history.authors import GUEST, LABELS
 from gitmem.history.withdrawn import Withdrawn

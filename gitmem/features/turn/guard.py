@@ -52,7 +52,7 @@ def _is_another_chats(store: Store, path: str) -> bool:
 
 def _with_copied_lines(store: Store, chat: Chat, path: str, changes: list[FileChange]) -> Chat:
     """A turn that copies somebody else's line from a note has read outside text."""
-    from gitmem.features.inbox.news import foreign_lines
+    from gitmem.features.inbox.summary import foreign_lines
 
     if store.settings.guard != "outside" or chat.is_foreign or not is_loaded(store, path):
         return chat

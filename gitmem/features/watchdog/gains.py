@@ -1,4 +1,4 @@
-"""The lines that files have gained. Under an old alarm, each turn asks that of the same versions."""
+"""The lines that files have gained. Under an old alarm, each turn asks that again."""
 
 from __future__ import annotations
 

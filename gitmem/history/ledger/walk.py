@@ -9,6 +9,7 @@ from functools import cached_property
 from gitmem.git import trees
 from gitmem.history import git_trailers, queries
 from gitmem.history.alarms import Alarms
+from gitmem.history.authors import FOREIGN
 from gitmem.history.cached import HistoryCache
 from gitmem.history.ledger import kept, tidying
 from gitmem.history.ledger.foreign import ForeignLines
@@ -103,6 +104,11 @@ class Ledger:
         file = self._opened(path, None) if path in self._shelf else None
         seq = file.kept_in.get(fingerprint(line), 0) if file and line.strip() else 0
         return queries.change(self._store, seq) if seq > after else None
+
+    def names_others(self) -> bool:
+        """Whether somebody else made any of the changes that may still bear on a file."""
+        saved = (fields.get("whose") for fields in self.sources.saved.values())
+        return not {*saved, *(each.whose for each in self.sources.values())}.isdisjoint(FOREIGN)
 
     def _live_source(self, change: Change | None) -> Source:
         source = source_of(change)
