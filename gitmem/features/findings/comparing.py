@@ -47,7 +47,9 @@ class Compared:
         self._is_one_form = cache(self._have_one_form)
         slots: dict[object, list[Pair]] = {}
         if only is not None and len(only) <= _FEW:
-            statements = [b for b in statements if any(a is b or _is_alike(a, b) for a in only)]
+            words = frozenset().union(*(a.words for a in only))
+            near = (b for b in statements if not words.isdisjoint(b.words))
+            statements = [b for b in near if any(_is_alike(a, b) for a in only)]
         for a, b in candidates(statements, only):
             if not (_is_alike(a, b) and self._may_be_one_thing(a, b)):
                 continue
