@@ -52,8 +52,8 @@ def imports_of(code, *arguments, **more):
 
 
 def unlisted(ws, allowed, *arguments, stdin=b""):
-    """A module's C half, `_heapq` for `heapq`, is allowed with it."""
-    allowed = allowed | ALWAYS | imports_of("pass")
+    """A module is allowed with its C half, and with what it imports in this version of Python."""
+    allowed = allowed | ALWAYS | imports_of(f"import {', '.join(['sys', *allowed])}")
     allowed |= {f"_{name}" for name in allowed}
     return imports_of(_LAUNCHER, *arguments, cwd=ws.root, input=stdin) - allowed
 
