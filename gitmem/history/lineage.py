@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from contextlib import contextmanager
 from functools import cache, partial
 
 import xxhash
 
 from gitmem.history import queries
+from gitmem.history.cached import HistoryCache
 from gitmem.history.moved_lines import MovedLines, Place, ReturnedLines, shared_lines
 from gitmem.history.queries import LIVE
 from gitmem.record import Record
@@ -21,6 +23,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
     from gitmem.history.versions import Versions
+
+_MOVES = "moved-lines"
 
 
 class FollowedLine:
@@ -236,6 +240,23 @@ class Lineage:
             self._moves[step.seq, step.path] = self._counterparts(step, added, forward=False)
         place = self._moves[step.seq, step.path].get(index)
         return "moved" if place else "added", place
+
+    @contextmanager
+    def remembering_moves(self) -> Iterator[None]:
+        """For many traces. Up to the last snapshot, it is settled where each line came from."""
+        saved = HistoryCache(self._store, _MOVES, vars(self._store.settings))
+        snapshot = queries.newest(self._store, kind="snapshot")
+        rows = (saved.load() or (0, {}))[1]
+        for key, moves in rows.items():
+            self._moves[key] = {index: (Step(**step), old) for index, step, old in moves}
+        yield
+        fresh = {
+            key: [(index, vars(step), old) for index, (step, old) in moves.items()]
+            for key, moves in self._moves.items()
+            if snapshot and key[0] <= snapshot.seq and key not in rows
+        }
+        if snapshot and fresh:
+            saved.save(snapshot, rows | fresh)
 
     def identify(
         self, path: str, index: int, carried: str | None, before: Step | None = None

@@ -12,7 +12,7 @@ from gitmem.history.git_trailers import is_by_git, within_reach, writers_of
 from gitmem.history.queries import LIVE
 from gitmem.store.index import Change, Step
 from gitmem.store.scan import scan, unrecorded
-from gitmem.text.document import read_lines
+from gitmem.text.document import Document, read_lines
 from gitmem.text.formats.message import format_message
 
 TYPE_CHECKING = False
@@ -142,6 +142,15 @@ class Versions:
         if blob in self._live_blobs:
             return self._live_blobs[blob]
         return self.store.repo.objects.blob(blob)
+
+    def live(self, path: str) -> Document:
+        """As `Store.read`, but it looks for no secrets where the scan has done so."""
+        data, found = self.store.worktree.read(path), self.with_all_edits().found
+        blob = found.blob_of(path, data) if found and data else None
+        if blob and blob == blob_id(data):
+            return Document(data)
+        is_recorded = blob and path not in self.live_steps
+        return Document(data, self.data(blob)) if is_recorded else self.store.document(data)
 
     def _lines(self, blob: str | None) -> list[str]:
         return read_lines(self.data(blob))

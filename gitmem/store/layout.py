@@ -91,6 +91,9 @@ class Layout:
         self._skills = Patterns(self.skills)
         self._instructions = Patterns([*_INSTRUCTIONS, *instructions, *imported])
         self._long_term = Patterns([ROUTING_TABLE, *long_term])
+        self._either = Patterns(
+            [*_INSTRUCTIONS, *instructions, *imported, ROUTING_TABLE, *long_term]
+        )
         self._loaded = [*_INSTRUCTIONS, *instructions, *long_term]
         self._deep = Patterns([pattern for pattern in self._patterns if _is_deep(pattern)])
         self._entry_files = Patterns([pattern for p in profiles for pattern in p.entry_files])
@@ -124,6 +127,9 @@ class Layout:
 
     def is_long_term_memory(self, path: str) -> bool:
         return self._long_term.match(path)
+
+    def is_orders_or_long_term(self, path: str) -> bool:
+        return self._either.match(path)
 
     def form_of(self, path: str) -> str:
         """How its lines are read. A host may read a file as entries even while it has only one."""

@@ -55,6 +55,12 @@ class Scan(Record):
     dropped: list[Skipped] = []  # the recorded files among or below those; `unrecorded` fills it
     is_whole: bool = True  # False: a host's file in a subfolder that had none is not among them
     contents: dict[str, bytes] = {}  # by blob: some of what had to be read, masked
+    seen: dict[str, Known] = {}
+
+    def blob_of(self, path: str, data: bytes) -> str | None:
+        """What these bytes are once masked, if the file held them when it was scanned."""
+        known = self.seen.get(path)
+        return known[2][1] if known and known[1] == xxhash.xxh3_128_intdigest(data) else None
 
 
 def scan(store: Storage, is_thorough: bool | None = None) -> Scan:
@@ -205,7 +211,8 @@ class _Scanner:
             self._store.cache.save("scan", self._valid_for, self._seen)
         files = {path: known[2] for path, known in self._seen.items()}
         skipped = sorted(self._skipped, key=lambda item: item.path)
-        return Scan(files=files, skipped=skipped, contents=self._contents, is_whole=not self._names)
+        found = Scan(files=files, skipped=skipped, contents=self._contents, seen=self._seen)
+        return found.replace(is_whole=not self._names)
 
     def _skip(self, path: str, reason: str) -> None:
         self._skipped.append(Skipped(path=self._store.secrets.mask_text(path), reason=reason))

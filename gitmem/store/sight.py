@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 def is_loaded(store: Store, path: str) -> bool:
     """Whether this file is among the agent's orders, or is its long-term memory."""
-    return store.layout.is_instruction_file(path) or store.layout.is_long_term_memory(path)
+    return store.layout.is_orders_or_long_term(path)
 
 
 def is_always_loaded(store: Store, path: str) -> bool:

@@ -118,7 +118,7 @@ def _may_name_chat(store: Store, change: Change) -> bool:
 class Storyteller:
     def __init__(self, versions: Versions, *, use_transcripts: bool = True) -> None:
         self._versions, self._store = versions, versions.store
-        self._lineage = Lineage(versions)
+        self.lineage = Lineage(versions)
         self._credits = Credits(versions)
         self._use_transcripts = use_transcripts
 
@@ -126,7 +126,7 @@ class Storyteller:
         """Of a line of the live file, or of the version that `remover` took it from."""
         text = self._versions.lines(remover.old if remover else self._versions.current(path))[index]
         chain = [self._ending(remover, index)] if remover else []
-        chain += self._chain(self._lineage.trace(path, index, remover))
+        chain += self._chain(self.lineage.trace(path, index, remover))
         for number, link in enumerate(chain):  # a line that came back was kept only once
             if any(older.text == link.text and older.kept_by for older in chain[number + 1 :]):
                 link.kept_by = None
@@ -202,14 +202,14 @@ class Storyteller:
         line = self._versions.lines(step.new)[event.index]
         entry = entry_id(line)
         if step.kind == "distill":
-            blocks = self._lineage.distilled(step.seq).items()
+            blocks = self.lineage.distilled(step.seq).items()
             entry = next((e for e, (s, at) in blocks if s == step and event.index in at), None)
         change = queries.change(store, step.seq)
         if entry:
             for path, index, before in self._entries_before(change):
                 first_line = self._versions.lines(before.old)[index]
-                if self._lineage.identify(path, index, entry_id(first_line), before) == entry:
-                    return self._lineage.trace(path, index, before)
+                if self.lineage.identify(path, index, entry_id(first_line), before) == entry:
+                    return self.lineage.trace(path, index, before)
         logged = queries.newest(store, id=entry, kind="wal")
         if logged:
             for written in self._versions.steps_in(logged.seq):

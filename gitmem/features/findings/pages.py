@@ -209,7 +209,7 @@ class Pages:
     def get(self, path: str) -> Page | None:
         if path not in self._pages:
             try:
-                document = self.store.read(path)
+                document = self.versions.live(path)
             except (Refused, OSError):  # `status` lists it as skipped
                 document = Document(None)
             data = document.data

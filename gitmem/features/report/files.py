@@ -136,15 +136,16 @@ def _last_changes(moment: Moment, path: str) -> dict[int, tuple[Step, int]]:
 def _tell(reading: Reading, cited: _Citations, untold: list[tuple[Step, int, Data]]) -> None:
     teller = _Teller(reading.moment, use_transcripts=False)
     deadline = time.monotonic() + reading.limits.tracing_seconds
-    for done, (step, index, line) in enumerate(untold, 1):
-        if step.seq != 1 and time.monotonic() >= deadline:
-            reading.omitted["stories"] += 1
-        elif links := teller.from_step(step, index):
-            line["story"] = _story(reading, cited, links, step, line)
-        else:
-            line["story"] = [{"action": "added", "change": line["change"]}]
-        if done % _LINES_PER_STEP == 0:
-            reading.store.report("Tracing lines", done, len(untold))
+    with teller.lineage.remembering_moves():
+        for done, (step, index, line) in enumerate(untold, 1):
+            if step.seq != 1 and time.monotonic() >= deadline:
+                reading.omitted["stories"] += 1
+            elif links := teller.from_step(step, index):
+                line["story"] = _story(reading, cited, links, step, line)
+            else:
+                line["story"] = [{"action": "added", "change": line["change"]}]
+            if done % _LINES_PER_STEP == 0:
+                reading.store.report("Tracing lines", done, len(untold))
 
 
 def _story(
@@ -173,7 +174,7 @@ class _Teller(Storyteller):
         if step.seq == 1:
             return []
         after = step.replace(seq=step.seq + 1, old=step.new)
-        changes = list(self._lineage.trace(step.path, index, after))
+        changes = list(self.lineage.trace(step.path, index, after))
         is_plain = step.kind in (*OUTSIDE_KINDS, "import") and len(changes) == 1
         if is_plain and changes[0].action == "added" and changes[0].step == step:
             return []

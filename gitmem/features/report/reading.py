@@ -127,9 +127,11 @@ class Reading:
             return lines
         return self.store.secrets.mask_text("\n".join(lines)).split("\n")
 
-    def lines(self, lines: Sequence[str], path: str | None = None) -> list[str]:
-        """Masked, and only then shortened."""
-        return list(map(self.shortened, self.masked(lines, path)))
+    def lines(
+        self, lines: Sequence[str], path: str | None = None, most: int | None = None
+    ) -> list[str]:
+        """Masked, and only then cut and shortened."""
+        return list(map(self.shortened, self.masked(lines, path)[:most]))
 
     def shortened(self, masked: str) -> str:
         if len(masked) > (most := self.limits.line_characters):

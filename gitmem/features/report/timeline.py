@@ -150,8 +150,7 @@ class _Diffs:
         skipped, old, new = self._differing(step)
         if not (old and new):  # all of it came or went, so there is nothing to compare
             lines, sign = read_lines(old or new), "-" if old else "+"
-            texts = self._reading.lines(lines, step.path)
-            numbers = [self._number(text) for text in texts[:most]]
+            numbers = list(map(self._number, self._reading.lines(lines, step.path, most)))
             hunks = [[1, 1, sign * len(numbers), numbers]] if lines else []
             file |= {"removed" if old else "added": len(lines), "hunks": hunks}
             return len(lines)
@@ -160,7 +159,7 @@ class _Diffs:
         total = 0
         for hunk in patch.hunks:
             if total < most:
-                texts = self._reading.lines([x.text for x in hunk.lines], step.path)[: most - total]
+                texts = self._reading.lines([x.text for x in hunk.lines], step.path, most - total)
                 signs = "".join(line.sign for line in hunk.lines[: len(texts)])
                 numbers = [self._number(text) for text in texts]
                 starts = (skipped + hunk.old_start, skipped + hunk.new_start)

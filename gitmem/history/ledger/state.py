@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gitmem.note.change import Change, Node, Version, unchanged, version_of
 from gitmem.note.forms import ENTRIES, RECORDS
+from gitmem.note.note import Note
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
     from gitmem.history.ledger.kept import Mark
     from gitmem.note.change import Position, Tree
-    from gitmem.note.note import Note
 
     Notes = Callable[[str | None, str], Note]  # from a blob and a form
 
@@ -177,20 +177,21 @@ class FileLedger:
         fields["_ruled"] = None if self.is_only_appended else _plain(self.ruled)
         fields |= {name: _plain(fields[name]) for name in _TABLES}
         fields["slides"] = {k: [(c, tuple(n)) for c, n in v] for k, v in self.slides.items()}
-        return marshal.dumps(fields)
+        return marshal.dumps({k: v for k, v in fields.items() if _BLANK[k] != v})
 
     @classmethod
     def unpacked(cls, notes: Notes, data: bytes) -> FileLedger:
-        ledger = cls.__new__(cls)
-        fields = marshal.loads(data)
-        vars(ledger).update(fields, _notes=notes, _now=None)
+        ledger = cls(notes, "", None)
+        fields = vars(ledger)
+        fields.update(marshal.loads(data))
         if fields["_ruled"] is not None:
             ledger._ruled = _typed(Node, fields["_ruled"])
-        vars(ledger).update({name: _typed(kind, fields[name]) for name, kind in _TABLES.items()})
+        fields.update({name: _typed(kind, fields[name]) for name, kind in _TABLES.items()})
         ledger.slides = {k: [(c, Node(*n)) for c, n in v] for k, v in fields["slides"].items()}
         return ledger
 
 
+_BLANK = vars(FileLedger(lambda _, form: Note([], form), "", None))  # as most fields of most files
 _UNSAVED = ("_notes", "_now")
 _TABLES = {"gone": Node, "parted": Node, "losses": Loss}
 

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from gitmem.store.index import Change, Step
     from gitmem.store.workspace import Store
 
-_CACHE = "ledger-4"
+_CACHE = "ledger-5"
 _SECONDS_UNSAVED = 2
 
 

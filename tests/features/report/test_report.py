@@ -242,3 +242,13 @@ def test_it_needs_a_regular_file_in_a_folder_that_exists(ws, tmp_path, monkeypat
     with pytest.raises(BadInput):
         ws.memory.report(output)
     assert sorted(os.listdir()) == ["pipe", "workspace"]
+
+
+def test_a_second_report_tells_of_a_move_as_the_first_did(ws, file):
+    line = "- The staging database lives on the seventh host\n"
+    ws.record("MEMORY.md", f"- Tea at four\n{line}")
+    ws.write("MEMORY.md", "- Tea at four\n")
+    ws.record("memory/topics/hosts.md", f"# Hosts\n{line}")
+    for _ in range(2):
+        assert "moved" in assert_stories_are_whys(ws.memory, file)
+        assert (ws.root / ".gitmem/cache/moved-lines").exists()
