@@ -288,7 +288,9 @@ class Pairing:
         if rivals and not rivals.isdisjoint(new.ancestors(now)):
             return False
         has_slid = self._in_order[index] == now
-        if has_slid and (parent in self._taken or self._is_cut_through):
+        if has_slid and self._is_cut_through:
+            return not self._has_left_its_lines(index)
+        if has_slid and parent in self._taken:
             return True
         if old.level(index) and not identity.shares_a_line(old, index, new, now):
             return has_slid and index not in old.children
@@ -301,6 +303,12 @@ class Pairing:
             self._old_lines_under[parent] = self._count_old_lines(parent)
         share, has_own_words = self._old_lines_under[parent]
         return share > 2 / 3 and (has_own_words or was in self.pairs)
+
+    def _has_left_its_lines(self, index: int) -> bool:
+        """Inside a code block that is not closed, only those lines tell a heading from its twin."""
+        old = self._old
+        below = [i for i in old.block(index)[1:] if old.is_content(i)] if old.level(index) else []
+        return bool(below) and all(self._in_order[i] == GONE for i in below)
 
     def _count_old_lines(self, parent: int) -> tuple[float, bool]:
         """The share of a new parent's lines that are old, and whether one of those is no field."""

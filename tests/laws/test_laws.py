@@ -20,6 +20,7 @@ RARE_SEEDS = {
     "order_does_not_matter": (105, 112, 113, 135, 141, 272, 354, 442),
     "rollback_is_undo": (197, 321, 325, 337),
     "exit_0_means_all_was_applied": (170, 313, 346, 367),
+    "restore_brings_a_lost_note_back": (467,),
 }
 
 
