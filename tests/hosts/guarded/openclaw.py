@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from hosts.drivers.openclaw import real
 from hosts.guarded import base
-from hosts.openclaw.real_chat import command, plain, tool_results
+from hosts.openclaw.real_chat import plain, tool_results
 from hosts.openclaw.rig import GUEST, LOOPBACK, call, reply
 
 _SETTINGS = {
@@ -56,9 +56,16 @@ class Player(base.Player):
     def keep(self, items):
         """Around a write to MEMORY.md, gitmem keeps some and says that the rest come next."""
         while items:
-            command(self.rig, f"/gitmem keep {' '.join(item['id'] for item in items)}")
+            self._keep(f"/gitmem keep {' '.join(item['id'] for item in items)}")
             before, items = items, self.held()
             assert len(items) < len(before)
+
+    def _keep(self, text):
+        """An alert or an earlier reply may come first, and the host may review its skills."""
+        rig, sent, requests = self.rig, len(self.rig.sent), len(self.rig.requests)
+        rig.say(text)
+        rig.wait(lambda: any("Kept " in m["text"] for m in rig.sent[sent:]), "the ruling")
+        assert text not in json.dumps(rig.requests[requests:]), "the command reached the model"
 
     def turn_while_broken(self, *steps):
         return plain(self.rig.say(self._script(*steps)[0]))
