@@ -1,16 +1,22 @@
 """The ledger of a file that waits for no ruling, such as a session's. It starts at a given step.
 
-A file that passed from one session to another has a ledger for each.
+A file that passed from one session to another has a ledger for each. They are saved after the last
+recorded edit, so that no look at the file goes through the earlier edits again.
 """
 
 from __future__ import annotations
 
+import xxhash
+
+from gitmem.history import queries
+from gitmem.history.cached import HistoryCache
 from gitmem.history.ledger.recording import pass_to
 from gitmem.history.ledger.sources import Source
 from gitmem.history.ledger.state import FileLedger
 from gitmem.history.ledger.steps import Steps
 from gitmem.text.formats.keys import key_in
 from gitmem.text.formats.message import OUTSIDE_KINDS
+from gitmem.text.plain import raw
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,12 +32,36 @@ class UnlistedFile:
     def __init__(self, versions: Versions, steps: list[Step]) -> None:
         self._versions, self._path = versions, steps[0].path
         self._is_private = versions.store.layout.is_private(self._path)
-        self._steps = Steps(versions, {})
+        self._form = versions.store.layout.form_of(self._path)
         self._keys: dict[str | None, str | None] = {}  # by blob, also where the key line is lost
         self.ledgers: dict[str | None, FileLedger] = {}
         self.key = self._key_of(steps[0].old)
-        for step in _without_routine(steps):
-            self._take(step)
+        steps = _without_routine(steps)
+        self._steps = Steps(versions, {source.id: source for source in map(_source_of, steps)})
+        name = f"unlisted-{xxhash.xxh3_128_hexdigest(raw(self._path))}"
+        self._cache = HistoryCache(versions.store, name, (self._is_private, self._form))
+        edits = (s.seq for s in steps if s.kind in OUTSIDE_KINDS and s.seq != queries.LIVE)
+        last_edit, seqs = max(edits, default=None), [step.seq for step in steps]
+        for index in range(self._resume(seqs), len(steps)):
+            self._take(steps[index])
+            if seqs[index] == last_edit:
+                self._save(seqs[: index + 1])
+
+    def _resume(self, seqs: list[int]) -> int:
+        """Go on from what is saved, if these changes start with its. Returns how many it took."""
+        if not (saved := self._cache.load()):
+            return 0
+        taken, key, keys, packed = saved[1]
+        if taken != seqs[: len(taken)]:
+            return 0
+        notes, self.key, self._keys = self._versions.note, key, keys
+        self.ledgers = {key: FileLedger.unpacked(notes, data) for key, data in packed.items()}
+        return len(taken)
+
+    def _save(self, taken: list[int]) -> None:
+        packed = {key: ledger.packed() for key, ledger in self.ledgers.items()}
+        change = queries.change(self._versions.store, taken[-1])
+        self._cache.save(change, (taken, self.key, self._keys, packed))
 
     def _key_of(self, blob: str | None) -> str | None:
         own = key_in(self._versions.lines(blob)) if self._is_private else None
@@ -39,13 +69,11 @@ class UnlistedFile:
 
     def _ledger(self, key: str | None, blob: str | None) -> FileLedger:
         if key not in self.ledgers:
-            form = self._versions.store.layout.form_of(self._path)
-            self.ledgers[key] = FileLedger(self._versions.note, form, blob, has_rulings=False)
+            self.ledgers[key] = FileLedger(self._versions.note, self._form, blob, has_rulings=False)
         return self.ledgers[key]
 
     def _take(self, step: Step) -> None:
-        is_outside = step.kind in OUTSIDE_KINDS
-        source = Source(id=str(step.seq), kind=step.kind, seq=step.seq, is_ruling=not is_outside)
+        is_outside, source = step.kind in OUTSIDE_KINDS, _source_of(step)
         before = self._key_of(step.old) or self._key_of(step.other)
         is_moved_away = step.new is None and not is_outside and step.kind != "merge"
         self._keys.pop(step.new, None)
@@ -62,6 +90,11 @@ class UnlistedFile:
             pass_to(self._ledger(self.key, step.new), step.new)
             return
         self._steps.take(self._ledger(self.key, step.old), step, source)
+
+
+def _source_of(step: Step) -> Source:
+    is_ruling = step.kind not in OUTSIDE_KINDS
+    return Source(id=str(step.seq), kind=step.kind, seq=step.seq, is_ruling=is_ruling)
 
 
 def _without_routine(steps: list[Step]) -> list[Step]:
