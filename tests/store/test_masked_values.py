@@ -183,19 +183,32 @@ def test_a_damaged_store_costs_no_value_that_stands(ws):
     assert ws.read(NOTE) == TWO
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_equal_masked_lines_never_trade_values(ws, seed):
+def accounts_and_a_part(seed):
     chance, lines = random.Random(seed), []
     for section in range(4):
         lines.append(f"## Account {noise(5, 'abcdefgh', section)}")
         for row in range(chance.randint(1, 4)):
             secret = f"- password: {noise(11, seed=(section, row))}7"
             lines.append(secret if chance.random() < 0.7 else f"- Note {noise(9, 'aeklmo', row)}")
-    content = "".join(f"{line}\n" for line in lines)
-    first = start(ws, content)
     share = chance.choice([0.2, 0.5, 0.9])
     left = [line for line in lines[:-1] if chance.random() > share]
-    ws.write(NOTE, "".join(f"{line}\n" for line in left))
+    return ("".join(f"{line}\n" for line in version) for version in (lines, left))
+
+
+@pytest.mark.parametrize("seed", [*range(8), 36, 107, 125, 204, 589])  # those lose a heading
+def test_a_restore_has_each_value_as_often_as_it_stood(ws, seed):
+    content, left = accounts_and_a_part(seed)
+    start(ws, content)
+    ws.write(NOTE, left)
+    ws.memory.restore(NOTE)
+    assert sorted(ws.lines(NOTE)) == sorted(content.splitlines())
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_equal_masked_lines_never_trade_values(ws, seed):
+    content, left = accounts_and_a_part(seed)
+    first = start(ws, content)
+    ws.write(NOTE, left)
     repair = list(REPAIRS)[seed % 4]
     result = REPAIRS[repair](ws, first)
     assert result.masked == [] and ws.read(NOTE) == content

@@ -79,10 +79,35 @@ def assign(
     for parts in evidence:
         if len(chosen) == len(slots):
             break
-        fits = _without(_fitting(slots, known, parts), chosen)
-        claims = Counter(line for fitting in fits.values() for line in fitting)
-        chosen |= {index: line for index, line in _sole(fits).items() if claims[line] == 1}
+        chosen |= _undisputed(_without(_fitting(slots, known, parts), chosen))
+    return _without_doubles(chosen, slots, known)
+
+
+def _without_doubles(
+    chosen: dict[int, str], slots: Mapping[int, Place], known: Mapping[str | None, Sequence[Place]]
+) -> dict[int, str]:
+    """No value stands more often than it ever did, while one of that heading's is left out.
+
+    A line that slid under another heading may have been taken for a lost equal there.
+    """
+    surplus = Counter(chosen.values())
+    for line in surplus:
+        versions = Counter(place[3] for place in known.get(line, ()))
+        surplus[line] -= max(versions.values(), default=1)
+    for parts in UNDER_ITS_HEADING if +surplus else ():
+        doubled = {index: slots[index] for index, line in chosen.items() if surplus[line] > 0}
+        used = set(chosen.values())
+        fits = {i: fitting - used for i, fitting in _fitting(doubled, known, parts).items()}
+        for index, line in _undisputed(fits).items():
+            if surplus[chosen[index]] > 0:
+                surplus[chosen[index]] -= 1
+                chosen[index] = line
     return chosen
+
+
+def _undisputed(fits: Mapping[int, set[str | None]]) -> dict[int, str]:
+    claims = Counter(line for fitting in fits.values() for line in fitting)
+    return {index: line for index, line in _sole(fits).items() if claims[line] == 1}
 
 
 def _sole(fits: Mapping[int, set[str | None]]) -> dict[int, str]:
