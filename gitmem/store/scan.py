@@ -211,8 +211,13 @@ class _Scanner:
             self._store.cache.save("scan", self._valid_for, self._seen)
         files = {path: known[2] for path, known in self._seen.items()}
         skipped = sorted(self._skipped, key=lambda item: item.path)
-        found = Scan(files=files, skipped=skipped, contents=self._contents, seen=self._seen)
-        return found.replace(is_whole=not self._names)
+        return Scan(
+            files=files,
+            skipped=skipped,
+            is_whole=not self._names,
+            contents=self._contents,
+            seen=self._seen,
+        )
 
     def _skip(self, path: str, reason: str) -> None:
         self._skipped.append(Skipped(path=self._store.secrets.mask_text(path), reason=reason))
@@ -276,7 +281,7 @@ class _Scanner:
         def is_loaded(name: str) -> bool:
             if os.path.isdir(target):
                 return layout.holds_loaded_files(f"{name}/") and not layout.is_private(f"{name}/")
-            return layout.is_instruction_file(name) or layout.is_long_term_memory(name)
+            return layout.is_orders_or_long_term(name)
 
         inside = target.removeprefix(f"{root}/")
         holds_us = (

@@ -111,7 +111,7 @@ class Scope:
 
     def is_copied(self, path: str, data: bytes | None = None) -> bool:
         """Whether a host made this whole file out of transcripts. It loads no such file."""
-        if self._layout.is_instruction_file(path) or self._layout.is_long_term_memory(path):
+        if self._layout.is_orders_or_long_term(path):
             return False
         in_memory = path.removeprefix(self._layout.memory).partition("/")[0]
         return (

@@ -49,19 +49,15 @@ def summary_of(store: Store, project: Project | None = None, *, exact: bool = Fa
     """Give the `project` for one of its other folders, since paths are shown from there."""
     project = project or Project(store)
     cache = _cache_of(store, project)
-    if summary := _saved(store, cache, exact):
-        return summary
-    last, summary = _worked_out(store, project)
-    if last:
-        cache.save(last, vars(summary))
-    return summary
+    return _saved(store, cache, exact) or _worked_out(store, project, cache)
 
 
 def foreign_lines(store: Store) -> dict[str, dict[str, str]]:
     """By path: each line of somebody else's that nobody has kept, and whose it is."""
-    if summary := _saved(store, _cache_of(store, Project(store)), exact=False):
+    cache = _cache_of(store, project := Project(store))
+    if summary := _saved(store, cache, exact=False):
         return summary.foreign
-    return summary_of(store).foreign if _may_others_wait(store) else {}
+    return _worked_out(store, project, cache).foreign if _may_others_wait(store) else {}
 
 
 def _may_others_wait(store: Store) -> bool:
@@ -132,8 +128,7 @@ def _follow_step(store: Store, summary: Summary, change: Change, step: Step) -> 
     return True
 
 
-def _worked_out(store: Store, project: Project) -> tuple[Change | None, Summary]:
-    """With the newest change that it takes in."""
+def _worked_out(store: Store, project: Project, cache: HistoryCache) -> Summary:
     from gitmem.features.inbox.gathering import Folder
     from gitmem.features.inbox.planted import foreign_among, planted_in
     from gitmem.history.ledger.walk import prepare
@@ -173,4 +168,6 @@ def _worked_out(store: Store, project: Project) -> tuple[Change | None, Summary]
     suspects = sorted({part.path for part in folder.changes.parts if part.guest})
     summary.planted = [path for path in suspects if any(planted_in(ledger, path))]
     summary.has_foreign_lines = bool(ledger.foreign.lines)
-    return last, summary
+    if last:
+        cache.save(last, vars(summary))
+    return summary

@@ -38,8 +38,11 @@ class Repairs:
 
 class _Side:
     def __init__(self, objects: DraftObjects, tip: str, other: str) -> None:
-        self._objects = objects
-        self._commits = [objects.commit(oid) for oid in objects.commits(tip, other)]
+        self._objects, self._ends = objects, (tip, other)
+
+    @cached_property
+    def _commits(self) -> list[Commit]:
+        return [self._objects.commit(oid) for oid in self._objects.commits(*self._ends)]
 
     @cached_property
     def last_repairs(self) -> dict[str, str]:

@@ -112,7 +112,7 @@ class _Finder:
         layout = self._store.layout
         if layout.is_private(path):
             return layout.is_session_file(path)
-        is_loaded = layout.is_instruction_file(path) or layout.is_long_term_memory(path)
+        is_loaded = layout.is_orders_or_long_term(path)
         return self._shared and not is_loaded and not self._store.scope.is_copied(path)
 
     def _is_close(self, line: Ranked) -> bool:

@@ -169,5 +169,4 @@ def _is_known_as_loaded(root: str | None, file: str) -> bool:
         layout = Layout(Settings(), profiles_of(root).values())
     except (GitmemError, OSError):
         return False
-    path = os.path.relpath(file, root)
-    return layout.is_instruction_file(path) or layout.is_long_term_memory(path)
+    return layout.is_orders_or_long_term(os.path.relpath(file, root))

@@ -21,7 +21,7 @@ class Gains:
     def __init__(self, versions: Versions) -> None:
         self._versions, self._cache = versions, versions.store.cache
         self._valid_for = VERSION, vars(versions.store.settings)
-        self._fresh: Indexes = {}
+        self._has_news = False
 
     @cached_property
     def _saved(self) -> Indexes:
@@ -29,13 +29,13 @@ class Gains:
 
     def of(self, path: str, old: str | None, new: str) -> list[str]:
         if (key := (path, old, new)) not in self._saved:
-            self._saved[key] = self._fresh[key] = self._indexes(path, old, new)
+            self._saved[key], self._has_news = self._indexes(path, old, new), True
         lines = self._versions.lines(new) if self._saved[key] else []
         return [lines[index] for index in self._saved[key]]
 
     def save(self) -> None:
         """Only what leads to each file's present version is asked again."""
-        if self._fresh:
+        if self._has_news:
             current = self._versions.current
             rows = {key: row for key, row in self._saved.items() if key[2] == current(key[0])}
             self._cache.save(_CACHE, self._valid_for, rows)
