@@ -100,7 +100,7 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Record):
         return value.as_dict()
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
+        return [item if isinstance(item, str) else _plain(item) for item in value]
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}
     return value

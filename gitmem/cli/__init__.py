@@ -14,6 +14,7 @@ def main() -> None:
         # File names must read the same in every locale, or one would seem deleted.
         process.restart_in_utf8_mode()
     gc.set_threshold(500_000)  # imports and notes make many objects and little garbage
+    bytes(30 << 20)  # glibc now reuses freed blocks up to this size, which halves the page faults
     if sys.argv[1:] in (["hook", "claude-code"], ["hook", "codex"]):
         from gitmem.hosts import source_edits
 

@@ -37,6 +37,7 @@ class Versions:
         self._live_paths: dict[str, str] = {}
         self._live_blobs: dict[str, bytes] = {}
         self._stages: dict[str, list[tuple[Step, Change | None]]] = {}
+        self._recorded = lru_cache(maxsize=4)(lambda blob: store.repo.objects.blob(blob))
         self.lines = lru_cache(maxsize=32)(self._lines)
         self.renames = lru_cache(maxsize=None)(self._renames)
         self.leading_to = lru_cache(maxsize=None)(self._leading_to)
@@ -141,7 +142,7 @@ class Versions:
             return self.store.read_masked(self._live_paths[blob])
         if blob in self._live_blobs:
             return self._live_blobs[blob]
-        return self.store.repo.objects.blob(blob)
+        return self._recorded(blob)
 
     def live(self, path: str) -> Document:
         """As `Store.read`, but it looks for no secrets where the scan has done so."""

@@ -79,6 +79,10 @@ class Change:
         found = [key for key, node in new.items() if key not in old or _differs(old[key], node)]
         return found + [key for key in old if key not in new]
 
+    @property
+    def is_empty(self) -> bool:
+        return self.before.tree.keys() == self.after.tree.keys() and not self.differing()
+
     def only(self, keys: Collection[int]) -> Change:
         """What happens to these lines, with their frames and with the lines that they shift."""
         old, new = self.before.tree, self.after.tree

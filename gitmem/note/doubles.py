@@ -20,7 +20,7 @@ _SHORTEST_DOUBLE = 20  # characters; shorter lines repeat by nature
 def doubled(note: Note, added: Collection[int]) -> set[int]:
     """The added lines that only repeat what stands in the same place, or a whole passage."""
     texts = list(map(str.strip, note.lines))
-    if len(set(texts) - {""}) == len(texts) - texts.count(""):
+    if not _repeats(texts):
         return set()
     first: dict[str, int] = {}
     for index in sorted(range(len(texts)), key=set(added).__contains__):
@@ -41,11 +41,17 @@ def doubled(note: Note, added: Collection[int]) -> set[int]:
     return found
 
 
+def _repeats(texts: list[str]) -> int:
+    """How many lines, of those that are not blank, read as an earlier one."""
+    filled = list(filter(None, texts))
+    return len(filled) - len(set(filled))
+
+
 def doubled_block(lines: Sequence[str], fresh: Iterable[int]) -> list[int]:
     """The longest run of `fresh` lines that repeats an earlier run, if it is two or more."""
-    filled = [index for index, line in enumerate(lines) if line.strip()]
-    if len({line.strip() for line in lines} - {""}) >= len(filled) - 1:
+    if _repeats(list(map(str.strip, lines))) < 2:
         return []
+    filled = [index for index, line in enumerate(lines) if line.strip()]
     is_fresh = set(fresh)
     first_seen: dict[tuple[str, str], int] = {}
     best: list[int] = []

@@ -122,8 +122,8 @@ class Pairing:
             return
         same = set(old.lines).intersection(new.lines)
         olds, news = (
-            {i: line for i in note.filled if (line := note.lines[i]) not in same}
-            for note in (old, new)
+            {i: line for i in filled if (line := lines[i]) not in same}
+            for filled, lines in ((old.filled, old.lines), (new.filled, new.lines))
         )
         if len(olds) + len(news) > MANY_LINES:
             old_alike, new_alike = with_a_shared_end(olds, news)
@@ -372,10 +372,10 @@ def _unique_pairs(
 ) -> dict[int, int]:
     """The lines whose name, if they have one, stands once on each side."""
     old_names, new_names = list(map(old_name, olds)), list(map(new_name, news))
-    uses = Counter(old_names + new_names)
     places = dict(zip(new_names, news, strict=True))
-    named = zip(olds, old_names, strict=True)
-    return {i: places[name] for i, name in named if uses[name] == 2 and name and name in places}
+    shared = [(i, name) for i, name in zip(olds, old_names, strict=True) if name in places]
+    uses = Counter(old_names + new_names if shared else ())
+    return {i: places[name] for i, name in shared if uses[name] == 2 and name}
 
 
 def _exact_name(note: Note, index: int) -> Hashable:

@@ -7,6 +7,7 @@ margin never continues a list item or a table, indented text is no code, and HTM
 from __future__ import annotations
 
 import re
+from itertools import takewhile
 
 from gitmem.note.forms import ENTRIES, ENTRY_SEPARATOR, RECORDS
 from gitmem.text.markdown import FENCE_MARKS, heading_level, is_label, preamble_end
@@ -115,9 +116,8 @@ class _Reader:
             line = lines[index]
             if self._label is None and _is_plain_item(line):
                 # Most lines are such, and `_read_line` would do the same more slowly.
-                first, index = index, index + 1
-                while index < len(lines) and _is_plain_item(lines[index]):
-                    index += 1
+                first, rest = index, map(lines.__getitem__, range(index, len(lines)))
+                index += len(list(takewhile(_is_plain_item, rest)))
                 parents[first:index] = [self._headings[-1][1]] * (index - first)
                 kinds[first:index] = [ITEM] * (index - first)
                 self._items = [(0, index - 1)]

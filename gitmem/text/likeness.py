@@ -9,7 +9,8 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Set
 from functools import cached_property, lru_cache
-from itertools import chain
+from itertools import chain, compress
+from operator import itemgetter
 
 import xxhash
 
@@ -152,14 +153,12 @@ def with_a_shared_end(
     """The lines that start or end as a few lines of the other side do."""
     kept: tuple[dict[int, str], dict[int, str]] = ({}, {})
     for part in (slice(2, 2 + _END), slice(-_END, None)):
-        ends = [[text[part] for text in side.values()] for side in (old, new)]
+        ends = [list(map(itemgetter(part), side.values())) for side in (old, new)]
         if shared := set(ends[0]).intersection(ends[1]):
-            uses = Counter(ends[0] + ends[1])
+            uses = Counter(filter(shared.__contains__, chain(*ends)))
             shared = {end for end in shared if uses[end] <= _CANDIDATES * 4}
             for side, its_ends, found in zip((old, new), ends, kept, strict=True):
-                found.update(
-                    row for row, end in zip(side.items(), its_ends, strict=True) if end in shared
-                )
+                found.update(compress(side.items(), map(shared.__contains__, its_ends)))
     return dict(sorted(kept[0].items())), dict(sorted(kept[1].items()))
 
 

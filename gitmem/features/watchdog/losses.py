@@ -79,13 +79,13 @@ class Loss:
             if self.ledger.blob != self.current:
                 self.ledger = self.ledger.copy()
                 pass_to(self.ledger, self.current)
-            self._read_ledger(set(now))
+            self._read_ledger(now)
         elif self._is_empty and not self.is_prose and self._was_emptied_from_outside():
             self.lines = self._versions.lines(self.last_filled)
             self._counting = [index for index, line in enumerate(self.lines) if line.strip()]
         self.weigh()
 
-    def _read_ledger(self, now: set[str]) -> None:
+    def _read_ledger(self, now: list[str]) -> None:
         ledger, within = self.ledger, {step.seq for step in self.steps}
         comments = {line for line in now if line.startswith("# ") or line.endswith("-->")}
         missing = {

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from itertools import count
+from functools import cache, partial
+from itertools import count, starmap, zip_longest
+from operator import eq
 
 from gitmem.history.ledger import rulings
 from gitmem.history.ledger.returning import give_old_keys
@@ -160,8 +162,8 @@ class Recording:
         for key, cause in change.slides.items():
             ledger.slides.setdefault(key, []).append((cause, self._old[key]))
         ledger.spacings |= change.spacings
-        both = ((key, was, self._new.get(key)) for key, was in self._old.items())
-        ledger.parted |= {key: was for key, was, now in both if now and now.above != was.above}
+        old, new = self._old, self._new
+        ledger.parted |= {k: old[k] for k in old if k in new and new[k].above != old[k].above}
 
     def _take_look_alikes(self) -> None:
         """A guest's line stays a guest's, whatever is made of it."""
@@ -199,16 +201,15 @@ class Recording:
             return
         causes, content = set(self._change.slides.values()), set(sides.before.content)
         with_orphans = {index for index in removed if keys[index] in causes}
+        loss_of = cache(partial(Loss, source.id, source.seq))  # thousands of lines may share one
         for index, counts in losses_in(sides, removed, with_orphans).items():
             key = keys[index]
             is_unruled = key not in self._ruled and key in ledger.came
             writer = sources[ledger.came[key][-1][0]] if is_unruled else None
             if index not in held and not (writer and writer.id in self._taken_back):
-                turn = writer and writer.turn if source.is_git else source.turn
-                is_later_turn = bool(writer and turn and source.turn != writer.turn)
                 is_content = counts and index in content
-                is_dropped = shows_dropped and is_later_turn and is_content
-                ledger.losses[key] = Loss(source.id, source.seq, counts, is_content, is_dropped)
+                is_dropped = shows_dropped and is_content and _is_later_turn(source, writer)
+                ledger.losses[key] = loss_of(counts, is_content, is_dropped)
         ledger.gone[END] = self._old[END]
         older = [index for index in content if keys[index] in self._new]
         letters = sum(len(sides.old[index]) for index in older)
@@ -254,14 +255,19 @@ class Recording:
     def accept_spacing(self) -> bool:
         """False if the versions differ in more than blank lines."""
         old, new = (
-            [line.rstrip() for line in side if line.strip()]
-            for side in (self._sides.old, self._sides.new)
+            filter(None, map(str.rstrip, side)) for side in (self._sides.old, self._sides.new)
         )
-        if old == new:
+        if is_same := all(starmap(eq, zip_longest(old, new))):
             ruled = self._ledger.ruled
             same = [key for key, node in self._old.items() if ruled.get(key) == node]
             self._ledger.rule(ruled | {key: self._new[key] for key in same if key in self._new})
-        return old == new
+        return is_same
+
+
+def _is_later_turn(source: Source, writer: Source | None) -> bool:
+    if writer is None:
+        return False
+    return bool(writer.turn if source.is_git else source.turn) and source.turn != writer.turn
 
 
 def _keys_if_as_ruled(ruled: Tree, note: Note) -> list[int]:
@@ -269,7 +275,8 @@ def _keys_if_as_ruled(ruled: Tree, note: Note) -> list[int]:
     if len(ruled) != len(note.filled) + 1:
         return []
     texts = [note.lines[index].rstrip() for index in note.filled]
-    if not set(texts).issuperset(node.text.rstrip() for key, node in ruled.items() if key != END):
+    present = set(texts)
+    if not all(node.text.rstrip() in present for key, node in ruled.items() if key != END):
         return []
     order = by_parents(ruled)[:-1]
     if texts != [ruled[key].text.rstrip() for key in order]:
@@ -294,6 +301,6 @@ def _compared(start: Version, note: Note, in_place: bool, keys: Sequence[int]) -
 def _marker(change: str, keys: Sequence[int], counted: list[int]) -> Callable[[int], Mark]:
     """A line that `match` does not count is numbered after those that it does."""
     total = len(counted)
-    numbers = dict(zip(keys, count(total)))
-    numbers |= {keys[index]: number for number, index in enumerate(counted)}
+    numbers = dict(zip(keys, count(total))) if total < len(keys) else {}
+    numbers.update(zip(map(keys.__getitem__, counted), count()))
     return lambda key: (change, numbers[key], total)

@@ -32,6 +32,7 @@ def give_old_keys(
     forms = [
         (key, node)
         for tree in earlier
+        if tree is not old
         for key, node in tree.items()
         if key not in staying and key != END and not (key in old and old[key].says_the_same(node))
     ]

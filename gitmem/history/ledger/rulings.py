@@ -113,9 +113,10 @@ def with_what_they_need(ledger: FileLedger, lost: Collection[int]) -> set[int]:
     """Lost lines with their parents, and with the marks and rules that went along with them."""
     if not lost:
         return set()
-    gone, missing = ledger.gone, ledger.missing()
-    found = with_parents(gone, ledger.now.tree, lost)
-    along = [key for key, loss in missing.items() if not loss.counts and key not in found]
+    gone, now = ledger.gone, ledger.now.tree
+    found = with_parents(gone, now, lost)
+    others = (key for key, loss in ledger.losses.items() if not loss.counts)
+    along = [key for key in others if key not in found and key not in now]
     if not along:
         return found - {END}
     for keys in (along, along[::-1]):
@@ -127,7 +128,7 @@ def with_what_they_need(ledger: FileLedger, lost: Collection[int]) -> set[int]:
             if is_part or (is_beside and node.kind not in HEADINGS):
                 found.add(key)
                 below.add(node.above)
-    return with_parents(gone, ledger.now.tree, found) - {END}
+    return with_parents(gone, now, found) - {END}
 
 
 def with_parents(gone: Tree, now: Tree, keys: Iterable[int]) -> set[int]:

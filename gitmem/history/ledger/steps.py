@@ -166,7 +166,7 @@ class Steps:
 
     def _end_losses_if_as_ruled(self, ledger: FileLedger) -> None:
         """Whoever puts the ruled note back loses nothing by it, unless many turns' lines go."""
-        if len(ledger.ruled) == 1 or not ledger.losses or ledger.waiting().differing():
+        if len(ledger.ruled) == 1 or not ledger.losses or not ledger.waiting().is_empty:
             return
         learned = {
             key

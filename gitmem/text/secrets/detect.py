@@ -26,7 +26,7 @@ _LOWER = _UPPER.lower()
 _LINE_ENDS = "\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"  # all that `str.splitlines` knows, but \n
 _EXACT_ROUNDS = 2
 _LONGEST_HEAD = 400
-_LONG_RUN = "a" * 20
+_LONG_RUN = b"a" * 20
 
 
 def _table(kept: bytes, shapes: bytes) -> bytes:
@@ -90,7 +90,7 @@ def _uncoloured(text: str) -> str:
 
 def has_phone_number(text: str) -> bool:
     """Whether `text` seems to hold a phone number. Bare runs of digits are ids, not phones."""
-    digits = _shape(text, _DIGIT_SHAPES)
+    digits = _ascii(text).translate(_DIGIT_SHAPES).decode()
     if not any(hint in digits for hint in ("+0", "000-0000", "000.0000", "0 000 0", "00 0000")):
         return False
     import re
@@ -126,29 +126,32 @@ def _spans(text: str, allow: Collection[str]) -> list[_Span]:
     return sorted(found)
 
 
-def _shape(text: str, table: bytes, drop: bytes = b"") -> str:
-    return " " + text.encode("ascii", "replace").translate(table, drop).decode()
+def _ascii(text: str) -> bytes:
+    """One byte for each character, after a space, so that the first word starts like any other."""
+    return b" " + text.encode("ascii", "replace")
 
 
 def _views(text: str) -> dict[str, str]:
     """Simplified copies of the text, in which a substring test says what a regex would."""
-    runs = _shape(text, _RUN_SHAPES)
+    plain = _ascii(text)
+    tokens = _long_runs(text, plain.translate(_RUN_SHAPES))
+    worded = _ascii(text.replace("：", ":")) if "：" in text else plain
     return {
         "text": text,
-        "tokens": _long_runs(text, runs),
+        "tokens": tokens,
         "addresses": text if "@" in text else "",
-        "runs": runs,
-        "digits": _shape(text, _DIGIT_SHAPES),
+        "runs": _ascii(tokens).translate(_RUN_SHAPES).decode(),
+        "digits": plain.translate(_DIGIT_SHAPES).decode(),
         # `**API key** = x` reads `apikey:x`
-        "words": _shape(text.replace("：", ":"), _WORD_SHAPES, b" \t\\\"'`*_-]#"),
+        "words": worded.translate(_WORD_SHAPES, b" \t\\\"'`*_-]#").decode(),
     }
 
 
-def _long_runs(text: str, runs: str) -> str:
+def _long_runs(text: str, runs: bytes) -> str:
     """Every vendor's token has a long run, with its prefix in it or shortly before."""
     parts, end = [], 0
     while (start := runs.find(_LONG_RUN, end)) >= 0:
-        earlier, end = end, runs.find(" ", start)
+        earlier, end = end, runs.find(b" ", start)
         end = len(runs) if end < 0 else end
         parts.append(text[max(0, earlier - 1, start - 64) : end])
     return " ".join(parts)
