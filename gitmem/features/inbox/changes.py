@@ -38,8 +38,12 @@ class Changes:
             self._watch = (
                 Watch(versions, self.ledger) if versions.found else Watch(Versions(self.store))
             )
-            for finding in self._watch.findings():
-                if finding.change.alarm:
+            findings = self._watch.findings()
+            # Without the live edits, an alarm that only one of them raises is not there yet.
+            unrecorded = self._watch.versions.live_steps.keys() - versions.live_steps.keys()
+            unraised = unrecorded - self._watch.standing.keys()
+            for finding in findings:
+                if finding.change.alarm and finding.change.path not in unraised:
                     self._alarms.setdefault(finding.change.path, []).append(finding)
         by_path = self._differences(is_cached=since is None)
         for path, findings in self._alarms.items():
@@ -117,7 +121,7 @@ class Changes:
             for part in parts
             if not part.alarm and (part.is_lost or (part.is_whole and part.kind == REMOVED))
         ]
-        removed = list(change.lost)
+        removed = finding.with_lines(self.store.secrets).lost
         listed = set(removed)
         removed += [line for part in taken for line in part.removed if line not in listed]
         added = [line for part in taken for line in part.added]

@@ -19,8 +19,9 @@ if TYPE_CHECKING:
     from gitmem.features.watchdog.losses import Loss
     from gitmem.history.versions import Versions
     from gitmem.store.scope import Scope
+    from gitmem.store.storage import Secrets
 
-_CACHE = "watchdog-3"
+_CACHE = "watchdog-4"
 _MANY_LINES = 200  # with more new ones, looking afresh is quicker than ruling each out
 
 
@@ -41,13 +42,19 @@ class FileChange(Record):
 
 
 class Finding(Record):
-    change: FileChange
+    change: FileChange  # without its `lost`, which most callers do not show
+    lost_text: str = ""
     audience: str  # who may see the lost lines, as `Scope` names it
     since: int  # the number of the change after which the file was examined
     keys: list[int] = []  # the lost lines, as the ledger knows them
     holders: list[str] = []  # the other files in which lines of it were found or looked for
     account: str | None = None  # what became of the lines, if that makes the loss less pressing
     heavy_changes: list[int] = []
+
+    def with_lines(self, secrets: Secrets) -> FileChange:
+        """History may hold in the clear what a newer rule finds."""
+        lost = secrets.mask_text(self.lost_text).split("\n") if self.change.lost_lines else []
+        return self.change.replace(lost=lost)
 
     def is_seen_by(self, scope: Scope) -> bool:
         return scope.all_sessions or self.audience in scope.audiences()
@@ -58,8 +65,6 @@ def finding_of(versions: Versions, loss: Loss, reason: str | None) -> Finding:
 
     lost, last = loss.lost_lines, loss.steps[-1]
     gone = set(lost)
-    if lost:  # history may hold in the clear what a newer rule finds
-        lost = versions.store.secrets.mask_text("\n".join(lost)).split("\n")
     is_new = loss.first is None and not lost
     is_deleted = versions.current(loss.path) is None
     # The other figures are those of the newest edit.
@@ -74,7 +79,7 @@ def finding_of(versions: Versions, loss: Loss, reason: str | None) -> Finding:
         lost_lines=len(lost),
         alarm=reason is not None,
         reason=reason,
-        lost=lost,
+        lost=[],
         added_lines=sum(index not in kept for index in came),
         reworded_lines=len(reworded),
         moved_lines=len(sides.moved) + len(loss.moved),
@@ -85,6 +90,7 @@ def finding_of(versions: Versions, loss: Loss, reason: str | None) -> Finding:
     version = versions.data(loss.source or loss.current)
     return Finding(
         change=change,
+        lost_text="\n".join(lost),
         audience=loss.key or versions.store.scope.audience_of(loss.path, version),
         since=loss.since,
         keys=loss.lost_keys if loss.home == loss.path else [],
@@ -156,12 +162,12 @@ class Remembered:
         change = finding.change
         if any(path in changed for path in finding.holders):
             return True
-        if not change.lost:
+        if not change.lost_lines:
             return change.change == "deleted"  # a file without lines may turn up renamed
         lines = gained[False] + (gained[True] if self._store.layout.is_private(change.path) else [])
         if not lines or len(lines) > _MANY_LINES:
             return bool(lines)
-        lost = "\n".join(change.lost).casefold()
+        lost = finding.lost_text.casefold()
         return any(_may_be_among(line.casefold(), lost) for line in lines)
 
 

@@ -220,7 +220,7 @@ def verify(store: Store, strict: bool = False) -> Verification:
         watch = Watch(versions)
         found = watch.findings()
     scanned = versions.found
-    changes = [finding.change for finding in found if finding.is_seen_by(store.scope)]
+    changes = [one.with_lines(store.secrets) for one in found if one.is_seen_by(store.scope)]
     return Verification(
         changes=changes,
         alarms=sum(one.change.alarm for one in found),

@@ -191,3 +191,11 @@ def test_remembered_findings_equal_fresh_ones(ws, seed):
         remembered = ws.memory.verify().changes
         shutil.rmtree(ws.root / ".gitmem/cache")
         assert remembered == ws.memory.verify().changes
+
+
+def test_a_loss_that_was_put_right_unrecorded_is_not_told_again(ws):
+    ws.record(NOTE, facts("Acme", "Bolt"))
+    ws.write(NOTE, "")
+    assert f"{NOTE}: emptied" in ws.memory.startup().text
+    ws.write(NOTE, facts("Acme", "Bolt"))
+    assert "Alarms" not in ws.memory.startup().text
