@@ -38,6 +38,13 @@ class Record:
                 if type(default) in (list, dict):
                     fields[name] = default.copy()
 
+    @classmethod
+    def restored(cls, fields: dict[str, Any]) -> Self:
+        """From what `vars` gave for one. It takes that dict over, so thousands cost little."""
+        record = cls.__new__(cls)
+        record.__dict__ = fields
+        return record
+
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and vars(other) == vars(self)
 

@@ -26,7 +26,7 @@ class Cache:
     def load(self, name: str, valid_for: object) -> Any:
         """What was saved for exactly `valid_for`, else None."""
         try:
-            data = disk.read(f"{self.folder}/{name}") or b""
+            data = memoryview(disk.read(f"{self.folder}/{name}") or b"")
             if xxhash.xxh3_64_digest(data[8:]) != data[:8]:
                 return None
             stamp, value = marshal.loads(data[8:])

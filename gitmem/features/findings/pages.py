@@ -6,13 +6,14 @@ import re
 import time
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from gitmem.errors import Refused
 from gitmem.features.findings.dates import days_in, starts_with_time
 from gitmem.features.sharing.shared_notes import is_outdated, note_of
+from gitmem.git.trees import TreeEntry
 from gitmem.history import queries
 from gitmem.history.authors import is_foreign
 from gitmem.history.queries import LIVE
@@ -184,11 +185,18 @@ class Pages:
     @cached_property
     def blobs(self) -> dict[str, str]:
         """By path, also of the files that `get` withholds."""
-        found, store = self.versions.with_all_edits().found, self.store
+        return self._blobs_of(self._files)
+
+    @cached_property
+    def _files(self) -> dict[str, TreeEntry]:
+        found = self.versions.with_all_edits().found
+        return found.files if found else {}
+
+    def _blobs_of(self, paths: Iterable[str]) -> dict[str, str]:
         return {
-            path: entry[1]
-            for path, entry in sorted(found.files.items() if found else ())
-            if not (path.startswith(".gitmem/") or store.layout.is_private(path))
+            path: self._files[path][1]
+            for path in sorted(paths)
+            if not (path.startswith(".gitmem/") or self.store.layout.is_private(path))
         }
 
     def shown(self, path: str) -> str:
@@ -204,7 +212,8 @@ class Pages:
 
     @cached_property
     def loaded(self) -> list[Page]:
-        return list(filter(None, map(self.get, filter(self.is_loaded, self.blobs))))
+        paths = self._blobs_of(filter(self.is_loaded, self._files))
+        return list(filter(None, map(self.get, paths)))
 
     def get(self, path: str) -> Page | None:
         if path not in self._pages:

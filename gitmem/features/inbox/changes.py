@@ -94,7 +94,7 @@ class Changes:
         is_same = len(now) == len(saved) and all(now[path] is saved.get(path) for path in now)
         if is_cached and not (is_same and stamp == withdrawn.stamp):
             store.cache.save(_CACHE, valid_for, (withdrawn.stamp, now))
-        return {path: [Part(**fields) for fields in parts] for path, (_, parts) in now.items()}
+        return {path: list(map(Part.restored, parts)) for path, (_, parts) in now.items()}
 
     def _unaffected(self, saved: dict[str, Any]) -> dict[str, Any]:
         """By further withdrawals: a line that was recorded before one cannot be its return."""

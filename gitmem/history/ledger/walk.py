@@ -48,7 +48,7 @@ class _Sources(dict[str, Source]):
         self.saved = saved
 
     def __missing__(self, name: str) -> Source:
-        return self.setdefault(name, Source(**self.saved[name]))
+        return self.setdefault(name, Source.restored(self.saved[name]))
 
 
 class Ledger:
