@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint torture bench test-hosts
+.PHONY: demo test lint torture sweeps oracle laws bench test-hosts
 
 demo: .venv/.product
 	@$(BIN)/gitmem demo
@@ -19,9 +19,16 @@ lint: .venv/.dev
 	@$(BIN)/python -c "from gitmem.features.report import page; print(page.joined_script())" > report.lint.mjs
 	npx --yes oxlint@1.99.0 --deny-warnings hooks tests report.lint.mjs; code=$$?; rm report.lint.mjs; exit $$code
 
-torture: .venv/.dev
+# With -j, the three run side by side.
+torture: sweeps oracle laws
+
+sweeps: .venv/.dev
 	$(BIN)/python tests/torture/run.py
+
+oracle: .venv/.dev
 	$(BIN)/python tests/rollback_oracle.py
+
+laws: .venv/.dev
 	$(BIN)/python tests/laws/run.py 0 499
 
 bench: .venv/.dev
