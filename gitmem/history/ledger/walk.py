@@ -10,9 +10,9 @@ from gitmem.git import trees
 from gitmem.history import git_trailers, queries
 from gitmem.history.alarms import Alarms
 from gitmem.history.authors import FOREIGN
-from gitmem.history.cached import HistoryCache
 from gitmem.history.ledger import kept, tidying
 from gitmem.history.ledger.foreign import ForeignLines
+from gitmem.history.ledger.saved import CACHE, SavedLedgers
 from gitmem.history.ledger.sources import BEARING_KINDS, Source, is_listed, source_of
 from gitmem.history.ledger.state import FileLedger
 from gitmem.history.ledger.steps import Steps
@@ -30,14 +30,13 @@ if TYPE_CHECKING:
     from gitmem.store.index import Change, Step
     from gitmem.store.workspace import Store
 
-_CACHE = "ledger-5"
 _SECONDS_UNSAVED = 2
 
 
 def prepare(store: Store) -> None:
     """Go through a long history before the lock is taken, so that it holds up no writer."""
     store.catch_up()
-    if not os.path.exists(store.cache.path(_CACHE)):
+    if not os.path.exists(store.cache.path(CACHE)):
         Ledger(Versions(store))
 
 
@@ -50,6 +49,9 @@ class _Sources(dict[str, Source]):
     def __missing__(self, name: str) -> Source:
         return self.setdefault(name, Source.restored(self.saved[name]))
 
+    def fields_of(self, name: str) -> dict[str, Any]:
+        return vars(self[name]) if name in self else self.saved[name]
+
 
 class Ledger:
     """With `since`, a change's number, it starts there and takes no ruling into account."""
@@ -59,15 +61,13 @@ class Ledger:
         self._store, self._heeds_rulings = store, since is None
         layout = store.settings.memory_dir, store.settings.sessions_dir, sorted(store.profiles)
         self.reopened = reopened(store)
-        self._cache = HistoryCache(store, _CACHE, (layout, self.reopened))
-        saved = self._cache.load() if self._heeds_rulings else None
+        self._saved = saved = SavedLedgers(store, (layout, self.reopened))
+        if self._heeds_rulings:
+            saved.load()
         start = max(queries.first_snapshot(store), since or 0)
-        # By path: the change that last bore on it, whether anything waits, the changes that it
-        # names, and the ledger. That stays packed, since few of a thousand are opened in one call.
-        self._shelf: dict[str, tuple[int, bool, set[str], bytes]]
-        self._seq, (self._shelf, sources, foreign) = saved or (start, ({}, {}, {}))
-        self.sources = _Sources(sources)
-        self.foreign = ForeignLines(foreign)
+        self._seq, self._shelf = start if saved.seq is None else saved.seq, saved.rows
+        self.sources = _Sources(saved.sources)
+        self.foreign = ForeignLines(saved.foreign)
         self._steps = Steps(versions, self.sources)
         self._open: dict[str, FileLedger] = {}
         self._touched_at: dict[str, int] = {}
@@ -210,14 +210,13 @@ class Ledger:
                 self._touched_at[path] = change.seq
 
     def _save(self, change: Change) -> None:
+        changed = {}
         for path, seq in self._touched_at.items():
             ledger = self._open[path]
-            self._shelf[path] = seq, not ledger.is_clear, ledger.changes_named(), ledger.packed()
+            changed[path] = seq, not ledger.is_clear, tuple(ledger.changes_named()), ledger.packed()
+        self._shelf |= changed
         self._touched_at = {}
         if len(self._open) > 100:  # their trees would fill the memory
             self._open = {}
         if self._heeds_rulings:
-            saved = self.sources.saved | {name: vars(each) for name, each in self.sources.items()}
-            named = self.foreign.changes().union(*(row[2] for row in self._shelf.values()))
-            sources = {name: saved[name] for name in named}
-            self._cache.save(change, (self._shelf, sources, self.foreign.lines))
+            self._saved.save(change, changed, self.foreign, self.sources.fields_of)
